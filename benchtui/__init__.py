@@ -1,4 +1,4 @@
-"""Audit an AI benchmark item by item. The public API is `__all__`; see docs/python-api.md."""
+"""Audit an AI benchmark item by item. The public API is `__all__`; see docs/reference/python-api.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 from benchtui.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from benchtui.api import load
-    from benchtui.audit.audit import Audit
+    from benchtui.api import Audit, load
     from benchtui.errors import InputError
     from benchtui.policy.model import Policy
 
 __all__ = ["Audit", "InputError", "Policy", "load"]
 
-_HOMES = {"load": "api", "Audit": "audit.audit", "Policy": "policy.model", "InputError": "errors"}
+_HOMES = {"load": "api", "Audit": "api", "Policy": "policy.model", "InputError": "errors"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,11 +1,11 @@
-"""Write the action table into docs/keys.md: python -m scripts.keys_page"""
+"""Write the action table into docs/reference/keys.md: python -m scripts.keys_page"""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from benchtui.ui.actions import GLOBAL, MOVES, SCOPES, Action, key_label, pane_module
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "keys.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/reference/keys.md"
 MARKER = "<!-- Below is written by: python -m scripts.keys_page -->\n"
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import benchtui
-from benchtui.audit.audit import Audit
+from benchtui.api import Audit
 from benchtui.store.store import Store
 from benchtui.ui.actions import SCOPES, Keymap
-from benchtui.ui.config import Config
+from benchtui.ui.shell.config import Config
 from tests.ui.driving import Driver
 
 SIZES = ((80, 24), (160, 48))

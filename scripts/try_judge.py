@@ -30,7 +30,7 @@ from benchtui.dataset import KEY
 from benchtui.errors import InputError
 from benchtui.judge.prompt import RANKS
 from benchtui.judge.results import read_results
-from benchtui.sources.loading import open_sources
+from benchtui.sources.open import open_sources
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SERVER_OPTIONS = [

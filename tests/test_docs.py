@@ -16,7 +16,7 @@ from benchtui.policy.file import from_toml
 from benchtui.policy.model import FIELDS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -60,11 +60,11 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_the_policy_page_names_every_key_and_its_example_reads():
-    page = ROOT / "docs/policy.md"
+    page = ROOT / "docs/reference/policy.md"
     assert [
         name for name in FIELDS if not re.search(rf"`\[?{name}\]?`", page.read_text(encoding="utf-8"))
     ] == []

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "data" / "example"
 RECIPE = ROOT / "data" / "recipe"
 LOGS = ROOT / "tests" / "fixtures" / "lm-eval"
-PAGE = (ROOT / "docs" / "example.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/method/example.md").read_text(encoding="utf-8")
 
 
 def table(name, folder=EXAMPLE):
@@ -79,7 +79,7 @@ def test_it_is_small_and_names_no_machine():
 
 
 def test_the_guides_import_of_the_real_logs_gives_the_shipped_scores(run, tmp_path):
-    guide = (ROOT / "docs" / "own-benchmark.md").read_text(encoding="utf-8")
+    guide = (ROOT / "docs/guides/own-benchmark.md").read_text(encoding="utf-8")
     runs, folder = tmp_path / "runs.csv", tmp_path / "my-audit"
     runs.write_text(re.search(r"```csv\n(.*?)```", guide, re.DOTALL)[1])
     outcome = run(

@@ -1,4 +1,4 @@
-"""Improvability: slopes on effort, and what a gain costs. See "Improvability" in docs/method.md."""
+"""Improvability: slopes on effort, and what a gain costs. See docs/method/primitives.md."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Seed variance. See "Variance" in docs/method.md."""
+"""Seed variance. See "Variance" in docs/method/primitives.md."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Whether the gold answer's position explains a number. See "Answer position" in docs/method.md."""
+"""Whether the gold answer's position explains a number. See docs/method/primitives.md."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Ranks, reversals and what explains them. See docs/leaderboards.md."""
+"""Ranks, reversals and what explains them. See docs/reference/leaderboards.md."""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Optimal item weights. See "Weights" in docs/method.md for the model and its symbols.
+"""Optimal item weights. See "Weights" in docs/method/primitives.md for the model and its symbols.
 
 No function here builds a matrix of items by items.
 """

@@ -1,4 +1,4 @@
-"""Item welfare from ranked activities. See "Welfare" in docs/method.md."""
+"""Item welfare from ranked activities. See "Welfare" in docs/method/primitives.md."""
 
 from dataclasses import dataclass
 

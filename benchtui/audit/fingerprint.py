@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchtui.audit.cache import Inputs, derived
-from benchtui.audit.welfare import judges_in_use
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.welfare import judges_in_use
 from benchtui.dataset import KEY, Panel, Scores
 from benchtui.policy.file import to_dict
 from benchtui.progress import report
@@ -22,12 +22,12 @@ _SLICE = 100_000
 Words = NDArray[np.uint64]
 
 
-def fingerprint(audit: Inputs) -> str:
+def fingerprint(audit: AuditContext) -> str:
     """Equal fingerprints give equal numbers, in one version of benchtui."""
     return _digest([data_digests(audit), policy_data(audit)])
 
 
-def stamp(audit: Inputs) -> dict[str, Any]:
+def stamp(audit: AuditContext) -> dict[str, Any]:
     """The keys that every JSON result starts with, and that `benchtui diff` compares first."""
     dataset, scores = audit.dataset, audit.dataset.scores
     return {
@@ -47,12 +47,12 @@ def stamp(audit: Inputs) -> dict[str, Any]:
 
 
 @derived
-def policy_data(audit: Inputs) -> dict[str, Any]:
+def policy_data(audit: AuditContext) -> dict[str, Any]:
     """The whole policy, seed included, as plain data."""
     return to_dict(audit.policy.replace())
 
 
-def data_digests(audit: Inputs) -> dict[str, str]:
+def data_digests(audit: AuditContext) -> dict[str, str]:
     """A digest of each part of the dataset, so that a comparison can name the one that changed."""
     parts = dict(_content_digests(audit))
     if raters := _rater_digests(audit):
@@ -62,7 +62,7 @@ def data_digests(audit: Inputs) -> dict[str, str]:
 
 
 @derived
-def _rater_digests(audit: Inputs) -> dict[str, str]:
+def _rater_digests(audit: AuditContext) -> dict[str, str]:
     """Each rater's rankings, without the name: a file with no rater column lends its own."""
     if (rankings := audit.dataset.rankings) is None:
         return {}
@@ -72,7 +72,7 @@ def _rater_digests(audit: Inputs) -> dict[str, str]:
 
 
 @derived
-def _content_digests(audit: Inputs) -> dict[str, str]:
+def _content_digests(audit: AuditContext) -> dict[str, str]:
     dataset, about = audit.dataset, audit.dataset.about
     parts = {"item ids": _frame(dataset.items.select(KEY))}
     for name in sorted(set(dataset.items.columns) - set(KEY)):

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from benchtui.analysis.filters import matches
-from benchtui.audit.cache import Inputs, derived
-from benchtui.audit.columns import column, rows_of
-from benchtui.audit.cost import slopes
-from benchtui.audit.noise import noise
-from benchtui.audit.welfare import framing_scores
+from benchtui.audit.arrays import column, rows_of
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.cost import slopes
+from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.welfare import framing_scores
 from benchtui.dataset import Mask, Rows
 from benchtui.errors import InputError
 
@@ -33,7 +33,7 @@ def _encode(values: pl.Series) -> tuple[tuple[str, ...], Rows]:
 
 
 @derived
-def groups(audit: Inputs) -> Groups:
+def groups(audit: AuditContext) -> Groups:
     tasks, task = _encode(audit.dataset.items["task"])
     families, family = _encode(audit.dataset.items["family"])
     family_of = np.zeros(len(tasks), np.intp)
@@ -45,7 +45,7 @@ def groups(audit: Inputs) -> Groups:
 
 
 @derived
-def has_data(audit: Inputs) -> Mask:
+def has_data(audit: AuditContext) -> Mask:
     """Items with a primitive or a score. Text alone changes no number."""
     dataset = audit.dataset
     stated = (column(dataset, name) for name in ("welfare", "cost"))
@@ -58,7 +58,7 @@ def has_data(audit: Inputs) -> Mask:
 
 
 @derived
-def excluded(audit: Inputs) -> Mask:
+def excluded(audit: AuditContext) -> Mask:
     rows = rows_of(audit.dataset, audit.policy.excluded)
     left_out = np.zeros(audit.dataset.items.height, dtype=bool)
     left_out[rows[rows >= 0]] = True
@@ -71,6 +71,6 @@ def excluded(audit: Inputs) -> Mask:
 
 
 @derived
-def scope(audit: Inputs) -> Mask:
+def scope(audit: AuditContext) -> Mask:
     """Items with data that the policy does not exclude. `missing = "drop"` narrows this for weights."""
     return has_data(audit) & ~excluded(audit)

@@ -7,22 +7,22 @@ import polars as pl
 
 from benchtui.analysis.activities import ACTIVITY_IDS
 from benchtui.analysis.weights import effective_items
-from benchtui.audit.cache import Inputs, derived
-from benchtui.audit.columns import rows_of
-from benchtui.audit.cost import borrowed_prices, costs, partly_sloped, prices
-from benchtui.audit.dominance import dominance
-from benchtui.audit.filled import imputation_r2
-from benchtui.audit.noise import noise
-from benchtui.audit.notice import Notice
-from benchtui.audit.position import position_notices
-from benchtui.audit.weights import weights
-from benchtui.audit.welfare import (
+from benchtui.audit.arrays import rows_of
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.items.dominance import dominance
+from benchtui.audit.measures.cost import borrowed_prices, costs, partly_sloped, prices
+from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.position import position_notices
+from benchtui.audit.measures.welfare import (
     activity_scores,
     has_own_activity_scores,
     judges_in_use,
     rankings,
     unused_judges,
 )
+from benchtui.audit.weights.imputed import imputation_r2
+from benchtui.audit.weights.weights import weights
+from benchtui.notice import Notice
 from benchtui.text import counted
 
 LOW_MEASURED_SHARE = 0.5
@@ -30,7 +30,7 @@ FEW_EFFECTIVE_SHARE = 0.05
 
 
 @derived
-def data_notices(audit: Inputs) -> list[Notice]:
+def data_notices(audit: AuditContext) -> list[Notice]:
     """About the primitives, whatever the rule."""
     notices = []
     if audit.dataset.about.simulated:
@@ -79,7 +79,7 @@ def data_notices(audit: Inputs) -> list[Notice]:
 
 
 @derived
-def _unmatched_edits(audit: Inputs) -> list[Notice]:
+def _unmatched_edits(audit: AuditContext) -> list[Notice]:
     notices = []
     for key in ("excluded", "pins", "item_multipliers"):
         if unknown := int((rows_of(audit.dataset, getattr(audit.policy, key)) < 0).sum()):
@@ -88,7 +88,7 @@ def _unmatched_edits(audit: Inputs) -> list[Notice]:
     return notices
 
 
-def _imputed(audit: Inputs, primitive: str, share: float) -> Notice:
+def _imputed(audit: AuditContext, primitive: str, share: float) -> Notice:
     fits = [f"{r2:.2f} for {name}" for name, r2 in imputation_r2(audit).items() if primitive in name]
     quality = f" (leave-one-out R squared {', '.join(fits)})" if fits else ""
     text = (
@@ -99,7 +99,7 @@ def _imputed(audit: Inputs, primitive: str, share: float) -> Notice:
 
 
 @derived
-def warnings(audit: Inputs) -> list[Notice]:
+def warnings(audit: AuditContext) -> list[Notice]:
     """Everything that bears on the weights."""
     result = weights(audit)
     if not len(result.rows):
@@ -123,7 +123,7 @@ def warnings(audit: Inputs) -> list[Notice]:
 
 
 @derived
-def dominance_notices(audit: Inputs) -> list[Notice]:
+def dominance_notices(audit: AuditContext) -> list[Notice]:
     """What bears on `dominated_by`, beside `data_notices`."""
     result = dominance(audit)
     drivers = ("sigma", "log_cost") if "cost" in result.axes else ()
@@ -134,7 +134,7 @@ def dominance_notices(audit: Inputs) -> list[Notice]:
     return notices
 
 
-def all_warnings(audit: Inputs) -> list[Notice]:
+def all_warnings(audit: AuditContext) -> list[Notice]:
     """For output that holds both weights and dominator counts."""
     both = [*warnings(audit), *dominance_notices(audit)]
     return [notice for notice in both if "position" not in notice.code] + position_notices(audit)

@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from benchtui.audit.findings.boxes import LEGEND, box_plots
-from benchtui.audit.findings.model import Bars, Chart, Finding, Table
 from benchtui.cli.output import text_table, wrapped
+from benchtui.present.document import Bars, Chart, Finding, Table
+from benchtui.present.render.boxes import LEGEND, box_plots
 from benchtui.text import one_line
 
 CHART_WIDTH = 40

@@ -18,7 +18,6 @@ from benchtui.policy.model import CHOICES, Policy
 from benchtui.text import counted, printable
 
 if TYPE_CHECKING:
-    from benchtui.dataset import Dataset
     from benchtui.store.store import Store
 
 DEFAULT_POLICY = "default"
@@ -161,15 +160,14 @@ def _changed(policy: Policy, changes: Mapping[str, Any]) -> Policy:
 class Opened:
     """`audit`, where its policy came from in a few words, and the store, which is read when first used."""
 
-    def __init__(self, options: Options, resume: bool, read: "Dataset | None") -> None:
-        from benchtui.api import open_dataset, with_named_raters
-        from benchtui.audit.audit import Audit
+    def __init__(self, options: Options, resume: bool) -> None:
+        from benchtui.api import Audit, open_dataset, with_named_raters
         from benchtui.store.policy_files import names_a_file, read_policy
         from benchtui.store.rankings import with_rankings
 
         self.options, name = options, options.policy
         from_file = read_policy(name) if name and names_a_file(name) else None
-        self._as_read = dataset = read or open_dataset(options.sources, options.select, options.mapping)
+        self._as_read = dataset = open_dataset(options.sources, options.select, options.mapping)
         base, origin = (from_file, f"the file {name}") if from_file else self._saved_policy(resume)
         policy = _changed(base, options.changes)
         if resume:
@@ -215,10 +213,8 @@ def _as_typed(changes: Mapping[str, Any]) -> str:
     return " ".join(words)
 
 
-def open_audit(
-    options: Options, *, resume: bool = False, quiet: bool = False, read: "Dataset | None" = None
-) -> Opened:
-    """Read the sources, unless they were `read` already, and settle the policy.
+def open_audit(options: Options, *, resume: bool = False, quiet: bool = False) -> Opened:
+    """Read the sources and settle the policy.
 
     `resume` is for the workbench: it starts from the last policy, and adds analysts' rankings. Unless
     `quiet`, progress and the account of opening go to standard error.
@@ -226,7 +222,7 @@ def open_audit(
     from benchtui.cli.meter import show_progress
 
     with nullcontext() if quiet else show_progress():
-        opened = Opened(options, resume, read)
+        opened = Opened(options, resume)
     if not quiet:
         lines = [*account(opened.audit.dataset), f"Policy: {opened.policy_origin}."]
         click.echo(printable("\n".join(lines)), err=True)

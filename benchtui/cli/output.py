@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 from rich.cells import cell_len
 
-from benchtui.audit.notice import Notice
 from benchtui.errors import InputError
 from benchtui.export.formats import format_of
 from benchtui.files import atomic_write
+from benchtui.notice import Notice
 from benchtui.text import dollars, one_line, printable
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Two saved results compared: first their data and policy, then what came of them. See docs/report.md."""
+"""Two saved results compared: first their data and policy, then what came of them."""
 
 import json
 import math
@@ -11,7 +11,7 @@ import msgspec
 
 from benchtui.audit.fingerprint import FORMAT
 from benchtui.errors import InputError
-from benchtui.sources.decoding import read_text
+from benchtui.sources.formats.encoding import read_text
 
 Record = Mapping[str, Any]
 _REMEDY = "Save one with `benchtui ranks -o FILE.json` or `benchtui audit -o FILE.json`."

@@ -10,13 +10,14 @@ import polars as pl
 
 from benchtui.dataset import KEY, Dataset
 from benchtui.errors import InputError
-from benchtui.export.escaping import from_markdown
-from benchtui.sources import columns, values
-from benchtui.sources.decoding import read_text
+from benchtui.present.render.escapes import from_markdown
+from benchtui.sources import columns
+from benchtui.sources.formats import cells as values
 from benchtui.sources.formats.detect import read_tables, suffix_of
-from benchtui.sources.formulas import unguarded
-from benchtui.sources.recognise import is_export
-from benchtui.sources.table import LINE, Table, Unrecognised, listed
+from benchtui.sources.formats.encoding import read_text
+from benchtui.sources.formats.formulas import unguarded
+from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised, listed
+from benchtui.sources.tables.recognise import is_export
 from benchtui.store.marks import FIELDS, FLAGGED, KEPT
 from benchtui.store.merge import JOINER
 from benchtui.text import counted
@@ -78,7 +79,7 @@ def read_flag_list(
     return _one_per_item(frame, table)
 
 
-def _read(path: Path) -> Table | None:
+def _read(path: Path) -> RawTable | None:
     """None for an export of no items, which in JSON has no columns to recognise."""
     suffix = suffix_of(path)
     if suffix in (".md", ".markdown"):
@@ -88,7 +89,7 @@ def _read(path: Path) -> Table | None:
         if text == ("[]" if suffix == ".json" else ""):
             return None
         if (ids := _samples(text)) is not None:
-            return Table.of(path, pl.DataFrame(ids, schema=dict.fromkeys(KEY, pl.String), orient="row"))
+            return RawTable.of(path, pl.DataFrame(ids, schema=dict.fromkeys(KEY, pl.String), orient="row"))
     try:
         return read_tables(path)[0]
     except Unrecognised as error:
@@ -107,7 +108,7 @@ def _samples(text: str) -> list[tuple[str, str]] | None:
     return None
 
 
-def _read_markdown(path: Path) -> Table:
+def _read_markdown(path: Path) -> RawTable:
     lines = [(at, line.strip()) for at, line in enumerate(read_text(path).split("\n"), 1)]
     rows = [(at, _CELL.findall(line[1:])) for at, line in lines if line.startswith("|")]
     if len(rows) < 2:
@@ -124,10 +125,10 @@ def _read_markdown(path: Path) -> Table:
             )
         body.append([at, *(from_markdown(cell.strip()) for cell in cells)])
     schema = pl.Schema({LINE: pl.UInt32(), **dict.fromkeys(header, pl.String())})
-    return Table.of(path, pl.DataFrame(body, schema=schema, orient="row"), unit="line")
+    return RawTable.of(path, pl.DataFrame(body, schema=schema, orient="row"), unit="line")
 
 
-def _text(table: Table, column: str | None) -> pl.Expr:
+def _text(table: RawTable, column: str | None) -> pl.Expr:
     if column is None:
         return pl.lit(None, pl.String)
     if table.schema[column].is_nested() or table.schema[column] == pl.Binary:
@@ -138,7 +139,7 @@ def _text(table: Table, column: str | None) -> pl.Expr:
     return pl.when(cell.str.strip_chars() != "").then(cell)
 
 
-def _keys(table: Table) -> dict[str, pl.Expr]:
+def _keys(table: RawTable) -> dict[str, pl.Expr]:
     keys = {}
     for role in KEY:
         column = columns.find(table.columns, role)
@@ -155,7 +156,7 @@ def _keys(table: Table) -> dict[str, pl.Expr]:
     return keys
 
 
-def _status(table: Table, column: str | None) -> pl.Expr:
+def _status(table: RawTable, column: str | None) -> pl.Expr:
     if column is None:
         return pl.lit(FLAGGED)
     word = _text(table, column).str.strip_chars().str.to_lowercase()
@@ -163,7 +164,7 @@ def _status(table: Table, column: str | None) -> pl.Expr:
     return word.replace_strict(_STATUS, default=None, return_dtype=pl.String)
 
 
-def _with_tasks(frame: pl.DataFrame, dataset: Dataset, table: Table) -> pl.DataFrame:
+def _with_tasks(frame: pl.DataFrame, dataset: Dataset, table: RawTable) -> pl.DataFrame:
     """A list with no task column will do where each id is in one task only."""
     if dataset.items["task"].n_unique() == 1:
         return frame.with_columns(task=pl.lit(dataset.items["task"][0]))
@@ -177,7 +178,7 @@ def _with_tasks(frame: pl.DataFrame, dataset: Dataset, table: Table) -> pl.DataF
     return frame
 
 
-def _one_per_item(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
+def _one_per_item(frame: pl.DataFrame, table: RawTable) -> pl.DataFrame:
     """Lists that were pasted together may name an item twice."""
     if frame.select(KEY).is_duplicated().any():
         if (torn := frame.filter(pl.col("flag").drop_nulls().n_unique().over(KEY) > 1)).height:

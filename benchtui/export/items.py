@@ -5,14 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
-from benchtui.audit.cache import Inputs
-from benchtui.audit.notice import Notice
-from benchtui.audit.position import position_notices
-from benchtui.audit.table import full_table, item_table, measured_table
-from benchtui.audit.verdicts import shown_dominators, verdict_notices, verdicts
+from benchtui.audit.derived import AuditContext
+from benchtui.audit.items.table import full_table, item_table, measured_table
+from benchtui.audit.items.verdicts import shown_dominators, verdict_notices, verdicts
+from benchtui.audit.measures.position import position_notices
 from benchtui.audit.warnings import all_warnings, data_notices, labelled, warnings
 from benchtui.dataset import KEY
 from benchtui.export.tables import save_table
+from benchtui.notice import Notice
 from benchtui.store.marks import MARK_COLUMNS, with_marks
 
 EVIDENCE = ("verdict", "dominator_task", "dominator_item")
@@ -22,7 +22,7 @@ _FROM_STORE = (*MARK_COLUMNS, "text_hash")
 
 
 def item_columns(
-    audit: Inputs, marks: pl.DataFrame, needed: Collection[str] | None = None
+    audit: AuditContext, marks: pl.DataFrame, needed: Collection[str] | None = None
 ) -> tuple[pl.DataFrame, list[Notice]]:
     """Every item, with its marks and a dominating item, and what a reader must be told.
 
@@ -44,12 +44,14 @@ def item_columns(
     return table[list(order)], [*all_warnings(audit), *verdict_notices(audit)]
 
 
-def _position_notices(audit: Inputs, needed: Collection[str]) -> list[Notice]:
+def _position_notices(audit: AuditContext, needed: Collection[str]) -> list[Notice]:
     rests_on_them = any(name == "z" or name.startswith(("cost", "sigma")) for name in needed)
     return position_notices(audit, ("sigma", "log_cost")) if rests_on_them else []
 
 
-def items_frame(audit: Inputs, table: pl.DataFrame, marks: pl.DataFrame) -> tuple[pl.DataFrame, list[Notice]]:
+def items_frame(
+    audit: AuditContext, table: pl.DataFrame, marks: pl.DataFrame
+) -> tuple[pl.DataFrame, list[Notice]]:
     """The export of the items in `table`, in its order. Only its `row` column is read."""
     everything, notices = item_columns(audit, marks)
     chosen = everything[table["row"]]
@@ -64,7 +66,7 @@ def changed_notices(table: pl.DataFrame) -> list[Notice]:
     return [Notice("text-changed", "marked items changed", text)]
 
 
-def weights_frame(audit: Inputs) -> tuple[pl.DataFrame, list[Notice]]:
+def weights_frame(audit: AuditContext) -> tuple[pl.DataFrame, list[Notice]]:
     """The items in scope, with weights of mean 1."""
     table = item_table(audit).drop_nulls("weight")
     columns = [*KEY, "family", "weight", "imputed", *(["simulated"] if "simulated" in table else [])]
@@ -72,14 +74,14 @@ def weights_frame(audit: Inputs) -> tuple[pl.DataFrame, list[Notice]]:
 
 
 def export_items(
-    audit: Inputs, table: pl.DataFrame, marks: pl.DataFrame, path: Path, format: str | None = None
+    audit: AuditContext, table: pl.DataFrame, marks: pl.DataFrame, path: Path, format: str | None = None
 ) -> list[Notice]:
     frame, notices = items_frame(audit, table, marks)
     save_table(frame, path, format, notices)
     return notices
 
 
-def export_weights(audit: Inputs, path: Path, format: str | None = None) -> list[Notice]:
+def export_weights(audit: AuditContext, path: Path, format: str | None = None) -> list[Notice]:
     frame, notices = weights_frame(audit)
     save_table(frame, path, format, notices)
     return notices

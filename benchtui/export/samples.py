@@ -11,10 +11,10 @@ from typing import Literal
 import polars as pl
 
 from benchtui import files
-from benchtui.audit.notice import Notice
 from benchtui.dataset import KEY
 from benchtui.errors import InputError
-from benchtui.sources.table import listed
+from benchtui.notice import Notice
+from benchtui.sources.formats.raw_table import listed
 from benchtui.store.marks import FLAGGED
 from benchtui.text import counted
 

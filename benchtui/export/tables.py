@@ -11,12 +11,12 @@ from typing import BinaryIO
 import polars as pl
 
 from benchtui import progress
-from benchtui.audit.notice import Notice
 from benchtui.errors import InputError, suggest
-from benchtui.export.escaping import markdown_text
 from benchtui.export.formats import TABLE_FORMATS, format_of
 from benchtui.files import atomic_write
-from benchtui.sources.formulas import guarded
+from benchtui.notice import Notice
+from benchtui.present.render.escapes import markdown_text
+from benchtui.sources.formats.formulas import guarded
 
 #: JSON has no infinite number, and null means not measured. Python's float() and JavaScript's Number()
 #: both read this text.

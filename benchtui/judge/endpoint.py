@@ -13,7 +13,7 @@ import httpx
 
 from benchtui.errors import InputError
 from benchtui.judge.prompt import REPLY_SCHEMA, Message
-from benchtui.sources.web import RETRY_STATUSES, is_loopback, open_client, retry_after, web_address
+from benchtui.network import RETRY_STATUSES, is_loopback, open_client, retry_after, web_address
 from benchtui.text import encodable, one_line
 
 ATTEMPTS = 5

@@ -1,4 +1,4 @@
-"""How components combine into a leaderboard: the `[composite]` table. See docs/leaderboards.md."""
+"""How components combine into a leaderboard: the `[composite]` table. See docs/reference/leaderboards.md."""
 
 from collections.abc import Mapping
 from numbers import Real

@@ -1,4 +1,4 @@
-"""A policy as plain data and as TOML. docs/policy.md describes the settings."""
+"""A policy as plain data and as TOML. docs/reference/policy.md describes the settings."""
 
 import re
 import tomllib

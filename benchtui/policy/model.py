@@ -43,7 +43,7 @@ _WHOLE = {"top": (1, 5), "replicates": (20, 100_000), "seed": (0, 2**32 - 1)}
 
 
 class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Immutable. `replace` makes an edited copy. docs/policy.md describes each field."""
+    """Immutable. `replace` makes an edited copy. docs/reference/policy.md describes each field."""
 
     #: None is "optimal", but falls back, with a notice, where the data lacks a primitive.
     rule: str | None = None

@@ -8,7 +8,7 @@ import msgspec
 
 from benchtui import files
 from benchtui.errors import InputError
-from benchtui.sources.decoding import read_text
+from benchtui.sources.formats.encoding import read_text
 
 MANIFEST_NAME = "benchtui.json"
 FORMAT = 1

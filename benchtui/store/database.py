@@ -1,4 +1,4 @@
-"""The SQLite file. Rows of `edits` are only ever added; docs/store.md describes the format."""
+"""The SQLite file. Rows of `edits` are only ever added; docs/reference/store.md describes the format."""
 
 import sqlite3
 import zlib

@@ -11,8 +11,8 @@ from platformdirs import user_state_path
 
 from benchtui.dataset import KEY, Dataset
 from benchtui.errors import InputError
-from benchtui.sources.discovery import EXAMPLE_FOLDERS
 from benchtui.sources.fetch import olmes_folder
+from benchtui.sources.find import EXAMPLE_FOLDERS
 from benchtui.store.database import Database
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from benchtui import files
 from benchtui.policy.file import from_toml, to_toml
 from benchtui.policy.model import Policy
-from benchtui.sources.decoding import read_text
+from benchtui.sources.formats.encoding import read_text
 
 
 def read_policy(path: Path | str) -> Policy:

@@ -1,4 +1,4 @@
-"""One audit's saved work: marks, policies and rankings. See docs/store.md."""
+"""One audit's saved work: marks, policies and rankings. See docs/reference/store.md."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchtui.audit.notice import Notice
 from benchtui.dataset import KEY, Dataset
 from benchtui.errors import InputError, suggest
+from benchtui.notice import Notice
 from benchtui.policy.file import describe_change, to_dict
 from benchtui.policy.model import Policy
 from benchtui.store import locate, marks

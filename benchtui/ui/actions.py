@@ -1,4 +1,4 @@
-"""The action table. It feeds the keys, the footer, the help, the palette and docs/keys.md."""
+"""The action table. It feeds the keys, the footer, the help, the palette and docs/reference/keys.md."""
 
 from collections.abc import Mapping, Sequence
 from importlib import import_module

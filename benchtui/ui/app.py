@@ -12,36 +12,36 @@ from textual.app import App, ComposeResult
 from textual.timer import Timer
 
 from benchtui.ui.actions import PANES, SCOPES, Action, Keymap, pane_module
-from benchtui.ui.commands import marking, reading
-from benchtui.ui.config import Config
-from benchtui.ui.frame import Frame
-from benchtui.ui.jobs import Jobs
-from benchtui.ui.opening import Opening
+from benchtui.ui.commands import help, marks
 from benchtui.ui.pane import Pane
 from benchtui.ui.session import Session
+from benchtui.ui.shell.config import Config
+from benchtui.ui.shell.frame import Frame
+from benchtui.ui.shell.jobs import Jobs
+from benchtui.ui.shell.startup import Opening
+from benchtui.ui.shell.themes import DARK_PALETTE, LIGHT_PALETTE, THEMES, AsciiFilter, pick_theme
 from benchtui.ui.state import Topic
-from benchtui.ui.themes import DARK_PALETTE, LIGHT_PALETTE, THEMES, AsciiFilter, pick_theme
 
 KEYS_WAIT_AT_MOST = 2.0  # seconds; after that, keys typed ahead act on what is on the screen
 TICK = 0.2  # how often progress is redrawn; nothing ticks while there is no work
 
 #: For each global action, the module of `benchtui.ui.commands` that has a function of that name.
 COMMANDS = {
-    "filter": "filtering",
-    "back": "filtering",
-    "flag": "marking",
-    "note": "marking",
-    "undo": "marking",
-    "redo": "marking",
-    "exclude_flagged": "marking",
-    "export": "exporting",
-    "copy": "exporting",
-    "import_flags": "exporting",
-    "help": "reading",
-    "warnings": "reading",
-    "sources": "reading",
-    "palette": "reading",
-    "theme": "reading",
+    "filter": "filters",
+    "back": "filters",
+    "flag": "marks",
+    "note": "marks",
+    "undo": "marks",
+    "redo": "marks",
+    "exclude_flagged": "marks",
+    "export": "exports",
+    "copy": "exports",
+    "import_flags": "exports",
+    "help": "help",
+    "warnings": "help",
+    "sources": "help",
+    "palette": "help",
+    "theme": "help",
 }
 
 
@@ -107,8 +107,8 @@ class Workbench(App[None]):
         self.session = self.frame.session = Session(opened, self)
         await self._bring_forward(PANES[0])
         self.session.begin()
-        reading.greet(self.session)
-        marking.offer_earlier_audit(self.session)
+        help.greet(self.session)
+        marks.offer_earlier_audit(self.session)
         self._ready_for_keys = True
 
     def on_unmount(self) -> None:
@@ -142,7 +142,7 @@ class Workbench(App[None]):
 
     def announce(self, topic: Topic) -> None:
         for pane in self.panes.values():
-            pane.hear(topic)
+            pane.on_change(topic)
 
     async def _take(self, key: str) -> None:
         action = None if self.frame.dialog or self._pending else self.keymap.find(None, key)
@@ -208,16 +208,16 @@ class Workbench(App[None]):
             await self.screen.mount(self.panes[name], after=self.frame.widgets[0])
         if self.pane and self.pane is not self.panes[name]:
             self.session.previous_pane = self.pane.id or PANES[0]
-            self.pane.step_back()
+            self.pane.deactivate()
             self.pane.display = False
         self.frame.pane = self.panes[name]
-        self.panes[name].come_forward()
+        self.panes[name].activate()
         self.frame.repaint()
 
     def _leave(self) -> None:
         if self.session and self.session.writing and not self._leaving:
             self._leaving, self.session.failed_last = True, False
-            self.session.say("Leaving as soon as the writing is done. Quit again to leave at once.")
+            self.session.notify("Leaving as soon as the writing is done. Quit again to leave at once.")
         else:
             self.exit()
 

@@ -6,9 +6,9 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 from textual.widget import Widget
 
-from benchtui.audit.notice import Notice
 from benchtui.dataset import Rows
 from benchtui.errors import InputError
+from benchtui.notice import Notice
 from benchtui.progress import Cancelled
 from benchtui.ui.session import Session
 from benchtui.ui.state import State, Topic
@@ -123,20 +123,20 @@ class Pane(Widget, Generic[View]):
         """The store's warnings come first, in every pane."""
         return (*self.session.saved.notices, *self.notices)
 
-    def hear(self, topic: Topic) -> None:
+    def on_change(self, topic: Topic) -> None:
         if topic in self.WATCHES:
             self.reload()
         elif self._in_front and self.view is not None:
             self.changed(topic)
 
-    def come_forward(self) -> None:
+    def activate(self) -> None:
         self._in_front = True
         if self._stale or self.view is None:
             self.reload()
         else:
             self.entered()
 
-    def step_back(self) -> None:
+    def deactivate(self) -> None:
         self._in_front = False
         self._stale |= self.session.jobs.drop(f"{self.id}/")
 

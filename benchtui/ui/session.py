@@ -10,17 +10,18 @@ from numpy.typing import ArrayLike
 from rich.style import Style
 from rich.text import Text
 
-from benchtui.audit.audit import Audit
-from benchtui.audit.rules import rule
-from benchtui.audit.weights import weights
+from benchtui.api import Audit
+from benchtui.audit.weights.rules import rule
+from benchtui.audit.weights.weights import weights
 from benchtui.errors import InputError
 from benchtui.policy.model import Policy
 from benchtui.progress import Cancelled
 from benchtui.store.store import Store
 from benchtui.text import one_line
-from benchtui.ui import chrome, look
-from benchtui.ui.opening import Opened
-from benchtui.ui.saving import Request, Saved, Saver
+from benchtui.ui import look
+from benchtui.ui.shell import chrome
+from benchtui.ui.shell.saver import Request, Saved, Saver
+from benchtui.ui.shell.startup import Opened
 from benchtui.ui.state import Filter, Listing, State, Topic
 from benchtui.ui.widgets.dialogs import Dialog
 
@@ -87,7 +88,7 @@ class Session:
 
     # Talking to the user
 
-    def say(self, text: str, style: Style = look.ACCENT) -> None:
+    def notify(self, text: str, style: Style = look.ACCENT) -> None:
         """A message above the footer, until the next key."""
         self._app.frame.message = Text().append(one_line(text), style)
         self.repaint()
@@ -95,11 +96,11 @@ class Session:
     def fail(self, error: Exception) -> None:
         self.failed_last = True
         if isinstance(error, Cancelled):
-            self.say("Cancelled.", look.WARN)
+            self.notify("Cancelled.", look.WARN)
             return
         if not isinstance(error, InputError):
             self.faults.append(error)
-        self.say(f"✗ {chrome.explain(error)}", look.BAD)
+        self.notify(f"✗ {chrome.explain(error)}", look.BAD)
 
     def ask(self, dialog: Dialog) -> None:
         dialog.closed = False
@@ -167,7 +168,7 @@ class Session:
             self.save(lambda store: store.set_policy(policy, before.policy))
             self._set_audit(audit)
             if label:
-                self.say(label)
+                self.notify(label)
 
         def refuse(error: Exception) -> None:
             self._proposed = None
@@ -207,7 +208,7 @@ class Session:
         elif request:
             request.done(outcome)
         else:
-            self.say(f"From another session, {outcome[-1].author}: {outcome[-1].summary}")
+            self.notify(f"From another session, {outcome[-1].author}: {outcome[-1].summary}")
         self._app.work_changed()
 
     def _catch_up(self, saved: Saved) -> None:

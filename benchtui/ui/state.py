@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchtui.audit.audit import Audit
+from benchtui.api import Audit
 from benchtui.dataset import Rows
 from benchtui.store.marks import FLAGGED
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.analysis.activities import ACTIVITY_IDS
-from benchtui.audit.audit import Audit
+from benchtui.api import Audit
 from benchtui.dataset import Dataset
 
 ODD = "[red]x\x1b[2J 日本"

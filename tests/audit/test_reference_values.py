@@ -6,15 +6,15 @@ import pytest
 from pytest import approx
 
 import benchtui
-from benchtui.audit.dominance import dominance
-from benchtui.audit.filled import imputation_r2
-from benchtui.audit.intervals import cost_intervals
-from benchtui.audit.noise import noise
-from benchtui.audit.position import position_effects
-from benchtui.audit.queues import queue
+from benchtui.audit.items.dominance import dominance
+from benchtui.audit.items.queues import queue
+from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.position import position_effects
+from benchtui.audit.measures.rank_intervals import cost_intervals
+from benchtui.audit.measures.welfare import loading_mass
 from benchtui.audit.warnings import warnings
-from benchtui.audit.weights import weight_summary
-from benchtui.audit.welfare import loading_mass
+from benchtui.audit.weights.imputed import imputation_r2
+from benchtui.audit.weights.weights import weight_summary
 
 
 def one(audit, task, item):

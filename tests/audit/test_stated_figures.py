@@ -8,12 +8,12 @@ import pytest
 
 from benchtui import Audit
 from benchtui.analysis.activities import builtin_activities
-from benchtui.audit.ranks.sections import section
-from benchtui.audit.ranks.summary import exported_table
 from benchtui.audit.ranks.sweep import sweep
 from benchtui.dataset import Dataset, Panel, Scores
 from benchtui.export.report import report_text
 from benchtui.policy.composite import Composite
+from benchtui.present.ranks.sections import section
+from benchtui.present.ranks.summary import exported_table
 from tests.audit.partial_data import benchmark
 
 SCORES = [[1, 0], [0, 1], [1, 1], [1, 0]]
@@ -116,7 +116,7 @@ def test_results_say_when_the_activity_scores_are_not_the_papers():
 
 
 def test_items_with_only_text_do_not_count_against_the_bootstrap(monkeypatch):
-    monkeypatch.setattr("benchtui.audit.intervals.BOOTSTRAPPED_ITEMS", 2)
+    monkeypatch.setattr("benchtui.audit.measures.rank_intervals.BOOTSTRAPPED_ITEMS", 2)
     assert audit_of(seed_panel=TWO_ITEMS).items()["sigma_rank_lo"].count() == 2
 
 

@@ -9,10 +9,10 @@ import polars as pl
 import benchtui
 from benchtui.analysis.dominance import count_dominators
 from benchtui.analysis.weights import LowRank, shared_optimum
-from benchtui.audit.cost import costs, slopes
-from benchtui.audit.intervals import sigma_intervals
-from benchtui.audit.noise import pooled
-from benchtui.audit.rules import problem
+from benchtui.audit.measures.cost import costs, slopes
+from benchtui.audit.measures.noise import pooled
+from benchtui.audit.measures.rank_intervals import sigma_intervals
+from benchtui.audit.weights.rules import problem
 from benchtui.dataset import KEY
 from tests.benchmarks.inputs import simulated
 from tests.benchmarks.measure import (

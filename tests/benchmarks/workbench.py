@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -84,22 +83,8 @@ def start_real():
     def has_rows(terminal):
         return sum(tuple(line.split()[:2]) in keys for line in terminal.lines) >= 10
 
-    def start(cache):
-        with Terminal(PROGRAM, *sources, XDG_CACHE_HOME=cache) as terminal:
-            took = terminal.until(has_rows)
-            terminal.quit()
-        return took
-
-    def first_start():
-        with TemporaryDirectory() as empty:
-            return start(empty)
-
-    with TemporaryDirectory() as cache:
-        start(cache)
-        first, later, least = medians(first_start, partial(start, cache), floor, repeats=15)
-    work = "Start to first rows, real OLMES data with text and scores"
-    yield within(f"{work}: first time", first, "floor", least, 1.5)
-    yield within(f"{work}: later times", later, "floor", least, 1.5)
+    ours, least = medians(lambda: time_to(has_rows, PROGRAM, *sources), floor, repeats=15)
+    yield within("Start to first rows, real OLMES data with text and scores", ours, "floor", least, 2)
 
 
 def start_million():

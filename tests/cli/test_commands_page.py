@@ -6,7 +6,7 @@ import pytest
 
 from benchtui.cli.main import COMMANDS, cli
 
-PAGE = (Path(__file__).parents[2] / "docs" / "commands.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/commands.md").read_text("utf-8")
 
 
 def listed(heading):

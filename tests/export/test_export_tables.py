@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from benchtui import InputError
-from benchtui.audit.notice import Notice
 from benchtui.export import tables
 from benchtui.export.formats import TABLE_FORMATS
 from benchtui.export.samples import pick, samples_text
 from benchtui.export.tables import json_text, save_table, table_text
+from benchtui.notice import Notice
 
 NUMBERS = [0.1 + 0.2, 1e-300, 1 / 3, 123456789.12345679, math.inf, None]
 

@@ -9,7 +9,7 @@ import pytest
 from benchtui.errors import InputError
 from benchtui.judge.endpoint import ATTEMPTS, CallFailed, Endpoint
 from benchtui.judge.prompt import REPLY_SCHEMA
-from benchtui.sources.web import retry_after
+from benchtui.network import retry_after
 
 KEY = "made-up-key-0123456789"
 

@@ -10,7 +10,7 @@ from textual.keys import _character_to_key
 from benchtui.store.store import Store
 from benchtui.ui.actions import NAMED_KEYS
 from benchtui.ui.app import Workbench
-from benchtui.ui.opening import Opened, Opening
+from benchtui.ui.shell.startup import Opened, Opening
 
 PATIENCE = 120  # seconds; only a hang takes this long
 

@@ -5,7 +5,7 @@ import pytest
 from benchtui.errors import InputError
 from benchtui.ui import app
 from benchtui.ui.actions import GLOBAL, MOVES, NAMED_KEYS, SCOPES, Keymap, all_actions, pane_module
-from benchtui.ui.config import Config, read_config
+from benchtui.ui.shell.config import Config, read_config
 from scripts.keys_page import PAGE, with_tables
 
 

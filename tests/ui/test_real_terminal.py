@@ -20,7 +20,6 @@ import polars as pl
 import pyte
 import pytest
 
-from benchtui.sources.reopening import cache_folder
 from tests.ui.datasets import SMALL
 
 PROGRAM = os.environ.get("BENCHTUI_PROGRAM") or str(Path(sys.executable).with_name("benchtui"))
@@ -181,11 +180,8 @@ def test_without_a_terminal_it_acts_as_audit(run, simulated_folder):
     assert opened.out
 
 
-def test_the_real_audit_opens_again_from_the_cache_with_its_flags(terminal, olmes_sources):
+def test_the_real_audit_opens_again_with_its_flags(terminal, olmes_sources):
     tty = terminal(*olmes_sources).expect("Green 6").send("f").expect("1 flagged · saved")
     assert tty.send("q").status() == 0
-    (entry,) = cache_folder().iterdir()
-    written = entry.stat().st_ino
     again = terminal(*olmes_sources).expect("Green 6").expect("1 flagged · saved")
     assert again.send("q").status() == 0
-    assert entry.stat().st_ino == written

@@ -8,10 +8,10 @@ import benchtui
 from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.store.store import Store
-from benchtui.ui import jobs, saving
 from benchtui.ui.actions import PANES
-from benchtui.ui.config import Config
 from benchtui.ui.panes.triage.pane import TriagePane
+from benchtui.ui.shell import jobs, saver
+from benchtui.ui.shell.config import Config
 
 
 def test_help_explains_the_pane_in_front(workbench, small):
@@ -71,7 +71,7 @@ def test_a_failed_save_is_not_shown_as_saved(workbench, small, tmp_path):
 
 
 def test_another_workbenchs_edits_appear(workbench, small, monkeypatch):
-    monkeypatch.setattr(saving, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(saver, "POLL_SECONDS", 0.01)
     ui = workbench(small).press("f")
     other = Store(small.dataset, author="kim")
     other.mark([2], "flagged")

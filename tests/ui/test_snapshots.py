@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from benchtui.ui.actions import SCOPES
-from benchtui.ui.config import Config
+from benchtui.ui.shell.config import Config
 from scripts import screenshots
 from tests.ui.datasets import SMALL, load_table
 

@@ -1,1 +1,1 @@
-"""The leaderboard and the evidence for it. See docs/leaderboards.md."""
+"""The leaderboard and the evidence for it. See docs/reference/leaderboards.md."""

@@ -9,12 +9,12 @@ import polars as pl
 from benchtui.analysis import components as analysis
 from benchtui.analysis.composite import ratio
 from benchtui.analysis.ranks import TOLERANCE, rank
-from benchtui.audit.cache import Inputs, derived
-from benchtui.audit.notice import Notice
-from benchtui.audit.ranks.layout import rows_named
+from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.score_matrix import rows_named
 from benchtui.audit.ranks.uncertainty import units_of
 from benchtui.dataset import Floats, Rows
+from benchtui.notice import Notice
 from benchtui.progress import report
 from benchtui.text import counted
 
@@ -52,7 +52,7 @@ def _active(board: Leaderboard) -> Rows:
 
 
 @derived
-def component_scores(audit: Inputs) -> pl.DataFrame:
+def component_scores(audit: AuditContext) -> pl.DataFrame:
     """A row per component with weight, and model. Item weights have mean 1 within each component."""
     board = leaderboard(audit)
     pipeline, recipe, totals = board.pipeline, board.pipeline.recipe, board.pipeline.weighted
@@ -79,7 +79,7 @@ def component_scores(audit: Inputs) -> pl.DataFrame:
     return pl.DataFrame(columns).fill_nan(None)
 
 
-def _intervals(audit: Inputs, board: Leaderboard) -> Floats:
+def _intervals(audit: AuditContext, board: Leaderboard) -> Floats:
     pipeline, matrix = board.pipeline, board.pipeline.layout.matrix
     intervals = np.full((len(matrix.bounds) - 1, len(board.models), 2), np.nan)
     if not pipeline.layout.scores.per_item:
@@ -102,7 +102,7 @@ def _intervals(audit: Inputs, board: Leaderboard) -> Floats:
 
 
 @derived
-def redundancy(audit: Inputs) -> Redundancy:
+def redundancy(audit: AuditContext) -> Redundancy:
     board = leaderboard(audit)
     (values, weights), active = _values(board), _active(board)
     notices = []
@@ -141,7 +141,7 @@ def redundancy(audit: Inputs) -> Redundancy:
 
 
 @derived
-def coverage(audit: Inputs) -> Coverage:
+def coverage(audit: AuditContext) -> Coverage:
     board, declared = leaderboard(audit), audit.policy.composite.capabilities
     pipeline, names = board.pipeline, board.pipeline.layout.components
     cells = []
@@ -163,7 +163,7 @@ def coverage(audit: Inputs) -> Coverage:
 
 
 @derived
-def pareto(audit: Inputs) -> pl.DataFrame:
+def pareto(audit: AuditContext) -> pl.DataFrame:
     """A row per ranked model that has every component: model, on_frontier, dominated_by (a count), dominator
     (the best ranked of them), leads (the components where none is ahead of it), and its wins and losses
     against the top model."""

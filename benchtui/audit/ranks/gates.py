@@ -7,11 +7,11 @@ import numpy as np
 from benchtui.analysis.composite import ratio
 from benchtui.analysis.filters import columns_used, matches
 from benchtui.analysis.ranks import TOLERANCE
-from benchtui.audit.cache import Inputs, derived
-from benchtui.audit.ranks.layout import layout, rows_named
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.items.table import item_table
 from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.ranks.score_matrix import layout, rows_named
 from benchtui.audit.scope import excluded
-from benchtui.audit.table import item_table
 from benchtui.dataset import PRIMITIVE_COLUMNS, Floats, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.policy.composite import Gate
@@ -44,12 +44,12 @@ class Standing:
 
 
 @derived
-def gate_results(audit: Inputs) -> tuple[GateResult, ...]:
+def gate_results(audit: AuditContext) -> tuple[GateResult, ...]:
     return tuple(_judge(audit, name, gate) for name, gate in sorted(audit.policy.composite.gates.items()))
 
 
 @derived
-def standing(audit: Inputs) -> Standing:
+def standing(audit: AuditContext) -> Standing:
     board, gates = leaderboard(audit), gate_results(audit)
     passes = np.array(
         [all(gate.statuses[model] == PASS for gate in gates) for model in range(len(board.models))]
@@ -70,7 +70,7 @@ def describe_gate(gate: Gate) -> str:
     return f"mean of {gate.component or 'all items'}{where} is {limits}{size}"
 
 
-def _slice(audit: Inputs, name: str, gate: Gate) -> Mask:
+def _slice(audit: AuditContext, name: str, gate: Gate) -> Mask:
     """By row of the items. A gate uses no weights, so it keeps the items that `missing = "drop"` does not."""
     items, chosen = audit.dataset.items, ~excluded(audit)
     if gate.component:
@@ -90,7 +90,7 @@ def _slice(audit: Inputs, name: str, gate: Gate) -> Mask:
     return chosen
 
 
-def _judge(audit: Inputs, name: str, gate: Gate) -> GateResult:
+def _judge(audit: AuditContext, name: str, gate: Gate) -> GateResult:
     arrangement = layout(audit)
     chosen = _slice(audit, name, gate)[arrangement.rows]
     totals, items = arrangement.matrix.totals(chosen[None].astype(np.float64)).at(0), int(chosen.sum())

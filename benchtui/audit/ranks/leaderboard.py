@@ -7,12 +7,12 @@ import numpy as np
 
 from benchtui.analysis.composite import Recipe, Totals, ratio
 from benchtui.analysis.ranks import TOLERANCE, rank, reversed_pairs
-from benchtui.audit.cache import Inputs, derived
-from benchtui.audit.notice import Notice
-from benchtui.audit.ranks.layout import Layout, layout, scale
-from benchtui.audit.weights import weights
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.ranks.score_matrix import Layout, layout, scale
+from benchtui.audit.weights.weights import weights
 from benchtui.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError, suggest
+from benchtui.notice import Notice
 from benchtui.text import counted
 
 
@@ -72,7 +72,7 @@ class Leaderboard:
 
 
 @derived
-def leaderboard(audit: Inputs, variant: str = "") -> Leaderboard:
+def leaderboard(audit: AuditContext, variant: str = "") -> Leaderboard:
     """Raises InputError where there are no scores, or the composite policy does not fit them."""
     arrangement, anchors, composite = layout(audit, variant), scale(audit, variant), audit.policy.composite
     models, item_weights = arrangement.scores.models, weights(audit)
@@ -132,7 +132,7 @@ def leaderboard(audit: Inputs, variant: str = "") -> Leaderboard:
 
 
 @derived
-def _unweighted(audit: Inputs, arrangement: Layout, masks: bytes) -> tuple[Totals, Totals]:
+def _unweighted(audit: AuditContext, arrangement: Layout, masks: bytes) -> tuple[Totals, Totals]:
     """Plain totals over two packed masks of items. Most edits of the weights leave the masks alone."""
     packed = np.frombuffer(masks, np.uint8).reshape(2, -1)
     totals = arrangement.matrix.totals(
@@ -199,7 +199,7 @@ _INCOMPLETE = {
 }
 
 
-def _notices(audit: Inputs, board: Leaderboard) -> Iterator[Notice]:
+def _notices(audit: AuditContext, board: Leaderboard) -> Iterator[Notice]:
     composite, arrangement = audit.policy.composite, board.pipeline.layout
     if audit.dataset.about.simulated:
         yield Notice(
@@ -227,7 +227,7 @@ def _notices(audit: Inputs, board: Leaderboard) -> Iterator[Notice]:
     yield from _component_notices(audit, board)
 
 
-def _component_notices(audit: Inputs, board: Leaderboard) -> Iterator[Notice]:
+def _component_notices(audit: AuditContext, board: Leaderboard) -> Iterator[Notice]:
     composite, recipe, arrangement = audit.policy.composite, board.pipeline.recipe, board.pipeline.layout
     names, weighed = np.array(arrangement.components), board.pipeline.weighted.mass[:, 0] > 0
     if recipe.stated is not None and (empty := names[(recipe.stated > 0) & ~weighed].tolist()):

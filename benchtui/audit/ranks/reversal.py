@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.analysis.ranks import Gap, explain_gap
-from benchtui.audit.cache import Inputs, derived
+from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.dataset import KEY, Floats
 from benchtui.progress import report
@@ -38,7 +38,7 @@ class Explanation:
 
 
 @derived
-def explain_reversal(audit: Inputs, a: str | int, b: str | int) -> Explanation:
+def explain_reversal(audit: AuditContext, a: str | int, b: str | int) -> Explanation:
     """Any two models, by name or by index, in either order."""
     board = leaderboard(audit)
     first, second = board.index(a), board.index(b)
@@ -63,7 +63,7 @@ def explain_reversal(audit: Inputs, a: str | int, b: str | int) -> Explanation:
     )
 
 
-def _drivers(audit: Inputs, board: Leaderboard, first: int, second: int) -> tuple[Gap, pl.DataFrame]:
+def _drivers(audit: AuditContext, board: Leaderboard, first: int, second: int) -> tuple[Gap, pl.DataFrame]:
     pipeline, arrangement = board.pipeline, board.pipeline.layout
     one, other = arrangement.matrix.column(first), arrangement.matrix.column(second)
     difference = _normalised(board, first) - _normalised(board, second)
@@ -97,7 +97,7 @@ def _why_undefined(board: Leaderboard, model: int) -> str:
 
 
 @derived
-def reversal_measures(audit: Inputs) -> Floats:
+def reversal_measures(audit: AuditContext) -> Floats:
     """The tipping point and the fragility of every reversal, a row each. NaN where they are not defined."""
     board = leaderboard(audit)
     pipeline, scaled = board.pipeline, cache(partial(_normalised, board))

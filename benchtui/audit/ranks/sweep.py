@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from benchtui.analysis.ranks import reversed_pairs
-from benchtui.audit.cache import Inputs, derived
-from benchtui.audit.cost import prices
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.cost import prices
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.audit.weights import weights
+from benchtui.audit.weights.weights import weights
 from benchtui.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.policy.composite import CHANCE, CHOICES, Component
@@ -66,7 +66,7 @@ class Sweep:
 
 
 @derived
-def sweep(audit: Inputs) -> Sweep:
+def sweep(audit: AuditContext) -> Sweep:
     board = leaderboard(audit)
     changes = [*_weighting(audit), *_combining(audit, board), *_selecting(audit)]
     scenarios = []
@@ -91,13 +91,13 @@ def sweep(audit: Inputs) -> Sweep:
     return Sweep(tuple(scenarios), ranks.min(axis=0), ranks.max(axis=0), holds, flips)
 
 
-def also_excluding(audit: Inputs, keys: Iterable[tuple[str, str]]) -> Scenario:
+def also_excluding(audit: AuditContext, keys: Iterable[tuple[str, str]]) -> Scenario:
     """The leaderboard without these (task, item) pairs. Saved flags are no input, so the sweep has none."""
     change = _Change("exclusions", "more", {"excluded": audit.policy.excluding(keys).excluded})
     return _run(audit, leaderboard(audit), change)
 
 
-def _run(audit: Inputs, board: Leaderboard, change: _Change) -> Scenario:
+def _run(audit: AuditContext, board: Leaderboard, change: _Change) -> Scenario:
     why = change.skipped
     if not why:
         try:
@@ -146,7 +146,7 @@ def _why_no_evidence(board: Leaderboard, other: Leaderboard, change: _Change) ->
     return ""
 
 
-def _weighting(audit: Inputs) -> Iterator[_Change]:
+def _weighting(audit: AuditContext) -> Iterator[_Change]:
     policy, current = audit.policy, weights(audit)
     for rule in RULES:
         if rule != current.rule:
@@ -175,7 +175,7 @@ def _weighting(audit: Inputs) -> Iterator[_Change]:
         yield _Change("answer position", "adjusted" if adjust else "unadjusted", {"adjust_position": adjust})
 
 
-def _combining(audit: Inputs, board: Leaderboard) -> Iterator[_Change]:
+def _combining(audit: AuditContext, board: Leaderboard) -> Iterator[_Change]:
     composite, pipeline, recipe = audit.policy.composite, board.pipeline, board.pipeline.recipe
     single = "there is only one component" if np.count_nonzero(pipeline.shares) < 2 else ""
     for aggregate in CHOICES["aggregate"]:
@@ -220,7 +220,7 @@ def _combining(audit: Inputs, board: Leaderboard) -> Iterator[_Change]:
         yield _Change(setting, value, composite={"components": components}, skipped=skipped)
 
 
-def _selecting(audit: Inputs) -> Iterator[_Change]:
+def _selecting(audit: AuditContext) -> Iterator[_Change]:
     policy, scores = audit.policy, audit.dataset.scores
     by_id, by_filter = bool(policy.excluded), bool(policy.exclude_where.strip())
     skipped = "" if by_id or by_filter else "nothing is excluded"

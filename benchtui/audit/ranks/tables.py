@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import polars as pl
 
-from benchtui.audit.cache import Inputs, derived
+from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks import components
 from benchtui.audit.ranks.gates import gate_results, standing
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
@@ -27,7 +27,7 @@ def _names(board: Leaderboard, models: Rows) -> pl.Series:
     return pl.Series(board.models).gather(models)
 
 
-def point_scores(audit: Inputs) -> pl.DataFrame:
+def point_scores(audit: AuditContext) -> pl.DataFrame:
     """The table of models without its intervals, which take far longer."""
     board = leaderboard(audit)
     columns = {
@@ -44,7 +44,7 @@ def point_scores(audit: Inputs) -> pl.DataFrame:
     return pl.DataFrame(columns)[board.order].fill_nan(None)
 
 
-def _models(audit: Inputs) -> pl.DataFrame:
+def _models(audit: AuditContext) -> pl.DataFrame:
     spread = uncertainty(audit)
     columns = {
         "uniform_lo": spread.uniform[:, 0],
@@ -59,7 +59,7 @@ def _models(audit: Inputs) -> pl.DataFrame:
     return point_scores(audit).hstack(pl.DataFrame(columns)[leaderboard(audit).order].fill_nan(None))
 
 
-def _reversals(audit: Inputs) -> pl.DataFrame:
+def _reversals(audit: AuditContext) -> pl.DataFrame:
     board, spread, measures = leaderboard(audit), uncertainty(audit), reversal_measures(audit)
     first, second = board.reversals.T
     columns = {
@@ -77,7 +77,7 @@ def _reversals(audit: Inputs) -> pl.DataFrame:
 
 
 @derived
-def _drivers(audit: Inputs) -> pl.DataFrame:
+def _drivers(audit: AuditContext) -> pl.DataFrame:
     board, aside = leaderboard(audit), audit.varied()  # leaves the explanation on screen in the cache
     names = {"first": "score_ahead_uniform", "second": "score_ahead_weighted"}
     parts = []
@@ -89,7 +89,7 @@ def _drivers(audit: Inputs) -> pl.DataFrame:
     return pl.concat(parts)
 
 
-def _tests(audit: Inputs) -> pl.DataFrame:
+def _tests(audit: AuditContext) -> pl.DataFrame:
     board, tests = leaderboard(audit), paired_tests(audit)
     ranked = board.order[board.rank_weighted[board.order] > 0]
     first, second = (ranked[places] for places in np.triu_indices(len(ranked), 1))
@@ -103,7 +103,7 @@ def _tests(audit: Inputs) -> pl.DataFrame:
     return pl.DataFrame(columns).fill_nan(None)
 
 
-def _gates(audit: Inputs) -> pl.DataFrame:
+def _gates(audit: AuditContext) -> pl.DataFrame:
     board = leaderboard(audit)
     rows = [
         (
@@ -124,7 +124,7 @@ def _gates(audit: Inputs) -> pl.DataFrame:
     return pl.DataFrame(rows, {**schema, **numbers}, orient="row").fill_nan(None)
 
 
-def _frequencies(audit: Inputs) -> pl.DataFrame:
+def _frequencies(audit: AuditContext) -> pl.DataFrame:
     board = leaderboard(audit)
     shares = uncertainty(audit).rank_frequencies[board.order]
     places, ranks = np.nonzero(shares > 0)
@@ -133,7 +133,7 @@ def _frequencies(audit: Inputs) -> pl.DataFrame:
     )
 
 
-def _coverage(audit: Inputs) -> pl.DataFrame:
+def _coverage(audit: AuditContext) -> pl.DataFrame:
     """A gap is a row with no component, and a component that serves nothing one with no capability."""
     found = components.coverage(audit)
     gaps = pl.Series("capability", found.gaps, pl.String).to_frame().with_columns(items=0, share=0.0)
@@ -141,7 +141,7 @@ def _coverage(audit: Inputs) -> pl.DataFrame:
     return pl.concat([found.cells, gaps, unclaimed], how="diagonal_relaxed")
 
 
-def _stability(audit: Inputs) -> pl.DataFrame:
+def _stability(audit: AuditContext) -> pl.DataFrame:
     board, found = leaderboard(audit), sweep(audit)
     ranks = {"rank": board.rank_weighted, "best": found.best, "worst": found.worst}
     columns = {
@@ -152,7 +152,7 @@ def _stability(audit: Inputs) -> pl.DataFrame:
     return pl.DataFrame(columns)[board.order].with_columns(pl.when(pl.col("rank") > 0).then("holds"))
 
 
-def _scenarios(audit: Inputs) -> pl.DataFrame:
+def _scenarios(audit: AuditContext) -> pl.DataFrame:
     rows = [
         {"setting": each.setting, "value": each.value, "skipped": each.skipped}
         if each.skipped
@@ -179,7 +179,7 @@ def _scenarios(audit: Inputs) -> pl.DataFrame:
     return pl.DataFrame(rows, schema)
 
 
-_BUILDERS: Mapping[str, Callable[[Inputs], pl.DataFrame]] = {
+_BUILDERS: Mapping[str, Callable[[AuditContext], pl.DataFrame]] = {
     "models": _models,
     "reversals": _reversals,
     "gates": _gates,
@@ -197,7 +197,7 @@ _BUILDERS: Mapping[str, Callable[[Inputs], pl.DataFrame]] = {
 }
 
 
-def table(audit: Inputs, name: str) -> pl.DataFrame:
+def table(audit: AuditContext, name: str) -> pl.DataFrame:
     if name not in TABLES:
         raise InputError(f"There is no table named {name!r}. {suggest(name, TABLES, len(TABLES))}")
     return _BUILDERS[name](audit)

@@ -7,11 +7,11 @@ import polars as pl
 
 from benchtui.analysis import rank_bootstrap as bootstrap
 from benchtui.analysis.ranks import holm
-from benchtui.audit.cache import Inputs, derived
-from benchtui.audit.notice import Notice
+from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
+from benchtui.notice import Notice
 from benchtui.text import counted
 
 FIRM, NOISE, IMPUTED, UNTESTED = "firm", "within noise", "rests on imputed values", "untested"
@@ -49,7 +49,7 @@ class PairedTests:
     p_holm: Floats
 
 
-def units_of(audit: Inputs, rows: Rows) -> Rows:
+def units_of(audit: AuditContext, rows: Rows) -> Rows:
     """Number, from 0, what `Policy.resample` would draw each of these rows with."""
     column, items = audit.policy.resample, audit.dataset.items
     if column == "item":
@@ -70,7 +70,7 @@ def units_of(audit: Inputs, rows: Rows) -> Rows:
     return labels.cast(pl.String).rank("dense").to_numpy().astype(np.intp) - 1
 
 
-def check_units(audit: Inputs) -> None:
+def check_units(audit: AuditContext) -> None:
     """Raise what `uncertainty` would for a wrong `resample`, without the resampling."""
     if audit.policy.resample not in ("item", "task"):
         pipeline = leaderboard(audit).pipeline
@@ -78,7 +78,7 @@ def check_units(audit: Inputs) -> None:
 
 
 @derived
-def uncertainty(audit: Inputs) -> Uncertainty:
+def uncertainty(audit: AuditContext) -> Uncertainty:
     board, policy = leaderboard(audit), audit.policy
     pipeline = board.pipeline
     units, weights = units_of(audit, pipeline.layout.rows[pipeline.used]), pipeline.weights[pipeline.used]
@@ -137,7 +137,7 @@ def _prospects(
 
 
 @derived
-def paired_tests(audit: Inputs) -> PairedTests:
+def paired_tests(audit: AuditContext) -> PairedTests:
     """Apart from `uncertainty`, because it has to import SciPy."""
     board, spread = leaderboard(audit), uncertainty(audit)
     p, adjusted = np.full((2, len(board.models), len(board.models)), np.nan)

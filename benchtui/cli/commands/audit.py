@@ -11,7 +11,7 @@ from benchtui.export.formats import TABLE_FORMATS
 from benchtui.text import counted, one_line
 
 if TYPE_CHECKING:
-    from benchtui.audit.findings.split import Split
+    from benchtui.present.findings.split import Split
 
 
 @click.command("audit")
@@ -32,10 +32,10 @@ def command(options: Options, output: Output, group: str | None = None, against:
         raise click.UsageError("""--group is empty. Give a condition, such as "family = 'mmlu'".""")
     import polars as pl
 
-    from benchtui.audit.findings.summary import findings, findings_summary
     from benchtui.audit.fingerprint import fingerprint
     from benchtui.audit.scope import has_data
     from benchtui.cli.findings_text import findings_text
+    from benchtui.present.findings.summary import findings, findings_summary
 
     opened = open_audit(options)
     audit, split = opened.audit, _split(opened, group, against or "") if group else None
@@ -58,8 +58,8 @@ def command(options: Options, output: Output, group: str | None = None, against:
 
 
 def _split(opened: Opened, group: str, against: str) -> "Split":
-    from benchtui.audit.findings.split import columns_needed, split_by
     from benchtui.export.items import item_columns
+    from benchtui.present.findings.split import columns_needed, split_by
     from benchtui.store.marks import MARK_COLUMNS
 
     needed = columns_needed(group, against)

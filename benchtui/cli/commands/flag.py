@@ -93,7 +93,7 @@ def command(
 
 def _matching(opened: Opened, where: str) -> "pl.DataFrame":
     from benchtui.analysis.filters import columns_used
-    from benchtui.audit.table import select_items
+    from benchtui.audit.items.table import select_items
     from benchtui.export.items import item_columns
 
     with show_progress():

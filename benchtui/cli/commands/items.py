@@ -43,7 +43,7 @@ def command(
     if flagged and unflagged:
         raise click.UsageError("Give --flagged or --unflagged, not both.")
     from benchtui.analysis.filters import columns_used
-    from benchtui.audit.table import COLUMNS, select_items
+    from benchtui.audit.items.table import COLUMNS, select_items
     from benchtui.audit.warnings import labelled
     from benchtui.export.items import changed_notices, item_columns
     from benchtui.export.samples import pick, samples_text

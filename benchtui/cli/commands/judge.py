@@ -18,7 +18,7 @@ from benchtui.errors import InputError
 from benchtui.text import counted
 
 if TYPE_CHECKING:  # `benchtui --help` imports this module, so Polars and httpx wait until they are needed
-    from benchtui.audit.audit import Audit
+    from benchtui.api import Audit
     from benchtui.judge.endpoint import Endpoint
     from benchtui.judge.plan import Plan
     from benchtui.judge.prompt import Item

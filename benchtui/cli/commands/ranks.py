@@ -14,7 +14,7 @@ from benchtui.errors import InputError
 from benchtui.export.formats import TABLE_FORMATS
 
 if TYPE_CHECKING:
-    from benchtui.audit.audit import Audit
+    from benchtui.api import Audit
 
 MOST_ROWS = 30  # of a table that was not asked for by name; the leaderboard is always whole
 
@@ -38,7 +38,7 @@ MOST_ROWS = 30  # of a table that was not asked for by name; the leaderboard is 
 def command(options: Options, output: Output, show: tuple[str, ...], require: tuple[str, ...]) -> None:
     """The leaderboard, uniform against weighted, with its reversals and gates."""
     from benchtui.audit.ranks.leaderboard import leaderboard
-    from benchtui.audit.ranks.summary import exported_table, ranks_summary, ranks_warnings
+    from benchtui.present.ranks.summary import exported_table, ranks_summary, ranks_warnings
 
     names = TABLES if "all" in show else tuple(dict.fromkeys(show))
     if len(names) > 1 and output.format not in ("table", "json"):
@@ -68,7 +68,7 @@ def command(options: Options, output: Output, show: tuple[str, ...], require: tu
 
 def _text(audit: "Audit", asked: Sequence[str], width: int) -> Iterator[str]:
     from benchtui.audit.fingerprint import fingerprint
-    from benchtui.audit.ranks.sections import section
+    from benchtui.present.ranks.sections import section
 
     composite = audit.policy.composite
     for label, text in (("Claim", composite.claim), ("Not covered", composite.not_covered)):

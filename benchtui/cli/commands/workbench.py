@@ -11,7 +11,7 @@ import click
 import msgspec
 
 from benchtui.cli.options import Options, audit_options, open_audit
-from benchtui.ui.opening import Opened, Opening
+from benchtui.ui.shell.startup import Opened, Opening
 
 THREAD_PATIENCE = 0.5  # seconds that quitting waits for abandoned work
 #: Seconds that a thread waits for the interpreter, as a worker does after each call into Polars or NumPy.
@@ -20,7 +20,7 @@ SWITCH_INTERVAL = 0.0002
 M_ARENA_MAX = -8  # from glibc's malloc.h
 #: Imported for the opening thread while it reads. In Python 3.11, an import can fail with a KeyError if
 #: another thread is importing the same package.
-OPENING_NEEDS = ("api", "audit.table", "cli.meter", "store.store", "store.policy_files")
+OPENING_NEEDS = ("api", "audit.items.table", "cli.meter", "store.store", "store.policy_files")
 
 
 @click.command("open")
@@ -37,13 +37,12 @@ def command(options: Options, **looks: str | bool | None) -> None:
     _tune_process()
     gc.disable()  # until the imports are done: what they make is never garbage
     # The readers come first and Textual after them: Polars can read while Python imports.
-    from benchtui.sources.reopening import Reopening
+    import_module("benchtui.sources.open")
 
     def open_sources() -> Opened:
-        cache = Reopening(options.sources, options.select, options.mapping)
         imported.wait()
-        opened = open_audit(options, resume=True, quiet=True, read=cache.dataset)
-        return Opened(opened.audit, opened.store, opened.policy_origin, cache)
+        opened = open_audit(options, resume=True, quiet=True)
+        return Opened(opened.audit, opened.store, opened.policy_origin)
 
     imported = Event()
     opening = Opening.start(open_sources)
@@ -70,7 +69,7 @@ def _tune_process() -> None:
 def _run(opening: Opening, looks: dict[str, str | bool]) -> None:
     from benchtui.ui.actions import PANES, pane_module
     from benchtui.ui.app import Workbench
-    from benchtui.ui.config import read_config
+    from benchtui.ui.shell.config import read_config
 
     pane_module(PANES[0])  # now, while the sources are being read
     gc.freeze()
@@ -86,8 +85,6 @@ def _run(opening: Opening, looks: dict[str, str | bool]) -> None:
     if app.refusal:
         raise app.refusal
     status = app.return_code or 0
-    if app.session and (cache := opening.result().cache):
-        cache.keep()  # on leaving, where it competes with nothing
     if not (app.jobs.stop(THREAD_PATIENCE) and opening.finish(THREAD_PATIENCE)):
         # Edits are on disk. Python cannot shut down cleanly around a thread that is still inside Polars.
         sys.stdout.flush()

@@ -9,8 +9,8 @@ import httpx
 
 from benchtui.errors import InputError
 from benchtui.files import atomic_write
+from benchtui.network import RETRY_STATUSES, open_client, retry_after, web_address
 from benchtui.sources.fetch.catalog import Pinned
-from benchtui.sources.web import RETRY_STATUSES, open_client, retry_after, web_address
 
 ATTEMPTS = 4
 FIRST_WAIT = 1.0  # seconds; doubles with each attempt

@@ -13,7 +13,7 @@ from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources import columns, limits
 from benchtui.sources.formats import grid
-from benchtui.sources.table import LINE, Table, Unrecognised
+from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
 from benchtui.text import counted
 
 _SEPARATORS = ",;\t|"
@@ -21,7 +21,7 @@ _SAMPLE_BYTES = 1 << 20
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
 
-def read_delimited(path: Path, data: bytes) -> Table:
+def read_delimited(path: Path, data: bytes) -> RawTable:
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
     elif data[: data.find(b"\n")].endswith(b"\r\r"):  # Python's csv module writes these on Windows
@@ -52,7 +52,7 @@ def read_delimited(path: Path, data: bytes) -> Table:
     return table
 
 
-def _doubt_swallowed_rows(table: Table, width: int) -> None:
+def _doubt_swallowed_rows(table: RawTable, width: int) -> None:
     """In a file written with no quoting, a cell that begins with a quote runs on to the next quote."""
     cells = pl.col(pl.String)
     holds_row = cells.str.contains("\n") & (cells.str.count_matches("\t") >= max(width - 1, 1))

@@ -9,9 +9,9 @@ import polars as pl
 
 from benchtui.errors import InputError
 from benchtui.sources import limits
-from benchtui.sources.decoding import read_bytes, to_utf8, unreadable
 from benchtui.sources.formats import delimited, grid, records
-from benchtui.sources.table import EAGER_ROWS, LINE, Table, Unrecognised
+from benchtui.sources.formats.encoding import read_bytes, to_utf8, unreadable
+from benchtui.sources.formats.raw_table import EAGER_ROWS, LINE, RawTable, Unrecognised
 
 #: What is looked at in a folder. A file that the user names is read whatever it is called.
 SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson", ".json", ".xlsx")
@@ -24,7 +24,7 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_tables(path: Path) -> list[Table]:
+def read_tables(path: Path) -> list[RawTable]:
     # Polars opens only those paths that are text.
     if path.is_file() and str(path.absolute()).isprintable() and _starts_with(path, _PARQUET):
         return [_read_parquet(path, path.absolute())]
@@ -109,7 +109,7 @@ def _check_lines(path: Path, data: bytes) -> None:
         start = end + 1
 
 
-def _read_parquet(path: Path, source: Path | bytes) -> Table:
+def _read_parquet(path: Path, source: Path | bytes) -> RawTable:
     try:
         frame = pl.scan_parquet(source, glob=False, hive_partitioning=False)
         given = frame.collect_schema().names()
@@ -118,10 +118,10 @@ def _read_parquet(path: Path, source: Path | bytes) -> Table:
         height = frame.select(pl.len()).collect().item()
         limits.check(path, "rows", height, limits.MAX_TABLE_ROWS, "Keep fewer items or runs.")
         if height <= EAGER_ROWS:
-            return Table.of(path, _in_one_piece(frame, height))
+            return RawTable.of(path, _in_one_piece(frame, height))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise damaged(path, error) from None
-    return Table(path, frame.with_row_index(LINE, 1), height, lazy=True)
+    return RawTable(path, frame.with_row_index(LINE, 1), height, lazy=True)
 
 
 def _in_one_piece(frame: pl.LazyFrame, height: int) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 
 from benchtui.errors import InputError
 from benchtui.sources import columns, limits
-from benchtui.sources.table import LINE, Table, Unrecognised
+from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
 from benchtui.text import counted
 
 #: The header is looked for in this many rows.
@@ -50,7 +50,7 @@ def checked_names(names: Sequence[str], source: object) -> list[str]:
     ]
 
 
-def to_table(path: Path, above: Sequence[Cells], header: Cells, body: pl.DataFrame) -> Table:
+def to_table(path: Path, above: Sequence[Cells], header: Cells, body: pl.DataFrame) -> RawTable:
     """`body` holds every row under the header, blank ones too, so that rows keep their numbers."""
     given = [" ".join((cell or "").lstrip("\ufeff").split()) for cell in header]
     given += [""] * (body.width - len(given))
@@ -80,7 +80,7 @@ def to_table(path: Path, above: Sequence[Cells], header: Cells, body: pl.DataFra
     summaries = _summary_rows(body)
     warnings = [f"Row {line} ({name}) was skipped as a summary row." for line, name in summaries]
     body = body.head(body.height - len(summaries))
-    return Table.of(path, body, untyped=True, remarks=remarks, warnings=warnings)
+    return RawTable.of(path, body, untyped=True, remarks=remarks, warnings=warnings)
 
 
 def _summary_rows(body: pl.DataFrame) -> list[tuple[int, str]]:

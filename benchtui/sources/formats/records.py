@@ -11,7 +11,7 @@ from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources import columns, limits
 from benchtui.sources.formats import grid
-from benchtui.sources.table import LINE, Table, Unrecognised, listed
+from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised, listed
 
 _PLAIN = bytes(set(range(256)) - set(b'[]{}"'))
 _STEP = np.zeros(256, np.int8)
@@ -31,7 +31,7 @@ def check_nesting(path: Path, data: bytes) -> None:
         depth, in_text = int(depths[-1]), bool(quoted[-1])
 
 
-def read_json_lines(path: Path, data: bytes) -> Table:
+def read_json_lines(path: Path, data: bytes) -> RawTable:
     check_nesting(path, data)
     frame = _read_quickly(path, data)
     if frame is not None and frame.height == data.count(b"\n") + (not data.endswith(b"\n")):
@@ -93,7 +93,7 @@ def check_document(path: Path, size: int) -> None:
     limits.check(path, "bytes", size, limits.MAX_DOCUMENT_BYTES, "Save it as JSON Lines or Parquet.")
 
 
-def read_json(path: Path, data: bytes) -> Table:
+def read_json(path: Path, data: bytes) -> RawTable:
     check_nesting(path, data)
     check_document(path, len(data))
     try:
@@ -168,8 +168,8 @@ def _as_text(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _table(path: Path, frame: pl.DataFrame, unit: str) -> Table:
+def _table(path: Path, frame: pl.DataFrame, unit: str) -> RawTable:
     if not frame.width:
         raise Unrecognised(path, "empty", "Give one JSON object on each line.")
     frame.columns = grid.checked_names([name.strip() for name in frame.columns], path)
-    return Table.of(path, frame, unit=unit)
+    return RawTable.of(path, frame, unit=unit)

@@ -11,7 +11,7 @@ import polars as pl
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import grid
-from benchtui.sources.table import Table, Unrecognised, listed
+from benchtui.sources.formats.raw_table import RawTable, Unrecognised, listed
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _DOUBTFUL = {
@@ -31,7 +31,7 @@ _DOUBTFUL = {
 _SMALLER = "Save the table as CSV or Parquet."
 
 
-def read_workbook(path: Path, data: bytes) -> list[Table]:
+def read_workbook(path: Path, data: bytes) -> list[RawTable]:
     import fastexcel
 
     tables, hidden = [], []

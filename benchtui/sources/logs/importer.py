@@ -9,12 +9,13 @@ import msgspec
 
 from benchtui import files
 from benchtui.errors import InputError, suggest
-from benchtui.sources.logs import choice_metrics, runs
-from benchtui.sources.logs.arranging import Arrangement, arrange
-from benchtui.sources.logs.discovery import HARNESSES, find_files
+from benchtui.sources.logs import choice_metrics
+from benchtui.sources.logs import runs_table as runs
+from benchtui.sources.logs.build_tables import Arrangement, arrange
+from benchtui.sources.logs.find import HARNESSES, find_files
 from benchtui.sources.logs.folder import NEW_RUNS, RUNS, Folder
-from benchtui.sources.logs.gathering import Gathered, gather
-from benchtui.sources.logs.writing import write_description, write_tables
+from benchtui.sources.logs.output import write_description, write_tables
+from benchtui.sources.logs.read_runs import Gathered, gather
 from benchtui.sources.manifest import Manifest, read_manifest
 from benchtui.text import counted
 

@@ -8,15 +8,15 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from benchtui.audit.notice import Notice
-from benchtui.audit.ranks.summary import exported_table, ranks_warnings
 from benchtui.errors import InputError
 from benchtui.export.tables import save_table, table_text
+from benchtui.notice import Notice
+from benchtui.present.ranks.summary import exported_table, ranks_warnings
 from benchtui.text import counted, one_line
 from benchtui.ui import look
-from benchtui.ui.commands.exporting import ask_where, fits_clipboard, report_writer
+from benchtui.ui.commands.exports import ask_where, fits_clipboard, report_writer
 from benchtui.ui.pane import Missing, Pane
-from benchtui.ui.panes.evidence.editing import Editing
+from benchtui.ui.panes.evidence.dialogs import Editing
 from benchtui.ui.panes.evidence.settings import CAPABILITIES, COMPONENTS, COMPOSITE, GATES
 from benchtui.ui.panes.evidence.view import PAGES, POLICY_PAGE, View, build
 from benchtui.ui.panes.ranks.cells import NO_SCORES
@@ -255,6 +255,6 @@ class EvidencePane(Pane[View]):
 
         def copied(text: str) -> None:
             self.session.copy(text)
-            self.session.say(f"Copied the table of {PAGES[page]}.")
+            self.session.notify(f"Copied the table of {PAGES[page]}.")
 
         self.follow("copy", as_text, copied)

@@ -7,18 +7,18 @@ import numpy as np
 import polars as pl
 from rich.cells import cell_len
 
-from benchtui.audit.audit import Audit
-from benchtui.audit.findings.model import Column as Format
-from benchtui.audit.findings.model import Record, column
-from benchtui.audit.notice import Notice
+from benchtui.api import Audit
 from benchtui.audit.ranks.gates import standing
-from benchtui.audit.ranks.layout import layout, named_rows
 from benchtui.audit.ranks.leaderboard import leaderboard
-from benchtui.audit.ranks.sections import section, standings
-from benchtui.audit.ranks.summary import ranks_warnings, with_core_warnings
+from benchtui.audit.ranks.score_matrix import layout, named_rows
 from benchtui.audit.ranks.uncertainty import check_units
-from benchtui.audit.ranks.wording import Section, verdict
 from benchtui.errors import InputError
+from benchtui.notice import Notice
+from benchtui.present.document import Column as Format
+from benchtui.present.document import Record, column
+from benchtui.present.ranks.sections import section, standings
+from benchtui.present.ranks.sentences import Section, verdict
+from benchtui.present.ranks.summary import ranks_warnings, with_core_warnings
 from benchtui.ui import look
 from benchtui.ui.panes.evidence.settings import settings_frame
 from benchtui.ui.panes.ranks.cells import model_names

@@ -4,8 +4,8 @@ import numpy as np
 from rich.cells import cell_len
 from rich.text import Text
 
-from benchtui.audit.findings.boxes import box_plots
-from benchtui.audit.findings.model import Bars, Chart, Distributions, Table
+from benchtui.present.document import Bars, Chart, Distributions, Table
+from benchtui.present.render.boxes import box_plots
 from benchtui.ui import look
 from benchtui.ui.widgets.charts import Axis, Plot, short, short_dollars
 from benchtui.ui.widgets.layout import clip, fit

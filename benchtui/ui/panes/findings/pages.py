@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from benchtui.audit.findings.model import NO_ITEMS, Bars, Behind, Distributions, Finding
+from benchtui.present.document import NO_ITEMS, Bars, Distributions, Evidence, Finding
 from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.panes.findings.drawing import bar_lines, caption, curve_lines, small_charts, table_lines
@@ -22,7 +22,7 @@ class Stop(NamedTuple):
     line: int  # the one that is highlighted
     first: int  # these two bound what should be in view with it
     last: int
-    behind: Behind = NO_ITEMS
+    behind: Evidence = NO_ITEMS
 
 
 @dataclass
@@ -32,14 +32,14 @@ class Page:
     #: Each table's lines, header first.
     tables: list[range] = field(default_factory=list)
 
-    def add(self, lines: Sequence[Text], behind: Behind = NO_ITEMS) -> None:
+    def add(self, lines: Sequence[Text], behind: Evidence = NO_ITEMS) -> None:
         """Lines that the cursor takes as one."""
         start = len(self.lines)
         self.lines += lines
         self.stops.append(Stop(start, start, len(self.lines) - 1, behind))
 
     def add_each(
-        self, before: list[Text], lines: list[Text], behind: Sequence[Behind], after: list[Text]
+        self, before: list[Text], lines: list[Text], behind: Sequence[Evidence], after: list[Text]
     ) -> None:
         """Lines that the cursor takes one by one, between a title and a note."""
         start, top = len(self.lines), len(self.lines) + len(before)

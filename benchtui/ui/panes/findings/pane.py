@@ -8,15 +8,15 @@ import numpy as np
 from rich.text import Text
 from textual.app import ComposeResult
 
-from benchtui.audit.findings import comparison, robustness
-from benchtui.audit.findings.model import NO_ITEMS, Behind, Finding
-from benchtui.audit.findings.split import Split, columns_needed, split_by
-from benchtui.audit.findings.summary import Section, sections
 from benchtui.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.export.items import item_columns
+from benchtui.present.document import NO_ITEMS, Evidence, Finding
+from benchtui.present.findings import comparison, robustness
+from benchtui.present.findings.split import Split, columns_needed, split_by
+from benchtui.present.findings.summary import Section, sections
 from benchtui.ui import look
-from benchtui.ui.commands.filtering import SqlCompleter
+from benchtui.ui.commands.filters import SqlCompleter
 from benchtui.ui.pane import Pane
 from benchtui.ui.panes.findings.drawing import BAR
 from benchtui.ui.panes.findings.pages import Page, evidence, overview
@@ -183,7 +183,7 @@ class FindingsPane(Pane[View]):
                     self._redraw()
                 return
 
-    def _behind(self) -> Behind:
+    def _behind(self) -> Evidence:
         return self._page.stops[self._cursor].behind if self.view and self._page.stops else NO_ITEMS
 
     def picked(self) -> Rows:

@@ -1,7 +1,7 @@
 """Inspect: everything that is known of one item."""
 
-from benchtui.ui import cards
 from benchtui.ui.actions import Action
+from benchtui.ui.item import cards
 from benchtui.ui.panes.inspect.pane import InspectPane as PANE
 
 __all__ = ["ABOUT", "ACTIONS", "GLOSSARY", "PANE"]
@@ -38,7 +38,7 @@ GLOSSARY = {
     "reference line": "z = 1 / √checkpoints, the paper's binomial floor. It is shown only for probability "
     "scores.",
     "rank interval": "Where the item's rank falls, from the lowest value up, in 95% of bootstrap resamples. "
-    "Nominal means that the true rank is inside less often than that; see docs/method.md.",
+    "Nominal means that the true rank is inside less often than that; see docs/method/primitives.md.",
     "activities": "The kinds of work that a rater found the item to test, the most relevant first. Workers' "
     "ratings of those give auto and aug.",
     **cards.TERMS,

@@ -8,7 +8,8 @@ from textual.app import ComposeResult
 
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.errors import InputError
-from benchtui.ui import cards, curves, look
+from benchtui.ui import look
+from benchtui.ui.item import cards, curves
 from benchtui.ui.pane import Pane
 from benchtui.ui.panes.inspect import ranking, sections
 from benchtui.ui.panes.inspect.view import View, build, rank_sentences
@@ -60,10 +61,10 @@ class InspectPane(Pane[View]):
         self._ranks = sentences
         self.page.show(keep_scroll=True)
 
-    def come_forward(self) -> None:
+    def activate(self) -> None:
         if self.view and self.view.row != self.session.state.row:
             self.view, self.page.top = None, 0  # the last item must not pass for the new one
-        super().come_forward()
+        super().activate()
 
     def entered(self) -> None:
         self.changed("marks")

@@ -3,7 +3,7 @@
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.store.rankings import MOST_RANKED
 from benchtui.store.store import Store
-from benchtui.ui import cards
+from benchtui.ui.item import cards
 from benchtui.ui.panes.inspect.view import View
 from benchtui.ui.session import Session
 from benchtui.ui.widgets.dialogs import Checklist, Choice, Option, Prompt
@@ -69,4 +69,4 @@ def _save(session: Session, row: int, perspective: str, ids: list[str], rational
         store.rank(row, perspective, [])
         return "Withdrew your ranking."
 
-    session.save(give if ids else withdraw, session.say)
+    session.save(give if ids else withdraw, session.notify)

@@ -5,9 +5,10 @@ from rich.text import Text
 
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.text import counted, one_line
-from benchtui.ui import cards, look
+from benchtui.ui import look
+from benchtui.ui.item import cards
+from benchtui.ui.item.solvers import model_lines
 from benchtui.ui.panes.inspect.view import View
-from benchtui.ui.solvers import model_lines
 from benchtui.ui.widgets.charts import Axis, Plot, histogram
 from benchtui.ui.widgets.layout import fit, flow, hanging, heading, wrap
 from benchtui.ui.widgets.table import Record

@@ -6,25 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from benchtui.audit.audit import Audit
-from benchtui.audit.cost import Curve, effort_curves
-from benchtui.audit.explain import percentiles, why_weight
-from benchtui.audit.intervals import BOOTSTRAPPED_ITEMS, beyond_bootstrap, rank_intervals
-from benchtui.audit.noise import noise, seed_spread
-from benchtui.audit.notice import Notice
-from benchtui.audit.profile import (
+from benchtui.api import Audit
+from benchtui.audit.items.one_item import (
     ModelScores,
     family_sigmas,
     item_rankings,
     model_scores,
     reference_sigma,
 )
-from benchtui.audit.table import measured_table
+from benchtui.audit.items.table import measured_table
+from benchtui.audit.measures.cost import Curve, effort_curves
+from benchtui.audit.measures.noise import noise, seed_spread
+from benchtui.audit.measures.rank_intervals import BOOTSTRAPPED_ITEMS, beyond_bootstrap, rank_intervals
+from benchtui.audit.measures.welfare import activities
 from benchtui.audit.warnings import data_notices
-from benchtui.audit.welfare import activities
 from benchtui.errors import InputError
-from benchtui.ui.curves import drawable
-from benchtui.ui.selection import most_measured_first
+from benchtui.notice import Notice
+from benchtui.present.item_standing import percentiles, why_weight
+from benchtui.ui.item.curves import drawable
+from benchtui.ui.item.selection import most_measured_first
 from benchtui.ui.state import State
 from benchtui.ui.widgets.charts import Axis, Bins
 from benchtui.ui.widgets.table import Record

@@ -1,7 +1,7 @@
 """Items: the table, by quadrant, with a preview of the selected item."""
 
-from benchtui.ui import cards
 from benchtui.ui.actions import Action
+from benchtui.ui.item import cards
 from benchtui.ui.panes.items.pane import ItemsPane as PANE
 
 __all__ = ["ABOUT", "ACTIONS", "GLOSSARY", "PANE"]

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from benchtui.audit.cost import Curve
-from benchtui.audit.profile import ModelScores
+from benchtui.audit.items.one_item import ModelScores
+from benchtui.audit.measures.cost import Curve
 from benchtui.text import counted, one_line
-from benchtui.ui import cards, curves, look
-from benchtui.ui.solvers import model_lines
+from benchtui.ui import look
+from benchtui.ui.item import cards, curves
+from benchtui.ui.item.solvers import model_lines
 from benchtui.ui.state import Filter
 from benchtui.ui.widgets.layout import beside, heading, shorten, spread, wrap
 from benchtui.ui.widgets.table import Record, plain

@@ -9,22 +9,22 @@ import numpy as np
 from rich.text import Text
 from textual.app import ComposeResult
 
-from benchtui.audit.audit import Audit
-from benchtui.audit.cost import effort_curves
-from benchtui.audit.dominance import all_dominators
-from benchtui.audit.explain import percentiles, why_weight
-from benchtui.audit.notice import Notice
-from benchtui.audit.profile import model_scores, top_activities
+from benchtui.api import Audit
+from benchtui.audit.items.dominance import all_dominators
+from benchtui.audit.items.one_item import model_scores, top_activities
+from benchtui.audit.measures.cost import effort_curves
 from benchtui.audit.warnings import all_warnings, data_notices
 from benchtui.errors import InputError
+from benchtui.notice import Notice
+from benchtui.present.item_standing import percentiles, why_weight
 from benchtui.text import counted
-from benchtui.ui import listing
-from benchtui.ui.commands import filtering, marking
-from benchtui.ui.curves import drawable
-from benchtui.ui.opening import LARGE
+from benchtui.ui.commands import filters, marks
+from benchtui.ui.item import listing
+from benchtui.ui.item.curves import drawable
 from benchtui.ui.panes.items import drawing
 from benchtui.ui.panes.items.view import COMPLETE, STAGES, Settings, Sort, View, build, find, own_columns
 from benchtui.ui.session import Session
+from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.dialogs import Checklist, Choice, Option, Prompt
 from benchtui.ui.widgets.layout import clip
@@ -72,9 +72,9 @@ class ItemsPane(listing.ListPane[View]):
         styles.height = "100%" if at_side else min(max(height // 3 - 1, 6), 11)
         styles.padding = (0, 1, 0, 2) if at_side else (0, 1)
 
-    def hear(self, topic: Topic) -> None:
+    def on_change(self, topic: Topic) -> None:
         self._to_top |= topic == "filter"
-        super().hear(topic)
+        super().on_change(topic)
 
     def compute(self, state: State) -> View:
         audit, stage = self._ready
@@ -256,7 +256,7 @@ class ItemsPane(listing.ListPane[View]):
             session.go_to_item(record["row"])
         elif group and group in record and not session.state.filter.text:
             self.settings = replace(self.settings, group=None)
-            session.set_filter(text=filtering.equals(group, record[group]))
+            session.set_filter(text=filters.equals(group, record[group]))
         elif group and group in record:
             self.settings, names = replace(self.settings, group=None), session.audit.dataset.items[group]
             label = f"{group} {record[group]}"
@@ -268,12 +268,12 @@ class ItemsPane(listing.ListPane[View]):
 
     def action_jump(self) -> None:
         session, dataset = self.session, self.session.audit.dataset
-        complete = filtering.SqlCompleter(session)
+        complete = filters.SqlCompleter(session)
 
         def arrive(row: int) -> None:
             if self.view and self.view.listing.position(row) is None:
                 session.set_filter(text="", quadrant=None, rows=None, label="")
-                session.say("Cleared the filter, which hid that item.")
+                session.notify("Cleared the filter, which hid that item.")
             session.select(row)
             self._change(replace(self.settings, group=None), to_top=False)
 
@@ -289,7 +289,7 @@ class ItemsPane(listing.ListPane[View]):
     def action_flag_all(self) -> None:
         assert self.view
         if len(rows := self.view.listing.rows):
-            marking.ask_reason(self.session, rows, str(self.session.state.filter))
+            marks.ask_reason(self.session, rows, str(self.session.state.filter))
 
     def action_preview(self) -> None:
         self._wants_preview = not self._wants_preview
@@ -302,7 +302,7 @@ class ItemsPane(listing.ListPane[View]):
         if self.settings.group:
             self._change(replace(self.settings, group=None), to_top=False)
         else:
-            filtering.back(self)
+            filters.back(self)
 
 
 def _options(names: Sequence[str]) -> list[Option]:

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from benchtui.audit.cache import Inputs, derived
-from benchtui.audit.notice import Notice
-from benchtui.audit.table import item_table, measured_table, quick_table, roll_up, sort_order
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.items.table import item_table, measured_table, quick_table, roll_up, sort_order
 from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
 from benchtui.errors import InputError
+from benchtui.notice import Notice
 from benchtui.store.marks import MARK_COLUMNS, with_marks
-from benchtui.ui import cards, listing, look
-from benchtui.ui.selection import (
+from benchtui.ui import look
+from benchtui.ui.item import cards, listing
+from benchtui.ui.item.selection import (
     RANK_COLUMNS,
     matching,
     most_measured_first,
@@ -25,7 +26,7 @@ from benchtui.ui.state import Listing, State
 from benchtui.ui.widgets.table import Column
 
 #: Each takes longer than the last and fills more columns. Large data is shown at each stage in turn.
-STAGES: tuple[Callable[[Inputs], pl.DataFrame], ...] = (quick_table, measured_table, item_table)
+STAGES: tuple[Callable[[AuditContext], pl.DataFrame], ...] = (quick_table, measured_table, item_table)
 COMPLETE = len(STAGES) - 1
 _LEADING = (
     "task",
@@ -120,7 +121,7 @@ def _positions(table: pl.DataFrame, sort: Sort) -> Rows:
 
 
 @derived
-def _order(audit: Inputs, stage: int, sort: Sort | None) -> Rows:
+def _order(audit: AuditContext, stage: int, sort: Sort | None) -> Rows:
     """Of all the items, so that a new filter or flag does not sort again."""
     table = STAGES[stage](audit)
     return _positions(table, sort) if sort else most_measured_first(table)

@@ -7,16 +7,16 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from benchtui.audit.audit import Audit
-from benchtui.audit.notice import Notice
+from benchtui.api import Audit
 from benchtui.audit.ranks.gates import Standing, standing
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.reversal import Explanation, explain_reversal
-from benchtui.audit.ranks.summary import with_core_warnings
 from benchtui.audit.ranks.uncertainty import FIRM, Uncertainty, paired_tests, uncertainty
-from benchtui.audit.stability import TotalNoise, total_score_noise
+from benchtui.audit.weights.total_noise import TotalNoise, total_score_noise
 from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Floats
 from benchtui.errors import InputError
+from benchtui.notice import Notice
+from benchtui.present.ranks.summary import with_core_warnings
 from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.pane import Missing, Pane

@@ -1,7 +1,7 @@
 """Triage: a queue of doubtful items, to flag, keep or skip with one key each."""
 
-from benchtui.ui import cards
 from benchtui.ui.actions import Action
+from benchtui.ui.item import cards
 from benchtui.ui.panes.triage.pane import TriagePane as PANE
 
 __all__ = ["ABOUT", "ACTIONS", "GLOSSARY", "PANE"]

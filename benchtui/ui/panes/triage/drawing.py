@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from benchtui.audit.queues import QUEUES
+from benchtui.audit.items.queues import QUEUES
 from benchtui.text import counted, one_line
-from benchtui.ui import cards, listing, look
+from benchtui.ui import look
+from benchtui.ui.item import cards, listing
+from benchtui.ui.item.solvers import model_lines
 from benchtui.ui.panes.triage.view import DOMINATED, Case, View
-from benchtui.ui.solvers import model_lines
 from benchtui.ui.state import Filter
 from benchtui.ui.widgets.charts import gauge
 from benchtui.ui.widgets.layout import beside, clip, flow, hanging, hints, shorten, spread, wrap

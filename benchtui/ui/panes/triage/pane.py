@@ -5,22 +5,23 @@ from collections.abc import Callable
 import polars as pl
 from textual.app import ComposeResult
 
-from benchtui.audit.audit import Audit
-from benchtui.audit.dominance import all_dominators
-from benchtui.audit.notice import Notice
-from benchtui.audit.queues import QUEUES, Queue, queue
-from benchtui.audit.verdicts import verdict_notices, verdicts
+from benchtui.api import Audit
+from benchtui.audit.items.dominance import all_dominators
+from benchtui.audit.items.queues import QUEUES, Queue, queue
+from benchtui.audit.items.verdicts import verdict_notices, verdicts
 from benchtui.errors import InputError
+from benchtui.notice import Notice
 from benchtui.policy.model import PARETO
 from benchtui.store.marks import FLAGGED, KEPT
 from benchtui.store.store import Store
 from benchtui.text import counted
-from benchtui.ui import listing, look
-from benchtui.ui.commands import filtering, marking
-from benchtui.ui.opening import LARGE
+from benchtui.ui import look
+from benchtui.ui.commands import filters, marks
+from benchtui.ui.item import listing
 from benchtui.ui.panes.triage import drawing
 from benchtui.ui.panes.triage.view import DOMINATED, Case, View, build, case, family_sizes
 from benchtui.ui.session import Session
+from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.dialogs import Choice, Option, Prompt
 from benchtui.ui.widgets.panel import TextPanel
@@ -54,9 +55,9 @@ class TriagePane(listing.ListPane[View]):
     def compose(self) -> ComposeResult:
         yield from (self._head, self._panel, self.table)
 
-    def come_forward(self) -> None:
+    def activate(self) -> None:
         self._follow_selection = True
-        super().come_forward()
+        super().activate()
 
     def compute(self, state: State) -> View:
         fillable = (name for name in QUEUES if queue(state.audit, name).comparable)
@@ -72,7 +73,7 @@ class TriagePane(listing.ListPane[View]):
             cursor = cursor if carried else view.start
             if cursor and (carried or view.bookmarked):
                 where = "The selected item is number" if carried else "Resumed at"
-                session.say(f"{where} {cursor + 1:,}. {key('move.first')} goes to the worst.")
+                session.notify(f"{where} {cursor + 1:,}. {key('move.first')} goes to the worst.")
         self.queue_name, self._shown_key, self._follow_selection = view.name, view.key, False
         self.table.range_start = None
         self._fill_table(view, cursor)
@@ -166,16 +167,16 @@ class TriagePane(listing.ListPane[View]):
             self.end_range()
             if target is None:
                 exclude, export = session.key("app.exclude_flagged"), session.key("app.export")
-                session.say(
+                session.notify(
                     f"The queue is done. {exclude} excludes the flagged; {export} exports them.", look.GOOD
                 )
                 return
             session.select(target)
             if status == FLAGGED:
                 exclude, undo = session.key("app.exclude_flagged"), session.key("app.undo")
-                session.say(f"Flagged {what}. {undo} undoes; {exclude} excludes the flagged.")
+                session.notify(f"Flagged {what}. {undo} undoes; {exclude} excludes the flagged.")
             elif status:
-                session.say(f"Kept {what}. {session.key('app.undo')} undoes it.")
+                session.notify(f"Kept {what}. {session.key('app.undo')} undoes it.")
 
         (session.save if status else session.consult)(work, done)
 
@@ -213,7 +214,7 @@ class TriagePane(listing.ListPane[View]):
         assert self.view
         if not len(self.view.undecided):
             raise InputError("No undecided item is left in this queue.")
-        marking.ask_reason(self.session, self.view.listing.rows[self.view.undecided], self.view.shared_reason)
+        marks.ask_reason(self.session, self.view.listing.rows[self.view.undecided], self.view.shared_reason)
 
     def action_axes(self) -> None:
         policy = self.session.policy
@@ -268,7 +269,7 @@ class TriagePane(listing.ListPane[View]):
 
         def options() -> list[Option]:
             sizes = family_sizes(view)
-            each = [Option(filtering.equals("family", name), name, f"{size:,}") for name, size in sizes]
+            each = [Option(filters.equals("family", name), name, f"{size:,}") for name, size in sizes]
             return [Option("", "All families", f"{len(view.queue.rows):,}"), *each]
 
         self._choose("Family", options, lambda text: session.set_filter(text=text), session.state.filter.text)
@@ -295,4 +296,4 @@ class TriagePane(listing.ListPane[View]):
 
     def action_back(self) -> None:
         if not self.end_range():
-            filtering.back(self)
+            filters.back(self)

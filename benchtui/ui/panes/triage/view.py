@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from benchtui.audit.audit import Audit
-from benchtui.audit.dominance import all_dominators, comparison, dominance, dominators
-from benchtui.audit.notice import Notice
-from benchtui.audit.position import position_notices
-from benchtui.audit.primitives import primitives
-from benchtui.audit.profile import ModelScores, model_scores, top_activities
-from benchtui.audit.queues import QUEUES, Queue, queue
-from benchtui.audit.table import measured_table
-from benchtui.audit.verdicts import Verdict, verdict
+from benchtui.api import Audit
+from benchtui.audit.items.dominance import all_dominators, comparison, dominance, dominators
+from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
+from benchtui.audit.items.queues import QUEUES, Queue, queue
+from benchtui.audit.items.table import measured_table
+from benchtui.audit.items.verdicts import Verdict, verdict
+from benchtui.audit.measures.position import position_notices
+from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.warnings import data_notices, dominance_notices
 from benchtui.dataset import Mask, Rows
+from benchtui.notice import Notice
 from benchtui.store.marks import FLAGGED, KEPT, with_marks
-from benchtui.ui import listing
-from benchtui.ui.selection import matching
+from benchtui.ui.item import listing
+from benchtui.ui.item.selection import matching
 from benchtui.ui.state import Listing, State
 from benchtui.ui.widgets.table import Column, Record
 

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from benchtui.analysis.cost import PAPER_PRICES
-from benchtui.audit.cost import slopes
+from benchtui.audit.measures.cost import slopes
 from benchtui.audit.scope import groups
 from benchtui.errors import InputError
 from benchtui.policy.model import Policy
@@ -192,7 +192,7 @@ class WeightsPane(Pane[View]):
             judges = [Option(name, name) for name in session.audit.dataset.judges]
             session.ask(Checklist("Judges", judges, put, picked=current, text=setting.help))
         elif setting.path == ("excluded",):
-            session.say(f"{session.key('weights.default')} brings the excluded items back.")
+            session.notify(f"{session.key('weights.default')} brings the excluded items back.")
         else:
             self._type(setting, typed(current))
 

@@ -32,10 +32,12 @@ def save(session: Session) -> None:
         def write() -> None:
             if to_file:
                 path = Path(name).expanduser()
-                session.consult(lambda _: write_policy(path, policy), lambda _: session.say(f"Wrote {name}."))
+                session.consult(
+                    lambda _: write_policy(path, policy), lambda _: session.notify(f"Wrote {name}.")
+                )
             else:
                 said = f"Saved as {name}. Scripts can use it with --policy."
-                session.save(lambda store: store.save_policy(name, policy), lambda _: session.say(said))
+                session.save(lambda store: store.save_policy(name, policy), lambda _: session.notify(said))
 
         def ask_first(exists: bool) -> None:
             if exists:
@@ -84,7 +86,7 @@ def switch(session: Session) -> None:
 
 def forget(session: Session) -> None:
     def delete(name: str) -> None:
-        session.save(lambda store: store.delete_policy(name), lambda _: session.say(f"Deleted {name}."))
+        session.save(lambda store: store.delete_policy(name), lambda _: session.notify(f"Deleted {name}."))
 
     if not (names := list(session.store.named_policies())):
         raise InputError("No policy has been saved under a name.")

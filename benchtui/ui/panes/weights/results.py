@@ -5,12 +5,12 @@ from itertools import chain
 
 from rich.text import Text
 
-from benchtui.audit.cache import Inputs
-from benchtui.audit.notice import Notice
+from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.audit.ranks.summary import with_core_warnings
-from benchtui.audit.weights import WeightSummary, weight_summary, weights
+from benchtui.audit.weights.weights import WeightSummary, weight_summary, weights
 from benchtui.errors import InputError
+from benchtui.notice import Notice
+from benchtui.present.ranks.summary import with_core_warnings
 from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.panes.ranks.cells import NO_SCORES, model_names, movement, score
@@ -35,7 +35,7 @@ class Results:
     notices: list[Notice]
 
 
-def compute_results(audit: Inputs) -> Results:
+def compute_results(audit: AuditContext) -> Results:
     result, summary = weights(audit), weight_summary(audit)
     if summary is None:
         raise InputError("No item has a primitive or a score, so none has a weight. Add a table of either.")

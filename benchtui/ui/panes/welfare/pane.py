@@ -5,9 +5,9 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from benchtui.analysis.welfare import QUADRANTS
-from benchtui.audit.findings.loading import NEEDS_RANKINGS, loading_on
 from benchtui.dataset import Floats, Rows
 from benchtui.errors import InputError
+from benchtui.present.findings.loading_mass import NEEDS_RANKINGS, loading_on
 from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.pane import Pane
@@ -183,7 +183,7 @@ class WelfarePane(Pane[View]):
                 if len(rows):
                     self.session.show_items(rows, f"ranks {name}")
                 else:
-                    self.session.say(f"No item ranks {name}.")
+                    self.session.notify(f"No item ranks {name}.")
 
             self.follow("items", lambda: loading_on(audit, [name]), found, "Finding the items")
 

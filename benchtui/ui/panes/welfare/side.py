@@ -6,7 +6,7 @@ from rich.text import Text
 
 from benchtui.analysis.activities import ACTIVITIES
 from benchtui.analysis.welfare import FRAMINGS, QUADRANTS
-from benchtui.audit.findings.loading import NEEDS_RANKINGS
+from benchtui.present.findings.loading_mass import NEEDS_RANKINGS
 from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.panes.welfare.scatter import FRONTIER

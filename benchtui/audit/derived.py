@@ -1,0 +1,128 @@
+"""`@derived`: compute a result once, and again only when a policy field that it read has changed.
+
+Dependencies are recorded as the function runs, not declared, so a result cannot go stale because
+someone forgot to list a field.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from functools import wraps
+from threading import RLock
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, cast
+
+from benchtui.dataset import Dataset
+from benchtui.policy.model import FIELDS, Policy
+
+RESULTS_KEPT = 3  # per function: enough to undo an edit or compare two policies, and bounded in memory
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class _Entry(NamedTuple):
+    arguments: Hashable
+    read: dict[str, Any]
+    result: Any
+
+
+class _Shelf:
+    """One function's recent results."""
+
+    def __init__(self) -> None:
+        self.entries: list[_Entry] = []
+        self.computing = RLock()
+
+    def find(self, arguments: Hashable, policy: Policy) -> _Entry | None:
+        entries = self.entries  # replaced, never changed in place, so readers need no lock
+        for entry in entries:
+            if entry.arguments == arguments and all(
+                (now := getattr(policy, name)) is then or now == then for name, then in entry.read.items()
+            ):
+                if entry is not entries[0]:
+                    self.entries = [entry, *(other for other in entries if other is not entry)]
+                return entry
+        return None
+
+
+class _RecordingPolicy:
+    def __init__(self, policy: Policy, read: dict[str, Any]) -> None:
+        self._policy, self._read = policy, read
+
+    def __getattr__(self, name: str) -> Any:
+        # A method, such as `replace`, may use any field.
+        for field in [name] if name in FIELDS else FIELDS:
+            self._read[field] = getattr(self._policy, field)
+        return getattr(self._policy, name)
+
+
+class AuditContext:
+    """A dataset under a policy: what every derived result is a function of."""
+
+    def __init__(self, dataset: Dataset, policy: Policy | None = None) -> None:
+        self.dataset = dataset
+        self._policy = policy or Policy()
+        self._shelves: defaultdict[object, _Shelf] = defaultdict(_Shelf)
+        self._read: dict[str, Any] | None = None
+
+    @property
+    def policy(self) -> Policy:
+        if self._read is None:
+            return self._policy
+        return cast(Policy, _RecordingPolicy(self._policy, self._read))
+
+    def _sibling(self, policy: Policy, read: dict[str, Any] | None = None) -> Self:
+        sibling = type(self)(self.dataset, policy)
+        sibling._shelves, sibling._read = self._shelves, read
+        return sibling
+
+    def varied(self, **changes: Any) -> "AuditContext":
+        """The same data under changed settings, for use inside a derived result.
+
+        The caller comes to depend on what is read through it, apart from the changed fields. What it
+        computes is kept apart, so a sweep does not push the results on screen out of the cache.
+        """
+        other = AuditContext(self.dataset, self._policy.replace(**changes))
+        for function, shelf in list(self._shelves.items()):
+            other._shelves[function].entries = shelf.entries
+        if self._read is not None:
+            other._read = _Except(self._read, changes)
+        return other
+
+
+class _Except(dict[str, Any]):
+    """Passes reads on to the record of the result being computed, but for fields that it fixed itself."""
+
+    def __init__(self, record: dict[str, Any], fixed: dict[str, Any]) -> None:
+        self._record, self._fixed = record, fixed
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name not in self._fixed:
+            self._record[name] = value
+
+
+def derived(
+    function: Callable[Concatenate[AuditContext, Arguments], Result],
+) -> Callable[Concatenate[AuditContext, Arguments], Result]:
+    """Cache `function(audit, *hashable)`. It must be pure, and its result is shared: never change it."""
+
+    @wraps(function)
+    def cached(audit: AuditContext, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        shelf, arguments = audit._shelves[function], (args, tuple(sorted(kwargs.items())))
+        entry = shelf.find(arguments, audit._policy)
+        read: dict[str, Any] = {}
+        try:
+            if entry is None:
+                with shelf.computing:  # a second thread waits for the first one's answer
+                    entry = shelf.find(arguments, audit._policy)
+                    if entry is None:
+                        result = function(audit._sibling(audit._policy, read), *args, **kwargs)
+                        entry = _Entry(arguments, read, result)
+                        shelf.entries = [entry, *shelf.entries[: RESULTS_KEPT - 1]]
+            read = entry.read
+        finally:  # a caller that catches a refusal depends on the fields that led to it
+            if audit._read is not None:
+                for name, value in read.items():
+                    audit._read[name] = value
+        return cast(Result, entry.result)
+
+    return cached

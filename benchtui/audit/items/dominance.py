@@ -1,0 +1,94 @@
+"""Which items are Pareto-inferior on the policy's axes. Only measured values take part."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchtui.analysis.dominance import best_dominators, dominating, dominator_counts
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.primitives import primitives
+from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
+from benchtui.audit.scope import groups
+from benchtui.dataset import Floats, Mask, Rows
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The values that items are compared on."""
+
+    axes: tuple[str, ...]  # names of item table columns
+    values: tuple[Floats, ...]  # one array an axis, as measured
+    comparable: Mask
+    #: Each item's family when items are compared only within it.
+    family: Rows | None
+
+    def oriented(self, rows: Rows) -> Floats:
+        """These items by axes, with welfare negated so that lower is always better."""
+        oriented = np.empty((len(rows), len(self.axes)), order="F")
+        for axis, values, column in zip(self.axes, self.values, oriented.T, strict=True):
+            np.multiply(values[rows], -1 if axis.startswith("welfare") else 1, out=column)
+        return oriented
+
+    def pools(self) -> Iterator[Rows]:
+        """The sets of rows that are compared with each other."""
+        rows = np.flatnonzero(self.comparable)
+        if self.family is not None and len(rows):
+            rows = rows[np.argsort(self.family[rows], kind="stable")]
+            yield from np.split(rows, np.flatnonzero(np.diff(self.family[rows])) + 1)
+        elif len(rows):
+            yield rows
+
+    def rivals(self, row: int) -> Rows:
+        """The rows that this one is compared with, itself among them; none if it is not comparable."""
+        peers = self.comparable & self.comparable[row]
+        return np.flatnonzero(peers if self.family is None else peers & (self.family == self.family[row]))
+
+
+@dataclass(frozen=True)
+class Dominance(Comparison):
+    counts: Floats  # NaN for an item that is not comparable
+    estimated: Mask  # the count is from a sample; a count of 0 never is
+
+
+@derived
+def comparison(audit: AuditContext) -> Comparison:
+    pareto, axes = audit.policy.pareto, {}
+    if pareto != "cost-noise":
+        if has_own_welfare(audit):
+            axes["welfare"] = welfare(audit).value
+        else:
+            axes["welfare_auto"], axes["welfare_aug"] = framing_scores(audit)
+    if pareto != "welfare":
+        axes["cost"], axes["sigma"] = primitives(audit).cost, primitives(audit).sigma
+    comparable = ~np.logical_or.reduce([np.isnan(values) for values in axes.values()])
+    family = groups(audit).family if audit.policy.within_family else None
+    return Comparison(tuple(axes), tuple(axes.values()), comparable, family)
+
+
+@derived
+def dominance(audit: AuditContext) -> Dominance:
+    compared = comparison(audit)
+    counts, estimated = np.full(len(compared.comparable), np.nan), np.zeros_like(compared.comparable)
+    for rows in compared.pools():
+        counts[rows], estimated[rows] = dominator_counts(compared.oriented(rows))
+    return Dominance(compared.axes, compared.values, compared.comparable, compared.family, counts, estimated)
+
+
+@derived
+def dominators(audit: AuditContext) -> Rows:
+    """For every row, a row on the frontier that dominates it; -1 if there is none."""
+    result = dominance(audit)
+    found = np.full(len(result.counts), -1)
+    for rows in result.pools():
+        best = best_dominators(result.oriented(rows), result.counts[rows] == 0)
+        found[rows] = np.where(best < 0, -1, rows[best])
+    return found
+
+
+@derived
+def all_dominators(audit: AuditContext, row: int) -> Rows:
+    """Exactly the rows that dominate this one, at any size."""
+    compared = comparison(audit)
+    rivals = compared.rivals(row)
+    return rivals[dominating(compared.oriented(rivals), compared.oriented(np.array([row]))[0])]

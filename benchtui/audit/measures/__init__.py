@@ -1,0 +1,1 @@
+"""What is measured of each item, before it is compared or weighed."""

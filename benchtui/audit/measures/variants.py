@@ -1,0 +1,68 @@
+"""The other ways in which the data at hand lets welfare be scored, each one change from the policy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from benchtui.analysis.welfare import FRAMINGS
+from benchtui.audit.arrays import column
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.welfare import framing_scores, judges_in_use, rankings
+from benchtui.dataset import Floats, Mask
+from benchtui.progress import report
+
+TOPS = (3, 4, 5)
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    label: str
+    changes: Mapping[str, Any]  # to the policy
+    scores: tuple[Floats, Floats]  # automation and augmentation
+    #: For each framing, the items that it scores from a ranking. Another judge may have ranked only some.
+    covers: tuple[Mask, Mask]
+
+
+@derived
+def scored_by_ranking(audit: AuditContext) -> tuple[Mask, Mask]:
+    """For each framing, the items whose score rests on a ranking, and not on a column of a source."""
+    ranked, masks = rankings(audit), []
+    for framing, name in FRAMINGS.items():
+        mask = np.zeros(audit.dataset.items.height, dtype=bool)
+        if ranked is not None:
+            mask[ranked.select(pl.col("row").filter(pl.col("perspective") == framing)).to_numpy()] = True
+        masks.append(mask & np.isnan(column(audit.dataset, f"welfare_{name}")))
+    return masks[0], masks[1]
+
+
+def scoring_changes(audit: AuditContext) -> dict[str, dict[str, Any]]:
+    """By label, the change to the policy. There are none without rankings."""
+    dataset, policy = audit.dataset, audit.policy
+    if rankings(audit) is None:
+        return {}
+    changes: dict[str, dict[str, Any]] = {
+        f"judge {judge}": {"judges": (judge,)} for judge in dataset.judges if (judge,) != judges_in_use(audit)
+    }
+    changes |= {f"top {top}": {"top": top} for top in TOPS if top != policy.top}
+    weights = "equal" if policy.rank_weights == "harmonic" else "harmonic"
+    changes[f"{weights} weights"] = {"rank_weights": weights}
+    scores = "mean" if policy.activity_scores == "share" else "share"
+    if scores == "share" or scores in dataset.activities:
+        changes[f"{scores} variant"] = {"activity_scores": scores}
+    return changes
+
+
+@derived
+def variants(audit: AuditContext) -> tuple[Variant, ...]:
+    """Those that score at least one item."""
+    found, changes = [], scoring_changes(audit)
+    for done, (label, change) in enumerate(changes.items()):
+        report("Scoring the variants", done, len(changes))
+        other = audit.varied(**change)
+        covers = scored_by_ranking(other)
+        if any(mask.any() for mask in covers):
+            found.append(Variant(label, change, framing_scores(other), covers))
+    return tuple(found)

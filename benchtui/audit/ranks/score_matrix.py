@@ -1,0 +1,153 @@
+"""The scores arranged by component, and the composite policy checked against them. No weights here."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from benchtui.analysis.composite import ScoreMatrix, ratio
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.dataset import Floats, Mask, Rows, Scores
+from benchtui.errors import InputError, suggest
+from benchtui.policy.composite import CHANCE, check_anchors
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    scores: Scores
+    components: tuple[str, ...]
+    #: These two have one entry per row of `matrix`: its row of `Dataset.items`, and its component.
+    rows: Rows
+    component_of: Rows
+    matrix: ScoreMatrix
+    #: Per component, the mean of 1 / choices; NaN unless every item has its choices.
+    chance: Floats
+    #: Per component, whether every score is from 0 to 1.
+    fractions: Mask
+
+    def by_component(self, values: Floats | Mask) -> Floats:
+        return np.add.reduceat(values, self.matrix.bounds[:-1], dtype=np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """One entry per component."""
+
+    baseline: Floats
+    reference: Floats
+    weight: Floats  # 1 or 0 where the policy states no weights
+
+
+def scores_of(audit: AuditContext, variant: str = "") -> Scores:
+    scores = audit.dataset.scores
+    if scores is None or not len(scores.rows):
+        raise InputError(
+            "There are no model scores to rank. Add a table with the columns task, item, model and score, "
+            "or make one from harness logs with `benchtui import`."
+        )
+    return scores.variants[variant] if variant else scores
+
+
+@derived
+def arranged(audit: AuditContext, by: str, variant: str) -> Layout:
+    scores, items = scores_of(audit, variant), audit.dataset.items
+    labels = items[by].gather(scores.rows)
+    names = labels.unique(maintain_order=True).to_list()
+    codes = labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
+    rows, values = scores.rows, scores.values
+    if (np.diff(codes) < 0).any():
+        order = np.argsort(codes, kind="stable")
+        rows, values, codes = rows[order], values[order], codes[order]
+    bounds = np.searchsorted(codes, np.arange(len(names) + 1))
+    matrix = ScoreMatrix.of(values, bounds)
+    choices = np.zeros(len(rows))
+    if "choices" in items:
+        choices = items["choices"].list.len().fill_null(0).to_numpy()[rows].astype(np.float64)
+    guess = ratio(np.ones(len(rows)), np.where(choices > 1, choices, 0))
+    outside = (matrix.values.min(axis=1) < 0) | (matrix.values.max(axis=1) > 1)
+    return Layout(
+        scores=scores,
+        components=tuple(names),
+        rows=rows,
+        component_of=codes,
+        matrix=matrix,
+        chance=np.add.reduceat(guess, bounds[:-1]) / np.diff(bounds),
+        fractions=~np.logical_or.reduceat(outside, bounds[:-1]),
+    )
+
+
+def layout(audit: AuditContext, variant: str = "") -> Layout:
+    return arranged(audit, audit.policy.composite.by, variant)
+
+
+@derived
+def named_rows(audit: AuditContext) -> Mapping[str, Mapping[str, Rows]]:
+    """By "task" and by "family", then by name: the scored rows of `Dataset.items`."""
+    found = {}
+    for by in ("task", "family"):
+        groups = arranged(audit, by, "")
+        found[by] = dict(
+            zip(groups.components, np.split(groups.rows, groups.matrix.bounds[1:-1]), strict=True)
+        )
+    return found
+
+
+def rows_named(audit: AuditContext, key: str, name: str) -> Rows:
+    """The scored rows of a task or a family. A name that is both means the kind that components are."""
+    groups = named_rows(audit)
+    known = {**groups["family"], **groups["task"], **groups[audit.policy.composite.by]}
+    if name not in known:
+        raise InputError(f"{key} names {name!r}, which is no scored task or family. {suggest(name, known)}")
+    return known[name]
+
+
+@derived
+def scale(audit: AuditContext, variant: str) -> Scale:
+    composite, arrangement = audit.policy.composite, layout(audit, variant)
+    _check_names(audit)
+    anchors = []
+    for index, name in enumerate(arrangement.components):
+        baseline, reference = composite.anchors(name)
+        if isinstance(baseline, str):
+            baseline = _chance(audit, arrangement, index)
+            check_anchors(f"composite.components.{name}", composite.direction_of(name), baseline, reference)
+        anchors.append((baseline, reference, composite.weight_of(name)))
+    return Scale(*np.array(anchors).T)
+
+
+def _check_names(audit: AuditContext) -> None:
+    composite, known = audit.policy.composite, layout(audit).components
+    for name in _unknown(composite.components, known):
+        other = "family" if composite.by == "task" else "task"
+        remedy = suggest(name, known)
+        if name in named_rows(audit)[other]:
+            remedy = f'It is a {other}: set composite.by = "{other}".'
+        raise InputError(f"composite.components.{name} is no scored {composite.by}. {remedy}")
+    for capability, names in composite.capabilities.items():
+        for name in names:
+            rows_named(audit, f"composite.capabilities.{capability}", name)
+    for name, gate in composite.gates.items():
+        if gate.component:
+            rows_named(audit, f"composite.gates.{name}.component", gate.component)
+
+
+def _unknown(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    return sorted(set(names) - set(known))
+
+
+def _chance(audit: AuditContext, arrangement: Layout, index: int) -> float:
+    name = arrangement.components[index]
+    own = audit.policy.composite.components.get(name)
+    key = f"composite.components.{name}.baseline" if own and own.baseline else "composite.baseline"
+    if np.isnan(arrangement.chance[index]):
+        raise InputError(
+            f'{key} is "{CHANCE}", but not every item of {name} has its choices. Add an item table with a '
+            f"choices column, or give {name} a number as its baseline, such as 0.25."
+        )
+    if not arrangement.fractions[index]:
+        raise InputError(
+            f'{key} is "{CHANCE}", which needs scores from 0 to 1, and {name} has others. '
+            "Give it a number in its own units."
+        )
+    return float(arrangement.chance[index])

@@ -1,0 +1,1 @@
+"""The weight that a policy gives each item."""

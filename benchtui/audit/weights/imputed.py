@@ -1,0 +1,134 @@
+"""The primitives of the items in scope, with the gaps imputed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchtui.analysis.impute import fill, leave_one_out_r2
+from benchtui.analysis.weights import improvability, risk_scale, variance
+from benchtui.analysis.welfare import combine
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.primitives import primitives, usable_gains
+from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
+from benchtui.audit.scope import groups, scope
+from benchtui.dataset import Floats, Mask, Rows
+
+PRIMITIVES = ("welfare", "cost", "sigma")
+
+
+@dataclass(frozen=True)
+class Imputed:
+    """One entry per row of `rows`. A primitive that no item has is the same for all of them."""
+
+    rows: Rows
+    w: Floats
+    m: Floats
+    variance: Floats
+    #: r at risk 1.
+    risk_scale: float
+
+
+@derived
+def scope_rows(audit: AuditContext) -> Rows:
+    return np.flatnonzero(scope(audit))
+
+
+def _in_scope(audit: AuditContext) -> Rows | slice:
+    """A slice where it can be, since that indexes an array without copying it."""
+    rows = scope_rows(audit)
+    return slice(None) if len(rows) == audit.dataset.items.height else rows
+
+
+def _fill(audit: AuditContext, values: Floats) -> Floats:
+    rows, grouped = _in_scope(audit), groups(audit)
+    return fill(values[rows], grouped.task_in_family[rows], grouped.family[rows])
+
+
+def _fill_logs(audit: AuditContext, values: Floats, log: Callable[[Floats], Floats]) -> Floats:
+    given = values[_in_scope(audit)]
+    missing = np.isnan(given)
+    return np.where(missing, np.exp(_fill(audit, log(values))), given) if missing.any() else given
+
+
+def _log_sigma(sigma: Floats) -> Floats:
+    return np.log(variance(sigma)) / 2
+
+
+@derived
+def measured(audit: AuditContext, shared: bool) -> dict[str, Mask]:
+    """By primitive, the items that have it. With shared gains, cost needs a slope on every axis."""
+    values = primitives(audit)
+    cost = ~np.isnan(values.cost)
+    if shared:
+        cost &= ~np.isnan(usable_gains(audit)).any(axis=1)
+    return {"welfare": ~np.isnan(welfare(audit).value), "cost": cost, "sigma": ~np.isnan(values.sigma)}
+
+
+@derived
+def absent(audit: AuditContext) -> tuple[str, ...]:
+    """Primitives that no item in scope has."""
+    return tuple(name for name, known in measured(audit, False).items() if not known[scope_rows(audit)].any())
+
+
+@derived
+def filled_framings(audit: AuditContext) -> tuple[Floats, Floats]:
+    auto, aug = framing_scores(audit)
+    return _fill(audit, auto), _fill(audit, aug)
+
+
+@derived
+def filled_cost_and_sigma(audit: AuditContext) -> tuple[Floats, Floats]:
+    """NaN only where no item at all has the primitive."""
+    values = primitives(audit)
+    return _fill_logs(audit, values.cost, np.log), _fill_logs(audit, values.sigma, _log_sigma)
+
+
+@derived
+def filled_gains(audit: AuditContext) -> Floats:
+    """An axis with no slope on any item gains nothing."""
+    gains = usable_gains(audit)
+    filled = np.empty((len(scope_rows(audit)), gains.shape[1]), order="F")
+    for index, axis in enumerate(gains.T):
+        filled[:, index] = np.nan_to_num(_fill(audit, axis))
+    return filled
+
+
+@derived
+def _improvability_and_variance(audit: AuditContext) -> tuple[Floats, Floats, float]:
+    values, rows = primitives(audit), _in_scope(audit)
+    cost, sigma = filled_cost_and_sigma(audit)
+    m, noise = np.nan_to_num(improvability(cost), nan=1.0), np.nan_to_num(variance(sigma), nan=1.0)
+    has_cost, has_sigma = ~np.isnan(values.cost[rows]), ~np.isnan(values.sigma[rows])
+    # Measured values set the scale. Only if no item has both must the filled ones stand in.
+    for basis in (has_cost & has_sigma, has_cost | has_sigma, slice(None)):
+        if scale := risk_scale(m[basis], noise[basis]):
+            return m, noise, scale
+    return m, noise, 1.0
+
+
+@derived
+def filled(audit: AuditContext) -> Imputed:
+    if has_own_welfare(audit):
+        w = _fill(audit, welfare(audit).value)
+    else:
+        w = combine(*filled_framings(audit), audit.policy.mix, audit.policy.floor)
+    if "welfare" in absent(audit):
+        w = np.ones(len(w))
+    return Imputed(scope_rows(audit), w, *_improvability_and_variance(audit))
+
+
+@derived
+def imputation_r2(audit: AuditContext) -> dict[str, float]:
+    """Leave-one-out R squared of each quantity that has gaps to impute."""
+    values, rows, grouped = primitives(audit), _in_scope(audit), groups(audit)
+    auto, aug = framing_scores(audit)
+    own = has_own_welfare(audit)
+    quantities = {"welfare": welfare(audit).value} if own else {"welfare_auto": auto, "welfare_aug": aug}
+    quantities |= {"log_cost": np.log(values.cost), "log_sigma": _log_sigma(values.sigma)}
+    fits = {
+        name: leave_one_out_r2(quantity[rows], grouped.task_in_family[rows], grouped.family[rows])
+        for name, quantity in quantities.items()
+        if np.isnan(quantity[rows]).any()
+    }
+    return {name: r2 for name, r2 in fits.items() if r2 is not None}

@@ -1,0 +1,184 @@
+"""The six weight rules, under the policy for missing primitives, before any manual edit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchtui.analysis.weights import LowRank, kept_share, risk_scale, shared_optimum
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.cost import slopes
+from benchtui.audit.measures.noise import seed_residuals
+from benchtui.audit.scope import groups, has_data
+from benchtui.audit.weights.imputed import PRIMITIVES, absent, filled, filled_gains, measured, scope_rows
+from benchtui.dataset import Floats, Mask, Rows
+from benchtui.errors import InputError
+from benchtui.notice import Notice
+from benchtui.text import counted
+
+NEEDS = {
+    "uniform": (),
+    "macro": (),
+    "welfare": ("welfare",),
+    "precision": ("sigma",),
+    "optimal": PRIMITIVES,
+    "optimal-shared": PRIMITIVES,
+}
+SUPPLIED_BY = {
+    "welfare": "activity rankings (benchtui judge) or a welfare column",
+    "cost": "an effort panel, beta_<axis> columns or a cost column",
+    "sigma": "a seed panel or a sigma column",
+}
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str  # after any fallback
+    uses: tuple[str, ...]  # the primitives that shape the weights
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def shared(self) -> bool:
+        return self.name == "optimal-shared"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The designer's problem over `rows`, in the symbols of docs/method/primitives.md."""
+
+    rows: Rows
+    w: Floats
+    m: LowRank
+    s: LowRank
+    r: float
+    best: Floats
+
+
+@derived
+def rule(audit: AuditContext) -> Rule:
+    asked, lacking = audit.policy.rule, absent(audit)
+    if asked is None:
+        return _default_rule(lacking)
+    for name in NEEDS[asked]:
+        if name in lacking:
+            raise InputError(
+                f"The rule {asked} needs {name}, and no item in scope has a usable one. "
+                f"Add {SUPPLIED_BY[name]}, relax the filters, or choose another rule."
+            )
+    if asked == "optimal-shared" and np.isnan(slopes(audit).beta).all():
+        raise InputError(
+            "The rule optimal-shared needs slopes, and the sources give only costs. "
+            "Add beta_<axis> columns or an effort panel, or use the rule optimal."
+        )
+    return Rule(asked, NEEDS[asked])
+
+
+def _default_rule(lacking: tuple[str, ...]) -> Rule:
+    if lacking == PRIMITIVES:
+        text = (
+            "No item has a usable welfare, cost or sigma, so the weights are macro: the same total per task."
+        )
+        return Rule("macro", (), (Notice("fallback", "no primitives: using macro", text),))
+    notices = tuple(
+        Notice(
+            "fallback",
+            f"no {name}: same for all",
+            f"No item has a usable {name}, so the weights treat it as the same for every item. "
+            f"It comes from {SUPPLIED_BY[name]}.",
+        )
+        for name in lacking
+    )
+    return Rule("optimal", tuple(name for name in PRIMITIVES if name not in lacking), notices)
+
+
+def usable(audit: AuditContext, needs: tuple[str, ...], shared: bool) -> Mask:
+    """Among the items in scope, those that the policy for missing values lets a formula use."""
+    rows = scope_rows(audit)
+    kept = np.ones(len(rows), dtype=bool)
+    if audit.policy.missing != "impute":
+        for name in needs:
+            kept &= measured(audit, shared)[name][rows]
+    return kept
+
+
+def _covariance(audit: AuditContext, rows: Rows, variance: Floats) -> LowRank:
+    """The diagonal, blended with the panel's covariance. Each item keeps its own variance."""
+    blend = audit.policy.covariance
+    if not blend:
+        return LowRank.of(variance)
+    residuals = seed_residuals(audit)
+    if residuals is None:
+        raise InputError("covariance needs a raw seed panel, and no source has one. Add one, or set it to 0.")
+    panel_rows, panel_factor = residuals
+    # An item whose sigma was set aside has an imputed variance, and no measured covariance to go with it.
+    own = np.isin(rows, panel_rows) & measured(audit, False)["sigma"][rows]
+    factor = np.zeros((len(rows), panel_factor.shape[1]))
+    factor[own] = panel_factor[np.searchsorted(panel_rows, rows[own])]
+    norms = np.linalg.norm(factor, axis=1)
+    factor *= np.divide(np.sqrt(blend * variance), norms, out=np.zeros(len(rows)), where=norms > 0)[:, None]
+    return LowRank(variance * np.where(norms > 0, 1 - blend, 1), factor)
+
+
+@derived
+def problem(audit: AuditContext, shared: bool) -> Problem:
+    values = filled(audit)
+    usable_items = usable(audit, tuple(name for name in PRIMITIVES if name not in absent(audit)), shared)
+    kept = slice(None) if usable_items.all() else usable_items
+    rows, w, m, variance = values.rows[kept], values.w[kept], values.m[kept], values.variance[kept]
+    # Dropped items are out of scope, so they do not set the scale of risk either.
+    scale = values.risk_scale if usable_items.all() else risk_scale(m, variance) or 1.0
+    r = audit.policy.risk * scale
+    if not shared:
+        return Problem(rows, w, LowRank.of(m), LowRank.of(variance), r, w * kept_share(m, variance, r))
+    gains, s = filled_gains(audit)[kept], _covariance(audit, rows, variance)
+    return Problem(rows, w, LowRank.of(factor=gains), s, r, shared_optimum(w, gains, s, r))
+
+
+def _check_kept(audit: AuditContext, chosen: Rule, kept: Mask) -> None:
+    if not len(kept):
+        raise InputError("The policy excludes every item, so nothing has a weight. Exclude fewer.")
+    if audit.policy.missing == "block" and not kept.all():
+        rows, known = scope_rows(audit), measured(audit, chosen.shared)
+        gaps = {name: int((~known[name][rows]).sum()) for name in chosen.uses}
+        listed = ", ".join(f"{name} on {counted(count, 'item')}" for name, count in gaps.items() if count)
+        raise InputError(
+            f"missing is block, and the rule {chosen.name} lacks {listed}, of {len(rows):,} in scope. "
+            "Supply them, or choose impute or drop."
+        )
+    if not kept.any():
+        raise InputError(
+            f"missing is drop, and no item has all of {', '.join(chosen.uses)}, which the rule {chosen.name} "
+            "needs. Choose impute, or another rule."
+        )
+
+
+@derived
+def rule_weights(audit: AuditContext) -> tuple[Rows, Floats]:
+    """The rows that get a weight, and their weights at an arbitrary scale."""
+    chosen = rule(audit)
+    if not has_data(audit).any():
+        return np.empty(0, dtype=np.intp), np.empty(0)
+    kept = usable(audit, chosen.uses, chosen.shared)
+    _check_kept(audit, chosen, kept)
+    rows = scope_rows(audit) if kept.all() else scope_rows(audit)[kept]
+    match chosen.name:
+        case "uniform":
+            return rows, np.ones(len(rows))
+        case "macro":
+            task = groups(audit).task[rows]
+            return rows, 1 / np.bincount(task)[task]
+        case "welfare":
+            return rows, filled(audit).w[kept]
+        case "precision":
+            return rows, 1 / filled(audit).variance[kept]
+    return rows, problem(audit, chosen.shared).best
+
+
+def why_all_zero(audit: AuditContext) -> str:
+    """The cause and remedy, when the rule gives no item any weight."""
+    chosen = rule(audit)
+    kept = usable(audit, chosen.uses, chosen.shared)
+    if not filled(audit).w[kept].any():
+        return "no item's welfare is above the floor. Lower the floor, or choose another rule."
+    if chosen.shared:
+        return "no investment raises the wanted items on balance. Choose another rule."
+    return "no item with positive welfare improves on any axis. Choose the rule welfare, or another."

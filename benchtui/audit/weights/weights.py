@@ -1,0 +1,160 @@
+"""The weights: the rule's, then the analyst's edits, scaled to mean 1."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchtui.analysis.weights import effective_items, investment, welfare_loss
+from benchtui.audit.arrays import rows_of
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.cost import slopes
+from benchtui.audit.scope import groups
+from benchtui.audit.weights.imputed import absent, filled_gains, measured, scope_rows
+from benchtui.audit.weights.rules import problem, rule, rule_weights, why_all_zero
+from benchtui.dataset import Floats, Mask, Rows
+from benchtui.errors import InputError, suggest
+from benchtui.notice import Notice
+
+
+@dataclass(frozen=True)
+class Weights:
+    values: Floats  # by row: mean 1 in scope, NaN outside
+    rows: Rows  # the rows in scope
+    rule: str  # after any fallback
+    uses: tuple[str, ...]  # the primitives that shape them
+    measured: Mapping[str, Mask]  # by primitive, then row
+    notices: tuple[Notice, ...]  # fallbacks
+
+    def measured_share(self) -> dict[str, float]:
+        """By primitive, the share of the weight that is on measured items."""
+        v = self.values[self.rows]
+        total = v.sum()
+        return {
+            name: float(np.where(known[self.rows], v, 0).sum() / total) if total else 0.0
+            for name, known in self.measured.items()
+        }
+
+
+@dataclass(frozen=True)
+class WeightSummary:
+    items: int
+    effective_items: float
+    zero_weights: int
+    largest_row: int
+    measured_share: dict[str, float]
+    #: Welfare given up against the optimum by these weights and by uniform ones.
+    #: None when the data lacks a primitive altogether.
+    loss: float | None
+    uniform_loss: float | None
+    #: These two give (uniform, weighted) shares. Investment is signed, and empty without slopes.
+    family_shares: dict[str, tuple[float, float]]
+    investment: dict[str, tuple[float, float]]
+
+
+def _by_name(key: str, factors: Mapping[str, float], names: tuple[str, ...]) -> Floats:
+    for name in factors.keys() - set(names):
+        raise InputError(f"{key} names {name!r}, which the data does not have. {suggest(name, names)}")
+    return np.array([factors.get(name, 1.0) for name in names])
+
+
+def _by_item(audit: AuditContext, by_task: Mapping[str, Mapping[str, float]], default: float) -> Floats:
+    if not by_task:
+        return np.broadcast_to(default, audit.dataset.items.height)
+    rows, given = rows_of(audit.dataset, by_task), [x for values in by_task.values() for x in values.values()]
+    spread = np.full(audit.dataset.items.height, default)
+    spread[rows[rows >= 0]] = np.array(given)[rows >= 0]
+    return spread
+
+
+@derived
+def multipliers(audit: AuditContext) -> Floats:
+    """By row, the product of the family's, the task's and the item's multipliers."""
+    policy = audit.policy
+    product = _by_item(audit, policy.item_multipliers, 1.0)
+    if policy.family_multipliers or policy.task_multipliers:
+        grouped = groups(audit)
+        by_family = _by_name("family_multipliers", policy.family_multipliers, grouped.families)
+        by_task = _by_name("task_multipliers", policy.task_multipliers, grouped.tasks)
+        product = product * by_family[grouped.family] * by_task[grouped.task]
+    return product
+
+
+@derived
+def pins(audit: AuditContext) -> Floats:
+    """By row, the pinned weight; NaN if there is none."""
+    return _by_item(audit, audit.policy.pins, np.nan)
+
+
+def _scale(v: Floats, pinned: Floats) -> Floats:
+    """Mean 1. A pin is the weight as shown, so the other items share what the pins leave."""
+    free = np.isnan(pinned)
+    if free.all():
+        return v / float(v.mean())
+    taken, rest = np.nansum(pinned), v[free].sum()
+    if rest == 0:
+        return np.nan_to_num(pinned) * len(v) / taken
+    if taken >= len(v):
+        raise InputError(
+            f"The pins add up to {taken:g}, but weights have mean 1 and so add up to {len(v):,}. "
+            "Pin lower weights, or use multipliers."
+        )
+    return np.where(free, v * (len(v) - taken) / rest, pinned)
+
+
+@derived
+def weights(audit: AuditContext) -> Weights:
+    chosen, (rows, by_rule) = rule(audit), rule_weights(audit)
+    values = np.full(audit.dataset.items.height, np.nan)
+    if len(rows):
+        v, pinned = by_rule * multipliers(audit)[rows], pins(audit)[rows]
+        if not np.where(np.isnan(pinned), v, pinned).any():
+            edited = "the multipliers and pins leave none. Raise one of them."
+            raise InputError(f"Every weight is zero: {edited if by_rule.any() else why_all_zero(audit)}")
+        values[rows] = _scale(v, pinned)
+    return Weights(values, rows, chosen.name, chosen.uses, measured(audit, chosen.shared), chosen.notices)
+
+
+def _losses(audit: AuditContext, values: Floats) -> tuple[float | None, float | None]:
+    if absent(audit):
+        return None, None
+    p = problem(audit, rule(audit).shared)
+    weighted, uniform = (
+        welfare_loss(v, p.best, p.w, p.m, p.s, p.r) for v in (values[p.rows], np.ones(len(p.rows)))
+    )
+    return weighted, uniform
+
+
+def _investment(audit: AuditContext, values: Floats) -> dict[str, tuple[float, float]]:
+    rows, gains = scope_rows(audit), filled_gains(audit)
+    if not gains.any():
+        return {}
+    counted = ~np.isnan(values[rows])
+    if audit.policy.missing != "impute":
+        counted &= measured(audit, True)["cost"][rows]
+    uniform, weighted = (investment(np.where(counted, v, 0.0), gains).tolist() for v in (1.0, values[rows]))
+    return dict(zip(slopes(audit).axes, zip(uniform, weighted, strict=True), strict=True))
+
+
+@derived
+def weight_summary(audit: AuditContext) -> WeightSummary | None:
+    """None when no item has a primitive or a score."""
+    result, grouped = weights(audit), groups(audit)
+    if not len(result.rows):
+        return None
+    v, family = result.values[result.rows], grouped.family[result.rows]
+    sizes, totals = np.bincount(family), np.bincount(family, v)
+    shares = {
+        grouped.families[code]: (float(sizes[code] / len(v)), float(totals[code] / len(v)))
+        for code in np.flatnonzero(sizes)
+    }
+    return WeightSummary(
+        len(v),
+        effective_items(v),
+        int((v == 0).sum()),
+        int(result.rows[v.argmax()]),
+        result.measured_share(),
+        *_losses(audit, result.values),
+        shares,
+        _investment(audit, result.values),
+    )

@@ -1,0 +1,1 @@
+"""Results as words, tables and charts, which the front ends only draw."""

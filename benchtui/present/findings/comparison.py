@@ -1,0 +1,205 @@
+"""Two groups of items side by side: who dominates whom, and the gap on each primitive."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from benchtui.analysis.groups import Gap, gap, order_statistics, standings
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.items.dominance import comparison
+from benchtui.audit.measures.primitives import primitives
+from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
+from benchtui.audit.scope import groups
+from benchtui.dataset import Floats
+from benchtui.present.document import Column, Distributions, Evidence, Finding, Record, Table, column
+from benchtui.present.findings.split import Split
+from benchtui.text import counted, p_value
+
+KEY = "groups"
+AXES = {"welfare": "the welfare axes", "all": "all axes", "cost-noise": "cost and noise"}
+NAMES = {
+    "welfare_auto": "automation",
+    "welfare_aug": "augmentation",
+    "welfare": "welfare",
+    "log10_cost": "log10 cost",
+    "sigma": "sigma",
+}
+OTHER_GROUPS = (
+    "Compare any two groups with benchtui audit --group SQL --against SQL, or in the Findings pane."
+)
+FEW_TASKS = 10  # below this in a group, a bootstrap over tasks tends to be too narrow
+
+
+def title_of(split: Split) -> str:
+    return "Group A against group B" if split.filters else "Math against general"
+
+
+def _quantities(audit: AuditContext) -> Iterator[tuple[str, Floats]]:
+    if has_own_welfare(audit):
+        yield "welfare", welfare(audit).value
+    yield from zip(("welfare_auto", "welfare_aug"), framing_scores(audit), strict=True)
+    yield "log10_cost", np.log10(primitives(audit).cost)
+    yield "sigma", primitives(audit).sigma
+
+
+@derived
+def group_finding(audit: AuditContext, split: Split) -> Finding:
+    title, (a, b), policy = title_of(split), split.names, audit.policy
+    if not split.first.any() or not split.second.any():
+        lack = "No task is among the paper's math tasks, or is named for math or arithmetic."
+        if split.first.any():
+            lack = "Every item is math, so there is no general group."
+        return Finding(KEY, title, f"{lack} {OTHER_GROUPS}", missing=True)
+    tasks, gaps, charts = groups(audit).task, {}, []
+    for name, values in _quantities(audit):
+        if found := gap(values, tasks, split.first, split.second, policy.replicates, policy.seed):
+            gaps[name] = found
+            log = name == "log10_cost"
+            drawn = primitives(audit).cost if log else values
+            curves = {a: order_statistics(drawn[split.first]), b: order_statistics(drawn[split.second])}
+            axis = (
+                "dollars for +0.10 of score" if log else NAMES[name] + " score" * name.startswith("welfare")
+            )
+            charts.append(Distributions(axis, curves, log))
+    if not gaps:
+        lack = (
+            f"No primitive is measured in both groups. {split.meaning} Add rankings, a table of primitives, "
+            "or seed and effort panels that cover both."
+        )
+        return Finding(KEY, title, lack, missing=True)
+
+    records, behind = _dominance(audit, split)
+    on_welfare = [name for name in gaps if name.startswith("welfare")]
+    headline = (["welfare"] if "welfare" in gaps else on_welfare) or list(gaps)
+    opening = _frontier_count(records[0]) if records else ""
+    sentences = [f"{opening} of {AXES[records[0]['axes']]}.", _both_ways(*records[:2])] if records else []
+    sentences.append(f"{b.capitalize()} minus {a} is {' and '.join(_gap(n, gaps[n]) for n in headline)}.")
+    caveats: list[str] = []
+    (sentences if split.filters else caveats).insert(0, split.meaning)
+    if len(records) > 2:
+        ours, theirs = records[2:4]
+        best = counted(ours["frontier"] + theirs["frontier"], "item")
+        caveats.append(
+            f"On {AXES[ours['axes']]}, the frontier has {best}, with {ours['frontier']:,} from {a}."
+        )
+    for name in headline:
+        if gaps[name].low * gaps[name].high > 0 and (p := gaps[name].p_two_sided) > 0.05:
+            caveats.append(f"By permutation, the {NAMES[name]} gap is less sure: two-sided p is {p:.3f}.")
+    caveats += _resampling_caveat(gaps[headline[0]])
+    if primitives(audit).adjusted:
+        caveats.append("Cost and sigma are adjusted for answer position.")
+    tables = (*([_dominance_table(records, behind)] if records else []), _gap_table(split, gaps))
+    figures: dict[str, Any] = {"groups": split.names, "filters": split.filters}
+    if records:
+        figures |= {key: records[0][key] for key in ("axes", "items", "frontier", "dominated_by_other")}
+    figures["gaps"] = {name: found.gap for name, found in gaps.items()}
+    rows = behind[0] if behind else Evidence(f"{a} items", np.flatnonzero(split.first))
+    sentence, caveat, gist = " ".join(sentences), " ".join(caveats), opening and f"{opening}."
+    return Finding(KEY, title, sentence, caveat, tuple(charts), tables, rows, figures, gist=gist)
+
+
+def _dominance(audit: AuditContext, split: Split) -> tuple[list[Record], list[Evidence]]:
+    """Two records for each set of axes on which both groups have items."""
+    records: list[Record] = []
+    behind = []
+    for axes in AXES:
+        compared = comparison(audit.varied(pareto=axes, within_family=False))
+        sides = [np.flatnonzero(compared.comparable & side) for side in (split.first, split.second)]
+        if not all(map(len, sides)):
+            continue
+        both = standings(compared.oriented(sides[0]), compared.oriented(sides[1]))
+        for name, rows, standing in zip(split.names, sides, both, strict=True):
+            records.append({"axes": axes, "group": name, "items": len(rows), **standing._asdict()})
+            behind.append(Evidence(f"{name}, measured on {AXES[axes]}", rows))
+    return records, behind
+
+
+def _frontier_count(record: Record) -> str:
+    best = f"{record['frontier']:,}" if record["frontier"] else "none"
+    return f"{counted(record['items'], record['group'] + ' item')}, {best} on the frontier"
+
+
+def _both_ways(first: Record, second: Record) -> str:
+    def beaten(record: Record) -> str:
+        share = record["dominated_by_other"] / record["items"]
+        if share in (0, 1):
+            return "all" if share else "none"
+        return "over 99.9%" if share > 0.999 else "under 0.1%" if share < 0.001 else f"{share:.1%}"
+
+    a, b = first["group"], second["group"]
+    return (
+        f"{b.capitalize()} items dominate {beaten(first)} of them; "
+        f"{a} items dominate {beaten(second)} of the {counted(second['items'], f'{b} item')}."
+    )
+
+
+def _gap(name: str, found: Gap) -> str:
+    interval = f" (95% interval {found.low:.3f} to {found.high:.3f})" if found.unit else ""
+    return f"{found.gap:+.3f} on {NAMES[name]}{interval}"
+
+
+def _resampling_caveat(found: Gap) -> list[str]:
+    if found.unit is None:
+        return ["One group has a single item, so there is no interval."]
+    if found.unit == "item":
+        return ["One group is a single task, so items are resampled: this says nothing of other tasks."]
+    if (fewest := min(found.first_tasks, found.second_tasks)) < FEW_TASKS:
+        return [f"One group has only {fewest} tasks to resample, so the interval may be too narrow."]
+    return []
+
+
+def _dominance_table(records: list[Record], behind: list[Evidence]) -> Table:
+    def median(record: Record) -> str:
+        return "~" * bool(record["median_estimated"]) + f"{record['median_dominators']:,.1f}".removesuffix(
+            ".0"
+        )
+
+    columns = (
+        column("axes", "axes"),
+        column("group", "group"),
+        column("items", "items", ","),
+        column("on frontier", "frontier", ","),
+        Column(
+            "dominated", lambda r: f"{r['dominated_by_other']:,} ({r['dominated_by_other'] / r['items']:.1%})"
+        ),
+        Column("median by", median),
+    )
+    note = (
+        "Dominated counts the items that an item of the other group dominates; median by is the median "
+        "number of such dominators. The frontier is that of the two groups together, across families."
+    )
+    if any(record["median_estimated"] for record in records):
+        note += " ~ marks an estimate from a sample."
+    return Table("dominance", "Dominance both ways", columns, tuple(records), note, tuple(behind))
+
+
+def _gap_table(split: Split, gaps: dict[str, Gap]) -> Table:
+    a, b = split.names
+    records = []
+    for name, found in gaps.items():
+        fields = found._asdict()
+        above, below = fields.pop("p_above"), fields.pop("p_below")
+        # Higher welfare is better, but lower cost and sigma.
+        worse = above if name.startswith("welfare") else below
+        records.append({"quantity": name, **fields, "p_first_worse": worse, "p_two_sided": found.p_two_sided})
+
+    columns = (
+        Column("mean of", lambda r: NAMES[r["quantity"]], numeric=False),
+        column(a, "first_mean", ".3f"),
+        column(b, "second_mean", ".3f"),
+        column("gap", "gap", "+.3f"),
+        Column("95% interval", lambda r: f"{r['low']:.3f} to {r['high']:.3f}" if r["unit"] else ""),
+        column("p worse", "p_first_worse", p_value),
+        column("p 2-sided", "p_two_sided", p_value),
+    )
+    by_item = [NAMES[name] for name, found in gaps.items() if found.unit == "item"]
+    note = (
+        f"The gap is {b} minus {a}, over the items with a finite value. The interval resamples tasks within "
+        f"each group, and p permutes the tasks' labels; p worse is one-sided, for {a} being the worse."
+    )
+    if any(found.shared_tasks > 1 for found in gaps.values()):
+        note += " Where the groups share tasks, p gives each task's part of the gap a random sign."
+    if by_item:
+        note += f" Items take the place of tasks for {', '.join(by_item)}, where a group has only one task."
+    return Table("gaps", "The gap on each primitive", columns, tuple(records), note)

@@ -1,0 +1,53 @@
+"""How many items are Pareto-inferior on the policy's axes, and how many of those verdicts are robust."""
+
+import numpy as np
+
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.items.dominance import dominance
+from benchtui.audit.items.verdicts import checks, verdict_notices, verdicts
+from benchtui.audit.scope import has_data
+from benchtui.present.document import Bar, Bars, Evidence, Finding
+from benchtui.text import counted
+
+KEY, TITLE = "dominated-items", "Dominated items"
+
+
+@derived
+def inferior_finding(audit: AuditContext) -> Finding:
+    result = dominance(audit)
+    axes, comparable = ", ".join(result.axes), int(result.comparable.sum())
+    if not comparable:
+        absent = [
+            axis for axis, values in zip(result.axes, result.values, strict=True) if np.isnan(values).all()
+        ]
+        remedy = f"Add {', '.join(absent)}" if absent else "Measure the same items on all of them"
+        lack = f"No item is measured on all of {axes}. {remedy}, or choose other axes (--pareto)."
+        return Finding(KEY, TITLE, lack, missing=True)
+    dominated, labels = result.counts > 0, verdicts(audit)
+    masks = {
+        "frontier": result.counts == 0,
+        **{name: (labels == name).fill_null(False).to_numpy() for name in ("fragile", "robust")},
+        "no verdict": dominated & labels.is_null().to_numpy(),
+    }
+    counts = {name: int(mask.sum()) for name, mask in masks.items()}
+    bars = tuple(
+        Bar(name, counts[name], f"{counts[name]:,}", Evidence(name, np.flatnonzero(mask)))
+        for name, mask in masks.items()
+        if counts[name] or name != "no verdict"
+    )
+    total, within = int(dominated.sum()), " within their family" * (result.family is not None)
+    sentence = f"Dominated{within}: {total:,} of the {counted(comparable, 'item')} measured on {axes}."
+    others = int(has_data(audit).sum()) - comparable
+    caveats = [f"Not compared, for lack of a measured value: {counted(others, 'item')}."] * bool(others)
+    if counts["robust"] or counts["fragile"]:
+        sentence += f" Robust verdicts: {counts['robust']:,} of {total:,}."
+        if checks(audit):
+            caveats.append(f"Robust means that one same item dominates it under: {', '.join(checks(audit))}.")
+    caveats += [notice.text for notice in verdict_notices(audit)]
+    figures = {"axes": result.axes, "comparable": comparable, "dominated": total, "checks": checks(audit)}
+    figures |= {name.replace(" ", "_"): count for name, count in counts.items()}
+    behind = bars[2].behind if counts["robust"] else Evidence("dominated", np.flatnonzero(dominated))
+    charts = (Bars("Comparable items, by verdict", bars),)
+    gist = f"{total:,} of {comparable:,} comparable"
+    gist += f"; {counts['robust']:,} robustly." if counts["robust"] or counts["fragile"] else "."
+    return Finding(KEY, TITLE, sentence, " ".join(caveats), charts, (), behind, figures, gist=gist)

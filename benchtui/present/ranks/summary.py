@@ -1,0 +1,66 @@
+"""The leaderboard as plain data, as `benchtui ranks --format json` gives it."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+import polars as pl
+
+from benchtui.audit.derived import AuditContext
+from benchtui.audit.fingerprint import stamp
+from benchtui.audit.ranks.components import redundancy
+from benchtui.audit.ranks.gates import standing
+from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.ranks.names import MAIN_TABLES
+from benchtui.audit.ranks.tables import table
+from benchtui.audit.ranks.uncertainty import uncertainty
+from benchtui.audit.warnings import labelled, warnings
+from benchtui.audit.weights.total_noise import total_score_noise
+from benchtui.audit.weights.weights import weights
+from benchtui.notice import Notice
+
+
+def with_core_warnings(audit: AuditContext, notices: Iterable[Notice]) -> list[Notice]:
+    """The leaderboard's own notices, then those of the weights. "simulated" is said once, and first."""
+    own = list(notices)
+    codes = {notice.code for notice in own}
+    return own + [notice for notice in warnings(audit) if notice.code not in codes]
+
+
+def ranks_warnings(audit: AuditContext, tables: Iterable[str] = ()) -> list[Notice]:
+    """All that a reader of the ranks must be told. This waits for the bootstrap."""
+    extra = redundancy(audit).notices if "correlations" in tables else ()
+    return with_core_warnings(audit, [*leaderboard(audit).notices, *uncertainty(audit).notices, *extra])
+
+
+def exported_table(audit: AuditContext, name: str) -> pl.DataFrame:
+    """A table that leaves on its own takes its warnings along, as the item table does."""
+    frame = table(audit, name)
+    if audit.dataset.about.simulated:
+        frame = frame.with_columns(simulated=True)
+    return labelled(frame, with_core_warnings(audit, leaderboard(audit).notices))
+
+
+def ranks_summary(audit: AuditContext, tables: Iterable[str] = ()) -> dict[str, Any]:
+    """`tables` are more of `names.TABLES` to include."""
+    board, spread, gated = leaderboard(audit), uncertainty(audit), standing(audit)
+    composite, names = audit.policy.composite, list(dict.fromkeys([*MAIN_TABLES, *tables]))
+    stamped = stamp(audit)
+    provenance = stamped.pop("provenance")
+    return {
+        **stamped,
+        "claim": composite.claim,
+        "not_covered": composite.not_covered,
+        "rule": weights(audit).rule,
+        "aggregate": composite.aggregate,
+        "items": board.items,
+        "scored_items": board.scored_items,
+        "measured_share": dict(board.measured_share),
+        "resampling": {"by": spread.resample, "units": spread.units, "replicates": spread.replicates},
+        "total_score_noise": asdict(noise) if (noise := total_score_noise(audit)) else None,
+        "warnings": [notice.text for notice in ranks_warnings(audit, names)],
+        "best": list(gated.best),
+        "best_eligible": list(gated.best_eligible),
+        **{name: table(audit, name).to_dicts() for name in names},
+        "provenance": provenance,
+    }

@@ -1,0 +1,20 @@
+"""The report as one HTML file that loads nothing and runs nothing."""
+
+from importlib.resources import files
+
+from benchtui.present.render.svg import draw
+from benchtui.present.report_blocks import Report
+from benchtui.text import printable
+
+FIRST_ROWS = 12  # a table over twice as long is folded after these
+
+
+def render(report: Report) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.globals.update(draw=draw, kind=lambda block: type(block).__name__, FIRST_ROWS=FIRST_ROWS)
+    template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
+    return printable(environment.from_string(template).render(report=report))

@@ -1,0 +1,219 @@
+"""What the report says, chapter by chapter, apart from the leaderboard."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from benchtui.audit.derived import AuditContext
+from benchtui.audit.fingerprint import fingerprint
+from benchtui.audit.ranks.leaderboard import leaderboard, listed
+from benchtui.audit.ranks.sweep import also_excluding
+from benchtui.audit.scope import excluded
+from benchtui.audit.warnings import all_warnings
+from benchtui.audit.weights.imputed import absent, imputation_r2
+from benchtui.audit.weights.weights import weight_summary, weights
+from benchtui.policy.file import to_toml
+from benchtui.present.document import Finding
+from benchtui.present.findings.summary import findings
+from benchtui.present.ranks.report_chapters import MOST_ROWS, ranking_chapters
+from benchtui.present.ranks.sections import section
+from benchtui.present.ranks.sentences import percent, verdict
+from benchtui.present.ranks.summary import ranks_warnings
+from benchtui.present.report_blocks import Block, Bullets, Chapter, Grid, Heading, Listing, Paragraph, Report
+from benchtui.store.marks import FLAGGED
+from benchtui.text import counted
+from benchtui.version import __version__
+
+MOST_FLAGGED = 2_000
+MOST_POLICY_LINES = 500
+EXCERPT = 200
+METHOD_CREDIT = (
+    "The welfare, improvability and variance method is from Haupt, Hartenstein, Reuel, Kochenderfer and "
+    "Koyejo (arXiv 2605.30916). The weights in practice and the analysis of ranks are benchtui's own."
+)
+
+
+def build_report(audit: AuditContext, marks: pl.DataFrame | None = None) -> Report:
+    about, scored = audit.dataset.about, audit.dataset.scores is not None
+    flagged = pl.DataFrame() if marks is None else marks.drop_nulls("row").filter(flag=FLAGGED).sort("row")
+    found = findings(audit)
+    unscored = Paragraph("The sources hold no model scores, so there are no ranks, reversals or gates.")
+    chapters = [
+        Chapter("summary", "Claim and summary", list(_summary(audit, flagged.height))),
+        *(ranking_chapters(audit) if scored else [Chapter("leaderboard", "Leaderboard", [unscored])]),
+        Chapter("findings", "Findings", list(_findings(found))),
+        Chapter("flagged", "Flagged items", list(_flagged(audit, flagged))),
+        Chapter("imputed", "What was imputed", list(_imputed(audit))),
+        Chapter("limits", "Limits", list(_limits(audit, found))),
+        Chapter("credits", "Data credits", list(_credits(audit))),
+        Chapter("policy", "Policy and fingerprint", list(_provenance(audit))),
+    ]
+    subtitle = f"{counted(audit.dataset.items.height, 'item')} · fingerprint {fingerprint(audit)}"
+    return Report(f"Audit of {about.name}", subtitle, about.simulated, chapters)
+
+
+def _summary(audit: AuditContext, flagged: int) -> Iterator[Block]:
+    composite, scored = audit.policy.composite, audit.dataset.scores is not None
+    yield Paragraph(composite.claim or "The policy states no claim.", "Claim")
+    yield Paragraph(composite.not_covered or "The policy does not say.", "Not covered")
+    points = []
+    if scored:
+        points = [verdict(audit), *(section(audit, name).lead for name in ("reversals", "stability"))]
+    left_out = int(excluded(audit).sum())
+    yield Bullets([*points, f"Items flagged: {flagged:,}. Items excluded by the policy: {left_out:,}."])
+    notices = ranks_warnings(audit) if scored else all_warnings(audit)
+    if titles := dict.fromkeys(notice.title for notice in notices):
+        yield Paragraph(f"Read these under Limits: {'; '.join(titles)}.", "Warnings", "warning")
+
+
+def _findings(found: tuple[Finding, ...]) -> Iterator[Block]:
+    for finding in found:
+        if not finding.missing and not finding.warning:
+            yield Heading(finding.title)
+            yield Paragraph(finding.sentence)
+            yield from _evidence(finding)
+    if lacking := [f"{finding.title}: {finding.sentence}" for finding in found if finding.missing]:
+        yield Heading("Not computed from these sources")
+        yield Bullets(lacking)
+
+
+def _evidence(finding: Finding) -> Iterator[Block]:
+    yield from finding.charts
+    for table in finding.tables:
+        if rows := table.cells():
+            rest = f"{len(rows) - MOST_ROWS:,} more rows are in `benchtui audit --format json`."
+            header, numeric = zip(*((column.title, column.numeric) for column in table.columns), strict=True)
+            yield Paragraph(table.note, table.title, "note")
+            yield Grid(header, numeric, rows[:MOST_ROWS], rest * (len(rows) > MOST_ROWS))
+    if finding.caveat:
+        yield Paragraph(finding.caveat, "Caveat", "note")
+
+
+def _flagged(audit: AuditContext, flagged: pl.DataFrame) -> Iterator[Block]:
+    if flagged.is_empty():
+        yield Paragraph("No item is flagged.")
+        return
+    left_out = excluded(audit)[flagged["row"].to_numpy()]
+    lead = f"{counted(flagged.height, 'flagged item')}, of which the policy excludes {left_out.sum():,}."
+    if audit.dataset.scores is not None and not left_out.all():
+        other = also_excluding(audit, flagged.select("task", "item").iter_rows())
+        if other.skipped:
+            lead += f" Excluding them all gives no other leaderboard: {other.skipped}."
+        else:
+            flips = counted(len(other.flips), "pair")
+            lead += f" Excluding them all would flip {flips}, and the top would be {listed(other.winners)}."
+    yield Paragraph(lead)
+    if changed := flagged["text_changed"].sum():
+        yield Paragraph(
+            f"The text of {changed:,} of them changed after they were flagged.", "Warning", "warning"
+        )
+    shown, items = flagged.head(MOST_FLAGGED), audit.dataset.items
+    columns = {name: shown[name] for name in ("task", "item", "reason", "note") if shown[name].count()}
+    columns["excluded"] = pl.Series(np.where(left_out[:MOST_FLAGGED], "yes", "no").tolist())
+    if "text" in items:
+        texts = items["text"].gather(shown["row"]).fill_null("")
+        columns["text"] = pl.Series([text[:EXCERPT] + "…" * (len(text) > EXCERPT) for text in texts])
+    rest = f"{flagged.height - shown.height:,} more are in `benchtui items --flagged`."
+    rows = pl.DataFrame(columns).fill_null("").rows()
+    yield Grid(list(columns), [False] * len(columns), rows, rest * (flagged.height > shown.height))
+
+
+def _imputed(audit: AuditContext) -> Iterator[Block]:
+    result, summary = weights(audit), weight_summary(audit)
+    if summary is None:
+        yield Paragraph("No item has a weight, so nothing was imputed.")
+        return
+    lead = (
+        f"The rule {result.rule} weighs {counted(summary.items, 'item')}, as evenly as "
+        f"{summary.effective_items:,.1f} equal ones would."
+    )
+    gaps = {name: int((~result.measured[name][result.rows]).sum()) for name in result.uses}
+    if not any(gaps.values()):
+        why = "every value that it uses was measured" if result.uses else "it uses no welfare, cost or sigma"
+        yield Paragraph(f"{lead} No primitive was imputed: {why}.")
+    else:
+        yield Paragraph(
+            f"{lead} Where an item lacks a value that the rule uses, it gets its task's mean, drawn towards "
+            "its family's. Such a value is a guess. Leave-one-out R squared says how good: 1 is perfect, and "
+            "0 is no better than one mean for all."
+        )
+        header = ["primitive", "measured", "imputed", "weight on measured items", "leave-one-out R squared"]
+        fits = imputation_r2(audit)
+        rows = [
+            [
+                name,
+                f"{summary.items - count:,}",
+                f"{count:,}",
+                percent(summary.measured_share[name]),
+                ", ".join(f"{r2:.2f} ({quantity})" for quantity, r2 in fits.items() if name in quantity),
+            ]
+            for name, count in gaps.items()
+        ]
+        yield Grid(header, [False, True, True, True, False], rows)
+    if lacking := absent(audit):
+        yield Paragraph(f"No item has a usable value of {listed(lacking)}.")
+    if audit.dataset.scores is not None and audit.policy.composite.missing == "baseline":
+        board = leaderboard(audit)
+        filled = int((board.items - board.items_scored)[board.rank_weighted > 0].sum())
+        yield Paragraph(f"Missing model results that were scored at the baseline: {filled:,}.")
+
+
+def _limits(audit: AuditContext, found: tuple[Finding, ...]) -> Iterator[Block]:
+    scored, general = audit.dataset.scores is not None, []
+    for finding in found:
+        if finding.warning:
+            yield Heading(finding.title)
+            yield Paragraph(finding.sentence)
+            yield from _evidence(finding)
+    if scored:
+        said = {notice.code for notice in all_warnings(audit)}
+        general = [
+            notice.text for notice in ranks_warnings(audit, ["correlations"]) if notice.code not in said
+        ]
+        general.append(
+            "Intervals show how much the result depends on the items drawn. They hold the weights fixed, and "
+            "say nothing of prompts, contamination, or whether these items measure what is claimed."
+        )
+    if weights(audit).uses:
+        general.append(
+            "Weights follow a model of how labs respond to a benchmark. They are not measurements."
+        )
+    general += audit.dataset.about.caveats.values()
+    if audit.policy.composite.not_covered:
+        general.append(f"Not covered: {audit.policy.composite.not_covered}")
+    if general:
+        yield Heading("What else to bear in mind")
+        yield Bullets(list(dict.fromkeys(general)))
+
+
+def _credits(audit: AuditContext) -> Iterator[Block]:
+    from benchtui.analysis.activities import CREDIT
+
+    dataset = audit.dataset
+    credits = list(dataset.about.credits)
+    if dataset.rankings is not None:
+        kinds = {"model": "model-labelled", "human": "labelled by people", None: "of unstated origin"}
+        raters = dataset.rankings.select("rater", "labelled_by").unique().sort("labelled_by", "rater")
+        for (kind,), group in raters.group_by("labelled_by", maintain_order=True):
+            credits.append(f"Activity rankings by {listed(group['rater'].to_list(), 8)} are {kinds[kind]}.")
+        if not dataset.activities:
+            credits.append(CREDIT)
+    yield Bullets(list(dict.fromkeys([*credits, METHOD_CREDIT])))
+    yield Paragraph("A source that states no credit of its own is not listed.", style="note")
+
+
+def _provenance(audit: AuditContext) -> Iterator[Block]:
+    if selected := audit.dataset.selected:
+        conditions = ", ".join(f"{column} = {value}" for column, value in selected.items())
+        yield Paragraph(f"The sources were narrowed to {conditions}.")
+    yield Paragraph(
+        f"The fingerprint {fingerprint(audit)} stands for the data's content, the policy below and its seed. "
+        f"In benchtui {__version__}, the same fingerprint gives the same numbers. Flags are saved apart, and "
+        "change only what is said about flagged items."
+    )
+    lines = to_toml(audit.policy).splitlines()
+    if len(lines) > MOST_POLICY_LINES:
+        cut = f"# Cut short: `benchtui audit --format json` holds all {len(lines):,} lines."
+        lines = [*lines[:MOST_POLICY_LINES], cut]
+    yield Listing("The policy, as TOML", "\n".join(lines))

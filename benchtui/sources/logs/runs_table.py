@@ -1,0 +1,219 @@
+"""Which run is which model, seed, checkpoint, axis and effort: from a table or from a folder pattern."""
+
+import csv
+import io
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import polars as pl
+
+from benchtui.errors import InputError, suggest
+from benchtui.sources import columns
+from benchtui.sources.formats import cells as values
+from benchtui.sources.formats.detect import read_tables
+from benchtui.sources.formats.raw_table import LINE
+from benchtui.text import one_line
+
+FIELDS = ("model", "seed", "checkpoint", "axis", "effort")
+COLUMNS = ("run", *FIELDS, "role")
+ROLES = ("anchor", "skip")
+EVERY_AXIS = "*"
+_ALIASES = {"run": ("run_id", "folder", "path"), "model": ("model_name",), "checkpoint": ("ckpt", "step")}
+#: The time that ends many runs' ids. It would fit a pattern such as {axis}-{effort}.
+_TIME = re.compile(r"(?:^|/)\d{4}-\d\d-\d\dT[\d.:_-]+$")
+_FORMULA = re.compile(r"'*(?:[=+@]|-(?![\d.]+$))")
+
+
+@dataclass(frozen=True)
+class RunName:
+    id: str
+    #: The id under its absolute base, so that a table may name folders above the one imported.
+    location: str
+    model: str
+
+
+@dataclass(frozen=True)
+class Use:
+    """One row of the runs table: one part that a run plays."""
+
+    run: str
+    model: str = ""
+    seed: str = ""
+    checkpoint: str = ""
+    axis: str = ""
+    effort: float | None = None
+    role: str = ""
+
+    @property
+    def kind(self) -> str:
+        return self.role or ("effort" if self.axis else "seed" if self.seed else "leaderboard")
+
+
+def _checked(use: Use, where: str) -> Use:
+    if use.role and use.role not in ROLES:
+        raise InputError(
+            f"{where}: the role {use.role!r} is unknown. Write anchor or skip, or leave it empty."
+        )
+    if use.role == "skip":
+        return use
+    if bool(use.axis) != (use.effort is not None):
+        raise InputError(f"{where}: an axis needs an effort, and an effort an axis. Give both, or neither.")
+    if use.effort is not None and not math.isfinite(use.effort):
+        raise InputError(f"{where}: the effort is not finite. Give a number.")
+    if use.role and (use.axis or use.seed):
+        raise InputError(f"{where}: a row gives a run one part. Put the anchor on a row of its own.")
+    return use
+
+
+def read_runs_table(path: Path, warn: Callable[[str], None]) -> list[Use]:
+    if not path.is_file():
+        raise InputError(f"The runs table {path} does not exist. Import without --runs to get a draft.")
+    table = read_tables(path)[0]
+    found = {
+        name: column
+        for name in COLUMNS
+        for alias in (*_ALIASES.get(name, ()), name)
+        if (column := columns.named(table.columns, alias))
+    }
+    if "run" not in found:
+        raise InputError(f"{path} has no run column. Its columns should be among {', '.join(COLUMNS)}.")
+    if extra := [column for column in table.columns if column not in found.values()]:
+        warn(f"{path}: not used: {', '.join(extra)}. The columns that count are {', '.join(COLUMNS)}")
+    if nested := [column for column in found.values() if table.schema[column].is_nested()]:
+        raise InputError(f"{path}: the column {nested[0]} holds lists. Give each value a row of its own.")
+    for warning in table.warnings:
+        warn(f"{path}: {warning}")
+    efforts = values.numbers(table, found.pop("effort")) if "effort" in found else pl.lit(None)
+    cells = table.select(LINE, effort=efforts, **{name: pl.col(column) for name, column in found.items()})
+    cells = cells.with_columns(values.as_text(cells[name]) for name in found)
+    uses = []
+    for row in cells.iter_rows(named=True):
+        line, effort = row.pop(LINE), row.pop("effort")
+        texts = {name: _read_cell(cell) for name, cell in row.items()}
+        texts |= {name: texts.get(name, "").lower() for name in ("role", "axis")}
+        where = f"{table.at(line)} ({texts['run'] or 'no run'})"
+        if texts["run"]:
+            uses.append(_checked(Use(**texts, effort=effort), where))
+        elif any(texts.values()) or effort is not None:
+            raise InputError(f"{where}: the run is empty. Fill it in, or remove the row.")
+    return uses
+
+
+def _read_cell(cell: str | None) -> str:
+    text = (cell or "").strip()
+    if text.casefold() in ("na", "n/a", "nan", "null", "#n/a", "-"):
+        return ""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def draft(uses: Iterable[Use]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    writer.writerows([_written_cell(cell) for cell in astuple(use)] for use in uses)
+    return text.getvalue()
+
+
+def _written_cell(cell: str | float | None) -> str:
+    if not isinstance(cell, str):
+        return "" if cell is None else repr(cell).removesuffix(".0")
+    return "'" * bool(_FORMULA.match(cell)) + cell  # so that a spreadsheet shows it, and does not run it
+
+
+def compile_pattern(pattern: str) -> re.Pattern[str]:
+    pieces = re.split(r"\{([^{}]*)\}", pattern.strip("/"))
+    names = pieces[1::2]
+    for name in names:
+        if name not in FIELDS:
+            raise InputError(f"--pattern has no field {{{name}}}. {suggest(name, FIELDS)}")
+    if not names or len(set(names)) < len(names) or ("axis" in names) != ("effort" in names):
+        raise InputError(
+            "--pattern needs at least one field, each only once, and {axis} together with {effort}. "
+            "For example: '{model}/seed{seed}/step{checkpoint}' or '{axis}-{effort}'."
+        )
+    number = r"\d[\d.]*(?:[eE][-+]?\d+|[kK])?"
+    expression = "".join(
+        f"(?P<{piece}>{number if piece == 'effort' else '[^/]+'})"
+        if index % 2
+        else re.escape(piece).replace(r"\*", "[^/]*")
+        for index, piece in enumerate(pieces)
+    )
+    return re.compile(f"(?:^|/){expression}(?=/|$)")
+
+
+def _from_pattern(run: RunName, pattern: re.Pattern[str]) -> Use | None:
+    # The id, or failing that the id under the folder that was imported.
+    within = "/".join(run.location.split("/")[-run.id.count("/") - 2 :])
+    names = (_TIME.sub("", _stem(name)) for name in (run.id, within))
+    if not (match := next(filter(None, map(pattern.search, names)), None)):
+        return None
+    fields = match.groupdict()
+    try:
+        effort = float(fields.pop("effort").lower().replace("k", "e3")) if "effort" in fields else None
+    except ValueError:
+        return None
+    use = Use(run.id, **(fields | {"axis": fields.get("axis", "").lower()}), effort=effort)
+    return _checked(use, f"--pattern on {run.id}")
+
+
+def _stem(run: str) -> str:
+    return re.sub(r"\.(eval|json)(\.gz)?$", "", run)
+
+
+def _named(name: str, runs: Sequence[RunName]) -> list[RunName]:
+    """The runs that a cell names: by a folder on their path, with wildcards if need be."""
+    name = name.replace("\\", "/").removeprefix("./").strip("/")
+    return (
+        [run for run in runs if f"{run.id}/".startswith(f"{name}/")]
+        or [run for run in runs if f"/{name}/" in f"/{run.location}/"]
+        or [run for run in runs if fnmatchcase(f"/{run.id}/", f"*/{name}/*")]
+        or [run for run in runs if _stem(run.id) == name]
+    )
+
+
+def assign(
+    runs: Sequence[RunName],
+    table: Sequence[Use] | None,
+    pattern: re.Pattern[str] | None,
+    warn: Callable[[str], None],
+) -> list[Use]:
+    """Every run's parts. The table comes first, then the pattern; a run in neither joins the leaderboard."""
+    by_id = {run.id: run for run in runs}
+    given: dict[str, list[Use]] = defaultdict(list)
+    strays = []
+    for use in table or ():
+        named = [by_id[use.run]] if use.run in by_id else _named(use.run, runs)
+        strays += [] if named else [use.run]
+        for run in named:
+            given[run.id].append(replace(use, run=run.id))
+    if strays:
+        problem = f"the runs table names {_listed(strays)}, which no log gave. {suggest(strays[0], by_id, 3)}"
+        if not given:
+            raise InputError(f"Nothing was imported: {problem}")
+        warn(problem)
+    if pattern:
+        matched = {run.id: found for run in runs if (found := _from_pattern(run, pattern))}
+        if not matched:
+            raise InputError(
+                f"--pattern matches no run. Write it after the runs' ids, such as {_listed(by_id)}."
+            )
+        given = {name: [use] for name, use in matched.items()} | given
+    if (table is not None or pattern) and (rest := [name for name in by_id if name not in given]):
+        warn(
+            f"no part was given to {_listed(rest)}, so each is a leaderboard entry. "
+            "The role skip leaves a run out"
+        )
+    uses = [
+        replace(use, model=use.model or run.model) for run in runs for use in given.get(run.id, [Use(run.id)])
+    ]
+    return list(dict.fromkeys(uses))
+
+
+def _listed(names: Iterable[str]) -> str:
+    unique = list(dict.fromkeys(names))
+    return one_line(", ".join(unique[:3])) + (f" and {len(unique) - 3:,} more" if len(unique) > 3 else "")

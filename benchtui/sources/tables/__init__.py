@@ -1,0 +1,1 @@
+"""Raw tables in, a Dataset's parts out. Each kind of table has a module."""

@@ -1,0 +1,296 @@
+"""Tables with a row to an item: its text, its primitives and the user's own columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from benchtui.dataset import KEY, PRIMITIVE_COLUMNS, TEXT_COLUMNS
+from benchtui.errors import InputError
+from benchtui.sources import columns
+from benchtui.sources.formats import cells as values
+from benchtui.sources.formats.raw_table import LINE, RawTable, listed, quoted
+from benchtui.sources.tables import answers, duplicates
+from benchtui.sources.tables.keyed_table import KeyedTable, Roles, make_part
+from benchtui.text import counted
+
+#: Columns that an audit computes. A user's column of such a name is kept as `source_<name>`.
+_COMPUTED = re.compile(
+    "row|quadrant|cheapest_axis|z|dominated_by(_estimated)?|weight|imputed|flag|note|reason|verdict|excluded|"
+    "simulated|model_mean|marked_by|marked_at|text_changed|text_hash|dominator_task|dominator_item|warnings|"
+    "sigma_filter|sigma_adjusted|(beta|se|cost)_.+"
+)
+_MEANT = frozenset((*KEY, "family", *TEXT_COLUMNS, *PRIMITIVE_COLUMNS))
+#: No leading zeros, which an id may have, and no list such as 1,2 unless commas may mark decimals.
+_NUMBER = r"^[-+]?[$]?(?:0|[1-9][0-9]{{0,14}})?(?:{groups})*(?:e[-+]?[0-9]+)? ?%?$|^inf(?:inity)?$"
+
+
+def is_primitive(role: str) -> bool:
+    return role in PRIMITIVE_COLUMNS or role.startswith("beta_")
+
+
+def describes_item(role: str) -> bool:
+    return role == "family" or role in TEXT_COLUMNS or is_primitive(role)
+
+
+def read_items(table: RawTable, roles: Roles) -> KeyedTable:
+    table = table.held()
+    roles = {role: column for role, column in roles.items() if role in KEY or describes_item(role)}
+    fields = {role: _primitive(table, role, column) for role, column in roles.items() if is_primitive(role)}
+    if "family" in roles:
+        fields["family"] = pl.lit(values.as_text(table.select(values.label(table, roles["family"]))[:, 0]))
+    for role in ("text", "answer_text"):
+        if role in roles and not table.schema[roles[role]].is_nested():
+            fields[role] = _text(table, roles[role])
+    may_spread = "choices" not in roles and "text" in roles
+    spread = answers.choice_columns(table.columns, letters="answer" in roles) if may_spread else []
+    choices = answers.gather_choices(table, spread) if spread else None
+    if "choices" in roles:
+        choices = answers.read_choices(table, roles["choices"])
+        if choices is None:
+            table.warnings.append(
+                f'{roles["choices"]!r} holds no lists of choices. Write them as ["a", "b"].'
+            )
+    if choices is not None:
+        fields["choices"] = pl.lit(choices)
+    read = {*KEY, *fields}
+    if "answer" in roles and (found := answers.read_answers(table, roles["answer"], choices)):
+        read.add("answer")
+        for cells in found:
+            fields[cells.name] = pl.coalesce(fields.get(cells.name, pl.lit(cells)), pl.lit(cells))
+    roles = {role: column for role, column in roles.items() if role in read}
+    meant = list(fields)
+    binary = [column for column, dtype in table.schema.items() if "Binary" in str(dtype)]  # such as images
+    own = [column for column in table.columns if column not in (*roles.values(), *spread, *binary)]
+    for column in own:
+        fields[_free_name(column, [*fields, *own])] = _own(table, column)
+    names = zip(own, list(fields)[len(meant) :], strict=True)
+    if renamed := [f"{old} as {new}" for old, new in names if old != new]:
+        table.remarks.append(f"to keep clear of benchtui's own columns, kept {listed(renamed, 30)}")
+
+    part = make_part(table, "items", roles, fields, aligned=True)
+    part.used = set(table.columns) - set(binary)
+    what = "primitives" if any(map(is_primitive, meant)) else "items"
+    gives = [listed(meant, 20)] * bool(meant) + [f"its own {listed(list(fields)[len(meant) :])}"] * bool(own)
+    part.summary = f"{what}: {counted(table.height, 'item')}" + (
+        f" with {' and '.join(gives)}" if gives else ""
+    )
+    return part
+
+
+def _text(table: RawTable, column: str) -> pl.Expr:
+    text = pl.col(column).cast(pl.String)
+    if table.untyped:
+        text = text.str.strip_chars().str.replace_all("\r\n", "\n", literal=True)
+    elif table.schema[column] == pl.String and not table.select((text == "").any()).item():
+        return text  # which spares it a copy
+    return pl.when(text != "").then(text)
+
+
+def _primitive(table: RawTable, role: str, column: str) -> pl.Expr:
+    if role == "cost":
+        value = values.numbers(table, column)
+        problem = (
+            "is not a positive cost. Give the dollars for +0.10 of score, or inf if nothing improves it."
+        )
+        table.refuse(value <= 0, column, problem)
+        return value
+    value = values.finite(table, column)
+    if role in ("sigma", "welfare"):
+        table.refuse(
+            value < 0, column, f"is negative, and {role} cannot be. Correct it, or leave the cell empty."
+        )
+    if (
+        role in ("welfare_auto", "welfare_aug")
+        and table.select((~value.is_between(0, 5 + 1e-9)).any()).item()
+    ):
+        table.warnings.append(f"{column!r} leaves the 1 to 5 scale that the quadrants' threshold assumes.")
+    return value
+
+
+def _free_name(column: str, taken: Sequence[str]) -> str:
+    plain = column.casefold()
+    if plain not in _MEANT and not _COMPUTED.fullmatch(plain):
+        return column
+    name = f"source_{column}"
+    while name in taken:
+        name = f"source_{name}"
+    return name
+
+
+def _own(table: RawTable, column: str) -> pl.Expr:
+    """A user's column. Text that is all numbers or truths becomes them, so that a filter can compare it."""
+    cell, dtype = pl.col(column), table.schema[column]
+    if dtype.is_nested():  # as JSON, which every filter and export can handle
+        wrapped = pl.struct(cell.alias("v")).struct.json_encode()
+        return pl.when(cell.is_not_null()).then(wrapped.str.strip_prefix('{"v":').str.strip_suffix("}"))
+    if not table.untyped or dtype != pl.String:
+        return (
+            cell.fill_nan(None)
+            if dtype.is_float()
+            else cell.cast(pl.String)
+            if dtype in (pl.Null, pl.Categorical, pl.Enum)
+            else cell
+        )
+    text = _text(table, column)
+    plain = pl.when(~text.str.to_lowercase().is_in(values.MISSING)).then(text.str.to_lowercase())
+    kinds = {
+        "truths": "^(?:true|false)$",
+        "whole numbers": "^-?(?:0|[1-9][0-9]{0,17})$",
+        "numbers": _NUMBER.format(groups="[.][0-9]+|,[0-9]{3}" if table.separator == "," else "[.,][0-9]+"),
+    }
+    sample = table.select(plain.drop_nulls().head(50))[:, 0]
+    for kind, pattern in kinds.items():
+        if (
+            len(sample)
+            and sample.str.contains(pattern).all()
+            and table.select(plain.str.contains(pattern).all()).item()
+        ):
+            try:
+                typed = {"truths": plain == "true", "whole numbers": plain.cast(pl.Int64)}.get(kind)
+                typed = values.numbers(table, column) if typed is None else typed
+            except InputError:
+                break
+            table.remarks.append(f"{column} read as {kind}")
+            return typed
+    return text
+
+
+def attributes_of(table: RawTable, roles: Roles, long: KeyedTable) -> list[KeyedTable]:
+    """What a table of scores also says of its items: the columns that never vary within one."""
+    key = [roles[role] for role in KEY if role in roles]
+    meaning = {column: role for role, column in roles.items()}
+    spare = [name for name in table.columns if name not in long.used]
+    spare = [name for name in spare if describes_item(meaning.get(name, ""))] + [
+        name for name in spare if name not in meaning and not table.lazy
+    ]
+    if not spare:
+        return []
+    counts = table.collect(
+        table.frame.group_by(key).agg(pl.col(spare).n_unique()).select(pl.col(spare).max())
+    )
+    steady = [name for name in spare if counts[name][0] == 1]
+    if own := [name for name in steady if name not in meaning]:  # one value throughout describes the run
+        kinds = table.select(pl.col(own).n_unique())
+        steady = [name for name in steady if name in meaning or kinds[name][0] > 1]
+    if not steady:
+        return []
+    firsts = table.collect(
+        table.frame.select(LINE, *key, *steady).unique(key, keep="first", maintain_order=True)
+    )
+    kept = {role: column for role, column in roles.items() if column in firsts.columns}
+    if firsts.height == table.height:  # with one run, these could be what it answered and what it spent
+        kept = {role: name for role, name in kept.items() if columns.squash(name) not in ("answer", "cost")}
+    part = read_items(replace(table, frame=firsts.lazy(), height=firsts.height, lazy=False), kept)
+    part.tentative = frozenset(name for name in part.frame.collect_schema() if not describes_item(name))
+    part.summary = re.sub(r"^.*? with ", "also each item's ", part.summary).replace("its own ", "")
+    return [part]
+
+
+def combine_items(index: pl.DataFrame, parts: Sequence[KeyedTable]) -> pl.DataFrame:
+    """`Dataset.items`: the index, with every part's columns."""
+    merged: dict[str, pl.Series] = {}
+    givers: dict[str, list[KeyedTable]] = {}
+    given_up: set[str] = set()
+    for part in sorted(parts, key=lambda part: bool(part.tentative)):
+        for cells in _spread(part, index):
+            name = cells.name
+            if name in given_up:
+                continue
+            if name in merged:
+                together = _merge(merged[name], cells, index, givers[name], part)
+                if together is not None:
+                    cells = together
+                elif name in part.tentative:
+                    part.table.remarks.append(f"its {name} differs between files, and was left out")
+                    if name in givers[name][0].tentative:
+                        given_up.add(name)
+                    continue
+                else:
+                    name = next(
+                        f"{name}_{n}" for n in range(2, len(merged) + 3) if f"{name}_{n}" not in merged
+                    )
+                    part.table.warnings.append(
+                        f"Its {cells.name} differs from another file's, and is kept as {name}."
+                    )
+            merged[name] = cells.alias(name)
+            givers.setdefault(name, []).append(part)
+    first = [name for name in (*TEXT_COLUMNS, *PRIMITIVE_COLUMNS) if name in merged]
+    rest = sorted(
+        (name for name in merged if name not in (*first, "family", *given_up)),
+        key=lambda name: not is_primitive(name),
+    )
+    items = index.with_columns(_families(index, merged.get("family")))
+    return items.hstack([merged[name] for name in (*first, *rest)])
+
+
+def _spread(part: KeyedTable, index: pl.DataFrame) -> list[pl.Series]:
+    """The part's columns, each as long as the index."""
+    frame = part.table.collect(part.placed())
+    fields = [name for name in frame.columns if name not in (LINE, "row")]
+    ascending = bool((part.rows[1:] > part.rows[:-1]).all())
+    if not ascending and np.bincount(part.rows).max() > 1:
+        frame = duplicates.settle(
+            duplicates.stacked([frame.lazy()]), ["row"], fields, [part], index
+        ).collect()
+    if not fields or (ascending and frame.height == index.height):
+        return frame.select(fields).get_columns()
+    positions = np.full(index.height, -1, np.int64)
+    positions[frame["row"].to_numpy()] = np.arange(frame.height)
+    return frame.select(fields)[pl.Series(positions).cast(pl.UInt32, strict=False)].get_columns()
+
+
+def _merge(
+    old: pl.Series, new: pl.Series, index: pl.DataFrame, givers: Sequence[KeyedTable], part: KeyedTable
+) -> pl.Series | None:
+    """Two files' cells as one column. None for a user's column on which they disagree."""
+    name = new.name
+    if old.dtype != new.dtype:
+        if old.dtype.is_nested() or new.dtype.is_nested():
+            return None
+        common = pl.Float64 if old.dtype.is_numeric() and new.dtype.is_numeric() else pl.String
+        old, new = old.cast(common), new.cast(common)
+    differs = old.is_not_null() & new.is_not_null() & old.ne_missing(new)
+    if old.dtype.is_float() and differs.any():  # a spreadsheet keeps 15 digits
+        differs &= ~old.is_close(new, rel_tol=1e-12).fill_null(True)
+    if differs.any():
+        if not describes_item(name):
+            return None
+        row = int(differs.arg_true()[0])
+        earlier = next(giver for giver in givers if row in giver.rows)
+        item = duplicates.item_name(index, row)
+        if name not in TEXT_COLUMNS:
+            raise InputError(
+                f"{_place(earlier, row)} and {_place(part, row)}: {item} has two values of {name}, "
+                f"{quoted(old[row])} and {quoted(new[row])}. "
+                "Open one of the two files, or remove the column from one."
+            )
+        part.table.warnings.append(
+            f"Its {name} differs from that in {earlier.table.name} for "
+            f"{counted(int(differs.sum()), 'item')}, first {item}. The earlier file's is used; check that "
+            "both number their items alike."
+        )
+    return old.zip_with(old.is_not_null(), new)
+
+
+def _place(part: KeyedTable, row: int) -> str:
+    return part.table.at(part.table.collect(part.placed().filter(pl.col("row") == row))[LINE][0])
+
+
+def _families(index: pl.DataFrame, stated: pl.Series | None) -> pl.Expr:
+    task = pl.col("task")
+    usual = task
+    for suite in ("mmlu", "agieval"):
+        usual = pl.when(task.str.starts_with(f"{suite}_")).then(pl.lit(suite)).otherwise(usual)
+    if stated is None:
+        return usual.alias("family")
+    if not stated.has_nulls():
+        return pl.lit(stated)
+    # An item that only another file names joins the family of the rest of its task.
+    tasks = (
+        index.with_columns(stated).select("task", "family").drop_nulls().unique().unique("task", keep="none")
+    )
+    of_task = task.replace_strict(tasks["task"], tasks["family"], default=None, return_dtype=pl.String)
+    return pl.coalesce(pl.lit(stated), of_task, usual).alias("family")

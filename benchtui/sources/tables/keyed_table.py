@@ -1,0 +1,144 @@
+"""What one table contributes, between reading it and combining it with the others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from benchtui import progress
+from benchtui.dataset import KEY
+from benchtui.ids import natural_sorted
+from benchtui.sources import limits
+from benchtui.sources.formats import cells as values
+from benchtui.sources.formats.raw_table import LINE, RawTable
+
+Kind = Literal["items", "scores", "seed panel", "effort panel", "rankings", "activities"]
+Roles = Mapping[str, str]
+#: The task of a table that names none, and the one item of a benchmark that has only a total.
+ALL = "all"
+BATCH_ROWS = 5_000_000
+
+
+@dataclass(eq=False)
+class KeyedTable:
+    table: RawTable
+    kind: Kind
+    roles: Roles
+    #: The key columns in the file's own types, LINE, and the values under their canonical names.
+    frame: pl.LazyFrame
+    #: The keys, row for row if `aligned`, else each one once. No `task` if the table has none.
+    keys: pl.DataFrame
+    aligned: bool
+    #: The table's columns that went into it.
+    used: set[str]
+    summary: str = ""
+    #: The labels found in its `model`, `seed`, `checkpoint` and `axis` columns.
+    labels: dict[str, pl.Series] = field(default_factory=dict)
+    #: Scores only: the models that are its columns, if it is wide.
+    wide: tuple[str, ...] = ()
+    #: Scores only: what `--select` chose, and the name of the condition if it chose another.
+    condition: Mapping[str, str] = field(default_factory=dict)
+    variant: str | None = None
+    #: Items only: columns that may describe a run and not the item, and are given up in a conflict.
+    tentative: frozenset[str] = frozenset()
+    #: For a table in memory that repeats its keys: the key of each run of like rows, and its `len`.
+    runs: pl.DataFrame | None = None
+    #: Each key's row in `Dataset.items`, once all the keys are known.
+    rows: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
+
+    @property
+    def per_task(self) -> bool:
+        return self.kind != "activities" and "item" not in self.roles
+
+    def text_keys(self) -> pl.DataFrame:
+        return pl.DataFrame([values.as_text(column) for column in self.keys])
+
+    def placed(self) -> pl.LazyFrame:
+        """The frame with `row` in place of the keys."""
+        row, on = pl.Series("row", self.rows), self.keys.columns
+        if self.aligned:
+            return self.frame.drop(on).with_columns(row)
+        if self.table.lazy and not self.variant:
+            # Twice as fast as joining on text, and exact so long as no two keys share a hash.
+            hashes = self.keys.select(__hash__=key_hash(on)).with_columns(row)
+            if hashes["__hash__"].n_unique() == hashes.height:
+                hashed = self.frame.with_columns(__hash__=key_hash(on)).drop(on)
+                return hashed.join(hashes.lazy(), on="__hash__", maintain_order="left").drop("__hash__")
+        rows = self.keys.with_columns(row).lazy()
+        if self.runs is None or self.variant:
+            return self.frame.join(rows, on=on, maintain_order="left").drop(on)
+        if self.runs.height > self.keys.height:
+            row = self.table.collect(self.runs.lazy().join(rows, on=on, maintain_order="left"))["row"]
+        return self.frame.drop(on).with_columns(pl.Series("row", np.repeat(row.to_numpy(), self.runs["len"])))
+
+
+def key_hash(names: Sequence[str]) -> pl.Expr:
+    hashed = pl.col(names[0]).hash()
+    for name in names[1:]:  # hashing again keeps equal values in two columns from cancelling
+        hashed = hashed.hash() ^ pl.col(name).hash(1)
+    return hashed
+
+
+def make_part(
+    table: RawTable, kind: Kind, roles: Roles, fields: Mapping[str, pl.Expr], *, aligned: bool = False
+) -> KeyedTable:
+    """A part of `fields`, each named for its role. `aligned` suits a table with one row to an item."""
+    given = [role for role in KEY if role in roles]
+    key = {role: values.label(table, roles[role]) for role in given}
+    frame = table.frame.select(LINE, *(expr.alias(name) for name, expr in (key | dict(fields)).items()))
+    if "item" not in roles:
+        frame = frame.with_columns(item=pl.lit(ALL))
+    names = [role for role in KEY if role in roles or role == "item"]
+    if aligned or not table.lazy:
+        frame = table.collect(frame).lazy()
+    runs = None
+    if aligned:
+        keys = table.collect(frame.select(names))
+    elif table.lazy:
+        keys = _distinct(table, frame.select(names))
+    else:
+        runs = _runs(table.collect(frame.select(names)))
+        keys = runs.select(names).unique(maintain_order=True)
+    for role in given:
+        if keys[role].has_nulls():
+            values.require(table, roles[role], role)
+    used = {roles[role] for role in (*given, *fields) if role in roles}
+    return KeyedTable(table, kind, roles, frame, keys, aligned, used, runs=runs)
+
+
+def _runs(keys: pl.DataFrame) -> pl.DataFrame:
+    """An item's rows are usually together, and comparing neighbours is far quicker than hashing each row."""
+    is_first = np.ones(keys.height, np.bool_)
+    is_first[1:] = np.logical_or.reduce([cells[1:].ne_missing(cells[:-1]).to_numpy() for cells in keys])
+    starts = np.flatnonzero(is_first)
+    return keys[starts].with_columns(len=np.diff(starts, append=keys.height))
+
+
+def _distinct(table: RawTable, keys: pl.LazyFrame) -> pl.DataFrame:
+    found, done = pl.DataFrame(schema=keys.collect_schema()), 0
+    for batch in keys.collect_batches(chunk_size=BATCH_ROWS):  # a query cannot be cancelled, but a loop can
+        done += batch.height
+        progress.report(f"Reading {table.path.name}", done, table.height)
+        fresh = _runs(batch).drop("len")
+        found = pl.concat([found, fresh]).lazy().unique(maintain_order=True).collect(engine="streaming")
+        check_items(table.name, found.height)
+    return found
+
+
+def check_items(source: str, items: int) -> None:
+    limits.check(source, "items", items, limits.MAX_ITEMS, "Audit some of the tasks at a time.")
+
+
+def label_type(parts: Sequence[KeyedTable], role: str) -> pl.Enum:
+    """One Enum, in natural order, for a role's labels in all the parts."""
+    return pl.Enum(natural_sorted(name for part in parts for name in values.as_text(part.labels[role])))
+
+
+def coded(part: KeyedTable, role: str, dtype: pl.Enum) -> pl.Expr:
+    found = part.labels[role]
+    if found.dtype == pl.String:
+        return pl.col(role).cast(dtype)
+    return pl.col(role).replace_strict(found, values.as_text(found).cast(dtype), return_dtype=dtype)

@@ -1,0 +1,137 @@
+"""Flags, notes, exclusion, undo and redo."""
+
+from collections.abc import Callable
+from typing import Any
+
+from benchtui.dataset import Rows
+from benchtui.errors import InputError
+from benchtui.policy.model import Policy
+from benchtui.store.database import Edit
+from benchtui.store.locate import Offer
+from benchtui.store.marks import FLAGGED
+from benchtui.store.store import Store
+from benchtui.text import counted
+from benchtui.ui.pane import Pane
+from benchtui.ui.session import Session
+from benchtui.ui.widgets.dialogs import Choice, Option, Prompt
+
+
+def _picked(pane: Pane[Any]) -> Rows:
+    if not len(rows := pane.picked()):
+        raise InputError(f"No item is selected. Select one in Items ({pane.session.key('pane.items')}).")
+    return rows
+
+
+def _named(session: Session, rows: Rows) -> str:
+    return session.state.name(int(rows[0])) if len(rows) == 1 else counted(len(rows), "item")
+
+
+def confirming(session: Session, what: str) -> Callable[[Edit | None], None]:
+    """Says that an edit was made, once it is saved."""
+    undo = session.key("app.undo")
+    return lambda edit: session.notify(f"{what}. {undo} undoes it." if edit else "Nothing changed.")
+
+
+def set_status(session: Session, rows: Rows, status: str, reason: str | None = None) -> None:
+    verb = {FLAGGED: "Flagged", "kept": "Kept", "": "Unmarked"}[status]
+    said = confirming(session, f"{verb} {_named(session, rows)}")
+    session.save(lambda store: store.mark(rows, status, reason=reason), said)
+
+
+def ask_reason(session: Session, rows: Rows, suggested: str = "") -> None:
+    hint = "Enter flags them; the reason may be empty. Esc cancels."
+    label = f"Reason to flag {counted(len(rows), 'item')}"
+    session.ask(
+        Prompt(
+            label,
+            lambda why: set_status(session, rows, FLAGGED, why or None),
+            suggested,
+            hint=hint,
+            selected=True,
+        )
+    )
+
+
+def flag(pane: Pane[Any]) -> None:
+    session, rows = pane.session, _picked(pane)
+    if session.state.marks.get(int(rows[0])).get("flag") == FLAGGED and len(rows) == 1:
+        set_status(session, rows, "")
+    elif len(rows) == 1:
+        set_status(session, rows, FLAGGED)
+    else:
+        ask_reason(session, rows)
+
+
+def note(pane: Pane[Any]) -> None:
+    session, rows = pane.session, _picked(pane)
+    before = session.state.marks.get(int(rows[0])).get("note") if len(rows) == 1 else ""
+
+    def write(text: str) -> None:
+        what = f"{'Saved the note on' if text else 'Removed the note from'} {_named(session, rows)}"
+        session.save(lambda store: store.set_note(rows, text), confirming(session, what))
+
+    hint = "Enter saves it; an empty note removes it. Esc cancels."
+    session.ask(Prompt(f"Note on {_named(session, rows)}", write, before or "", hint=hint))
+
+
+def undo(pane: Pane[Any]) -> None:
+    if pane.session.withdraw_edit():
+        pane.session.notify("Withdrew the policy edit that was being checked.")
+    else:
+        _switch(pane.session, Store.undo, f"Undid: {{}}. {pane.session.key('app.redo')} redoes it.", "undo")
+
+
+def redo(pane: Pane[Any]) -> None:
+    _switch(pane.session, Store.redo, "Redid: {}.", "redo")
+
+
+def _switch(session: Session, step: Callable[[Store], Edit | None], message: str, verb: str) -> None:
+    def work(store: Store) -> tuple[Edit | None, list[int]]:
+        edit = step(store)
+        return edit, store.rows_of(edit) if edit and edit.count == 1 else []
+
+    def done(outcome: tuple[Edit | None, list[int]]) -> None:
+        edit, rows = outcome
+        if rows:
+            session.select(rows[0])
+        session.notify(message.replace("{}", edit.summary, 1) if edit else f"There is nothing to {verb}.")
+
+    session.save(work, done)
+
+
+def exclude_flagged(pane: Pane[Any]) -> None:
+    session, policy, flagged = pane.session, pane.session.policy, pane.session.state.marks.flagged
+    if not flagged:
+        raise InputError(f"No item is flagged yet. Triage ({session.key('pane.triage')}) lists candidates.")
+    what = counted(flagged, "flagged item")
+    ranks, back = session.key("pane.ranks"), session.key("app.undo")
+    said = f"Excluded {what}. {ranks} shows the leaderboard; {back} undoes it."
+
+    def apply(excluding: Policy) -> None:
+        if excluding == policy:
+            session.notify("The flagged items are already excluded.")
+        else:
+            session.edit_policy(session.policy.replace(excluded=excluding.excluded), said)
+
+    session.consult(lambda store: policy.excluding(store.flagged_keys()), apply)
+
+
+def offer_earlier_audit(session: Session) -> None:
+    """When this file is new, and another holds work on the same items, as after the sources moved."""
+
+    def adopt(offer: Offer | None) -> None:
+        if offer:
+            said = f"Carrying on with the audit in {offer.path.name}."
+            session.save(lambda store: store.adopt(offer), lambda _: session.notify(said))
+
+    def option(offer: Offer) -> Option:
+        when = f"{counted(offer.edits, 'edit')}, the last on {offer.last_edit[:10]}"
+        return Option(offer, f"Carry on: {when}", f"from {offer.sources[0]}" if offer.sources else "")
+
+    def ask(offers: list[Offer]) -> None:
+        if offers:
+            text = "Nothing is saved for these sources yet, but the same items were audited before."
+            options = [*map(option, offers[:8]), Option(None, "Start afresh")]
+            session.ask(Choice("An earlier audit", options, adopt, current=offers[0], text=text))
+
+    session.consult(lambda store: store.offers(), ask)

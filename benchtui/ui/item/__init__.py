@@ -1,0 +1,1 @@
+"""The parts that show items, which several panes share."""

@@ -1,0 +1,161 @@
+"""An item's cost curves: score gained against dollars, for every axis of effort on one scale."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from rich.text import Text
+
+from benchtui.audit.measures.cost import Curve
+from benchtui.dataset import Floats
+from benchtui.text import dollars, one_line
+from benchtui.ui import look
+from benchtui.ui.widgets.charts import Axis, Plot, short, short_dollars
+from benchtui.ui.widgets.layout import flow, heading, wrap
+from benchtui.ui.widgets.table import Record
+
+GAIN = 0.1
+_MOST = 12
+_UNEVEN = 12  # when one axis's observations reach this many times further than another's, the scale is a log
+
+
+def _spans(curves: Sequence[Curve]) -> list[float]:
+    return [float(curve.dollars[-1] - curve.dollars[0]) for curve in curves if len(curve.line)]
+
+
+def drawable(curves: list[Curve]) -> list[Curve]:
+    """All of them, or the cheapest if there are too many to tell apart."""
+    return curves if len(curves) <= _MOST else sorted(curves, key=lambda curve: curve.cost)[:_MOST]
+
+
+def cheapest_index(curves: Sequence[Curve]) -> int:
+    return min(range(len(curves)), key=lambda index: curves[index].cost, default=0)
+
+
+def suits_log(curves: Sequence[Curve]) -> bool:
+    spans = _spans(curves)
+    return bool(spans) and max(spans) > _UNEVEN * min(spans)
+
+
+def _dollar_axis(curves: Sequence[Curve], log: bool) -> Axis:
+    spans, costs = _spans(curves), sorted(curve.cost for curve in curves if math.isfinite(curve.cost))
+    if log:
+        reach = [*spans, *(costs[:1] if spans else costs)] or [1000]
+        return Axis(0, 1.3 * max(reach), "dollars spent, log scale", True, short_dollars, min(reach) / 30)
+    if spans:
+        high = max(*spans, *(cost for cost in costs[:1] if cost < 4 * max(spans)), 0)
+    elif costs:
+        high = max(1.3 * costs[0], *(cost for cost in costs if cost < 4 * costs[0]))
+    else:
+        high = GAIN / (max(abs(curve.gain) for curve in curves) or GAIN / 1000)
+    return Axis(0, 1.06 * high, "dollars spent", format=short_dollars)
+
+
+def _gained(curve: Curve, scores: Floats) -> Floats:
+    """Each axis starts at its fitted score for the least effort, so that one +0.10 line serves them all."""
+    return scores - float(curve.line[0])
+
+
+def _signed(gain: float) -> str:
+    return "0" if not gain else f"{gain:+.2f}" if abs(gain) < 10 else short(gain)
+
+
+def _chart(curves: Sequence[Curve], focus: int, log: bool, width: int, height: int) -> list[Text]:
+    x, heights = _dollar_axis(curves, log), [0.0, 1.25 * GAIN]
+    for curve in curves:
+        if len(curve.line):
+            gains = _gained(curve, curve.scores)
+            heights += [gains.min(), gains.max()]
+        elif curve.gain < 0:
+            heights.append(max(curve.gain * x.high, -GAIN / 2))
+    y = Axis.around(heights, "score gained", format=_signed)
+    plot = Plot(width, height, x, y, snap=True)
+    y = plot.y
+    plot.hline(GAIN)
+    grid = np.geomspace(x.offset, x.high + x.offset, 80) - x.offset if log else np.linspace(0, x.high, 80)
+    for index in sorted(range(len(curves)), key=lambda index: index == focus):
+        curve, style = curves[index], look.series(index).style
+        reach = curve.line_dollars[-1] - curve.line_dollars[0] if len(curve.line) else x.high
+        within = np.append(grid[grid < reach], reach)
+        plot.line(within, within * curve.gain, style)
+        if len(curve.line) and index == focus:
+            along = curve.line_dollars - curve.line_dollars[0]
+            for edge in (curve.band_low, curve.band_high):
+                plot.line(
+                    within, np.interp(within, along, _gained(curve, edge)), style + look.DIM, dotted=True
+                )
+            if reach < curve.cost < math.inf:
+                beyond = np.geomspace(reach, curve.cost, 40)
+                plot.line(beyond, beyond * curve.gain, look.DIM, dotted=True)
+    if not np.isclose(plot.y_ticks, GAIN).any():
+        plot.text(0, GAIN, "+0.10", look.DIM)
+    for index, curve in enumerate(curves):
+        badge = look.series(index)
+        if len(curve.line):
+            plot.marks(
+                curve.dollars - curve.dollars[0], _gained(curve, curve.scores), badge.symbol, badge.style
+            )
+        else:  # no symbol, which would pass for an observation
+            end = min(x.high, (y.high if curve.gain > 0 else y.low) / curve.gain if curve.gain else x.high)
+            plot.text(
+                0.97 * end,
+                0.97 * end * curve.gain,
+                curve.axis.upper(),
+                badge.style + look.BOLD,
+                shift=1,
+                dodge=True,
+            )
+    if math.isfinite(cheapest := min(curve.cost for curve in curves)):
+        plot.marks(cheapest, GAIN, "★", look.BOLD)
+    return plot.lines()
+
+
+def section(
+    record: Record, curves: Sequence[Curve], width: int, height: int, *, focus: int, log: bool, rank: str = ""
+) -> list[Text]:
+    """`height` is the chart's. The curve at `focus` has its band drawn."""
+    if record["cost"] is None:
+        advice = "Not measured. An effort panel (axis, effort, score), beta_<axis> or cost gives it."
+        return [heading("Cost", width), *wrap(advice, width, look.DIM)]
+    axis = f" by {record['cheapest_axis']}" if record["cheapest_axis"] else ""
+    said = (
+        "∞: no axis improves it"
+        if math.isinf(record["cost"])
+        else f"{dollars(record['cost'])} for +0.10{axis}"
+    )
+    lines = [heading(f"Cost {said}", width)]
+    notes = ["The source states a cost and no slopes, so there is no curve."]
+    if curves:
+        lines += _chart(curves, focus, log, width, height)
+        lines += flow(
+            (_entry(index, curve, record["cheapest_axis"]) for index, curve in enumerate(curves)), width
+        )
+        notes = _provenance(curves, focus)
+    if failure := record.get("cost_filter"):
+        anchor = f" (it is {record['anchor_score']:.3f})" if failure.startswith("anchor") else ""
+        lines += wrap(f"⚠ Set aside: {failure}{anchor}. It counts as missing.", width, look.WARN)
+    return lines + wrap(" ".join(filter(None, [*notes, rank])), width, look.DIM)
+
+
+def _entry(index: int, curve: Curve, cheapest: str | None) -> Text:
+    badge, name = look.series(index), curve.axis.upper()
+    symbol = f"{badge.symbol} " if len(curve.line) else ""
+    entry = Text.assemble((symbol + one_line(name), badge.style + look.BOLD), f" {dollars(curve.cost)}")
+    return entry.append(" ★", look.BOLD) if name == cheapest else entry
+
+
+def _provenance(curves: Sequence[Curve], focus: int) -> list[str]:
+    if not _spans(curves):
+        return ["Fitted lines only: the source has no points."]
+    curve = curves[focus]
+    notes, name = ["Symbols are observed."], curve.axis.upper()
+    if not len(curve.line):
+        notes.append(f"{name} has a stated slope only.")
+    elif np.isnan(curve.band_low).all():
+        notes.append(f"{name} has too few points for a band.")
+    else:
+        notes.append(f"Dotted: {name}'s 95% band.")
+    cheapest = min(curves, key=lambda curve: curve.cost)
+    if len(cheapest.line) and _spans([cheapest])[0] < cheapest.cost < math.inf:
+        notes.append("The cost is extrapolated beyond the observed effort.")
+    return notes

@@ -1,0 +1,128 @@
+"""What Items and Triage share: a table of items, its columns, and a range within it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import polars as pl
+
+from benchtui.dataset import Rows
+from benchtui.text import one_line
+from benchtui.ui import look
+from benchtui.ui.commands.marks import set_status
+from benchtui.ui.item import cards
+from benchtui.ui.pane import Pane
+from benchtui.ui.widgets.table import Cell, Column, FrameTable, Record, plain
+
+View = TypeVar("View")
+
+TITLES = {
+    "welfare_auto": "auto",
+    "welfare_aug": "aug",
+    "quadrant": "quad",
+    "cheapest_axis": "axis",
+    "dominated_by": "beaten by",
+    "model_mean": "score",
+    "mean_score": "mean",
+    "cost_adjusted": "adj cost",
+    "sigma_adjusted": "adj sigma",
+}
+
+
+def _mark(record: Record) -> Cell:
+    if badge := look.STATUSES.get(record["flag"]):
+        return badge.symbol, badge.style
+    return ("✎", look.ACCENT) if record["note"] else ""
+
+
+def _quadrant(record: Record) -> Cell:
+    badge = look.QUADRANTS[record["quadrant"] or look.UNJUDGED]
+    return f" {badge.symbol}", badge.style
+
+
+def _filtered(name: str, primitive: str) -> Callable[[Record], Cell]:
+    def cell(record: Record) -> Cell:
+        shown = cards.amount(name, record[name])
+        return (f"({shown})", look.DIM) if shown and record.get(f"{primitive}_filter") else shown
+
+    return cell
+
+
+def _beaten_by(record: Record) -> Cell:
+    if (count := record["dominated_by"]) is None:
+        return ""
+    return f"{'≈' if record.get('dominated_by_estimated') else ''}{count:,}" if count else ("0", look.GOOD)
+
+
+def _weight(record: Record) -> Cell:
+    if record["weight"] is None:
+        return ("out", look.DIM) if record.get("excluded") else ""
+    shown = cards.amount("weight", record["weight"]) if record["weight"] < 99 else f"{record['weight']:.0f}"
+    return (f"~{shown}", look.DIM) if record["imputed"] else shown
+
+
+MARK = Column("flag", "", 1, cell=_mark)
+_SPECIAL = {
+    "quadrant": Column("quadrant", "", 2, cell=_quadrant),
+    "cost": Column("cost", "cost/+0.1", 9, right=True, cell=_filtered("cost", "cost")),
+    "sigma": Column("sigma", "", 7, right=True, cell=_filtered("sigma", "sigma")),
+    "dominated_by": Column("dominated_by", "", 6, right=True, cell=_beaten_by),
+    "weight": Column("weight", "", 6, right=True, cell=_weight),
+    "verdict": Column("verdict", "", 7, lambda label: (label, look.BAD if label == "robust" else look.DIM)),
+}
+
+
+def column(table: pl.DataFrame, name: str) -> Column:
+    """How to show a column of the item table. It samples the values, so call it in a worker."""
+    title, values = one_line(TITLES.get(name, name)), table[name]
+    if name in _SPECIAL:
+        return replace(_SPECIAL[name], title=_SPECIAL[name].title or title)
+    if name.startswith("welfare") or name in ("z", "model_mean", "mean_score", "sigma_adjusted"):
+        width = 4 if name in ("welfare_auto", "welfare_aug") else 5
+        return Column(name, title, width, lambda value: cards.amount(name, value), right=True)
+    if name.startswith("cost_") and values.dtype.is_float() and "_rank" not in name:
+        return Column(name, title, 9, lambda value: cards.amount(name, value), right=True)
+    known = values.drop_nulls()
+    sample = known.gather_every(max(len(known) // 400, 1)).append(known.tail(1))
+    longest = max((len(plain(value)) for value in sample), default=1)
+    if values.dtype.is_numeric():
+        return Column(name, title, longest + 1, right=True)
+    if name == "item":
+        return Column(
+            name, title, min(longest, 10), right=longest <= 10, widest=min(longest, 40), keep_end=True
+        )
+    if name in ("task", "family"):
+        return Column(name, title, min(longest, 17), widest=min(longest, 40), keep_end=True)
+    return Column(name, title, min(longest, 20), widest=min(longest, 80))
+
+
+class ListPane(Pane[View]):
+    """A pane around `self.table`, whose `order` holds rows of the dataset."""
+
+    KEYS_WAIT = True
+    table: FrameTable
+
+    def listed(self) -> Rows | None:
+        return None if self.view is None else self.table.order
+
+    def picked(self) -> Rows:
+        rows, span = self.listed(), self.table.span
+        return super().picked()[:0] if rows is None else rows[span.start : span.stop]
+
+    def action_range(self) -> None:
+        if self.table.range_start is not None or self.listed() is None:
+            self.end_range()
+            return
+        self.table.range_start = self.table.cursor
+        self.table.redraw()
+        flag, back = self.session.key("app.flag"), self.session.key("app.back")
+        self.session.notify(f"Move to extend the range. {flag} flags it; {back} drops it.")
+
+    def end_range(self) -> bool:
+        had_one, self.table.range_start = self.table.range_start is not None, None
+        self.table.redraw()
+        return had_one
+
+    def action_unmark(self) -> None:
+        if len(rows := self.picked()):
+            set_status(self.session, rows, "")

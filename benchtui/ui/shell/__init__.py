@@ -1,0 +1,1 @@
+"""What surrounds the panes, and the threads that work for them."""

@@ -1,0 +1,163 @@
+"""The fixed parts of the screen, kept in step with the session: chrome, placard, message and dialog."""
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any
+
+from rich.text import Text
+
+from benchtui.progress import Cancelled
+from benchtui.text import one_line
+from benchtui.ui import look
+from benchtui.ui.actions import PANES, SUBPANES, Keymap
+from benchtui.ui.shell import chrome
+from benchtui.ui.shell.jobs import Jobs
+from benchtui.ui.shell.startup import Opening
+from benchtui.ui.widgets.dialogs import Dialog
+from benchtui.ui.widgets.layout import clip, hanging, spread
+from benchtui.ui.widgets.panel import TextPanel
+
+if TYPE_CHECKING:
+    from benchtui.ui.pane import Pane
+    from benchtui.ui.session import Session
+
+
+class Frame:
+    def __init__(
+        self, keymap: Keymap, jobs: Jobs, opening: Opening, show_pane: Callable[[str], None]
+    ) -> None:
+        self._keymap, self._jobs, self._opening, self._show_pane = keymap, jobs, opening, show_pane
+        self.session: Session | None = None
+        self.pane: Pane[Any] | None = None
+        self.dialog: Dialog | None = None
+        #: Stands in for the warnings until the next key.
+        self.message: Text | None = None
+        self._top = TextPanel(self._draw_top, classes="line")
+        self._top.clicked = self._click_tab
+        self._placard = TextPanel(self._draw_placard, id="placard")
+        self._notices = TextPanel(self._draw_notices, classes="line")
+        self._footer = TextPanel(self._draw_footer, classes="line")
+        self._overlay = TextPanel(id="overlay")
+        self.widgets = (self._top, self._placard, self._notices, self._footer, self._overlay)
+        self._drawn_from: dict[TextPanel, Hashable] = {}
+
+    def take(self, key: str) -> bool:
+        """Give a key to the dialog, if one is open."""
+        self.message, dialog = None, self.dialog
+        if dialog:
+            action = self._keymap.find(None, key)
+            try:
+                dialog.press(key, action.name if action and action.id.startswith("move.") else None)
+            finally:
+                if dialog.closed and self.dialog is dialog:
+                    self.dialog = None
+        return dialog is not None
+
+    def paste(self, text: str) -> None:
+        if self.dialog:
+            self.dialog.paste(text)
+            self.repaint()
+
+    def repaint(self) -> None:
+        """Cheap enough for every key: a part is drawn only if what it shows has changed."""
+        pane, session = self.pane, self.session
+        name, covered = pane and pane.id, not pane or pane.view is None
+        if pane and pane.display == covered:
+            pane.display = not covered
+        if self._placard.display != covered:
+            self._placard.display = covered
+        work = tuple((job.label, job.share) for job in self._jobs.slow()) or (
+            not session and self._opening.status
+        )
+        status = session and (session.state.marks.flagged, session.unsaved, session.save_failed)
+        shows = {
+            self._top: (name, session and session.rule),
+            self._placard: (name, work, pane and pane.trouble, pane and pane.reloading) if covered else None,
+            self._notices: (pane and pane.all_notices, self.message and self.message.plain),
+            self._footer: (name, work, status),
+        }
+        for panel, source in shows.items():
+            if self._drawn_from.get(panel) != source:
+                self._drawn_from[panel] = source
+                panel.show()
+        self.place_overlay()
+
+    def place_overlay(self) -> None:
+        overlay = self._overlay
+        if not overlay.is_attached:
+            return
+        width, height = overlay.app.size
+        lines, x, y = [], 0, 0
+        if self.dialog:
+            lines = self.dialog.draw(width, height)[-height:]
+            y = height - len(lines)
+            if not self.dialog.at_foot:
+                x, y = max((width - lines[0].cell_len) // 2, 0), y // 2
+                width = min(lines[0].cell_len, width)
+        elif self.message and self.message.cell_len >= width:
+            lines = hanging(Text(" "), self.message, width - 1, most=8)
+            y = max(height - 1 - len(lines), 0)
+        if overlay.display != bool(lines):
+            overlay.display = bool(lines)
+        if lines:
+            overlay.styles.offset, overlay.styles.width, overlay.styles.height = (x, y), width, len(lines)
+            overlay.show(lambda width, height: [clip(line, width) for line in lines[:height]])
+
+    def _tabs(self, width: int) -> list[Text]:
+        name = (self.pane.id if self.pane else None) or PANES[0]
+        return chrome.tabs(self._keymap, SUBPANES.get(name, name), width)
+
+    def _click_tab(self, x: int, y: int) -> None:
+        for name, tab in zip(PANES, self._tabs(self._top.size.width), strict=True):
+            if (x := x - tab.cell_len) < 0:
+                self._show_pane(name)
+                return
+
+    def _draw_top(self, width: int, height: int) -> list[Text]:
+        if not self.session:
+            return [chrome.top_line(self._tabs(width), "", False, "", width)]
+        about = self.session.audit.dataset.about
+        return [chrome.top_line(self._tabs(width), about.name, about.simulated, self.session.rule, width)]
+
+    def _draw_placard(self, width: int, height: int) -> list[Text]:
+        from benchtui.ui.pane import Missing
+
+        pane = self.pane
+        if not pane or pane.reloading or not pane.trouble:
+            waiting = (
+                self._opening.status if not pane else next((f"{job.label}…" for job in self._jobs.slow()), "")
+            )
+            return chrome.placard(waiting, "", look.DIM, width, height)
+        if isinstance(pane.trouble, Missing):
+            return chrome.placard(pane.trouble.title, pane.trouble.text, look.ACCENT, width, height)
+        if isinstance(pane.trouble, Cancelled):
+            again = f"Press {self._keymap.key(f'pane.{pane.id}')} to start again."
+            return chrome.placard("Cancelled", again, look.WARN, width, height)
+        return chrome.placard("✗ This cannot be shown", chrome.explain(pane.trouble), look.BAD, width, height)
+
+    def _draw_notices(self, width: int, height: int) -> list[Text]:
+        notices = self.pane.all_notices if self.pane else ()
+        if self.message:
+            line, reminder = Text(" ") + self.message, Text(f"⚠ {len(notices)} ", look.WARN)
+            fits = notices and line.cell_len + reminder.cell_len < width
+            return [spread(line, reminder, width) if fits else clip(line, width)]
+        return [chrome.notice_line(notices, self._keymap.key("app.warnings"), width)]
+
+    def _draw_footer(self, width: int, height: int) -> list[Text]:
+        pane, status = self.pane, Text()
+        if slow := self._jobs.slow():
+            status = chrome.progress_text(slow[-1], self._keymap.key("app.back"))
+        elif session := self.session:
+            status.append(f"{session.state.marks.flagged:,} flagged · ", look.DIM)
+            if session.save_failed:
+                status.append("✗ last edit not saved", look.BAD)
+            elif session.unsaved:
+                status.append("saving", look.WARN)
+            else:
+                status.append(
+                    f"saved in {one_line(session.store.path.name)}" if width >= 150 else "saved", look.DIM
+                )
+        status.append(" ")
+        keys = chrome.key_hints(
+            self._keymap, pane.id if pane else None, pane.FOOTER if pane else (), width - status.cell_len - 2
+        )
+        return [spread(keys, status, width)]

@@ -1,0 +1,66 @@
+"""Opens the sources in a thread, so that it overlaps with importing Textual. Imports nothing heavy."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from benchtui import progress
+
+if TYPE_CHECKING:
+    from benchtui.api import Audit
+    from benchtui.store.store import Store
+
+#: Above this many items, the first rows are shown before anything is computed for them.
+LARGE = 100_000
+
+
+class Opened(NamedTuple):
+    audit: "Audit"
+    store: "Store"
+    policy_origin: str = ""
+
+
+class Opening(Future[Opened]):
+    status = "Opening the sources…"
+    _thread: threading.Thread
+
+    @classmethod
+    def start(cls, work: Callable[[], Opened]) -> "Opening":
+        opening = cls()
+        opening._thread = threading.Thread(target=opening._run, args=[work], daemon=True)
+        opening._thread.start()
+        return opening
+
+    def finish(self, patience: float) -> bool:
+        """Wait a little for the thread. Returns whether it has ended."""
+        self._thread.join(patience)
+        return not self._thread.is_alive()
+
+    def _on_progress(self, label: str, done: float, total: float | None) -> None:
+        if self.cancelled():
+            raise progress.Cancelled
+        self.status = f"{label} {min(done / total, 1):.0%}" if total else f"{label}…"
+
+    def _run(self, work: Callable[[], Opened]) -> None:
+        try:
+            with progress.listening(self._on_progress):
+                opened = work()
+        except Exception as error:
+            if not self.cancelled():
+                self.set_exception(error)
+            return
+        if not self.cancelled():
+            self.set_result(opened)
+            _begin_table(opened.audit)
+
+
+def _begin_table(audit: "Audit") -> None:
+    """While the screen is still being set up. Slow work is left to the pane, which shows its progress."""
+    from benchtui.audit.items.table import item_table
+
+    dataset = audit.dataset
+    if dataset.items.height <= LARGE // 2 and not (dataset.seed_panel or dataset.effort_panel):
+        with suppress(Exception):  # the pane meets it again, and says it
+            item_table(audit)
