@@ -2,13 +2,15 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 # Control characters, and the marks that reorder the text around them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    """Text that cannot drive a terminal. Line breaks are kept."""
+    """The text without the characters that could drive a terminal. Line breaks are kept."""
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n").replace("\t", " "))
 
 
@@ -17,8 +19,20 @@ def one_line(text: str) -> str:
 
 
 def encodable(text: str) -> str:
-    """Arguments, file names and JSON escapes can hold what is not text."""
+    """The text without lone surrogates, which arguments, file names and JSON escapes can hold."""
     return text.encode(errors="replace").decode()
+
+
+def score(value: float) -> str:
+    """A model's score, on a scale of 0 to 1 or any other."""
+    if math.isnan(value):
+        return "–"
+    return f"{value:.4f}" if abs(value) < 9.99995 else f"{value:,.2f}"
+
+
+def percent(share: float) -> str:
+    """A share as a percentage that never rounds up to all, or down to none."""
+    return f"{min(max(share, 0.001), 0.999):.1%}" if 1e-9 < share < 1 - 1e-9 else f"{share:.0%}"
 
 
 def p_value(p: float) -> str:
@@ -42,6 +56,21 @@ def dollars(amount: float | None) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """The names as in "a, b, c and 4 more"."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def model_names(models: Sequence[str], width: int) -> Sequence[str]:
+    """The names without their publisher, where they are too long and stay distinct without it."""
+    if max(map(len, models)) <= width:
+        return models
+    short = [model.rpartition("/")[2] or model for model in models]
+    counts = Counter(short)
+    return [name if counts[name] == 1 else model for name, model in zip(short, models, strict=True)]
 
 
 def typed(value: object) -> str:

@@ -1,0 +1,1 @@
+"""The statistics behind each finding. Their words are in present/findings."""
