@@ -15,17 +15,36 @@ from tests.audit.random_audits import random_changes, random_tables, write_table
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
+#: By seed and command, the only refusals and the cause that each names. Every other run must answer.
+REFUSALS = {
+    **{(seed, "ranks"): "no model scores" for seed in (0, 1, 2)},
+    **{(1, command): "optimal-shared needs welfare" for command in ("audit", "items", "report")},
+}
+
+
 @pytest.mark.parametrize("seed", range(8))
-def test_commands_answer_or_refuse(seed, run, tmp_path):
+def test_commands_answer_unless_asked_for_what_the_data_lacks(seed, run, tmp_path):
     sources = write_tables(random_tables(seed), tmp_path)
-    changes = random_changes(random.Random(seed), benchtui.load(*sources).dataset)
+    dataset = benchtui.load(*sources).dataset
+    changes = random_changes(random.Random(seed), dataset)
     (tmp_path / "policy.toml").write_text(to_toml(Policy(replicates=20, **changes)))
-    report = ("report", "-o", tmp_path / "report.html")
-    for command in (("audit",), ("items",), ("ranks", "--show", "all"), report):
-        outcome = run(*command, *sources, "--policy", tmp_path / "policy.toml")
-        assert outcome.status in (0, 2), outcome.err
-        assert "Traceback" not in outcome.err
-        assert outcome.out or outcome.status == 2 or (tmp_path / "report.html").exists()
+    models = set(dataset.scores.models if dataset.scores else ())
+    commands = {
+        ("audit", "audit.json"): lambda text: json.loads(text)["fingerprint"],
+        ("items", "items.json"): lambda text: len(json.loads(text)) == dataset.items.height,
+        ("ranks", "ranks.json", "--show", "all"): lambda text: (
+            {row["model"] for row in json.loads(text)["models"]} == models
+        ),
+        ("report", "report.html"): lambda text: text.rstrip().endswith("</html>"),
+    }
+    for (command, name, *options), is_whole in commands.items():
+        result = tmp_path / name
+        outcome = run(command, *sources, *options, "--policy", tmp_path / "policy.toml", "-o", result)
+        if cause := REFUSALS.get((seed, command)):
+            assert outcome.status == 2 and cause in outcome.err.splitlines()[-1]
+        else:
+            assert outcome.status == 0, outcome.err
+            assert is_whole(result.read_text("utf-8"))
 
 
 def results(audit):
