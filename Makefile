@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test check wheel bench screenshots judge-trial
+.PHONY: run test check wheel lowest bench screenshots judge-trial
 
 run: $(VENV)/.run  ## open the workbench; ARGS="SOURCE..." opens your data
 	$(BIN)/benchtui $(ARGS)
@@ -19,6 +19,12 @@ check: $(VENV)/.dev  ## style, types and layers
 wheel: $(VENV)/.dev
 	rm -rf dist
 	$(BIN)/python -m build --wheel
+
+lowest: $(VENV)/.dev  ## the tests, with the lowest version of each dependency that pyproject.toml allows
+	$(PYTHON) -m venv --clear $(VENV)-lowest
+	$(BIN)/python scripts/lowest_versions.py > $(VENV)-lowest/constraints.txt
+	$(VENV)-lowest/bin/python -m pip install --quiet -c $(VENV)-lowest/constraints.txt -e '.[dev]'
+	$(VENV)-lowest/bin/pytest -n 2 --dist worksteal $(ARGS)
 
 bench: $(VENV)/.bench  ## the table in docs/performance.md; ARGS picks rows
 	$(BIN)/python -m tests.benchmarks $(ARGS)
