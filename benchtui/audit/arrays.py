@@ -1,4 +1,4 @@
-"""Between the item table's columns and arrays with one entry a row."""
+"""Conversions between the item table's columns and arrays with one entry a row."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,14 +9,14 @@ from benchtui.dataset import KEY, Dataset, Floats, Mask, Rows
 
 
 def column(dataset: Dataset, name: str) -> Floats:
-    """NaN where the item, or the whole dataset, lacks it."""
+    """Reads a source's column as numbers, with NaN where the item, or the whole dataset, lacks it."""
     if name not in dataset.items.columns:
         return nothing(dataset)
     return dataset.items[name].cast(pl.Float64).to_numpy()
 
 
 def nothing(dataset: Dataset) -> Floats:
-    """NaN for every item, read-only, in no memory."""
+    """Gives NaN for every item, as a read-only array that takes no memory."""
     return np.broadcast_to(np.nan, dataset.items.height)
 
 

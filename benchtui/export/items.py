@@ -6,8 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.items.table import full_table, item_table, measured_table
-from benchtui.audit.items.verdicts import shown_dominators, verdict_notices, verdicts
+from benchtui.audit.items.column_record import Stage
+from benchtui.audit.items.columns import EVIDENCE as EVIDENCE
+from benchtui.audit.items.table import full_table, item_table, stages_of, table_with, with_requested
+from benchtui.audit.items.verdicts import verdict_notices
 from benchtui.audit.measures.position import position_notices
 from benchtui.audit.warnings import all_warnings, data_notices, labelled, warnings
 from benchtui.dataset import KEY
@@ -15,29 +17,23 @@ from benchtui.export.tables import save_table
 from benchtui.notice import Notice
 from benchtui.store.marks import MARK_COLUMNS, with_marks
 
-EVIDENCE = ("verdict", "dominator_task", "dominator_item")
-#: These are in `measured_table`, but empty.
-_STANDING = {"dominated_by", "weight", "imputed"}
 _FROM_STORE = (*MARK_COLUMNS, "text_hash")
 
 
 def item_columns(
     audit: AuditContext, marks: pl.DataFrame, needed: Collection[str] | None = None
 ) -> tuple[pl.DataFrame, list[Notice]]:
-    """Every item, with its marks and a dominating item, and what a reader must be told.
+    """Gives every item, with its marks and a dominating item, and what a reader must be told.
 
     Given the `needed` columns, it passes over slow work that none of them rests on.
     """
-    table = with_marks(measured_table(audit), marks, _FROM_STORE)
-    if needed is not None and set(needed) <= set(table.columns) - _STANDING:
-        return table, data_notices(audit) + _position_notices(audit, needed)
-    table = with_marks(item_table(audit), marks, _FROM_STORE)
-    if needed is not None and set(needed) <= set(table.columns):
-        return table, all_warnings(audit)
-    beaten_by = pl.Series(shown_dominators(audit))
-    rows = pl.select(pl.when(beaten_by >= 0).then(beaten_by)).to_series()
-    evidence = [verdicts(audit), *(table[name].gather(rows).alias(f"dominator_{name}") for name in KEY)]
-    table = with_marks(full_table(audit), marks, _FROM_STORE).with_columns(evidence)
+    if needed is not None and not set(needed) & set(EVIDENCE):
+        table = with_marks(table_with(audit, needed), marks, _FROM_STORE)
+        if set(needed) <= set(table.columns):
+            if Stage.WEIGHED in stages_of(needed):
+                return table, all_warnings(audit)
+            return table, data_notices(audit) + _position_notices(audit, needed)
+    table = with_marks(with_requested(audit, full_table(audit), EVIDENCE), marks, _FROM_STORE)
     # What explains a flag goes right after it, ahead of the long tail of details.
     front = table.columns[: table.columns.index("note") + 1]
     order = dict.fromkeys([*front, "reason", *EVIDENCE, *_FROM_STORE, *table.columns])

@@ -21,6 +21,7 @@ class ModelScores(NamedTuple):
 
 @derived
 def _models(audit: AuditContext) -> tuple[Rows, bool]:
+    """The models in order of mean score, the best first, and whether every score is 0 or 1."""
     assert audit.dataset.scores is not None
     values = audit.dataset.scores.values
     known = ~np.isnan(values)
@@ -29,7 +30,7 @@ def _models(audit: AuditContext) -> tuple[Rows, bool]:
 
 
 def model_scores(audit: AuditContext, row: int) -> ModelScores | None:
-    """None if the data has no scores at all."""
+    """Each model's score on the item. It is None if the data has no scores at all."""
     scores = audit.dataset.scores
     if scores is None:
         return None

@@ -2,29 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.measures.cost import costs
 from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.position import position_notices
+from benchtui.audit.warnings import dominance_notices
 from benchtui.audit.weights.rules import SUPPLIED_BY
 from benchtui.dataset import Floats, Mask, Rows
+from benchtui.notice import Notice
+from benchtui.policy.model import Policy
 from benchtui.text import counted
 
 LEAST_MODELS = 10
+NEEDS_MODELS = f"item scores from 0 to 1 for {LEAST_MODELS} or more models"
 SOLVED = 0.5  # a score of at least this counts as solved
 NOISIEST_SHARE = 0.1
-
-QUEUES = {
-    "dominated": "Dominated",
-    "noisy": "Noisy for its mean score",
-    "stuck": "No improving axis",
-    "solved-by-all": "Solved by all",
-    "solved-by-none": "Solved by none",
-    "weaker-win": "Weaker models do better",
-}
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,18 @@ class Queue:
     about: str
     #: Why one of its rows is there, short enough to serve as a flag's reason.
     reason: Callable[[int], str]
+
+
+@dataclass(frozen=True)
+class QueueKind:
+    title: str
+    fill: Callable[[AuditContext], Queue]
+    #: The columns of the item table that show why an item is in it.
+    columns: tuple[str, ...] = ("model_mean",)
+    #: What a reader of the queue must be told, beside the notices about the data.
+    notices: Callable[[AuditContext], list[Notice]] = lambda audit: []
+    #: The settings that shape it, as words. They follow its name in stored bookmarks, so never reword them.
+    settings: Callable[[Policy], list[str]] = lambda policy: []
 
 
 def _worst_first(member: Mask, badness: Floats) -> Rows:
@@ -60,6 +70,11 @@ def _dominated(audit: AuditContext) -> Queue:
 
     about = f"Another item{within} is as good on all of {axes}, and better on one."
     return Queue(_worst_first(result.counts > 0, result.counts), comparable, about, reason)
+
+
+def _dominance_settings(policy: Policy) -> list[str]:
+    switches = {"within": policy.within_family, "adjusted": policy.adjust_position}
+    return [policy.pareto, *(word for word, on in switches.items() if on)]
 
 
 def _noisy(audit: AuditContext) -> Queue:
@@ -107,21 +122,24 @@ def _solvers(audit: AuditContext) -> Floats | None:
     return counts
 
 
-def _by_models(audit: AuditContext, name: str) -> Queue:
-    counts = _solvers(audit)
-    if counts is None:
-        return _unfilled(f"item scores from 0 to 1 for {LEAST_MODELS} or more models")
+def _unanimous(audit: AuditContext, solved_it: bool) -> Queue:
+    if (counts := _solvers(audit)) is None:
+        return _unfilled(NEEDS_MODELS)
+    tried, solved = counts[0::2].sum(axis=0), counts[1::2].sum(axis=0)
+    member, who = (solved == tried, "all") if solved_it else (solved == 0, "none")
+    return Queue(
+        _worst_first((tried >= LEAST_MODELS) & member, tried),
+        int((tried >= LEAST_MODELS).sum()),
+        f"Solved by {who} of the models, so it does not tell them apart.",
+        lambda row: f"solved by {who} of {tried[row]:.0f} models",
+    )
+
+
+def _weaker_win(audit: AuditContext) -> Queue:
+    if (counts := _solvers(audit)) is None:
+        return _unfilled(NEEDS_MODELS)
     weak_tried, weak_solved, strong_tried, strong_solved = counts
-    tried, solved = weak_tried + strong_tried, weak_solved + strong_solved
-    enough = tried >= LEAST_MODELS
-    if name != "weaker-win":
-        member, who = (solved == tried, "all") if name == "solved-by-all" else (solved == 0, "none")
-        return Queue(
-            _worst_first(enough & member, tried),
-            int(enough.sum()),
-            f"Solved by {who} of the models, so it does not tell them apart.",
-            lambda row: f"solved by {who} of {tried[row]:.0f} models",
-        )
+    enough = weak_tried + strong_tried >= LEAST_MODELS
     with np.errstate(invalid="ignore"):
         lead = weak_solved / weak_tried - strong_solved / strong_tried
     return Queue(
@@ -135,8 +153,35 @@ def _by_models(audit: AuditContext, name: str) -> Queue:
     )
 
 
+#: The names are stored in bookmarks.
+QUEUE_KINDS = {
+    "dominated": QueueKind(
+        "Dominated", _dominated, ("dominated_by", "verdict"), dominance_notices, _dominance_settings
+    ),
+    "noisy": QueueKind(
+        "Noisy for its mean score",
+        _noisy,
+        ("z", "sigma", "mean_score"),
+        lambda audit: position_notices(audit, ("sigma",)),
+    ),
+    "stuck": QueueKind("No improving axis", _stuck, ("cost", "sigma", "anchor_score")),
+    "solved-by-all": QueueKind("Solved by all", partial(_unanimous, solved_it=True)),
+    "solved-by-none": QueueKind("Solved by none", partial(_unanimous, solved_it=False)),
+    "weaker-win": QueueKind("Weaker models do better", _weaker_win),
+}
+QUEUES = {name: kind.title for name, kind in QUEUE_KINDS.items()}
+
+
 @derived
-def queue(audit: AuditContext, name: str) -> Queue:
-    """`name` is a key of QUEUES."""
-    by_primitives = {"dominated": _dominated, "noisy": _noisy, "stuck": _stuck}
-    return by_primitives[name](audit) if name in by_primitives else _by_models(audit, name)
+def _filled(audit: AuditContext, name: str) -> Queue:
+    return QUEUE_KINDS[name].fill(audit)
+
+
+def queue(audit: AuditContext, name: str, marks: pl.DataFrame | None = None) -> Queue:
+    """Fills the queue of this name. `marks` is the store's frame of marks."""
+    return _filled(audit, name)
+
+
+def bookmark_key(name: str, policy: Policy) -> str:
+    """Names a queue together with the settings that shape it."""
+    return " ".join([name, *QUEUE_KINDS[name].settings(policy)])

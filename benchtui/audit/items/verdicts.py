@@ -157,8 +157,11 @@ def verdict(audit: AuditContext, row: int) -> Verdict:
         return Verdict("robust", int(contest.rows[best]), f"It holds under: {', '.join(contest.checks)}.")
     shown = challengers[:1] if best < 0 else np.array([best])
     failed = [name for name, tests in contest.checks.items() if robust.first_passing(tests, place, shown) < 0]
-    reasons = [f"No dominating item passes every check; this one fails: {', '.join(failed)}."] * bool(failed)
-    reasons += [f"Cost cannot be checked: {OUTDATED}."] * contest.outdated
+    reasons = (
+        [f"No dominating item passes every check; this one fails: {', '.join(failed)}."] if failed else []
+    )
+    if contest.outdated:
+        reasons.append(f"Cost cannot be checked: {OUTDATED}.")
     return Verdict("fragile", int(contest.rows[shown[0]]), " ".join(reasons))
 
 

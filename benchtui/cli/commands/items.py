@@ -43,7 +43,8 @@ def command(
     if flagged and unflagged:
         raise click.UsageError("Give --flagged or --unflagged, not both.")
     from benchtui.analysis.filters import columns_used
-    from benchtui.audit.items.table import COLUMNS, select_items
+    from benchtui.audit.items.columns import MAIN_COLUMNS
+    from benchtui.audit.items.table import select_items
     from benchtui.audit.warnings import labelled
     from benchtui.export.items import changed_notices, item_columns
     from benchtui.export.samples import pick, samples_text
@@ -55,7 +56,7 @@ def command(
     if output.format == SAMPLES:
         shown = ["task", "item"]
     elif output.format == "table" and not shown:
-        shown = [*COLUMNS, *(["reason"] if flagged else []), *sorted(used - set(COLUMNS) - {"row"})]
+        shown = [*MAIN_COLUMNS, *(["reason"] if flagged else []), *sorted(used - set(MAIN_COLUMNS) - {"row"})]
     opened = open_audit(options)
     with show_progress():
         everything, notices = item_columns(
