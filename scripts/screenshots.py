@@ -56,7 +56,9 @@ def animation(frames: list[tuple[str, float]]) -> str:
     total, start, rules, parts = sum(seconds for _, seconds in frames), 0.0, [], []
     for number, (svg, seconds) in enumerate(frames):
         begin, end = (f"{100 * moment / total:.2f}%" for moment in (start, start + seconds))
-        steps = f"{'0% { opacity: 0 } ' * bool(number)}{begin} {{ opacity: 1 }} {end}, 100% {{ opacity: 0 }}"
+        steps = (
+            f"{'0% { opacity: 0 } ' if number else ''}{begin} {{ opacity: 1 }} {end}, 100% {{ opacity: 0 }}"
+        )
         rules.append(f"@keyframes turn{number} {{ {steps} }}")
         rules.append(f"#frame{number} {{ animation: turn{number} {total}s step-end infinite }}")
         parts.append(f'<g id="frame{number}" opacity="{int(not number)}">{svg}</g>')
@@ -74,7 +76,7 @@ def pictures(audit: Audit) -> Iterator[tuple[str, str]]:
             for name in SCOPES:
                 if name == "inspect":
                     driver.press("1", "J", *INSPECTED, "enter")
-                driver.press(Keymap().key(f"pane.{name}"), *["g"] * (name == "triage"))
+                driver.press(Keymap().key(f"pane.{name}"), *(["g"] if name == "triage" else []))
                 yield f"{name}-{width}x{height}", picture(driver, f"benchtui: {name.title()}")
     with workbench(audit, SIZES[0], "light") as driver:
         yield "triage-light-80x24", picture(driver.press("4"), "benchtui --theme light")

@@ -23,10 +23,17 @@ class Action(NamedTuple):
     footer: bool = False
     #: False lets a pane's action run while the pane has nothing to show.
     needs_view: bool = True
+    #: For a global command, the module of `benchtui.ui.commands` that has a function of the action's name.
+    module: str = ""
 
     @property
     def name(self) -> str:
         return self.id.partition(".")[2]
+
+
+def _command(function: str, keys: tuple[str, ...], label: str, help: str) -> Action:
+    module, name = function.split(".")
+    return Action(f"app.{name}", keys, label, help, module=module)
 
 
 NAMED_KEYS = {
@@ -67,23 +74,29 @@ GLOBAL = (
     Action(
         "pane.evidence", ("V",), "evidence", "Show the leaderboard's evidence, and how its parts combine."
     ),
-    Action("app.filter", ("/",), "filter", "Filter the items, by plain text or a SQL expression."),
-    Action("app.flag", ("f",), "flag", "Flag the selected item, or take its flag off."),
-    Action("app.note", ("n",), "note", "Write a note on the selected item."),
-    Action("app.undo", ("u",), "undo", "Undo the last edit."),
-    Action("app.redo", ("U",), "redo", "Redo the edit that was last undone."),
-    Action("app.export", ("e",), "export", "Write items, flags or weights to a file."),
-    Action("app.copy", ("y",), "copy", "Copy items to your own clipboard, also over SSH."),
-    Action("app.import_flags", (), "import flags", "Merge a colleague's exported flag list into yours."),
-    Action("app.exclude_flagged", ("X",), "exclude flagged", "Leave the flagged items out of the weights."),
-    Action("app.warnings", ("w",), "warnings", "Read this pane's warnings in full."),
-    Action(
-        "app.sources", ("O",), "sources", "See what was read from each source, and where edits are saved."
+    _command("filters.filter", ("/",), "filter", "Filter the items, by plain text or a SQL expression."),
+    _command("marks.flag", ("f",), "flag", "Flag the selected item, or take its flag off."),
+    _command("marks.note", ("n",), "note", "Write a note on the selected item."),
+    _command("marks.undo", ("u",), "undo", "Undo the last edit."),
+    _command("marks.redo", ("U",), "redo", "Redo the edit that was last undone."),
+    _command("exports.export", ("e",), "export", "Write items, flags or weights to a file."),
+    _command("exports.copy", ("y",), "copy", "Copy items to your own clipboard, also over SSH."),
+    _command(
+        "exports.import_flags", (), "import flags", "Merge a colleague's exported flag list into yours."
     ),
-    Action("app.theme", (), "theme", "Change between the dark, light and terminal colours."),
-    Action("app.palette", (":",), "commands", "Find any command by name."),
-    Action("app.help", ("?",), "help", "Explain this pane's keys and terms."),
-    Action("app.back", ("escape",), "back", "Cancel running work, or else clear the range or the filter."),
+    _command(
+        "marks.exclude_flagged", ("X",), "exclude flagged", "Leave the flagged items out of the weights."
+    ),
+    _command("help.warnings", ("w",), "warnings", "Read this pane's warnings in full."),
+    _command(
+        "help.sources", ("O",), "sources", "See what was read from each source, and where edits are saved."
+    ),
+    _command("help.theme", (), "theme", "Change between the dark, light and terminal colours."),
+    _command("help.palette", (":",), "commands", "Find any command by name."),
+    _command("help.help", ("?",), "help", "Explain this pane's keys and terms."),
+    _command(
+        "filters.back", ("escape",), "back", "Cancel running work, or else clear the range or the filter."
+    ),
     Action("app.quit", ("q",), "quit", "Leave. Edits are saved as you make them."),
 )
 
@@ -110,7 +123,7 @@ class Keymap:
             self._check()
 
     def actions(self, pane: str | None) -> list[Action]:
-        """All that can be done in a pane, its own actions first. With None, the global ones."""
+        """List a pane's own actions and then the global ones, or with None only those."""
         own = pane_module(pane).ACTIONS if pane else ()
         return [a._replace(keys=self._remapped.get(a.id, a.keys)) for a in (*own, *GLOBAL, *MOVES)]
 
@@ -127,7 +140,7 @@ class Keymap:
         return action._replace(keys=self._remapped.get(action_id, action.keys))
 
     def key(self, action_id: str) -> str:
-        """How to tell the user to run an action."""
+        """Name the key that runs an action, or else what to type in the palette."""
         action = self.action(action_id)
         return key_label(action.keys[0]) if action.keys else f":{action.label}"
 

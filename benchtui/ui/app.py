@@ -7,6 +7,7 @@ from importlib import import_module
 from time import monotonic
 from typing import Any
 
+from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult
 from textual.timer import Timer
@@ -21,28 +22,10 @@ from benchtui.ui.shell.jobs import Jobs
 from benchtui.ui.shell.startup import Opening
 from benchtui.ui.shell.themes import DARK_PALETTE, LIGHT_PALETTE, THEMES, AsciiFilter, pick_theme
 from benchtui.ui.state import Topic
+from benchtui.ui.widgets.dialogs import Dialog
 
 KEYS_WAIT_AT_MOST = 2.0  # seconds; after that, keys typed ahead act on what is on the screen
 TICK = 0.2  # how often progress is redrawn; nothing ticks while there is no work
-
-#: For each global action, the module of `benchtui.ui.commands` that has a function of that name.
-COMMANDS = {
-    "filter": "filters",
-    "back": "filters",
-    "flag": "marks",
-    "note": "marks",
-    "undo": "marks",
-    "redo": "marks",
-    "exclude_flagged": "marks",
-    "export": "exports",
-    "copy": "exports",
-    "import_flags": "exports",
-    "help": "help",
-    "warnings": "help",
-    "sources": "help",
-    "palette": "help",
-    "theme": "help",
-}
 
 
 class Workbench(App[None]):
@@ -67,7 +50,7 @@ class Workbench(App[None]):
             self._filters.append(AsciiFilter())
         self.keymap = Keymap(config.keys)
         self.jobs = Jobs(self.call_later, self._job_failed, self.work_changed)
-        self.frame = Frame(self.keymap, self.jobs, opening, self.show_pane)
+        self.frame = Frame(self.keymap, self.jobs, opening, self.run_soon)
         self.session: Session | None = None
         self.panes: dict[str, Pane[Any]] = {}
         #: Why the sources could not be opened. The caller reports it once the screen is restored.
@@ -84,7 +67,7 @@ class Workbench(App[None]):
 
     @property
     def settled(self) -> bool:
-        """Nothing is running, saving or waiting to."""
+        """Whether nothing is running, saving or waiting to."""
         return bool(self.session and not (self.jobs.busy or self.session.busy or self._pending))
 
     def compose(self) -> ComposeResult:
@@ -129,8 +112,15 @@ class Workbench(App[None]):
         elif not (isinstance(event, events.MouseEvent) and self.frame.dialog):
             await super().on_event(event)
 
-    def show_pane(self, name: str) -> None:
-        self.run_soon(f"pane.{name}")
+    def overlay(self, shown: Text | Dialog) -> None:
+        if isinstance(shown, Dialog):
+            self.frame.dialog = shown
+        else:
+            self.frame.message = shown
+        self.repaint()
+
+    def repaint(self) -> None:
+        self.frame.repaint()
 
     def run_soon(self, action_id: str) -> None:
         """Run an action ahead of any keys that are waiting."""
@@ -198,7 +188,7 @@ class Workbench(App[None]):
         elif own and (pane.view is not None or not action.needs_view):
             own()
         elif scope == "app":
-            getattr(import_module(f"benchtui.ui.commands.{COMMANDS[name]}"), name)(pane)
+            getattr(import_module(f"benchtui.ui.commands.{action.module}"), name)(pane)
 
     async def _bring_forward(self, name: str) -> None:
         assert self.session

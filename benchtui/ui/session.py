@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,37 +19,55 @@ from benchtui.progress import Cancelled
 from benchtui.store.store import Store
 from benchtui.text import one_line
 from benchtui.ui import look
+from benchtui.ui.actions import Keymap
 from benchtui.ui.shell import chrome
-from benchtui.ui.shell.saver import Request, Saved, Saver
-from benchtui.ui.shell.startup import Opened
-from benchtui.ui.state import Filter, Listing, State, Topic
+from benchtui.ui.shell.jobs import Jobs
+from benchtui.ui.shell.saver import Saver, StoreContents, StoreTask
+from benchtui.ui.shell.startup import Workspace
+from benchtui.ui.state import Filter, ItemOrder, State, Topic
 from benchtui.ui.widgets.dialogs import Dialog
-
-if TYPE_CHECKING:
-    from benchtui.ui.app import Workbench
 
 Result = TypeVar("Result")
 EXPORT_JOBS = "export "  # and the path
 
 
+class Shell(Protocol):
+    """What a session needs of the application around it."""
+
+    jobs: Jobs
+    keymap: Keymap
+
+    def call_later(self, callback: Callable[..., Any], *args: Any) -> bool: ...
+    def run_soon(self, action_id: str) -> None: ...
+    def announce(self, topic: Topic) -> None: ...
+    def overlay(self, shown: Text | Dialog) -> None: ...
+    def work_changed(self) -> None: ...
+    def repaint(self) -> None: ...
+    def copy_to_clipboard(self, text: str) -> None: ...
+
+
 class Session:
-    def __init__(self, opened: Opened, app: "Workbench") -> None:
-        self._app, self.jobs, self.keymap = app, app.jobs, app.keymap
+    def __init__(self, opened: Workspace, shell: Shell) -> None:
+        self._shell, self.jobs, self.keymap = shell, shell.jobs, shell.keymap
+        #: `run` takes any action's id, such as "pane.items", and runs it as if its key were pressed.
+        self.run, self.repaint, self.copy = shell.run_soon, shell.repaint, shell.copy_to_clipboard
+        #: Gives the key that runs an action, for use in a sentence. Users can remap it.
+        self.key = shell.keymap.key
         self.store, self.policy_origin = opened.store, opened.policy_origin
-        self._saver = Saver(opened.store, opened.audit.dataset, partial(app.call_later, self._heard))
+        self._saver = Saver(opened.store, opened.audit.dataset, partial(shell.call_later, self._on_stored))
         self.saved = self._saver.saved
         self.state = State(opened.audit, self.saved.marks)
         #: The rule in use, after any fallback. Empty until that is known.
         self.rule = opened.audit.policy.rule or ""
         #: The list that the selected item was last reached through, for stepping to its neighbours.
-        self.listing: Listing | None = None
+        self.listing: ItemOrder | None = None
         #: False while the selected item is merely where a list's cursor happened to start.
         self.row_was_chosen = False
         self.previous_pane = "items"
         self.save_failed = self.failed_last = False
         #: Errors that are ours and not the user's. Tests insist on none.
         self.faults: list[Exception] = []
-        self._requests: list[Request] = []
+        self._requests: list[StoreTask] = []
         self._proposed: Policy | None = None
 
     def begin(self) -> None:
@@ -65,7 +83,7 @@ class Session:
 
     @property
     def policy(self) -> Policy:
-        """The one to edit. It is ahead of `audit.policy` while an edit is checked, so quick edits add up."""
+        """The policy to edit. It is ahead of `audit.policy` during a check, so quick edits add up."""
         return self._proposed or self.audit.policy
 
     @property
@@ -74,24 +92,19 @@ class Session:
 
     @property
     def writing(self) -> bool:
-        """Quitting now would lose an edit or an export."""
+        """Whether quitting now would lose an edit or an export."""
         return self.unsaved or self.jobs.running(EXPORT_JOBS, prefix=True)
 
     @property
     def busy(self) -> bool:
-        """The state is about to change, in answer to a key that was already pressed."""
+        """Whether the state is about to change, in answer to a key that was already pressed."""
         return self.unsaved or bool(self._requests) or self.jobs.running("filter")
-
-    @property
-    def screen_size(self) -> tuple[int, int]:
-        return self._app.size
 
     # Talking to the user
 
     def notify(self, text: str, style: Style = look.ACCENT) -> None:
-        """A message above the footer, until the next key."""
-        self._app.frame.message = Text().append(one_line(text), style)
-        self.repaint()
+        """Show a message above the footer, until the next key."""
+        self._shell.overlay(Text().append(one_line(text), style))
 
     def fail(self, error: Exception) -> None:
         self.failed_last = True
@@ -104,22 +117,7 @@ class Session:
 
     def ask(self, dialog: Dialog) -> None:
         dialog.closed = False
-        self._app.frame.dialog = dialog
-        self.repaint()
-
-    def key(self, action_id: str) -> str:
-        """The key that runs an action, for use in a sentence. Users can remap it."""
-        return self.keymap.key(action_id)
-
-    def run(self, action_id: str) -> None:
-        """Run any action, such as "pane.items" or "app.export", as if its key were pressed."""
-        self._app.run_soon(action_id)
-
-    def copy(self, text: str) -> None:
-        self._app.copy_to_clipboard(text)
-
-    def repaint(self) -> None:
-        self._app.frame.repaint()
+        self._shell.overlay(dialog)
 
     # Selection and filter
 
@@ -147,7 +145,7 @@ class Session:
 
     def _change(self, topic: Topic, **parts: Any) -> None:
         self.state = replace(self.state, **parts)
-        self._app.announce(topic)
+        self._shell.announce(topic)
 
     # Edits
 
@@ -186,18 +184,18 @@ class Session:
 
     def save(self, work: Callable[[Store], Result], done: Callable[[Result], None] | None = None) -> None:
         """Make an edit on the store's thread. `done` runs once it is on disk and the state has caught up."""
-        self._submit(Request(work, done or (lambda _: None)))
+        self._submit(StoreTask(work, done or (lambda _: None)))
 
     def consult(self, work: Callable[[Store], Result], done: Callable[[Result], None] | None = None) -> None:
-        """As `save`, for work that the user would not call an edit."""
-        self._submit(Request(work, done or (lambda _: None), edit=False))
+        """Use the store as `save` does, for work that the user would not call an edit."""
+        self._submit(StoreTask(work, done or (lambda _: None), edit=False))
 
-    def _submit(self, request: Request) -> None:
+    def _submit(self, request: StoreTask) -> None:
         self._requests.append(request)
         self._saver.submit(request)
-        self._app.work_changed()
+        self._shell.work_changed()
 
-    def _heard(self, request: Request | None, outcome: Any, saved: Saved) -> None:
+    def _on_stored(self, request: StoreTask | None, outcome: Any, saved: StoreContents) -> None:
         if request:
             self._requests.remove(request)
             if request.edit:
@@ -209,9 +207,9 @@ class Session:
             request.done(outcome)
         else:
             self.notify(f"From another session, {outcome[-1].author}: {outcome[-1].summary}")
-        self._app.work_changed()
+        self._shell.work_changed()
 
-    def _catch_up(self, saved: Saved) -> None:
+    def _catch_up(self, saved: StoreContents) -> None:
         """Show what the file holds: after an undo, another's edit, or a save that failed."""
         self.saved = saved
         if saved.marks is not self.state.marks:

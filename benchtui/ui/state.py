@@ -55,14 +55,14 @@ class Marks:
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class ItemOrder:
     """Items in the order that a pane lists them. Making one takes time; looking in one does not."""
 
     rows: Rows
     _positions: NDArray[np.int32]
 
     @classmethod
-    def of(cls, rows: Rows, items: int) -> "Listing":
+    def of(cls, rows: Rows, items: int) -> "ItemOrder":
         positions = np.full(items, -1, np.int32)
         positions[rows] = np.arange(len(rows), dtype=np.int32)
         return cls(rows, positions)

@@ -10,7 +10,7 @@ from textual.keys import _character_to_key
 from benchtui.store.store import Store
 from benchtui.ui.actions import NAMED_KEYS
 from benchtui.ui.app import Workbench
-from benchtui.ui.shell.startup import Opened, Opening
+from benchtui.ui.shell.startup import Opening, Workspace
 
 PATIENCE = 120  # seconds; only a hang takes this long
 
@@ -23,7 +23,7 @@ class Driver:
         if store is None:
             self.store.start_from(audit.policy)
         opening = Opening()
-        opening.set_result(Opened(audit, self.store))
+        opening.set_result(Workspace(audit, self.store))
         self.app = Workbench(opening, config)
         self._runner, self._context = asyncio.Runner(), contextvars.copy_context()
         self._test = self.app.run_test(size=size)

@@ -1,9 +1,9 @@
 import re
+from importlib import import_module
 
 import pytest
 
 from benchtui.errors import InputError
-from benchtui.ui import app
 from benchtui.ui.actions import GLOBAL, MOVES, NAMED_KEYS, SCOPES, Keymap, all_actions, pane_module
 from benchtui.ui.shell.config import Config, read_config
 from scripts.keys_page import PAGE, with_tables
@@ -29,7 +29,9 @@ def test_each_action_has_a_handler_and_a_key_of_its_own(name):
 
 
 def test_each_global_action_has_a_command():
-    assert {action.name for action in GLOBAL if action.id.startswith("app.")} == {*app.COMMANDS, "quit"}
+    for action in GLOBAL:
+        if action.id.startswith("app.") and action.name != "quit":
+            assert callable(getattr(import_module(f"benchtui.ui.commands.{action.module}"), action.name))
 
 
 def test_the_keys_page_lists_the_action_table():

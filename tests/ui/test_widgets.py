@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from benchtui.ui.widgets.charts import Axis, Bins, Plot, bars, histogram, thin
+from benchtui.ui.widgets.charts import Axis, Bins, Plot, histogram, thin
 from benchtui.ui.widgets.editor import Editor
 from benchtui.ui.widgets.layout import fit
 from benchtui.ui.widgets.table import Column, FrameTable
@@ -68,10 +68,6 @@ def test_snapped_ticks_are_evenly_spaced_and_nothing_is_cut_off(height):
 def test_snapping_leaves_most_of_the_height_to_the_data():
     plot = Plot(30, 15, Axis(0, 1, "x"), Axis(0.1, 0.38, "y"), snap=True)
     assert (0.38 - 0.1) / (plot.y.high - plot.y.low) > 0.7
-
-
-def test_bars_are_in_proportion():
-    assert [line.plain.count("█") for line in bars(["a", "b"], [4, 2], 24)] == [20, 10]
 
 
 @given(st.text(max_size=30), st.integers(0, 20))

@@ -1,26 +1,19 @@
 """`benchtui open`: the workbench."""
 
-import ctypes
-import gc
 import os
 import sys
 from importlib import import_module
-from threading import Event
 
 import click
 import msgspec
 
 from benchtui.cli.options import Options, audit_options, open_audit
-from benchtui.ui.shell.startup import Opened, Opening
+from benchtui.ui.shell.startup import Opening, Workspace
 
 THREAD_PATIENCE = 0.5  # seconds that quitting waits for abandoned work
 #: Seconds that a thread waits for the interpreter, as a worker does after each call into Polars or NumPy.
 #: The default of 5 ms adds up to more than the work.
 SWITCH_INTERVAL = 0.0002
-M_ARENA_MAX = -8  # from glibc's malloc.h
-#: Imported for the opening thread while it reads. In Python 3.11, an import can fail with a KeyError if
-#: another thread is importing the same package.
-OPENING_NEEDS = ("api", "audit.items.table", "cli.meter", "store.store", "store.policy_files")
 
 
 @click.command("open")
@@ -34,36 +27,25 @@ def command(options: Options, **looks: str | bool | None) -> None:
         _print_findings()
         return
 
-    _tune_process()
-    gc.disable()  # until the imports are done: what they make is never garbage
-    # The readers come first and Textual after them: Polars can read while Python imports.
-    import_module("benchtui.sources.open")
-
-    def open_sources() -> Opened:
-        imported.wait()
-        opened = open_audit(options, resume=True, quiet=True)
-        return Opened(opened.audit, opened.store, opened.policy_origin)
-
-    imported = Event()
-    opening = Opening.start(open_sources)
-    try:
-        for name in OPENING_NEEDS:
-            import_module(f"benchtui.{name}")
-        imported.set()
-        _run(opening, {name: value for name, value in looks.items() if value is not None})
-    finally:
-        opening.cancel()
-        opening.finish(THREAD_PATIENCE)
-
-
-def _tune_process() -> None:
     sys.setswitchinterval(SWITCH_INTERVAL)
     # An edit makes many small products. Waking threads for each costs more, and they spin afterwards.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a result waits for the next frame; idle frames cost nothing
-    # glibc gives each worker a heap of its own, where the arrays that it frees are of no use to the others.
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(M_ARENA_MAX, 1)
+    # Polars reads in a thread while this one imports Textual. What that thread needs is imported first,
+    # because in Python 3.11 an import can fail if another thread is importing the same package.
+    for name in ("api", "audit.items.table", "cli.meter", "store.store", "store.policy_files"):
+        import_module(f"benchtui.{name}")
+
+    def open_sources() -> Workspace:
+        opened = open_audit(options, resume=True, quiet=True)
+        return Workspace(opened.audit, opened.store, opened.policy_origin)
+
+    opening = Opening.start(open_sources)
+    try:
+        _run(opening, {name: value for name, value in looks.items() if value is not None})
+    finally:
+        opening.cancel()
+        opening.finish(THREAD_PATIENCE)
 
 
 def _run(opening: Opening, looks: dict[str, str | bool]) -> None:
@@ -72,8 +54,6 @@ def _run(opening: Opening, looks: dict[str, str | bool]) -> None:
     from benchtui.ui.shell.config import read_config
 
     pane_module(PANES[0])  # now, while the sources are being read
-    gc.freeze()
-    gc.enable()
     config = read_config()
     if "ascii" not in looks and "utf" not in (sys.stdout.encoding or "").lower():
         looks["ascii"] = True

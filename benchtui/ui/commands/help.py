@@ -78,7 +78,8 @@ def warnings(pane: Pane[Any]) -> None:
 def read_notices(session: Session, notices: Sequence[Notice], title: str) -> None:
     def content(width: int) -> Iterator[Text]:
         for number, notice in enumerate(notices):
-            yield from [Text()] * bool(number)
+            if number:
+                yield Text()
             yield Text(f"⚠ {one_line(notice.title)}", look.WARN + look.BOLD)
             yield from hanging(Text("  "), notice.text, width)
 
@@ -86,13 +87,13 @@ def read_notices(session: Session, notices: Sequence[Notice], title: str) -> Non
 
 
 def greet(session: Session) -> None:
-    """What was read, which policy is in force, and where edits go."""
+    """Say what was read, which policy is in force, and where edits go."""
     statuses = Counter(note.status for note in session.audit.dataset.notes)
-    parts = [f"Read {counted(statuses['read'], 'file')}"] * bool(statuses["read"])
-    parts += [f"skipped {statuses['skipped']:,}"] * bool(statuses["skipped"])
-    parts += [f"policy: {session.policy_origin}"] * (
-        session.policy != Policy() and bool(session.policy_origin)
-    )
+    parts = [f"Read {counted(statuses['read'], 'file')}"] if statuses["read"] else []
+    if statuses["skipped"]:
+        parts.append(f"skipped {statuses['skipped']:,}")
+    if session.policy != Policy() and session.policy_origin:
+        parts.append(f"policy: {session.policy_origin}")
     parts += [f"edits go to {session.store.path.name}", f"{session.key('app.sources')} details"]
     session.notify(" · ".join(parts), look.DIM)
 
@@ -124,7 +125,7 @@ def sources(pane: Pane[Any]) -> None:
 
 
 def palette(pane: Pane[Any]) -> None:
-    """Every action: this pane's, the global ones, and then the other panes', which it switches to."""
+    """Offer every action: this pane's, the global ones, and then the other panes', which it switches to."""
     session = pane.session
     here = [a for a in session.keymap.actions(pane.id) if not a.id.startswith(("move.", "app.palette"))]
     options = [Option(action.id, action.label, action.help, _keys(action)) for action in here]

@@ -19,12 +19,12 @@ _EVERYWHERE = ("app.export", "app.undo", "app.palette")
 
 
 def tabs(keymap: Keymap, current: str, width: int) -> list[Text]:
-    """One for each pane. They give up their padding, then their names, as the screen narrows."""
+    """Draw a tab for each pane. They give up their padding, then their names, as the screen narrows."""
     made = []
     for name in PANES:
         key = keymap.key(f"pane.{name}")[:3]
         title = name.title() if width >= 72 or name == current else ""
-        tab = Text(f" {key} {title} " if width >= 100 else f" {key}{' ' * (width >= 90)}{title}")
+        tab = Text(f" {key} {title} " if width >= 100 else f" {key}{' ' if width >= 90 else ''}{title}")
         if name == current:
             tab.stylize(look.CURSOR + look.BOLD, 0 if width >= 100 else 1)
         else:
@@ -37,18 +37,17 @@ def top_line(pane_tabs: Sequence[Text], name: str, simulated: bool, rule: str, w
     left = Text().join(pane_tabs)
     room = width - left.cell_len - 1
     short = abridged(one_line(name), max(room - len(rule) - 4, 9))
-    data = [Text(short, look.BOLD)] * (not simulated or name != "simulated")
-    label = [Text("simulated", look.WARN + look.BOLD)] * simulated
-    for parts in ([*data, *label, Text(rule)], [*(label or data), Text(rule)], label or data):
-        right = Text(" · ").join(part for part in parts if part)
+    data, label = Text(short, look.BOLD), Text("simulated" if simulated else "", look.WARN + look.BOLD)
+    for parts in ([data, label, Text(rule)], [label or data, Text(rule)], [label or data]):
+        right = Text(" · ").join({part.plain: part for part in parts if part}.values())
         if right.cell_len <= room:
             break
-    right = clip(right, max(room, len("simulated") * simulated))
-    return spread(left, right + Text(" " * (right.cell_len < room)), width)
+    right = clip(right, max(room, label.cell_len))
+    return spread(left, right + Text(" ") if right.cell_len < room else right, width)
 
 
 def notice_line(notices: Sequence[Notice], key: str, width: int) -> Text:
-    """As many whole titles as fit, and a count of the rest."""
+    """List as many whole titles as fit, and a count of the rest."""
     ending = hints([(key, "read ")])
     for count in range(len(notices), 0, -1):
         rest = f" · {len(notices) - count} more" if count < len(notices) else ""

@@ -1,7 +1,7 @@
 """The fixed parts of the screen, kept in step with the session: chrome, placard, message and dialog."""
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.text import Text
 
@@ -9,23 +9,19 @@ from benchtui.progress import Cancelled
 from benchtui.text import one_line
 from benchtui.ui import look
 from benchtui.ui.actions import PANES, SUBPANES, Keymap
+from benchtui.ui.pane import Missing, Pane
+from benchtui.ui.session import Session
 from benchtui.ui.shell import chrome
 from benchtui.ui.shell.jobs import Jobs
 from benchtui.ui.shell.startup import Opening
 from benchtui.ui.widgets.dialogs import Dialog
-from benchtui.ui.widgets.layout import clip, hanging, spread
+from benchtui.ui.widgets.layout import clip, hanging, part_at, spread
 from benchtui.ui.widgets.panel import TextPanel
-
-if TYPE_CHECKING:
-    from benchtui.ui.pane import Pane
-    from benchtui.ui.session import Session
 
 
 class Frame:
-    def __init__(
-        self, keymap: Keymap, jobs: Jobs, opening: Opening, show_pane: Callable[[str], None]
-    ) -> None:
-        self._keymap, self._jobs, self._opening, self._show_pane = keymap, jobs, opening, show_pane
+    def __init__(self, keymap: Keymap, jobs: Jobs, opening: Opening, run: Callable[[str], None]) -> None:
+        self._keymap, self._jobs, self._opening, self._run = keymap, jobs, opening, run
         self.session: Session | None = None
         self.pane: Pane[Any] | None = None
         self.dialog: Dialog | None = None
@@ -58,7 +54,7 @@ class Frame:
             self.repaint()
 
     def repaint(self) -> None:
-        """Cheap enough for every key: a part is drawn only if what it shows has changed."""
+        """Draw the parts whose contents have changed, which is cheap enough for every key."""
         pane, session = self.pane, self.session
         name, covered = pane and pane.id, not pane or pane.view is None
         if pane and pane.display == covered:
@@ -107,10 +103,8 @@ class Frame:
         return chrome.tabs(self._keymap, SUBPANES.get(name, name), width)
 
     def _click_tab(self, x: int, y: int) -> None:
-        for name, tab in zip(PANES, self._tabs(self._top.size.width), strict=True):
-            if (x := x - tab.cell_len) < 0:
-                self._show_pane(name)
-                return
+        if (at := part_at(self._tabs(self._top.size.width), x)) is not None:
+            self._run(f"pane.{PANES[at]}")
 
     def _draw_top(self, width: int, height: int) -> list[Text]:
         if not self.session:
@@ -119,8 +113,6 @@ class Frame:
         return [chrome.top_line(self._tabs(width), about.name, about.simulated, self.session.rule, width)]
 
     def _draw_placard(self, width: int, height: int) -> list[Text]:
-        from benchtui.ui.pane import Missing
-
         pane = self.pane
         if not pane or pane.reloading or not pane.trouble:
             waiting = (

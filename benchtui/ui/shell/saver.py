@@ -18,7 +18,7 @@ POLL_SECONDS = 1.0  # how soon another workbench's edits appear
 
 
 @dataclass(frozen=True)
-class Saved:
+class StoreContents:
     """What the file holds. A part that has not changed is the same object as before."""
 
     marks: Marks
@@ -28,7 +28,7 @@ class Saved:
 
 
 @dataclass(frozen=True)
-class Request:
+class StoreTask:
     work: Callable[[Store], Any]
     done: Callable[[Any], None]
     #: False for a read, or for a place in a queue: the footer does not call these edits.
@@ -36,21 +36,21 @@ class Request:
 
 
 #: Told of each request (None for others' edits), its result or error, and what the file then holds.
-Report = Callable[[Request | None, Any, Saved], object]
+Report = Callable[[StoreTask | None, Any, StoreContents], object]
 
 
 class Saver:
     def __init__(self, store: Store, dataset: Dataset, report: Report) -> None:
         self._store, self._report = store, report
-        self._requests: SimpleQueue[Request | None] = SimpleQueue()
+        self._requests: SimpleQueue[StoreTask | None] = SimpleQueue()
         self._marks, self._rankings = store.marks(), store.rankings()
-        self.saved = Saved(Marks.of(self._marks), store.policy(), dataset, tuple(store.notices()))
+        self.saved = StoreContents(Marks.of(self._marks), store.policy(), dataset, tuple(store.notices()))
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
-    def submit(self, request: Request) -> None:
+    def submit(self, request: StoreTask) -> None:
         self._requests.put(request)
 
     def close(self) -> None:
@@ -94,4 +94,4 @@ class Saver:
             self._marks, marks = frame, Marks.of(frame)
         if (rankings := store.rankings()) is not self._rankings:
             self._rankings, dataset = rankings, with_rankings(store.dataset, rankings)
-        self.saved = Saved(marks, store.policy(), dataset, tuple(store.notices()))
+        self.saved = StoreContents(marks, store.policy(), dataset, tuple(store.notices()))

@@ -16,18 +16,18 @@ if TYPE_CHECKING:
 LARGE = 100_000
 
 
-class Opened(NamedTuple):
+class Workspace(NamedTuple):
     audit: "Audit"
     store: "Store"
     policy_origin: str = ""
 
 
-class Opening(Future[Opened]):
+class Opening(Future[Workspace]):
     status = "Opening the sources…"
     _thread: threading.Thread
 
     @classmethod
-    def start(cls, work: Callable[[], Opened]) -> "Opening":
+    def start(cls, work: Callable[[], Workspace]) -> "Opening":
         opening = cls()
         opening._thread = threading.Thread(target=opening._run, args=[work], daemon=True)
         opening._thread.start()
@@ -43,7 +43,7 @@ class Opening(Future[Opened]):
             raise progress.Cancelled
         self.status = f"{label} {min(done / total, 1):.0%}" if total else f"{label}…"
 
-    def _run(self, work: Callable[[], Opened]) -> None:
+    def _run(self, work: Callable[[], Workspace]) -> None:
         try:
             with progress.listening(self._on_progress):
                 opened = work()

@@ -219,7 +219,7 @@ class Plot:
 
 
 def _snapped(axis: Axis, most: int, rows: int) -> tuple[Axis, list[float]]:
-    """The wider axis and its ticks: as many as leave most of the height to the data."""
+    """Widen an axis, and give as many ticks as leave most of the height to the data."""
     span, options = axis.high - axis.low, []
     for ticks in (axis.ticks(count) for count in range(most, 1, -1)):
         if len(ticks) > 1 and (apart := math.floor((rows - 1) * (ticks[1] - ticks[0]) / span)):
@@ -285,40 +285,17 @@ def histogram(
     return [clip(line, width) for line in (*lines, Text.assemble(*cells), *rest)]
 
 
-def bar(share: float, width: int, style: Style = look.ACCENT, track: str = " ") -> Text:
-    """`width` cells, of which `share` are filled."""
+def bar(share: float, width: int, style: Style = look.ACCENT) -> Text:
+    """Draw `width` cells, of which `share` are filled."""
     width = max(width, 0)
     eighths = round(min(max(share, 0), 1) * width * 8) if not math.isnan(share) else 0
     filled = "█" * (eighths // 8) + _EIGHTHS_ACROSS[eighths % 8].strip()
     if not filled and share > 0 and width:
         filled = _EIGHTHS_ACROSS[1]
-    return Text.assemble((filled, style), (track * (width - len(filled)), look.DIM))
+    return Text.assemble((filled, style), " " * (width - len(filled)))
 
 
 def gauge(share: float, width: int, style: Style = look.ACCENT) -> Text:
     """A thin bar on a track. Several can be stacked without merging into a block."""
     filled = round(min(max(share, 0), 1) * width) if not math.isnan(share) else 0
     return Text.assemble(("━" * filled, style), ("·" * (width - filled), look.DIM))
-
-
-def bars(
-    labels: Sequence[str],
-    values: Sequence[float],
-    width: int,
-    format: Callable[[float], str] = short,
-    styles: Sequence[Style] | None = None,
-    full: float | None = None,
-) -> list[Text]:
-    """A line each: label, bar from zero, value. `full` is the value of a whole bar, else the largest."""
-    numbers = ["" if math.isnan(value) else format(value) for value in values]
-    label_width = min(max(map(cell_len, labels), default=0), width // 2)
-    number_width = max(map(len, numbers), default=0)
-    full = full or max((value for value in values if 0 < value < math.inf), default=1)
-    room = width - label_width - number_width - 2
-    return [
-        Text.assemble(
-            f"{fit(label, label_width)} {number:>{number_width}} ",
-            bar(value / full, room, styles[index] if styles else look.ACCENT),
-        )
-        for index, (label, value, number) in enumerate(zip(labels, values, numbers, strict=True))
-    ]

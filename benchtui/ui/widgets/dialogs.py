@@ -303,5 +303,5 @@ class Reader(Dialog):
         self._page = page = max(min(len(self._lines), height - 4), 1)
         self._top = max(0, min(self._top, len(self._lines) - page))
         thumb = scroll_thumb(self._top, page, len(self._lines))
-        keys = hints([("↑↓", "scroll"), ("Space", "page")] * bool(thumb) + [("Esc", "close")])
+        keys = hints([("↑↓", "scroll"), ("Space", "page"), ("Esc", "close")] if thumb else [("Esc", "close")])
         return boxed(self.title, self._lines[self._top : self._top + page], keys, inner, thumb)

@@ -1,7 +1,7 @@
 """Arranging lines of Rich text. Nothing here reads markup."""
 
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -97,6 +97,13 @@ def flow(parts: Iterable[Text], width: int) -> list[Text]:
         else:
             lines.append(part)
     return lines
+
+
+def part_at(parts: Iterable[Text], column: int) -> int | None:
+    """Find which of the parts, laid end to end, covers a column."""
+    return next(
+        (at for at, end in enumerate(accumulate(part.cell_len for part in parts)) if column < end), None
+    )
 
 
 def hints(pairs: Iterable[tuple[str, str]]) -> Text:

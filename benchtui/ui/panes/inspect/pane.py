@@ -12,7 +12,7 @@ from benchtui.ui import look
 from benchtui.ui.item import cards, curves
 from benchtui.ui.pane import Pane
 from benchtui.ui.panes.inspect import ranking, sections
-from benchtui.ui.panes.inspect.view import View, build, rank_sentences
+from benchtui.ui.panes.inspect.view import InspectView, build, rank_sentences
 from benchtui.ui.session import Session
 from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.layout import beside, spread, wrap
@@ -24,7 +24,7 @@ TWO_COLUMNS, THREE_COLUMNS = 72, 140  # the widths from which sections stand sid
 Section = Callable[[int], list[Text]]
 
 
-class InspectPane(Pane[View]):
+class InspectPane(Pane[InspectView]):
     WATCHES = frozenset({"audit", "row"})
     WORKING = "Reading the item"
     KEYS_WAIT = True
@@ -45,10 +45,10 @@ class InspectPane(Pane[View]):
     def compose(self) -> ComposeResult:
         yield from (self._title, self.page)
 
-    def compute(self, state: State) -> View:
+    def compute(self, state: State) -> InspectView:
         return build(state)
 
-    def show(self, view: View) -> None:
+    def show(self, view: InspectView) -> None:
         self._ranks, self._log = {}, curves.suits_log(view.curves)
         self._focus_axis = curves.cheapest_index(view.curves)
         self.set_notices(view.notices)
@@ -92,7 +92,9 @@ class InspectPane(Pane[View]):
             return cards.question(view.record, min(room, 110)) + cards.marks(marks, room)
 
         def standing(room: int) -> list[Text]:
-            return cards.standing(view.record, view.shares, room) * (across == 3) + wrap(view.why, room)
+            return cards.standing(view.record, view.shares if across == 3 else {}, room) + wrap(
+                view.why, room
+            )
 
         charts: list[Section] = [
             lambda room: curves.section(
@@ -106,9 +108,7 @@ class InspectPane(Pane[View]):
             ),
             lambda room: sections.noise(view, self._ranks.get("sigma", ""), room, tall),
         ]
-        spread_of_seeds: list[Section] = [lambda room: sections.seeds(view, room, tall)] * (
-            view.seeds is not None
-        )
+        spread_of_seeds: list[Section] = [] if view.seeds is None else [partial(sections.seeds, view, tall)]
         welfare: list[Section] = [partial(sections.framing, view, name, rank_key) for name in FRAMINGS]
         models: Section = partial(sections.models, view)
         layouts: dict[int, list[list[Section]]] = {
@@ -116,7 +116,7 @@ class InspectPane(Pane[View]):
             2: [[lambda room: question(room) + standing(room)], charts, welfare, [*spread_of_seeds, models]],
             1: [[section] for section in (question, standing, *charts, *welfare, *spread_of_seeds, models)],
         }
-        lines: list[Text] = [Text()] * (across == 3)
+        lines: list[Text] = [Text()] if across == 3 else []
         self._starts = []
         for band in layouts[across]:
             room = (width - GUTTER * (len(band) - 1)) // len(band)

@@ -4,7 +4,7 @@ from benchtui.analysis.welfare import FRAMINGS
 from benchtui.store.rankings import MOST_RANKED
 from benchtui.store.store import Store
 from benchtui.ui.item import cards
-from benchtui.ui.panes.inspect.view import View
+from benchtui.ui.panes.inspect.view import InspectView
 from benchtui.ui.session import Session
 from benchtui.ui.widgets.dialogs import Checklist, Choice, Option, Prompt
 
@@ -14,7 +14,7 @@ _QUESTIONS = {
 }
 
 
-def rank(session: Session, view: View) -> None:
+def rank(session: Session, view: InspectView) -> None:
     def detail(perspective: str) -> str:
         score = cards.amount("welfare", view.record[f"welfare_{FRAMINGS[perspective]}"])
         return f"now {score}" if score else "not ranked yet"
@@ -25,7 +25,7 @@ def rank(session: Session, view: View) -> None:
     )
 
 
-def _pick(session: Session, view: View, perspective: str) -> None:
+def _pick(session: Session, view: InspectView, perspective: str) -> None:
     """Starts from the ranking in use. The activities' scores are left out, so that they cannot steer it."""
     before = [] if view.rankings is None else view.rankings.filter(perspective=perspective).rows(named=True)
     ranked = before[0]["ranked_gwa_ids"] if before else []

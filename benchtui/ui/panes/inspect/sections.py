@@ -8,7 +8,7 @@ from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.item import cards
 from benchtui.ui.item.solvers import model_lines
-from benchtui.ui.panes.inspect.view import View
+from benchtui.ui.panes.inspect.view import InspectView
 from benchtui.ui.widgets.charts import Axis, Plot, histogram
 from benchtui.ui.widgets.layout import fit, flow, hanging, heading, wrap
 from benchtui.ui.widgets.table import Record
@@ -18,7 +18,7 @@ _LABELLED = {"model": "model-labelled", "human": "a person's ranking"}
 _ALONE_OR_WITH = {"automation": "an AI alone", "augmentation": "an AI as helper"}
 
 
-def noise(view: View, rank: str, width: int, height: int) -> list[Text]:
+def noise(view: InspectView, rank: str, width: int, height: int) -> list[Text]:
     record = view.record
     if record["sigma"] is None:
         advice = "Not measured. A seed panel (seed, checkpoint, score) or a sigma column gives it."
@@ -41,7 +41,7 @@ def noise(view: View, rank: str, width: int, height: int) -> list[Text]:
     return lines + wrap(" ".join(filter(None, (mean, rank))), width, look.DIM)
 
 
-def seeds(view: View, width: int, height: int) -> list[Text]:
+def seeds(view: InspectView, height: int, width: int) -> list[Text]:
     points = view.seeds
     assert points is not None
     names, checkpoints = points["seed"].n_unique(), points["checkpoint"].unique(maintain_order=True)
@@ -73,7 +73,7 @@ def seeds(view: View, width: int, height: int) -> list[Text]:
     return [heading(f"Spread of {counted(names, repeat)}", width), *plot.lines(), *wrap(key, width, look.DIM)]
 
 
-def framing(view: View, perspective: str, rank_key: str, width: int) -> list[Text]:
+def framing(view: InspectView, perspective: str, rank_key: str, width: int) -> list[Text]:
     axis = FRAMINGS[perspective]
     score = view.record[f"welfare_{axis}"]
     title = f"{perspective.title()} {cards.amount('welfare', score)}".rstrip()
@@ -95,7 +95,7 @@ def _rater(ranking: Record) -> str:
     return one_line(ranking["rater"]) + (f" ({kind})" if kind else "")
 
 
-def _ranking(view: View, ranking: Record, axis: str, width: int) -> list[Text]:
+def _ranking(view: InspectView, ranking: Record, axis: str, width: int) -> list[Text]:
     lines, ids = [], ranking["ranked_gwa_ids"][:5]
     names = [view.activities.get(name, {}).get("name") or name for name in ids]
     room = min(max(map(len, names), default=0), width - 10)
@@ -111,14 +111,14 @@ def _ranking(view: View, ranking: Record, axis: str, width: int) -> list[Text]:
     return lines + wrap(said.append(one_line((ranking["rationale"] or "")[:4000])), width)
 
 
-def _other(view: View, ranking: Record, width: int) -> list[Text]:
+def _other(view: InspectView, ranking: Record, width: int) -> list[Text]:
     names = ", ".join(name.replace("_", " ") for name in ranking["ranked_gwa_ids"][:5])
     return hanging(
         Text("· ", look.DIM), Text(one_line(f"Not in use, {_rater(ranking)}: {names}"), look.DIM), width
     )
 
 
-def models(view: View, width: int) -> list[Text]:
+def models(view: InspectView, width: int) -> list[Text]:
     if view.models and view.models.scores:
         return [heading("Models", width), *model_lines(view.models, width)]
     advice = (

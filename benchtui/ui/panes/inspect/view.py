@@ -31,7 +31,7 @@ from benchtui.ui.widgets.table import Record
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class InspectView:
     audit: Audit
     record: Record
     why: str
@@ -52,7 +52,7 @@ class View:
         return int(self.record["row"])
 
 
-def build(state: State) -> View:
+def build(state: State) -> InspectView:
     audit, table = state.audit, measured_table(state.audit)
     row = int(most_measured_first(table)[0]) if state.row is None else state.row
     try:
@@ -62,7 +62,7 @@ def build(state: State) -> View:
     family, reference = None, reference_sigma(audit, row)
     if len(sigmas := family_sigmas(audit, row)):
         family = Bins.of(sigmas, Axis.around([0, sigmas.max(), reference or 0], "sigma"))
-    return View(
+    return InspectView(
         audit,
         table.row(row, named=True),
         why,

@@ -22,12 +22,21 @@ from benchtui.ui.commands import filters, marks
 from benchtui.ui.item import listing
 from benchtui.ui.item.curves import drawable
 from benchtui.ui.panes.items import drawing
-from benchtui.ui.panes.items.view import COMPLETE, STAGES, Settings, Sort, View, build, find, own_columns
+from benchtui.ui.panes.items.view import (
+    COMPLETE,
+    STAGES,
+    ItemsView,
+    Sort,
+    TableSettings,
+    build,
+    find,
+    own_columns,
+)
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.dialogs import Checklist, Choice, Option, Prompt
-from benchtui.ui.widgets.layout import clip
+from benchtui.ui.widgets.layout import clip, part_at
 from benchtui.ui.widgets.panel import TextPanel
 from benchtui.ui.widgets.table import FrameTable, Record
 
@@ -35,7 +44,7 @@ PREVIEW_LAG = 0.09  # seconds: longer than the gap between repeats of a held key
 SIDE_BY_SIDE = 130  # columns
 
 
-class ItemsPane(listing.ListPane[View]):
+class ItemsPane(listing.ListPane[ItemsView]):
     WATCHES = frozenset({"audit", "filter", "marks"})
     WORKING = "Listing the items"
     FOOTER = ("app.filter", "app.flag")
@@ -46,7 +55,7 @@ class ItemsPane(listing.ListPane[View]):
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
-        self.settings = Settings()
+        self.settings = TableSettings()
         self.table = self.mover = FrameTable(self._moved, lambda _: self.action_open())
         self.table.header_clicked = lambda column: self._sort_by(column.name)
         self._head = TextPanel(self._draw_head, id="head")
@@ -56,15 +65,16 @@ class ItemsPane(listing.ListPane[View]):
         self._row: int | None = None  # the item that this pane last selected
         #: For large data, the stage of the table that is ready, and for which audit.
         self._ready: tuple[Audit, int] = (session.audit, 0)
-        self._place_preview(*session.screen_size)
 
     def compose(self) -> ComposeResult:
+        self._place_preview()
         yield from (self._head, self.table, self._preview)
 
     def on_resize(self) -> None:
-        self._place_preview(*self.app.size)
+        self._place_preview()
 
-    def _place_preview(self, width: int, height: int) -> None:
+    def _place_preview(self) -> None:
+        width, height = self.app.size
         styles, at_side = self._preview.styles, width >= SIDE_BY_SIDE
         self._preview.display = self._wants_preview and not self.settings.group and height >= 18
         styles.dock = "right" if at_side else "bottom"
@@ -76,7 +86,7 @@ class ItemsPane(listing.ListPane[View]):
         self._to_top |= topic == "filter"
         super().on_change(topic)
 
-    def compute(self, state: State) -> View:
+    def compute(self, state: State) -> ItemsView:
         audit, stage = self._ready
         if state.audit.dataset.items.height <= LARGE:
             stage = COMPLETE
@@ -84,7 +94,7 @@ class ItemsPane(listing.ListPane[View]):
             stage = 1
         return build(state, self.settings, stage)
 
-    def show(self, view: View) -> None:
+    def show(self, view: ItemsView) -> None:
         session, table = self.session, self.table
         cursor = 0 if self._to_top else None
         moved_elsewhere = session.state.row != self._row
@@ -99,7 +109,7 @@ class ItemsPane(listing.ListPane[View]):
         else:
             table.show(view.groups, view.columns, cursor)
         self._head.show()
-        self._place_preview(*self.app.size)
+        self._place_preview()
         self._arrive()
         audit = session.audit
         if view.stage < COMPLETE and not view.refusal:
@@ -179,14 +189,10 @@ class ItemsPane(listing.ListPane[View]):
         return [clip(tabs, width), drawing.status(chosen, shown, order, back, width)]
 
     def _click_tab(self, x: int, y: int) -> None:
-        for name, tab in zip(
-            self.view.counts if self.view else (), self._tabs(self._head.size.width), strict=True
-        ):
-            if y == 0 and (x := x - tab.cell_len) < 0:
-                self.session.set_filter(quadrant=name)
-                return
+        if self.view and y == 0 and (at := part_at(self._tabs(self._head.size.width), x)) is not None:
+            self.session.set_filter(quadrant=list(self.view.counts)[at])
 
-    def _change(self, settings: Settings, to_top: bool = True) -> None:
+    def _change(self, settings: TableSettings, to_top: bool = True) -> None:
         self.settings, self._to_top = settings, to_top
         self.reload()
 
@@ -216,7 +222,7 @@ class ItemsPane(listing.ListPane[View]):
         return self.settings.group_sort if self.settings.group else self.settings.sort
 
     def _sort_by(self, name: str) -> None:
-        """Numbers start with the largest, and text with A."""
+        """Sort by a column, or reverse it. Numbers start with the largest, and text with A."""
         before, dtype = self._sort(), self.table.frame.schema.get(name)
         descending = (
             not before.descending if before and before.column == name else bool(dtype and dtype.is_numeric())
@@ -293,7 +299,7 @@ class ItemsPane(listing.ListPane[View]):
 
     def action_preview(self) -> None:
         self._wants_preview = not self._wants_preview
-        self._place_preview(*self.app.size)
+        self._place_preview()
         self._arrive()
 
     def action_back(self) -> None:
@@ -310,7 +316,7 @@ def _options(names: Sequence[str]) -> list[Option]:
 
 
 def _explain(audit: Audit, record: Record) -> str:
-    """Why it has its weight, after the exact count of its dominators if the table has an estimate."""
+    """Say why the item has its weight, after its exact count of dominators if the table's is estimated."""
     why = why_weight(audit, record["row"])
     if not record.get("dominated_by_estimated"):
         return why
@@ -323,7 +329,7 @@ def _prepare(audit: Audit, stage: int) -> tuple[Audit, int]:
     return audit, stage
 
 
-def _notices(audit: Audit, view: View) -> list[Notice]:
+def _notices(audit: Audit, view: ItemsView) -> list[Notice]:
     found = [view.refusal, *data_notices(audit)] if view.refusal else all_warnings(audit)
     if doubts := [note for note in audit.dataset.notes if note.status == "warning"]:
         text = "\n".join(": ".join(filter(None, (Path(note.path).name, note.detail))) for note in doubts[:50])

@@ -22,7 +22,7 @@ from benchtui.ui.item.selection import (
     quadrant_mask,
     with_slow_columns,
 )
-from benchtui.ui.state import Listing, State
+from benchtui.ui.state import ItemOrder, State
 from benchtui.ui.widgets.table import Column
 
 #: Each takes longer than the last and fills more columns. Large data is shown at each stage in turn.
@@ -51,7 +51,7 @@ class Sort(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Settings:
+class TableSettings:
     sort: Sort | None = None
     columns: tuple[str, ...] | None = None  # None is those that have values
     group: str | None = None
@@ -59,10 +59,10 @@ class Settings:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class ItemsView:
     stage: int
     items: pl.DataFrame  # all of them, by row
-    listing: Listing
+    listing: ItemOrder
     counts: dict[str | None, int]  # by quadrant, under the rest of the filter; None is all
     columns: list[Column]
     groups: pl.DataFrame | None
@@ -75,7 +75,7 @@ class View:
         return list(dict.fromkeys([*self.items.columns[1:], "verdict", *RANK_COLUMNS]))
 
 
-def build(state: State, settings: Settings, stage: int) -> View:
+def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
     audit, chosen, sort, refusal = state.audit, state.filter, settings.sort, None
     try:
         table = STAGES[stage](audit)
@@ -113,7 +113,7 @@ def build(state: State, settings: Settings, stage: int) -> View:
     if sort:
         arrow = str(sort)[-1]
         columns = [replace(c, title=c.title + arrow) if c.name == sort.column else c for c in columns]
-    return View(stage, table, Listing.of(rows, table.height), counts, columns, groups, refusal)
+    return ItemsView(stage, table, ItemOrder.of(rows, table.height), counts, columns, groups, refusal)
 
 
 def _positions(table: pl.DataFrame, sort: Sort) -> Rows:

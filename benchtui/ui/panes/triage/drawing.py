@@ -10,7 +10,7 @@ from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.item import cards, listing
 from benchtui.ui.item.solvers import model_lines
-from benchtui.ui.panes.triage.view import DOMINATED, Case, View
+from benchtui.ui.panes.triage.view import DOMINATED, Case, TriageView
 from benchtui.ui.state import Filter
 from benchtui.ui.widgets.charts import gauge
 from benchtui.ui.widgets.layout import beside, clip, flow, hanging, hints, shorten, spread, wrap
@@ -21,7 +21,7 @@ _DIVIDER = " │ "
 _FACTS = ("welfare_auto", "welfare_aug", "cost", "sigma", "mean_score", "z")
 
 
-def head(view: View, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
+def head(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
     """The queue's settings, each with its key; then the progress."""
     policy, total = view.audit.policy, len(view.listing.rows)
     settings = [(key("triage.queue"), QUEUES[view.name])]
@@ -45,7 +45,7 @@ def head(view: View, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
     return [clip(hints(settings), width), spread(progress, Text(comparable, look.DIM), width)]
 
 
-def nothing(view: View, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
+def nothing(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
     if not view.queue.comparable:
         title, advice = "No item can be compared", view.queue.about
     elif len(view.queue.rows):
@@ -53,7 +53,7 @@ def nothing(view: View, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
         advice = f"{key('app.back')} clears the filter."
     else:
         title, advice = "The queue is empty", f"No item meets its test: {view.queue.about}"
-    other = f"{key('triage.axes')} changes the axes, and " * (view.name == DOMINATED)
+    other = f"{key('triage.axes')} changes the axes, and " if view.name == DOMINATED else ""
     paragraphs = [Text(title, look.HEADING), Text(), Text(advice), Text()]
     paragraphs.append(Text(f"{other}{key('triage.queue')} chooses another queue.", look.DIM))
     return [Text(), *(line for paragraph in paragraphs for line in wrap(paragraph, min(width, 76)))]
@@ -66,7 +66,7 @@ def evidence(case: Case, about: str, width: int, height: int) -> list[Text]:
 
 def _evidence(case: Case, about: str, width: int, height: int) -> list[Text]:
     side = max((width - len(_DIVIDER)) // 2, 4)
-    roomy = [Text()] * (height >= 18)
+    roomy = [Text()] if height >= 18 else []
     below = [*roomy, *_verdict(case, about, width, 4 if roomy else 2)]
     if roomy or height - len(below) > 8:
         below += cards.marks(case.record, width, 2 if roomy else 1)

@@ -19,7 +19,7 @@ from benchtui.ui import look
 from benchtui.ui.commands import filters, marks
 from benchtui.ui.item import listing
 from benchtui.ui.panes.triage import drawing
-from benchtui.ui.panes.triage.view import DOMINATED, Case, View, build, case, family_sizes
+from benchtui.ui.panes.triage.view import DOMINATED, Case, TriageView, build, case, family_sizes
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State, Topic
@@ -30,7 +30,7 @@ from benchtui.ui.widgets.table import FrameTable
 CASE_LAG = 0.07  # seconds: longer than the gap between repeats of a held key
 
 
-class TriagePane(listing.ListPane[View]):
+class TriagePane(listing.ListPane[TriageView]):
     WATCHES = frozenset({"audit", "filter", "marks"})
     WORKING = "Building the queue"
     FOOTER = ("app.flag",)
@@ -59,13 +59,13 @@ class TriagePane(listing.ListPane[View]):
         self._follow_selection = True
         super().activate()
 
-    def compute(self, state: State) -> View:
+    def compute(self, state: State) -> TriageView:
         fillable = (name for name in QUEUES if queue(state.audit, name).comparable)
         has_primitives = any(queue(state.audit, name).comparable for name in ("noisy", "stuck"))
         view = build(state, self.queue_name or (DOMINATED if has_primitives else next(fillable, DOMINATED)))
         return view if view.key == self._shown_key else view.resumed(self.session.store.position(view.key))
 
-    def show(self, view: View) -> None:
+    def show(self, view: TriageView) -> None:
         session, key = self.session, self.session.key
         cursor = view.listing.position(session.state.row)
         if view.key != self._shown_key:
@@ -88,11 +88,11 @@ class TriagePane(listing.ListPane[View]):
                 "Checking the verdicts",
             )
 
-    def _known_verdicts(self, view: View) -> tuple[Audit, pl.Series, list[Notice]] | None:
+    def _known_verdicts(self, view: TriageView) -> tuple[Audit, pl.Series, list[Notice]] | None:
         known = self._verdicts
         return known if known and known[0] is view.audit and view.name == DOMINATED else None
 
-    def _fill_table(self, view: View, cursor: int | None) -> None:
+    def _fill_table(self, view: TriageView, cursor: int | None) -> None:
         items, notices, known = view.items, view.notices, self._known_verdicts(view)
         if known:
             items, notices = items.with_columns(verdict=known[1]), [*notices, *known[2]]

@@ -19,7 +19,7 @@ from benchtui.notice import Notice
 from benchtui.store.marks import FLAGGED, KEPT, with_marks
 from benchtui.ui.item import listing
 from benchtui.ui.item.selection import matching
-from benchtui.ui.state import Listing, State
+from benchtui.ui.state import ItemOrder, State
 from benchtui.ui.widgets.table import Column, Record
 
 DOMINATED = "dominated"
@@ -31,7 +31,7 @@ _EVIDENCE = {
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class TriageView:
     name: str
     #: Names the queue together with what shapes it, for the bookmark.
     key: str
@@ -40,7 +40,7 @@ class View:
     axes: tuple[str, ...]
     items: pl.DataFrame
     columns: list[Column]
-    listing: Listing
+    listing: ItemOrder
     undecided: Rows  # positions in the listing
     flagged: int
     kept: int
@@ -49,7 +49,7 @@ class View:
     start: int = 0
     bookmarked: bool = False
 
-    def resumed(self, bookmark: int | None) -> "View":
+    def resumed(self, bookmark: int | None) -> "TriageView":
         position = self.listing.position(bookmark)
         start = self.next_undecided(-1 if position is None else position - 1)
         return replace(self, start=start or 0, bookmarked=position is not None)
@@ -66,7 +66,7 @@ class View:
         return int(self.undecided[np.searchsorted(self.undecided, after, "right") % len(self.undecided)])
 
 
-def build(state: State, name: str) -> View:
+def build(state: State, name: str) -> TriageView:
     audit, policy = state.audit, state.audit.policy
     found, axes, key = queue(audit, name), comparison(audit).axes, name
     table, notices = measured_table(audit), data_notices(audit)
@@ -77,9 +77,8 @@ def build(state: State, name: str) -> View:
         table = table.with_columns(
             dominated_by=counts, dominated_by_estimated=result.estimated, verdict=pl.lit(None, pl.String)
         )
-        key = (
-            f"{name} {policy.pareto}{' within' * policy.within_family}{' adjusted' * policy.adjust_position}"
-        )
+        key += f" {policy.pareto}" + (" within" if policy.within_family else "")
+        key += " adjusted" if policy.adjust_position else ""
         notices, shown = [*dominance_notices(audit), *notices], axes
         if primitives(audit).adjusted:
             shown = tuple(f"{axis}_adjusted" if axis in ("cost", "sigma") else axis for axis in axes)
@@ -97,7 +96,7 @@ def build(state: State, name: str) -> View:
         *shown,
         "text",
     ]
-    return View(
+    return TriageView(
         name,
         f"{key} | {state.filter}",
         audit,
@@ -105,7 +104,7 @@ def build(state: State, name: str) -> View:
         axes,
         table,
         [listing.MARK, *(listing.column(table, column) for column in names if column in table)],
-        Listing.of(rows, table.height),
+        ItemOrder.of(rows, table.height),
         np.flatnonzero(~flagged & ~kept),
         int(flagged.sum()),
         int(kept.sum()),
@@ -135,7 +134,7 @@ class Case:
     activities: tuple[list[tuple[str, str]], ...] = ()
 
 
-def case(view: View, row: int, with_verdict: bool) -> Case:
+def case(view: TriageView, row: int, with_verdict: bool) -> Case:
     audit, record, reason = view.audit, view.items.row(row, named=True), view.queue.reason(row)
     if view.name != DOMINATED:
         return Case(record, reason, models=model_scores(audit, row))
@@ -157,7 +156,7 @@ def case(view: View, row: int, with_verdict: bool) -> Case:
     )
 
 
-def family_sizes(view: View) -> list[tuple[str, int]]:
+def family_sizes(view: TriageView) -> list[tuple[str, int]]:
     """How many of the whole queue each family has, the most first."""
     counts = view.items["family"].gather(view.queue.rows).value_counts()
     return list(counts.sort("count", "family", descending=[True, False]).head(2000).iter_rows())

@@ -13,7 +13,7 @@ from benchtui.ui import look
 from benchtui.ui.pane import Pane
 from benchtui.ui.panes.welfare import side
 from benchtui.ui.panes.welfare.scatter import activity_places, activity_plot, item_plot, neighbour
-from benchtui.ui.panes.welfare.view import View, view_of
+from benchtui.ui.panes.welfare.view import WelfareView, view_of
 from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.charts import Plot
 from benchtui.ui.widgets.dialogs import Choice, Option
@@ -25,7 +25,7 @@ PAGE = 10  # points
 ITEM_LINES, ACTIVITY_LINES = 14, 7  # kept for the point under the cursor, when a list follows
 
 
-class WelfarePane(Pane[View]):
+class WelfarePane(Pane[WelfareView]):
     WATCHES = frozenset({"audit", "filter"})
     WORKING = "Scoring welfare"
     DEFAULT_CSS = "WelfarePane TextPanel { padding: 0 1; }"
@@ -38,10 +38,10 @@ class WelfarePane(Pane[View]):
         self.panel.clicked = self._clicked
         yield self.panel
 
-    def compute(self, state: State) -> View:
+    def compute(self, state: State) -> WelfareView:
         return view_of(state)
 
-    def show(self, view: View) -> None:
+    def show(self, view: WelfareView) -> None:
         self.panel.show()
 
     def changed(self, topic: Topic) -> None:
@@ -129,10 +129,10 @@ class WelfarePane(Pane[View]):
             self._plot = activity_plot(view, *size, self._activity_place)
         return beside([self._plot.lines(), self._words(view, words, height)], [size[0], words], "  ")[:height]
 
-    def _words(self, view: View, width: int, height: int) -> list[Text]:
+    def _words(self, view: WelfareView, width: int, height: int) -> list[Text]:
         top = side.totals(view, width) + side.own_welfare(view, width, min(height // 4, 8))
         foot, row = side.notes(view, width, self._on_items), self._row
-        top += [Text()] * (height > 30)
+        top += [Text()] if height > 30 else []
         room = height - len(top) - len(foot) - 1
         if self._on_items and row is not None:
             title, about = "Item", side.item(view, row, self.session.state.marks.get(row).get("flag"), width)
@@ -158,7 +158,7 @@ class WelfarePane(Pane[View]):
     def action_previous(self) -> None:
         self._step("up")
 
-    def _need_items(self) -> View:
+    def _need_items(self) -> WelfareView:
         assert self.view
         if not self.view.scored:
             raise InputError(f"No item has both welfare scores. {NEEDS_RANKINGS}")

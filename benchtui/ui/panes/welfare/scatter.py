@@ -6,7 +6,7 @@ from rich.style import Style
 from benchtui.analysis.welfare import QUADRANTS, TOLERANCE
 from benchtui.dataset import Floats, Rows
 from benchtui.ui import look
-from benchtui.ui.panes.welfare.view import View
+from benchtui.ui.panes.welfare.view import WelfareView
 from benchtui.ui.widgets.charts import Axis, Plot
 
 FRONTIER = look.Badge("◉", look.WARN, "frontier")
@@ -16,7 +16,7 @@ Cells = set[tuple[int, int]]  # column and row
 _WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 
-def activity_plot(view: View, width: int, height: int, cursor: int) -> Plot:
+def activity_plot(view: WelfareView, width: int, height: int, cursor: int) -> Plot:
     """Activities as symbols over the items' dots, on the whole scale."""
     xs, ys = activity_places(view)
     axes = [
@@ -43,7 +43,7 @@ def activity_plot(view: View, width: int, height: int, cursor: int) -> Plot:
     return plot
 
 
-def item_plot(view: View, width: int, height: int, row: int | None) -> Plot:
+def item_plot(view: WelfareView, width: int, height: int, row: int | None) -> Plot:
     """A close-up of the items, with their frontier."""
     plot = _base(view, width, height, *view.close_up)
     plot.points(view.auto[view.filtered_out], view.aug[view.filtered_out], look.DIM)
@@ -66,7 +66,7 @@ def item_plot(view: View, width: int, height: int, row: int | None) -> Plot:
     return plot
 
 
-def activity_places(view: View) -> tuple[Floats, Floats]:
+def activity_places(view: WelfareView) -> tuple[Floats, Floats]:
     xs, ys = (np.array([each[name] for each in view.activities], float) for name in ("auto", "aug"))
     return xs, ys
 
@@ -81,7 +81,7 @@ def neighbour(cells: tuple[Rows, Rows], column: int, row: int, move: str) -> int
     return int(np.where(ahead > 0, ahead + 2 * aside, np.inf).argmin())
 
 
-def _base(view: View, width: int, height: int, x: Axis, y: Axis) -> Plot:
+def _base(view: WelfareView, width: int, height: int, x: Axis, y: Axis) -> Plot:
     plot = Plot(width, height, x, y)
     # Solid, because a dotted line would pass for items.
     plot.line([x.low, x.high], [view.threshold] * 2, look.DIM)
@@ -97,7 +97,7 @@ def _cells(plot: Plot, xs: Floats, ys: Floats) -> Cells:
     return set(zip(*(part.tolist() for part in plot.cells(xs, ys)), strict=True))
 
 
-def _corners(view: View, plot: Plot, taken: Cells) -> None:
+def _corners(view: WelfareView, plot: Plot, taken: Cells) -> None:
     """Name each quadrant at its outer edge, on the outermost line that has the room."""
     column, row = (int(part[0]) for part in plot.cells(view.threshold, view.threshold))
     for code, name in enumerate(QUADRANTS):

@@ -10,20 +10,20 @@ from benchtui.present.findings.loading_mass import NEEDS_RANKINGS
 from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.panes.welfare.scatter import FRONTIER
-from benchtui.ui.panes.welfare.view import MOST_POINTS, View
+from benchtui.ui.panes.welfare.view import MOST_POINTS, WelfareView
 from benchtui.ui.widgets.charts import bar, histogram
 from benchtui.ui.widgets.layout import clip, fit, heading, wrap
 
 _DESCRIPTIONS = {activity.id: activity.description for activity in ACTIVITIES}
 
 
-def totals(view: View, width: int) -> list[Text]:
+def totals(view: WelfareView, width: int) -> list[Text]:
     if not view.scored and not view.masses:
         lack = f"No item has both welfare scores, so only the activities are drawn. {NEEDS_RANKINGS}"
         return wrap(lack, width, look.WARN)
     counts = max(5, len(f"{view.scored:,}"))
     titles = "".join(f"{FRAMINGS[framing]:>7}" for framing in view.masses)
-    lines = [Text(" " * (11 + counts) + "loading mass".rjust(len(titles)), look.DIM)] * (len(view.masses) > 1)
+    lines = [Text("loading mass".rjust(11 + counts + len(titles)), look.DIM)] if len(view.masses) > 1 else []
     lines.append(Text(f"{'items':>{11 + counts}}{titles}", look.DIM))
     for name in QUADRANTS:
         badge = look.QUADRANTS[name]
@@ -43,7 +43,7 @@ def _quadrant(name: str, auto: float, aug: float) -> Text:
     return Text.assemble((f"{badge.symbol} {name}", badge.style), f" auto {auto:.2f} aug {aug:.2f}")
 
 
-def activity(view: View, chosen: dict[str, Any], width: int) -> list[Text]:
+def activity(view: WelfareView, chosen: dict[str, Any], width: int) -> list[Text]:
     lines = [
         *wrap(one_line(chosen["name"] or chosen["id"]), width, look.BOLD, most=3),
         _quadrant(chosen["quadrant"], chosen["auto"], chosen["aug"]),
@@ -57,7 +57,7 @@ def activity(view: View, chosen: dict[str, Any], width: int) -> list[Text]:
     return [*lines, *wrap(rated + _DESCRIPTIONS.get(chosen["id"], ""), width, look.DIM)]
 
 
-def activity_list(view: View, cursor: int, width: int, height: int) -> list[Text]:
+def activity_list(view: WelfareView, cursor: int, width: int, height: int) -> list[Text]:
     """The activities by loading mass, scrolled to the cursor; nothing if there is little room."""
     if height < 6 or not view.masses:
         return []
@@ -79,7 +79,7 @@ def activity_list(view: View, cursor: int, width: int, height: int) -> list[Text
     return lines
 
 
-def item(view: View, row: int, flag: str | None, width: int) -> list[Text]:
+def item(view: WelfareView, row: int, flag: str | None, width: int) -> list[Text]:
     record = view.table.row(row, named=True)
     name = Text.assemble((one_line(f"{record['task']} {record['item']}"), look.BOLD))
     lines = [*wrap(name, width, most=2), _quadrant(record["quadrant"], view.auto[row], view.aug[row])]
@@ -90,7 +90,7 @@ def item(view: View, row: int, flag: str | None, width: int) -> list[Text]:
     return [*lines, *wrap(one_line((record.get("text") or "")[:2000]), width)]
 
 
-def frontier_list(view: View, row: int, width: int, height: int) -> list[Text]:
+def frontier_list(view: WelfareView, row: int, width: int, height: int) -> list[Text]:
     """The frontier from left to right; nothing if there is little room."""
     if height < 4:
         return []
@@ -107,10 +107,10 @@ def frontier_list(view: View, row: int, width: int, height: int) -> list[Text]:
             )
         )
     more = len(view.frontier) - len(shown)
-    return lines + [Text(f"and {more:,} more", look.DIM)] * bool(more)
+    return [*lines, Text(f"and {more:,} more", look.DIM)] if more else lines
 
 
-def notes(view: View, width: int, on_items: bool) -> list[Text]:
+def notes(view: WelfareView, width: int, on_items: bool) -> list[Text]:
     parts = [f"Threshold {view.threshold:g}."]
     if view.filter and view.scored:
         parts.append(f"{view.passing:,} of {view.scored:,} pass the filter {view.filter}.")
@@ -123,7 +123,7 @@ def notes(view: View, width: int, on_items: bool) -> list[Text]:
     return wrap(one_line(" ".join(parts)), width, look.DIM, most=4)
 
 
-def own_welfare(view: View, width: int, height: int) -> list[Text]:
+def own_welfare(view: WelfareView, width: int, height: int) -> list[Text]:
     if view.own is None:
         return []
     lines = wrap("Weights and dominance use your welfare column, not these axes.", width, look.WARN)

@@ -20,7 +20,7 @@ GRID = 150
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class WelfareView:
     threshold: float
     #: The kept activities, with the most loaded first: id, name, tasks, auto, aug and quadrant.
     activities: list[dict[str, Any]]
@@ -48,7 +48,7 @@ class View:
         return sum(self.quadrant_items.values())
 
 
-def view_of(state: State) -> View:
+def view_of(state: State) -> WelfareView:
     audit = state.audit
     (auto, aug), by_framing, threshold = framing_scores(audit), masses(audit), audit.policy.threshold
     scored, passes = ~np.isnan(auto + aug), matching(state)
@@ -67,7 +67,7 @@ def view_of(state: State) -> View:
     points = np.union1d(reduced(np.flatnonzero(scored & passes)), drawn_best[passes[drawn_best]])
     kept = activities(audit).drop_nulls("quadrant").rows(named=True)
     own = welfare(audit)
-    return View(
+    return WelfareView(
         threshold=threshold,
         activities=sorted(kept, key=lambda each: [-m.by_activity[each["id"]] for m in by_framing.values()]),
         masses=by_framing,
