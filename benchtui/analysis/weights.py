@@ -58,15 +58,6 @@ def kept_share(m: Floats, noise: Floats, r: float) -> Floats:
     return m / (m + r * noise)
 
 
-def closed_form(w: Floats, m: LowRank, s: LowRank, r: float) -> Floats:
-    """`(M + rS)^-1 M w`, by the Woodbury identity. Weights can be negative."""
-    whole = m.plus(s, r)
-    scaled = whole.factor / whole.diagonal[:, None]
-    direct = (m @ w) / whole.diagonal
-    core = np.eye(scaled.shape[1]) + whole.factor.T @ scaled
-    return direct - scaled @ np.linalg.solve(core, direct @ whole.factor)
-
-
 def shared_optimum(w: Floats, gains: Floats, s: LowRank, r: float) -> Floats:
     """Maximise welfare over v >= 0 when `M = GG'`.
 

@@ -11,7 +11,8 @@ from threading import RLock
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, cast
 
 from benchtui.dataset import Dataset
-from benchtui.policy.model import FIELDS, Policy
+from benchtui.policy.fields import FIELDS
+from benchtui.policy.model import Policy
 
 RESULTS_KEPT = 3  # per function: enough to undo an edit or compare two policies, and bounded in memory
 

@@ -2,9 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import tomli_w
@@ -12,32 +12,17 @@ from msgspec import inspect
 
 from benchtui.errors import InputError, suggest
 from benchtui.policy import composite
-from benchtui.policy.model import CHOICES, Policy
-from benchtui.text import counted
+from benchtui.policy.fields import FIELDS
+from benchtui.policy.model import Policy
 
 FORMAT = 1
 #: Settings whose text is one of our own words, and so matches in any case.
-_WORDS = {*CHOICES, *composite.CHOICES, "direction", "baseline"}
-_BOOLEANS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
-
-
-class Difference(NamedTuple):
-    key: str  # as in a policy file, such as "risk" or "prices.sft"
-    before: Any  # None where it is not set
-    after: Any
+_WORDS = {*(name for name in FIELDS if FIELDS[name].choices), *composite.CHOICES, "direction", "baseline"}
+_TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 def to_dict(policy: Policy) -> dict[str, Any]:
-    """Plain data, for JSON or TOML. Defaults are spelled out, in case a later version changes one."""
+    """Gives plain data, for JSON or TOML. Defaults are spelled out, in case a later version changes one."""
     return {"format": FORMAT, **_plain(policy)}
 
 
@@ -57,7 +42,7 @@ def to_toml(policy: Policy) -> str:
 
 
 def from_toml(text: str, origin: str) -> Policy:
-    """`origin` names the file in messages."""
+    """Reads a policy file's text. `origin` names the file in messages."""
     text = text.removeprefix("\ufeff")
     if not text.strip():
         raise InputError(f"{origin} is empty. For the default policy, write format = {FORMAT} in it.")
@@ -75,21 +60,16 @@ def from_toml(text: str, origin: str) -> Policy:
 
 
 def from_dict(data: Mapping[str, Any], origin: str = "The policy") -> Policy:
-    """The inverse of `to_dict`. Keys match in any case, and a setting that is left out has its default."""
+    """Undoes `to_dict`. Keys match in any case, and a setting that is left out has its default."""
     try:
         if not isinstance(data, Mapping):
             raise InputError("this is not a table of settings. Write each as key = value.")
         settings = dict(data)
         for key in [key for key in settings if _key(key) == "format"]:
             _check_format(_typed(settings.pop(key), inspect.IntType(), "format"))
-        settings = _typed(settings, inspect.type_info(Policy), "")
-        return msgspec.convert(settings, Policy)
+        return Policy(**_typed(settings, inspect.type_info(Policy), ""))
     except InputError as error:
         raise InputError(f"{origin}: {error}") from error
-    except msgspec.ValidationError as error:
-        cause = error.__cause__
-        message = cause if isinstance(cause, InputError) else f"{error}. Correct it, or remove it."
-        raise InputError(f"{origin}: {message}") from error
 
 
 def _check_format(version: int) -> None:
@@ -106,7 +86,9 @@ def _key(name: str) -> str:
 
 
 def _typed(value: Any, kind: inspect.Type, key: str) -> Any:
-    """`value` in the type that the setting has, wherever what was meant is beyond doubt."""
+    """Gives `value` in the type that the setting has, wherever what was meant is beyond doubt."""
+    if isinstance(kind, inspect.Metadata):
+        kind = kind.type
     if isinstance(kind, inspect.UnionType):
         if value is None and kind.includes_none:
             return None
@@ -149,15 +131,15 @@ def _fields(table: Mapping[str, Any], kind: inspect.StructType, parent: str) -> 
 
 
 def _misplaced(name: str, parent: str) -> str:
-    if parent and name in Policy.__struct_fields__:
+    if parent and name in FIELDS:
         return f"Move {name} above the first [table]."
     return ""
 
 
 def _scalar(value: Any, kind: inspect.Type, key: str) -> Any:
     if isinstance(kind, inspect.BoolType):
-        if (truth := _BOOLEANS.get(str(value).strip().lower())) is not None:
-            return truth
+        if (word := str(value).strip().lower()) in _TRUE + _FALSE:
+            return word in _TRUE
         remedy = "Write true or false."
     elif isinstance(kind, inspect.StrType):
         if type(value) in (str, int):
@@ -178,49 +160,4 @@ def _scalar(value: Any, kind: inspect.Type, key: str) -> Any:
     raise InputError(f"{key} cannot be {str(value)[:60]!r}. {remedy}")
 
 
-def differences(a: Policy, b: Policy) -> list[Difference]:
-    """Each setting that differs, in the order of the fields. Tables are compared entry by entry."""
-    return list(_compare(a, b, ""))
-
-
-def _compare(a: Any, b: Any, key: str) -> Iterator[Difference]:
-    if a is b or a == b:
-        return
-    if isinstance(a, msgspec.Struct) or isinstance(b, msgspec.Struct):
-        a, b = (msgspec.structs.asdict(each) if each is not None else {} for each in (a, b))
-    if isinstance(a, Mapping) or isinstance(b, Mapping):
-        a, b = a or {}, b or {}
-        for name in {**a, **b}:
-            yield from _compare(a.get(name), b.get(name), f"{key}.{name}" if key else name)
-    else:
-        yield Difference(key, a, b)
-
-
-def shown(value: Any) -> str:
-    """One side of a `Difference`, in a few words."""
-    if value is None or value in ("", ()):
-        return "unset"
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    if isinstance(value, tuple):
-        return ", ".join(map(str, value[:4])) + (f" and {len(value) - 4:,} more" if len(value) > 4 else "")
-    return str(value)
-
-
-def describe_change(a: Policy, b: Policy, most: int = 3) -> str:
-    """Such as "rule to macro; risk from 1 to 2". Empty if they are the same."""
-    words, excluded, restored = [], 0, 0
-    for key, before, after in differences(a, b):
-        if key.startswith("excluded."):
-            old, new = set(before or ()), set(after or ())
-            excluded, restored = excluded + len(new - old), restored + len(old - new)
-        elif before is None:
-            words.append(f"{key} to {shown(after)}")
-        else:
-            words.append(f"{key} from {shown(before)} to {shown(after)}")
-    words += [
-        f"{verb} {counted(n, 'item')}" for verb, n in (("exclude", excluded), ("restore", restored)) if n
-    ]
-    return "; ".join(words[:most] + [f"{len(words) - most:,} more"] * (len(words) > most))
+from benchtui.policy.changes import describe_change as describe_change  # noqa: E402

@@ -13,6 +13,7 @@ from benchtui.audit.weights.imputed import filled, filled_cost_and_sigma
 from benchtui.audit.weights.rules import problem
 from benchtui.audit.weights.weights import multipliers, pins, weights
 from benchtui.dataset import Floats
+from benchtui.policy.rules import RULES
 from benchtui.text import counted, dollars
 
 
@@ -51,12 +52,12 @@ def _inputs(audit: AuditContext, row: int, place: int) -> dict[str, str]:
 
 def _by_rule(audit: AuditContext, row: int) -> str:
     result = weights(audit)
-    if result.rule == "uniform":
-        return "every item counts the same"
     if result.rule == "macro":
         task = groups(audit).task
         size = int((task[result.rows] == task[row]).sum())
         return f"each task counts the same, and this one has {counted(size, 'item')}"
+    if not result.uses:
+        return RULES[result.rule].meaning
     values = filled(audit)
     place = int(np.searchsorted(values.rows, row))
     inputs = _inputs(audit, row, place)
@@ -71,6 +72,8 @@ def _by_rule(audit: AuditContext, row: int) -> str:
         return (
             f"its {gains} follow the investment that serves the benchmark's welfare, at its {inputs['sigma']}"
         )
+    if result.rule != "optimal":
+        return RULES[result.rule].meaning
     if values.m[place] == 0:
         return "no axis of effort improves it, so rewarding it would only add noise"
     of_welfare = f"its {inputs.pop('welfare')}" if "welfare" in inputs else "an equal share"

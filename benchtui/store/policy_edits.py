@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from benchtui.errors import InputError
+from benchtui.policy.fields import FIELDS
 from benchtui.policy.file import from_dict, to_dict
-from benchtui.policy.model import FIELDS, Policy
+from benchtui.policy.model import Policy
 
 #: By setting: its new value; for a table, the entries that changed, with null for a removed one; for
 #: `excluded`, per task, the ids to "add" and to "remove".

@@ -7,7 +7,7 @@ from pytest import approx
 from scipy.optimize import nnls
 
 from benchtui.analysis.impute import fill, leave_one_out_r2
-from benchtui.analysis.weights import LowRank, closed_form, kept_share, shared_optimum, welfare_loss
+from benchtui.analysis.weights import LowRank, kept_share, shared_optimum, welfare_loss
 
 
 @st.composite
@@ -23,14 +23,6 @@ def problems(draw):
 
 def dense(matrix):
     return np.diag(matrix.diagonal) + matrix.factor @ matrix.factor.T
-
-
-@given(problems())
-def test_closed_form_is_the_dense_solve(problem):
-    w, gains, s, r = problem
-    m = LowRank((gains**2).sum(axis=1), gains)
-    expected = np.linalg.solve(dense(m) + r * dense(s), dense(m) @ w)
-    np.testing.assert_allclose(closed_form(w, m, s, r), expected, rtol=1e-6, atol=1e-8)
 
 
 @given(problems())
@@ -64,7 +56,8 @@ def test_shared_optimum_is_the_dense_constrained_solve(problem):
 def test_loss_is_the_welfare_given_up_at_the_best_scale(problem):
     w, gains, s, r = problem
     m, v = LowRank.of((gains**2).sum(axis=1) + r * 1e-3), np.ones(len(w))
-    best, whole = closed_form(w, m, s, r), dense(m) + r * dense(s)
+    whole = dense(m) + r * dense(s)
+    best = np.linalg.solve(whole, dense(m) @ w)
 
     def welfare(x):
         return w @ dense(m) @ x - x @ whole @ x / 2

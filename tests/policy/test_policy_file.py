@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchtui import InputError, Policy
+from benchtui.policy.changes import describe_change, differences
 from benchtui.policy.composite import Composite
-from benchtui.policy.file import describe_change, differences, from_dict, from_toml, to_dict, to_toml
+from benchtui.policy.file import from_dict, from_toml, to_dict, to_toml
 from benchtui.store.policy_edits import patch_between, patched
 from benchtui.store.policy_files import read_policy, write_policy
 

@@ -14,8 +14,6 @@ from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, wel
 from benchtui.audit.scope import groups, scope
 from benchtui.dataset import Floats, Mask, Rows
 
-PRIMITIVES = ("welfare", "cost", "sigma")
-
 
 @dataclass(frozen=True)
 class Imputed:

@@ -1,5 +1,6 @@
-"""The six weight rules, under the policy for missing primitives, before any manual edit."""
+"""The weight rules' formulas, under the policy for missing primitives, before any manual edit."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,20 +10,13 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.measures.noise import seed_residuals
 from benchtui.audit.scope import groups, has_data
-from benchtui.audit.weights.imputed import PRIMITIVES, absent, filled, filled_gains, measured, scope_rows
+from benchtui.audit.weights.imputed import absent, filled, filled_gains, measured, scope_rows
 from benchtui.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
+from benchtui.policy.rules import PRIMITIVES, RULES
 from benchtui.text import counted
 
-NEEDS = {
-    "uniform": (),
-    "macro": (),
-    "welfare": ("welfare",),
-    "precision": ("sigma",),
-    "optimal": PRIMITIVES,
-    "optimal-shared": PRIMITIVES,
-}
 SUPPLIED_BY = {
     "welfare": "activity rankings (benchtui judge) or a welfare column",
     "cost": "an effort panel, beta_<axis> columns or a cost column",
@@ -31,7 +25,7 @@ SUPPLIED_BY = {
 
 
 @dataclass(frozen=True)
-class Rule:
+class RuleInUse:
     name: str  # after any fallback
     uses: tuple[str, ...]  # the primitives that shape the weights
     notices: tuple[Notice, ...] = ()
@@ -42,7 +36,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Problem:
+class DesignProblem:
     """The designer's problem over `rows`, in the symbols of docs/method/primitives.md."""
 
     rows: Rows
@@ -54,11 +48,11 @@ class Problem:
 
 
 @derived
-def rule(audit: AuditContext) -> Rule:
+def rule(audit: AuditContext) -> RuleInUse:
     asked, lacking = audit.policy.rule, absent(audit)
     if asked is None:
         return _default_rule(lacking)
-    for name in NEEDS[asked]:
+    for name in RULES[asked].needs:
         if name in lacking:
             raise InputError(
                 f"The rule {asked} needs {name}, and no item in scope has a usable one. "
@@ -69,15 +63,15 @@ def rule(audit: AuditContext) -> Rule:
             "The rule optimal-shared needs slopes, and the sources give only costs. "
             "Add beta_<axis> columns or an effort panel, or use the rule optimal."
         )
-    return Rule(asked, NEEDS[asked])
+    return RuleInUse(asked, RULES[asked].needs)
 
 
-def _default_rule(lacking: tuple[str, ...]) -> Rule:
+def _default_rule(lacking: tuple[str, ...]) -> RuleInUse:
     if lacking == PRIMITIVES:
         text = (
             "No item has a usable welfare, cost or sigma, so the weights are macro: the same total per task."
         )
-        return Rule("macro", (), (Notice("fallback", "no primitives: using macro", text),))
+        return RuleInUse("macro", (), (Notice("fallback", "no primitives: using macro", text),))
     notices = tuple(
         Notice(
             "fallback",
@@ -87,7 +81,7 @@ def _default_rule(lacking: tuple[str, ...]) -> Rule:
         )
         for name in lacking
     )
-    return Rule("optimal", tuple(name for name in PRIMITIVES if name not in lacking), notices)
+    return RuleInUse("optimal", tuple(name for name in PRIMITIVES if name not in lacking), notices)
 
 
 def usable(audit: AuditContext, needs: tuple[str, ...], shared: bool) -> Mask:
@@ -119,7 +113,7 @@ def _covariance(audit: AuditContext, rows: Rows, variance: Floats) -> LowRank:
 
 
 @derived
-def problem(audit: AuditContext, shared: bool) -> Problem:
+def problem(audit: AuditContext, shared: bool) -> DesignProblem:
     values = filled(audit)
     usable_items = usable(audit, tuple(name for name in PRIMITIVES if name not in absent(audit)), shared)
     kept = slice(None) if usable_items.all() else usable_items
@@ -128,12 +122,12 @@ def problem(audit: AuditContext, shared: bool) -> Problem:
     scale = values.risk_scale if usable_items.all() else risk_scale(m, variance) or 1.0
     r = audit.policy.risk * scale
     if not shared:
-        return Problem(rows, w, LowRank.of(m), LowRank.of(variance), r, w * kept_share(m, variance, r))
+        return DesignProblem(rows, w, LowRank.of(m), LowRank.of(variance), r, w * kept_share(m, variance, r))
     gains, s = filled_gains(audit)[kept], _covariance(audit, rows, variance)
-    return Problem(rows, w, LowRank.of(factor=gains), s, r, shared_optimum(w, gains, s, r))
+    return DesignProblem(rows, w, LowRank.of(factor=gains), s, r, shared_optimum(w, gains, s, r))
 
 
-def _check_kept(audit: AuditContext, chosen: Rule, kept: Mask) -> None:
+def _check_kept(audit: AuditContext, chosen: RuleInUse, kept: Mask) -> None:
     if not len(kept):
         raise InputError("The policy excludes every item, so nothing has a weight. Exclude fewer.")
     if audit.policy.missing == "block" and not kept.all():
@@ -151,6 +145,22 @@ def _check_kept(audit: AuditContext, chosen: Rule, kept: Mask) -> None:
         )
 
 
+def _macro(audit: AuditContext, kept: Mask) -> Floats:
+    task = groups(audit).task[scope_rows(audit)[kept]]
+    return 1 / np.bincount(task)[task]
+
+
+#: Each rule's weights, at any scale, for the items in scope that a mask keeps.
+WEIGHERS: Mapping[str, Callable[[AuditContext, Mask], Floats]] = {
+    "uniform": lambda _, kept: np.ones(kept.sum()),
+    "macro": _macro,
+    "welfare": lambda audit, kept: filled(audit).w[kept],
+    "precision": lambda audit, kept: 1 / filled(audit).variance[kept],
+    "optimal": lambda audit, _: problem(audit, False).best,
+    "optimal-shared": lambda audit, _: problem(audit, True).best,
+}
+
+
 @derived
 def rule_weights(audit: AuditContext) -> tuple[Rows, Floats]:
     """The rows that get a weight, and their weights at an arbitrary scale."""
@@ -160,17 +170,7 @@ def rule_weights(audit: AuditContext) -> tuple[Rows, Floats]:
     kept = usable(audit, chosen.uses, chosen.shared)
     _check_kept(audit, chosen, kept)
     rows = scope_rows(audit) if kept.all() else scope_rows(audit)[kept]
-    match chosen.name:
-        case "uniform":
-            return rows, np.ones(len(rows))
-        case "macro":
-            task = groups(audit).task[rows]
-            return rows, 1 / np.bincount(task)[task]
-        case "welfare":
-            return rows, filled(audit).w[kept]
-        case "precision":
-            return rows, 1 / filled(audit).variance[kept]
-    return rows, problem(audit, chosen.shared).best
+    return rows, WEIGHERS[chosen.name](audit, kept)
 
 
 def why_all_zero(audit: AuditContext) -> str:

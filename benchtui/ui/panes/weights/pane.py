@@ -17,7 +17,7 @@ from benchtui.ui import look
 from benchtui.ui.pane import Pane
 from benchtui.ui.panes.weights import policies
 from benchtui.ui.panes.weights.results import Results, compute_results, draw_results
-from benchtui.ui.panes.weights.settings import DEFAULT, MEANINGS, RULE, Setting, multiplier, pin, settings
+from benchtui.ui.panes.weights.settings import DEFAULT, RULE, Setting, multiplier, pin, settings
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Checklist, Choice, Option, Prompt
 from benchtui.ui.widgets.layout import fit, heading, hints, spread, wrap
@@ -68,7 +68,7 @@ class WeightsPane(Pane[View]):
             results = str(error)
         known = {**PAPER_PRICES, **dataset.about.prices}
         policy, grouped = audit.policy, groups(audit)
-        listed = list(settings(dataset, policy, {axis: known.get(axis) for axis in slopes(audit).axes}))
+        listed = settings(dataset, policy, {axis: known.get(axis) for axis in slopes(audit).axes})
         edited = [setting.edited(policy) for setting in listed]
         names = {"family": grouped.families, "task": grouped.tasks}
         return View(policy, listed, edited, results, preview is not None, names)
@@ -128,7 +128,8 @@ class WeightsPane(Pane[View]):
             text = "A preview: nothing is saved until you accept it."
         elif self._in_results:
             text = f"Scrolling the results. {self.session.key('weights.focus')} goes back to the settings."
-        elif setting.choices and (meaning := MEANINGS.get(setting.value(self.view.policy))):
+        elif setting.choices:
+            meaning = setting.choices[setting.value(self.view.policy)]
             text = f"{setting.shown(self.view.policy)}: {meaning}."
         steps = hints([(f"{self.session.key('weights.less')}/{self.session.key('weights.more')}", "step")])
         line = Text(fit(text, width).rstrip(), look.DIM)

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from benchtui.audit.ranks.leaderboard import Leaderboard
 from benchtui.errors import InputError
-from benchtui.policy.file import describe_change, differences, shown
+from benchtui.policy.changes import describe_change, differences, shown
 from benchtui.policy.model import Policy
 from benchtui.store.policy_files import names_a_file, read_policy, write_policy
 from benchtui.text import counted

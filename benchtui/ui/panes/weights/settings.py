@@ -2,29 +2,19 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from benchtui.dataset import Dataset
 from benchtui.errors import InputError
-from benchtui.policy.model import CHOICES, Policy
+from benchtui.policy.fields import FIELDS
+from benchtui.policy.model import Policy
 from benchtui.text import counted
 from benchtui.ui.widgets.dialogs import Option
 
 MOST_LISTED = 100  # edits of one kind; a policy file can hold far more
 DEFAULT = Policy()
-MEANINGS: Mapping[object, str] = {
-    None: "optimal, falling back where the data lacks a primitive",
-    "uniform": "every item counts the same",
-    "macro": "every task counts the same",
-    "welfare": "in proportion to welfare",
-    "precision": "by 1 / sigma², so quiet items count most",
-    "optimal": "welfare, cut where gains are dear or noisy",
-    "optimal-shared": "as optimal, but one investment moves many items",
-    "impute": "fill gaps from task and family means",
-    "drop": "weigh only the items that have all the rule needs",
-    "block": "refuse if any item lacks something",
-}
+SECTIONS = ("Rule", "Welfare", "Prices", "Edits", "Scoring", "Filters")
 
 
 @dataclass(frozen=True)
@@ -36,7 +26,7 @@ class Setting:
     section: str = ""
     #: Numbers step by this much; with 0, along 1, 2, 5, 10...
     step: float = 0
-    choices: tuple[Any, ...] = ()
+    choices: Mapping[Any, str] = field(default_factory=dict)
     #: For a key within a field: what holds while the policy does not set it.
     otherwise: float | None = None
 
@@ -52,17 +42,18 @@ class Setting:
         return self.reset(policy) != policy
 
     def set(self, policy: Policy, value: object) -> Policy:
-        field, *keys = self.path
-        return policy.replace(**{field: _with(getattr(policy, field), keys, value)})
+        name, *keys = self.path
+        return policy.replace(**{name: _with(getattr(policy, name), keys, value)})
 
     def reset(self, policy: Policy) -> Policy:
         return self.set(policy, None if len(self.path) > 1 else getattr(DEFAULT, self.path[0]))
 
     def stepped(self, policy: Policy, direction: int) -> Policy:
         value = self.value(policy)
-        if self.choices:
-            place = self.choices.index(value) if value in self.choices else 0
-            return self.set(policy, self.choices[(place + direction) % len(self.choices)])
+        if isinstance(value, bool):
+            return self.set(policy, not value)
+        if choices := list(self.choices):
+            return self.set(policy, choices[(choices.index(value) + direction) % len(choices)])
         if not isinstance(value, int | float):
             raise InputError(f"{self.label} has no steps. Edit it instead.")
         if self.step:
@@ -94,7 +85,7 @@ class Setting:
         return "not set" if value is None and not self.choices else _word(value)
 
     def options(self) -> list[Option]:
-        return [Option(value, _word(value), MEANINGS.get(value, "")) for value in self.choices]
+        return [Option(value, _word(value), meaning) for value, meaning in self.choices.items()]
 
 
 def _word(value: object) -> str:
@@ -131,12 +122,12 @@ def pin(task: str, item: str) -> Setting:
     )
 
 
-RULE = Setting(("rule",), "rule", "How primitives become weights.", "Rule", choices=(None, *CHOICES["rule"]))
+def _field(name: str) -> Setting:
+    record = FIELDS[name]
+    return Setting((name,), name.replace("_", " "), record.help, record.section, record.step, record.choices)
 
 
-def _field(name: str, label: str, text: str, section: str, step: float = 0) -> Setting:
-    choices = (False, True) if isinstance(getattr(DEFAULT, name), bool) else CHOICES.get(name, ())
-    return Setting((name,), label, text, section, step, choices)
+RULE = _field("rule")
 
 
 def _edits(policy: Policy) -> Iterator[Setting]:
@@ -154,45 +145,15 @@ def _edits(policy: Policy) -> Iterator[Setting]:
         yield from (setting for setting, _ in zip(kind, range(MOST_LISTED), strict=False))
 
 
-def settings(dataset: Dataset, policy: Policy, prices: Mapping[str, float | None]) -> Iterator[Setting]:
-    """Those that can matter for this data, and any that the policy has changed. `prices` are the defaults."""
-    yield RULE
-    yield _field(
-        "risk", "risk", "The lab's risk aversion. Higher moves weight to cheap, quiet items.", "Rule"
-    )
-    yield _field("missing", "missing", "What happens to an item that lacks a primitive.", "Rule")
-    yield _field(
-        "adjust_position", "adjust position", "Take the answer's position out of cost and sigma.", "Rule"
-    )
-    if dataset.seed_panel or policy.covariance:
-        text = "For optimal-shared: the share of the seed panel's covariance to use."
-        yield _field("covariance", "covariance", text, "Rule", 0.1)
-    yield _field("mix", "mix", "Automation's share of welfare. The rest is augmentation's.", "Welfare", 0.1)
-    yield _field(
-        "floor", "floor", "Subtracted from the 1 to 5 score, so items at or under it get 0.", "Welfare", 0.25
-    )
-    yield _field("threshold", "threshold", "Divides the quadrants. It changes no weight.", "Welfare", 0.1)
+def settings(dataset: Dataset, policy: Policy, prices: Mapping[str, float | None]) -> list[Setting]:
+    """Lists those that can matter for this data, and any that were changed. `prices` are the defaults."""
+    idle = set() if dataset.judges else {"judges", "top", "rank_weights"}
+    idle |= set() if dataset.seed_panel else {"covariance"}
+    idle |= set() if "mean" in dataset.activities else {"activity_scores"}
+    fields = [_field(name) for name, record in FIELDS.items() if record.section]
+    listed = [setting for setting in fields if setting.path[0] not in idle or setting.edited(policy)]
     for axis in dict.fromkeys([*prices, *policy.prices]):
         unit = dataset.about.effort_units.get(axis)
         text = f"Dollars for one unit of {axis.upper()} effort{f' ({unit})' if unit else ''}."
-        yield Setting(("prices", axis), axis.upper(), text, "Prices", otherwise=prices.get(axis))
-    yield from _edits(policy)
-    if dataset.judges or policy.judges:
-        yield Setting(
-            ("judges",), "judges", "Whose rankings to use: each item takes the first who has one.", "Scoring"
-        )
-        yield _field("top", "top", "How many of the ranked activities count.", "Scoring", 1)
-        yield _field("rank_weights", "rank weights", "Harmonic gives rank k a weight of 1/k.", "Scoring")
-    if "mean" in dataset.activities or policy.activity_scores != DEFAULT.activity_scores:
-        text = "Score activities by the share of tasks rated high, or by the mean rating."
-        yield _field("activity_scores", "activity scores", text, "Scoring")
-    for end, beyond in (("min", "below"), ("max", "above")):
-        text = f"A cost counts as missing if the anchor's score is {beyond} this."
-        yield _field(f"anchor_{end}", f"anchor {end}", text, "Filters", 0.05)
-    for end, beyond in (("min", "below"), ("max", "above")):
-        text = f"Sigma and cost count as missing if the mean score is {beyond} this."
-        yield _field(f"mean_{end}", f"mean {end}", text, "Filters", 0.05)
-    yield _field(
-        "variance_min", "variance min", "Sigma and cost count as missing below this variance.", "Filters"
-    )
-    yield _field("exclude_where", "exclude where", "A SQL condition on the sources' own columns.", "Filters")
+        listed.append(Setting(("prices", axis), axis.upper(), text, "Prices", otherwise=prices.get(axis)))
+    return sorted([*listed, *_edits(policy)], key=lambda setting: SECTIONS.index(setting.section))

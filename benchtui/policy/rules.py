@@ -1,0 +1,23 @@
+"""One record for each weight rule. Its formula is its entry in `WEIGHERS`, in audit/weights/rules.py."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+PRIMITIVES = ("welfare", "cost", "sigma")
+
+
+class WeightRule(NamedTuple):
+    #: A clause that follows "Under this rule,".
+    meaning: str
+    #: The primitives that shape the weights.
+    needs: tuple[str, ...] = ()
+
+
+RULES: Mapping[str, WeightRule] = {
+    "uniform": WeightRule("every item counts the same"),
+    "macro": WeightRule("every task counts the same"),
+    "welfare": WeightRule("items count in proportion to their welfare", ("welfare",)),
+    "precision": WeightRule("the less noisy an item, the more it counts", ("sigma",)),
+    "optimal": WeightRule("valuable, cheap-to-improve, quiet items count most", PRIMITIVES),
+    "optimal-shared": WeightRule("items count as in optimal, but improve together", PRIMITIVES),
+}
