@@ -10,9 +10,9 @@ from benchtui.errors import InputError
 from benchtui.policy.changes import describe_change, differences, shown
 from benchtui.policy.model import Policy
 from benchtui.store.policy_files import names_a_file, read_policy, write_policy
-from benchtui.text import counted
+from benchtui.text import counted, model_names, score
 from benchtui.ui import look
-from benchtui.ui.panes.ranks.cells import model_names, movement, score
+from benchtui.ui.panes.ranks.cells import movement
 from benchtui.ui.panes.weights.results import Results, compute_results
 from benchtui.ui.session import Session
 from benchtui.ui.widgets.dialogs import Choice, Confirm, Option, Prompt, Reader

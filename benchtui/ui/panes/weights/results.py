@@ -11,9 +11,9 @@ from benchtui.audit.weights.weights import WeightSummary, weight_summary, weight
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.present.ranks.summary import with_core_warnings
-from benchtui.text import counted
+from benchtui.text import counted, model_names, score
 from benchtui.ui import look
-from benchtui.ui.panes.ranks.cells import NO_SCORES, model_names, movement, score
+from benchtui.ui.panes.ranks.cells import NO_SCORES, movement
 from benchtui.ui.widgets.charts import Axis, Bins, bar, histogram
 from benchtui.ui.widgets.layout import beside, clip, fit, hanging, heading, wrap
 
