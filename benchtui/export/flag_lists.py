@@ -12,7 +12,7 @@ from benchtui.dataset import KEY, Dataset
 from benchtui.errors import InputError
 from benchtui.present.render.escapes import from_markdown
 from benchtui.sources import columns
-from benchtui.sources.formats import cells as values
+from benchtui.sources.formats import cells
 from benchtui.sources.formats.detect import read_tables, suffix_of
 from benchtui.sources.formats.encoding import read_text
 from benchtui.sources.formats.formulas import unguarded
@@ -25,7 +25,7 @@ from benchtui.text import counted
 _STATUS = {
     **dict.fromkeys((FLAGGED, "flag", "true", "yes", "y", "x", "1", "1.0"), FLAGGED),
     **dict.fromkeys((KEPT, "keep"), KEPT),
-    **dict.fromkeys((*values.MISSING, "false", "no", "n", "0", "0.0"), None),
+    **dict.fromkeys((*cells.MISSING, "false", "no", "n", "0", "0.0"), None),
 }
 _NAMES = {
     "flag": ("flag", "flagged", "flags", "status"),
@@ -40,7 +40,7 @@ _CELL = re.compile(r"((?:\\.|[^\\|])*)\|")
 def read_flag_list(
     path: Path | str, dataset: Dataset, warn: Callable[[str], None] = lambda text: None
 ) -> pl.DataFrame:
-    """One row per marked item, for `Store.merge`. A list with no flag column flags all of its items."""
+    """Read a row per marked item, for `Store.merge`. A list with no flag column flags all of its items."""
     table = _read(Path(path).expanduser())
     if table is None or not table.height:
         return _SCHEMA.to_frame()
@@ -54,7 +54,7 @@ def read_flag_list(
         table.warnings.append(f"not used: {listed(unused)}.{everything}")
     for text in table.warnings:
         warn(f"{table.name}: {text}")
-    hashes = values.numbers(table, found["text_hash"]) if found["text_hash"] else pl.lit(None)
+    hashes = cells.numbers(table, found["text_hash"]) if found["text_hash"] else pl.lit(None)
     frame = table.select(
         LINE,
         **_keys(table),
@@ -80,7 +80,7 @@ def read_flag_list(
 
 
 def _read(path: Path) -> RawTable | None:
-    """None for an export of no items, which in JSON has no columns to recognise."""
+    """The result is None for an export of no items, which in JSON has no columns to recognise."""
     suffix = suffix_of(path)
     if suffix in (".md", ".markdown"):
         return _read_markdown(path)
@@ -117,13 +117,13 @@ def _read_markdown(path: Path) -> RawTable:
     if len(set(header)) < len(header):
         raise InputError(f"{path}, line {rows[0][0]}: two columns have one name. Rename one.")
     body = []
-    for at, cells in rows[2:]:
-        if len(cells) != len(header):
+    for at, row in rows[2:]:
+        if len(row) != len(header):
             raise InputError(
-                f"{path}, line {at}: {len(cells)} cells under a header of {len(header)}. "
+                f"{path}, line {at}: {len(row)} cells under a header of {len(header)}. "
                 "Keep one table in the file, and write a | inside a cell as \\|."
             )
-        body.append([at, *(from_markdown(cell.strip()) for cell in cells)])
+        body.append([at, *(from_markdown(cell.strip()) for cell in row)])
     schema = pl.Schema({LINE: pl.UInt32(), **dict.fromkeys(header, pl.String())})
     return RawTable.of(path, pl.DataFrame(body, schema=schema, orient="row"), unit="line")
 

@@ -11,8 +11,7 @@ from typing import BinaryIO
 import polars as pl
 
 from benchtui import progress
-from benchtui.errors import InputError, suggest
-from benchtui.export.formats import TABLE_FORMATS, format_of
+from benchtui.export.formats import format_of
 from benchtui.files import atomic_write
 from benchtui.notice import Notice
 from benchtui.present.render.escapes import markdown_text
@@ -27,21 +26,19 @@ _ROWS_AT_ONCE = 50_000
 def save_table(
     frame: pl.DataFrame, path: Path, format: str | None = None, notices: Sequence[Notice] = ()
 ) -> None:
-    """Atomically, in the format that the extension names. The caller asks before overwriting."""
+    """Write atomically, in the format that the extension names. The caller asks before overwriting."""
     format = format or format_of(path)
     with atomic_write(path) as scratch, scratch.open("wb") as file:
         write_table(frame, file, format, notices)
 
 
 def table_text(frame: pl.DataFrame, format: str = "tsv", notices: Sequence[Notice] = ()) -> str:
-    """For the clipboard."""
+    """Give the table as text, for the clipboard."""
     write_table(frame, held := BytesIO(), format, notices)
     return held.getvalue().decode()
 
 
 def write_table(frame: pl.DataFrame, file: BinaryIO, format: str, notices: Sequence[Notice] = ()) -> None:
-    if format not in TABLE_FORMATS:
-        raise InputError(f"There is no format {format!r}. {suggest(format, TABLE_FORMATS)}")
     frame = frame.with_columns(pl.selectors.float().fill_nan(None))
     if format == "parquet":
         about = {"simulated": True} if any(notice.code == "simulated" for notice in notices) else None
@@ -58,7 +55,7 @@ def write_table(frame: pl.DataFrame, file: BinaryIO, format: str, notices: Seque
     elif format in ("json", "jsonl"):
         pieces = _json(frame, as_array=format == "json")
     else:
-        pieces = _delimited(frame, "\t" if format == "tsv" else ",")
+        pieces = _delimited(frame, {"csv": ",", "tsv": "\t"}[format])
     for piece in pieces:
         file.write(piece.encode())
 
@@ -76,7 +73,7 @@ def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def flattened(frame: pl.DataFrame) -> pl.DataFrame:
-    """With lists and structs as JSON text, and categories as text."""
+    """Turn lists and structs into JSON text, and categories into text."""
     columns = []
     for position, (name, dtype) in enumerate(frame.schema.items()):
         cell = pl.nth(position)  # pl.col would take a name such as "*" for a pattern

@@ -45,14 +45,14 @@ class Edit(Struct, frozen=True):
 
 
 class Database:
-    """Connects for one transaction at a time: that suits threads, and NFS, which syncs on open and close."""
+    """Each transaction has its own connection. That suits threads, and NFS, which syncs on open and close."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection | None]:
-        """None while nothing has been saved. Never creates the file."""
+        """Yield a connection, or None while nothing has been saved. This never creates the file."""
         with self._explaining("read"):
             if not self._has_content():
                 yield None
@@ -64,7 +64,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """Commits to disk when the block ends, or changes nothing."""
+        """Yield a connection whose changes reach the disk together when the block ends, or not at all."""
         with self._explaining("save to"):
             if not self._has_content():
                 self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -90,14 +90,10 @@ class Database:
         return size > 0
 
     def _is_set_up(self, connection: sqlite3.Connection) -> bool:
-        application, version, tables = (
-            connection.execute(query).fetchone()[0]
-            for query in (
-                "PRAGMA application_id",
-                "PRAGMA user_version",
-                "SELECT count(*) FROM sqlite_master",
-            )
+        query = (
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         )
+        application, version, tables = connection.execute(query).fetchone()
         if not (application or version or tables):
             return False
         if application != APPLICATION_ID:

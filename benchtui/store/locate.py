@@ -20,7 +20,6 @@ class Offer(NamedTuple):
     """An audit that was made of the same items, from sources at other paths or in another order."""
 
     path: Path
-    name: str
     sources: tuple[str, ...]
     edits: int
     last_edit: str  # ISO 8601, UTC
@@ -42,8 +41,8 @@ def default_path(dataset: Dataset) -> Path:
     return audits_folder() / f"{label}-{hashlib.sha256(bytes(first)).hexdigest()[:12]}.db"
 
 
-def fingerprint(dataset: Dataset) -> str:
-    """Of the items' keys, which a dataset holds in one order whatever the order of its sources."""
+def keys_hash(dataset: Dataset) -> str:
+    """Hash the items' keys, which a dataset holds in one order whatever the order of its sources."""
     digest = hashlib.sha256()
     for part in dataset.items.select(KEY).iter_slices(200_000):
         digest.update(part.write_csv(include_header=False, quote_style="always").encode())
@@ -51,25 +50,25 @@ def fingerprint(dataset: Dataset) -> str:
 
 
 def find_offers(dataset: Dataset) -> list[Offer]:
-    """Most recently edited first."""
+    """Find the audits of the same items or sources, the most recently edited first."""
     paths = [path for path in audits_folder().glob("*.db") if not path.is_symlink()]
-    items, offers = fingerprint(dataset) if paths else "", []
+    items, offers = keys_hash(dataset) if paths else "", []
     for path in paths:
         with suppress(InputError, ValueError), Database(path).reading() as connection:
             if connection is None:
                 continue
             edits, last = connection.execute("SELECT count(*), max(time) FROM edits").fetchone()
-            query = "SELECT name, sources, items FROM sessions ORDER BY rowid DESC"
-            for name, listed, their_items in connection.execute(query).fetchall() if edits else []:
+            query = "SELECT sources, items FROM sessions ORDER BY rowid DESC"
+            for listed, their_items in connection.execute(query).fetchall() if edits else []:
                 sources = tuple(json.loads(listed))
                 if their_items == items or set(sources[:1]) & set(dataset.sources):
-                    offers.append(Offer(path, name, sources, edits, last))
+                    offers.append(Offer(path, sources, edits, last))
                     break
     return sorted(offers, key=lambda offer: offer.last_edit, reverse=True)
 
 
 def link(path: Path, offer: Offer) -> None:
-    """A link, not a copy: the sources may be opened the old way again, and must find the same work."""
+    """Link rather than copy, since the sources may be opened the old way again and must find this work."""
     try:
         if path.is_symlink() and not path.exists():
             path.unlink()

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,11 +16,11 @@ from benchtui.errors import InputError
 from benchtui.policy.file import from_dict
 from benchtui.policy.model import Policy
 from benchtui.store.database import Database, Edit
-from benchtui.store.locate import fingerprint
+from benchtui.store.locate import keys_hash
 from benchtui.store.marks import MarkLog
 from benchtui.store.policy_edits import PolicyLog
 from benchtui.store.rankings import Ranking, rankings_frame
-from benchtui.store.sessions import History, Session, has_ended
+from benchtui.store.sessions import History, Run, has_ended
 from benchtui.text import encodable
 
 
@@ -33,14 +34,14 @@ class Draft(NamedTuple):
     target: int | None = None
 
 
-class Log:
+class EditLog:
     """Results are replaced, never changed in place, so reading them needs no lock and never waits."""
 
     def __init__(self, dataset: Dataset, path: Path, author: str) -> None:
         self.dataset, self.author, self.database = dataset, author, Database(path)
         self.lock = RLock()
-        self.session = Session()
-        self.history = History([self.session.id])
+        self.run = Run()
+        self.history = History([self.run.id])
         self.marks = MarkLog(dataset.items)
         self.policy = PolicyLog()
         self.named_policies: Mapping[str, Policy] = {}
@@ -74,7 +75,7 @@ class Log:
             self.catch_up()
             if not (drafts := compose()):
                 return None
-            self.session.announce()
+            self.run.announce()
             with self.database.writing() as connection:
                 if entries := self.database.edits_after(connection, self.history.last):
                     self._take_in(entries)
@@ -86,14 +87,13 @@ class Log:
 
     def _insert(self, connection: sqlite3.Connection, drafts: list[Draft]) -> list[tuple[Edit, bytes]]:
         if drafts and not self._introduced:
-            about = [self.dataset.about.name, json.dumps(self.dataset.sources), fingerprint(self.dataset)]
-            name = encodable(about[0])  # a file name need not be valid text
-            row = [self.session.id, self.author, name, *about[1:]]
+            name = encodable(self.dataset.about.name)  # a file name need not be valid text
+            row = [self.run.id, self.author, name, json.dumps(self.dataset.sources), keys_hash(self.dataset)]
             connection.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, ?, ?)", row)
         now, entries = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), []
         last = self.history.last.id if self.history.last else 0
         for number, (kind, summary, body, count, target) in enumerate(drafts, last + 1):
-            edit = Edit(number, self.session.id, self.author, now, kind, summary, count, target)
+            edit = Edit(number, self.run.id, self.author, now, kind, summary, count, target)
             self.database.append(connection, edit, body)
             entries.append((edit, body))
         return entries
@@ -110,9 +110,7 @@ class Log:
             raise self._fault
 
     def _replay(self, entries: list[tuple[Edit, bytes]]) -> None:
-        touched: dict[str, set[int]] = {
-            kind: set() for kind in ("marks", "policy", "named-policy", "ranking")
-        }
+        touched: dict[str, set[int]] = defaultdict(set)
         for edit, body in entries:
             subject = self.history.add(edit)
             touched[subject.kind].add(subject.id)
@@ -137,4 +135,4 @@ class Log:
         if touched["ranking"]:
             in_effect = (ranking for edit, ranking in self._rankings.items() if edit not in undone)
             self.rankings = rankings_frame(in_effect, self.dataset.items)
-        self.news += [edit for edit, _ in entries if edit.session != self.session.id]
+        self.news += [edit for edit, _ in entries if edit.session != self.run.id]

@@ -85,19 +85,10 @@ def with_rows(frame: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
 class MarkLog:
     def __init__(self, items: pl.DataFrame) -> None:
         self._items = items
-        self._hashes = pl.repeat(None, items.height, dtype=pl.UInt32, eager=True).alias("text_hash")
         self._absent: dict[tuple[str, str], int] = {}
         self.changes = self._placed(_decode([]))
         #: One row per marked item, in the items' order; those that the sources lack come last, with no row.
         self.current = _fold(self.changes)
-
-    def hashes(self, rows: pl.Series) -> pl.Series:
-        """As `text_hashes`, but a bulk edit's are worked out once, not again when it is read back."""
-        if len(rows) < _FEW:
-            return text_hashes(self._items, rows)
-        missing = rows.filter(self._hashes.gather(rows).is_null()).drop_nulls().unique().sort()
-        self._hashes = known = self._hashes.clone().scatter(missing, text_hashes(self._items, missing))
-        return known.gather(rows)
 
     def _placed(self, changes: pl.DataFrame) -> pl.DataFrame:
         """Give each item a number, `slot`, since matching numbers is much faster than matching text."""
@@ -108,7 +99,7 @@ class MarkLog:
             slots = slots.scatter(
                 lost, [self._absent.setdefault(key, first + len(self._absent)) for key in keys]
             )
-        differs = pl.col("text_hash") != self.hashes(changes["row"])
+        differs = pl.col("text_hash") != text_hashes(self._items, changes["row"])
         return changes.with_columns(slot=slots, text_changed=differs)
 
     def update(

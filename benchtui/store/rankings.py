@@ -6,11 +6,12 @@ from dataclasses import replace
 import msgspec
 import polars as pl
 
+from benchtui.analysis.activities import ACTIVITY_IDS
+from benchtui.analysis.welfare import FRAMINGS
 from benchtui.dataset import KEY, Dataset
 from benchtui.errors import InputError, suggest
 from benchtui.store.marks import with_rows
 
-PERSPECTIVES = ("automation", "augmentation")
 MOST_RANKED = 5
 _IDENTITY = [*KEY, "perspective", "rater"]
 
@@ -25,12 +26,8 @@ class Ranking(msgspec.Struct, frozen=True):
 
 
 def check_ranking(ranking: Ranking, dataset: Dataset) -> None:
-    from benchtui.analysis.activities import ACTIVITY_IDS
-
-    if ranking.perspective not in PERSPECTIVES:
-        raise InputError(
-            f"There is no perspective {ranking.perspective!r}. {suggest(ranking.perspective, PERSPECTIVES)}"
-        )
+    if (perspective := ranking.perspective) not in FRAMINGS:
+        raise InputError(f"There is no perspective {perspective!r}. {suggest(perspective, FRAMINGS)}")
     ids = ranking.ranked_gwa_ids
     if len(ids) > MOST_RANKED or len(set(ids)) < len(ids):
         raise InputError(f"Rank up to {MOST_RANKED} activities, each once.")
@@ -41,14 +38,8 @@ def check_ranking(ranking: Ranking, dataset: Dataset) -> None:
 
 
 def rankings_frame(rankings: Iterable[Ranking], items: pl.DataFrame) -> pl.DataFrame:
-    """The latest of each, in the schema of `Dataset.rankings`."""
-    schema = pl.Schema(
-        {
-            **dict.fromkeys(_IDENTITY, pl.String()),
-            "ranked_gwa_ids": pl.List(pl.String),
-            "rationale": pl.String(),
-        }
-    )
+    """Give the latest of each ranking, in the schema of `Dataset.rankings`."""
+    schema = dict.fromkeys(Ranking.__struct_fields__, pl.String()) | {"ranked_gwa_ids": pl.List(pl.String)}
     frame = pl.DataFrame([msgspec.structs.astuple(each) for each in rankings], schema=schema, orient="row")
     frame = frame.unique(_IDENTITY, keep="last").filter(pl.col("ranked_gwa_ids").list.len() > 0)
     frame = with_rows(frame, items).select("row", *schema, labelled_by=pl.lit("human"))

@@ -16,8 +16,8 @@ from benchtui.policy.file import describe_change, to_dict
 from benchtui.policy.model import Policy
 from benchtui.store import locate, marks
 from benchtui.store.database import Edit
-from benchtui.store.log import Draft, Log
-from benchtui.store.marks import FIELDS, FLAGGED, KEPT
+from benchtui.store.log import Draft, EditLog
+from benchtui.store.marks import FIELDS, FLAGGED, KEPT, text_hashes
 from benchtui.store.merge import Merge, joined, plan_merge
 from benchtui.store.policy_edits import Patch, patch_between, patched_if_valid
 from benchtui.store.policy_files import names_a_file
@@ -38,16 +38,16 @@ class Store:
 
     def __init__(self, dataset: Dataset, db: Path | str | None = None, author: str | None = None) -> None:
         self.dataset = dataset
-        self.author = str(_storable(author or default_author()))
+        self.author = encodable(author or default_author())
         self.path = locate.default_path(dataset) if db is None else Path(db).expanduser().absolute()
         self._named_by_user = db is not None
-        self._log = Log(dataset, self.path, self.author)
+        self._log = EditLog(dataset, self.path, self.author)
         self._start: Patch = {}
         self._started: tuple[Policy, Patch, Policy] | None = None
 
     def close(self) -> None:
         """Let the next workbench undo this one's edits. The end of the process does the same."""
-        self._log.session.end()
+        self._log.run.end()
 
     def refresh(self) -> list[Edit]:
         """Take in what others have saved, and return what they did since the last call. Cheap to poll."""
@@ -59,11 +59,11 @@ class Store:
     # Marks
 
     def marks(self) -> pl.DataFrame:
-        """row, task, item, text_hash and MARK_COLUMNS, per marked item. The same object until it changes."""
+        """Each marked item has row, KEY, text_hash and MARK_COLUMNS. The frame is reused until an edit."""
         return self._log.marks.current
 
     def flagged_keys(self) -> list[tuple[str, str]]:
-        """For `Policy.excluding`."""
+        """The flagged items are given as `Policy.excluding` takes them."""
         flagged = self.marks().filter(pl.col("row").is_not_null(), flag=FLAGGED)
         return list(zip(flagged["task"].to_list(), flagged["item"].to_list(), strict=True))
 
@@ -76,34 +76,26 @@ class Store:
         return self._edit_marks(rows, flag, reason if flag else "", note)
 
     def set_note(self, rows: SomeRows, note: str) -> Edit | None:
-        """An empty note removes it."""
+        """Replace the items' note. An empty one removes it."""
         return self._edit_marks(rows, None, None, note)
 
     def _edit_marks(
         self, rows: SomeRows, flag: str | None, reason: str | None, note: str | None
     ) -> Edit | None:
         seen = self.marks()
-        chosen = (
-            pl.Series("row", np.asarray(rows, np.int64).ravel(), pl.UInt32).sort().unique(maintain_order=True)
-        )
+        chosen = pl.Series("row", np.unique(np.asarray(rows, np.int64)), pl.UInt32)
+        texts = dict.fromkeys(FIELDS) | {"flag": flag, "reason": reason, "note": note}
         asked = self.dataset.items.select(pl.col(KEY).gather(chosen)).with_columns(
             chosen,
-            self._log.marks.hashes(chosen),
-            *(
-                pl.lit(_storable(text), pl.String).alias(n)
-                for n, text in zip(FIELDS, [flag, reason, note, None, None], strict=True)
-            ),
+            text_hashes(self.dataset.items, chosen),
+            **{name: pl.lit(text and encodable(text), pl.String) for name, text in texts.items()},
         )
 
         def compose() -> list[Draft]:
             changes = self._against_current(asked, seen) if asked.height else asked
             if changes.is_empty():
                 return []
-            what = (
-                " ".join(changes.select(KEY).row(0))
-                if changes.height == 1
-                else counted(changes.height, "item")
-            )
+            what = _first(changes) if changes.height == 1 else counted(changes.height, "item")
             return [Draft("marks", f"{_VERBS[flag]} {what}", marks.encode(changes), changes.height)]
 
         return self._log.append(compose)
@@ -141,16 +133,11 @@ class Store:
             changes = plans[-1].changes
             if dry_run or changes.is_empty():
                 return []
-            summary = f"import {counted(changes.height, 'item')} from {_storable(origin)}"
+            summary = f"import {counted(changes.height, 'item')} from {encodable(origin)}"
             return [Draft("marks", summary, marks.encode(changes), changes.height)]
 
         self._log.append(compose)
         return plans[-1]
-
-    def history(self, row: int) -> pl.DataFrame:
-        """Every change made to one item, oldest first: FIELDS (null if left as it was) and `undone`."""
-        undone = pl.col("edit").is_in(list(self._log.history.undone))
-        return self._log.marks.changes.filter(row=row).select(*FIELDS, undone=undone)
 
     def notices(self) -> list[Notice]:
         """What a reader of the marks must be told."""
@@ -158,14 +145,14 @@ class Store:
         if (changed := current.filter("text_changed")).height:
             text = (
                 f"The text, choices or answer of {counted(changed.height, 'marked item')} changed after the "
-                f"mark was made (first: {' '.join(changed.select(KEY).row(0))}). The filter text_changed "
+                f"mark was made (first: {_first(changed)}). The filter text_changed "
                 "lists them; mark one again to confirm it."
             )
             found.append(Notice("text-changed", "marked items changed", text))
         if (absent := current.filter(pl.col("row").is_null())).height:
             text = (
                 f"{self.path} has marks on {counted(absent.height, 'item')} that these sources lack "
-                f"(first: {' '.join(absent.select(KEY).row(0))}). They stay saved."
+                f"(first: {_first(absent)}). They stay saved."
             )
             found.append(Notice("marks-absent", "marks on other items", text))
         return found
@@ -253,9 +240,8 @@ class Store:
     ) -> Edit | None:
         """Rank an item's activities, most relevant first, under the author's name. No ids withdraws it."""
         task, item = self.dataset.items.select(KEY).row(row)
-        ranking = Ranking(
-            task, item, perspective, rater or self.author, list(ids), _storable(rationale) or None
-        )
+        rationale = encodable(rationale) if rationale else None
+        ranking = Ranking(task, item, perspective, rater or self.author, list(ids), rationale)
         check_ranking(ranking, self.dataset)
         draft = Draft("ranking", f"rank {task} {item} for {perspective}", msgspec.json.encode(ranking), 1)
         return self._log.append(lambda: [draft])
@@ -273,7 +259,7 @@ class Store:
         return int(rows[0]) if len(rows) else None
 
     def set_position(self, queue: str, row: int | None) -> None:
-        """None goes back to the start. This is a bookmark, not an edit: undo passes over it."""
+        """Bookmark a row, or with None the start. This is not an edit, so undo passes over it."""
         if row is None and not self.path.exists():
             return
         with self._log.lock:
@@ -293,6 +279,7 @@ class Store:
         return self._switch("undo")
 
     def redo(self) -> Edit | None:
+        """Put the edit that was last undone back into effect, and return it."""
         return self._switch("redo")
 
     def _switch(self, action: str) -> Edit | None:
@@ -326,10 +313,10 @@ class Store:
     def adopt(self, offer: locate.Offer) -> None:
         """Carry on with an offered audit, now and whenever these sources are opened."""
         with self._log.lock:
-            log = Log(self.dataset, offer.path, self.author)
+            log = EditLog(self.dataset, offer.path, self.author)
             locate.link(self.path, offer)
             self._log = log
 
 
-def _storable(text: str | None) -> str | None:
-    return text and encodable(text)
+def _first(items: pl.DataFrame) -> str:
+    return " ".join(items.select(KEY).row(0))

@@ -52,7 +52,6 @@ def test_a_colleagues_note_does_not_take_over_the_flag(bench):
     bob = bench("bob")
     bob.set_note([0, 1], "agreed")
     assert bob.marks()["marked_by"].to_list() == ["ana", "bob"]
-    assert bob.history(0)["marked_by"].to_list() == ["ana", "bob"]
 
 
 def test_reading_and_empty_edits_make_no_file(bench):

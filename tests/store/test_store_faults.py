@@ -83,9 +83,10 @@ for n in range(20):
         print(file=process.stdin, flush=True)
     assert [process.wait() for process in processes] == [0, 0]
     store = bench()
-    for row in (0, 1):
-        assert store.history(row)["note"].drop_nulls().to_list() == [str(n) for n in range(20)]
-        assert store.history(row).height == 40
+    assert store.marks().select("note", "reason").rows() == [("19", "19")] * 2
+    with closing(sqlite3.connect(store.path)) as file:
+        counts = file.execute("SELECT count(*) FROM edits GROUP BY session").fetchall()
+    assert counts == [(40,), (40,)]
 
 
 def test_a_full_disk_refuses_the_edit_and_leaves_the_file(child, bench, tmp_path):

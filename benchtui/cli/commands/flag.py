@@ -1,8 +1,7 @@
 """`benchtui flag`."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -20,8 +19,7 @@ if TYPE_CHECKING:
 _VERBS = {"flagged": ("flag", "Flagged"), "kept": ("keep", "Kept"), "": ("clear", "Cleared")}
 
 
-@dataclass(frozen=True)
-class Request:
+class MarkRequest(NamedTuple):
     status: str  # "flagged", "kept", or "" to clear
     reason: str | None
     note: str | None
@@ -67,7 +65,7 @@ def command(
     if clear and reason:
         raise click.UsageError("--clear removes the reason. To say why, use --note.")
     reason, note = (text and encodable(text) for text in (reason, note))  # stray bytes
-    request = Request("" if clear else "kept" if keep else "flagged", reason, note, dry_run)
+    request = MarkRequest("" if clear else "kept" if keep else "flagged", reason, note, dry_run)
     opened = open_audit(options)
     tell_of_store(opened.store)
     if listing is None:
@@ -103,7 +101,7 @@ def _matching(opened: Opened, where: str) -> "pl.DataFrame":
     return chosen
 
 
-def _mark(store: "Store", chosen: "pl.DataFrame", request: Request) -> None:
+def _mark(store: "Store", chosen: "pl.DataFrame", request: MarkRequest) -> None:
     if not request.status and request.note is None:
         chosen = chosen.drop_nulls("flag")
     verb, done = _VERBS[request.status]
@@ -125,7 +123,7 @@ def _mark(store: "Store", chosen: "pl.DataFrame", request: Request) -> None:
     say(f"Saved in {store.path}." if edit else "Nothing changed.")
 
 
-def _merge(store: "Store", theirs: "pl.DataFrame", listing: Path, request: Request) -> None:
+def _merge(store: "Store", theirs: "pl.DataFrame", listing: Path, request: MarkRequest) -> None:
     from benchtui.store.merge import with_texts
 
     merge = store.merge(with_texts(theirs, request.reason, request.note), listing.name, request.dry_run)

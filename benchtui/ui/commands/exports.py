@@ -33,18 +33,8 @@ from benchtui.ui.widgets.layout import abridged
 
 #: Some terminals silently drop a longer OSC 52 sequence: this is just under 100,000 bytes in base64.
 CLIPBOARD_BYTES = 74_000
-_COPIED = (
-    "task",
-    "item",
-    "welfare_auto",
-    "welfare_aug",
-    "cost",
-    "sigma",
-    "dominated_by",
-    "weight",
-    "imputed",
-)
-_COPIED_MARKS = ("flag", "reason", "note", *EVIDENCE, "warnings")
+_COPIED = ("task", "item", "welfare_auto", "welfare_aug", "cost", "sigma", "dominated_by", "weight")
+_COPIED_LABELS = ("imputed", "flag", "reason", "note", *EVIDENCE, "warnings")
 #: By the ending of the suggested name, the formats that a file may have instead.
 _FORMATS = {"csv": TABLE_FORMATS, "html": ("html", "markdown"), "json": ("json",)}
 
@@ -59,7 +49,7 @@ def complete_path(typed: str) -> tuple[int, Sequence[str]]:
     try:
         with os.scandir(os.path.expanduser(folder or ".")) as entries:
             found = [e for e in islice(entries, 5000) if e.name.startswith(start) and e.name != start]
-            names = [e.name + "/" * e.is_dir() for e in found if start or not e.name.startswith(".")]
+            names = [f"{e.name}/" if e.is_dir() else e.name for e in found if start or e.name[0] != "."]
     except (OSError, ValueError):
         return 0, ()
     return len(start), sorted(names) if typed else ()
@@ -207,8 +197,10 @@ def copy(pane: Pane[Any]) -> None:
             text = printable("\n".join(" ".join(key) for key in keys.iter_rows()))
         else:
             frame, _ = items_frame(audit, chosen, marks.frame)
-            names = [name for name in (*_COPIED, *_COPIED_MARKS) if frame[name].count()]
-            text = table_text(frame[names + ["text"] * (chosen.height == 1 and "text" in frame)], format)
+            names = [name for name in (*_COPIED, *_COPIED_LABELS) if frame[name].count()]
+            if chosen.height == 1 and "text" in frame:
+                names.append("text")
+            text = table_text(frame[names], format)
         if not fits_clipboard(text):
             raise too_much
         return text, chosen.height
