@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from benchtui.dataset import KEY, Dataset
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
-from benchtui.policy.file import describe_change, to_dict
+from benchtui.policy.changes import describe_change
+from benchtui.policy.file import to_dict
 from benchtui.policy.model import Policy
 from benchtui.store import locate, marks
 from benchtui.store.database import Edit

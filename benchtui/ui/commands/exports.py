@@ -11,12 +11,13 @@ import polars as pl
 
 from benchtui import files
 from benchtui.api import Audit
+from benchtui.audit.items.columns import EVIDENCE
 from benchtui.audit.items.table import quick_table
 from benchtui.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.export.flag_lists import read_flag_list
 from benchtui.export.formats import EXTENSIONS, TABLE_FORMATS, format_of
-from benchtui.export.items import EVIDENCE, export_items, export_weights, items_frame
+from benchtui.export.items import export_items, export_weights, items_frame
 from benchtui.export.samples import export_samples
 from benchtui.export.tables import table_text
 from benchtui.notice import Notice
