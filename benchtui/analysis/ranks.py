@@ -31,7 +31,7 @@ def reversed_pairs(before: Floats, after: Floats) -> Rows:
     return np.column_stack([first, second])[np.lexsort((place[first], place[second]))]
 
 
-class Gap(NamedTuple):
+class WeightedGap(NamedTuple):
     """One model's lead over another, under two weightings of the same items."""
 
     uniform: float
@@ -44,13 +44,13 @@ class Gap(NamedTuple):
     fragility: float | None
 
 
-def explain_gap(difference: Floats, uniform: Floats, weighted: Floats) -> Gap:
+def explain_gap(difference: Floats, uniform: Floats, weighted: Floats) -> WeightedGap:
     """`difference` is per item, and each of the two weightings sums to 1."""
     before, after = float(uniform @ difference), float(weighted @ difference)
     flips = before * after < 0 and min(abs(before), abs(after)) > TOLERANCE
     stakes = weighted * difference
     lost, won = sorted((float(stakes[stakes > 0].sum()), -float(stakes[stakes < 0].sum())))
-    return Gap(
+    return WeightedGap(
         uniform=before,
         weighted=after,
         drivers=(weighted - uniform) * difference,

@@ -41,7 +41,7 @@ class Coverage:
 
 
 def _values(board: Leaderboard) -> tuple[Floats, Floats]:
-    """Normalised scores and their weights, components by models. NaN where one takes no part."""
+    """Gives normalised scores and their weights, components by models. NaN where one takes no part."""
     recipe, totals = board.pipeline.recipe, board.pipeline.weighted
     weights = recipe.component_weights(totals)
     return np.where(weights > 0, recipe.normalised(recipe.observed(totals)), np.nan), weights
@@ -53,7 +53,7 @@ def _active(board: Leaderboard) -> Rows:
 
 @derived
 def component_scores(audit: AuditContext) -> pl.DataFrame:
-    """A row per component with weight, and model. Item weights have mean 1 within each component."""
+    """Gives a row per weighted component and model. Item weights have mean 1 within each component."""
     board = leaderboard(audit)
     pipeline, recipe, totals = board.pipeline, board.pipeline.recipe, board.pipeline.weighted
     observed, sizes = recipe.observed(totals), pipeline.uniform.mass
@@ -175,27 +175,16 @@ def pareto(audit: AuditContext) -> pl.DataFrame:
     wins = analysis.head_to_head(values).reshape(len(models), len(models))
     dominates = (wins > 0) & (wins.T == 0)
     leading = values >= values.max(axis=1, keepdims=True, initial=-np.inf) - TOLERANCE
-    rows = [
-        (
-            board.models[model],
-            not dominates[:, place].any(),
-            int(dominates[:, place].sum()),
-            board.models[models[dominates[:, place].argmax()]] if dominates[:, place].any() else None,
-            [board.pipeline.layout.components[c] for c in active[leading[:, place]]],
-            int(wins[place, 0]),
-            int(wins[0, place]),
-        )
-        for place, model in enumerate(models)
-    ]
-    schema = pl.Schema(
-        {
-            "model": pl.String(),
-            "on_frontier": pl.Boolean(),
-            "dominated_by": pl.Int64(),
-            "dominator": pl.String(),
-            "leads": pl.List(pl.String),
-            "wins_against_top": pl.Int64(),
-            "losses_to_top": pl.Int64(),
-        }
-    )
-    return pl.DataFrame(rows, schema, orient="row")
+    names, components = pl.Series(board.models).gather(models), np.array(board.pipeline.layout.components)
+    columns = {
+        "model": names,
+        "on_frontier": ~dominates.any(axis=0),
+        "dominated_by": dominates.sum(axis=0),
+        "dominator": names.gather(
+            pl.Series([over.argmax() if over.any() else None for over in dominates.T], dtype=pl.Int64)
+        ),
+        "leads": pl.Series([components[active[own]].tolist() for own in leading.T], dtype=pl.List(pl.String)),
+        "wins_against_top": wins[:, :1].ravel(),
+        "losses_to_top": wins[:1].ravel(),
+    }
+    return pl.DataFrame(columns)

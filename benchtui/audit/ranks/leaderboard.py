@@ -8,19 +8,20 @@ import numpy as np
 from benchtui.analysis.composite import Recipe, Totals, ratio
 from benchtui.analysis.ranks import TOLERANCE, rank, reversed_pairs
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.ranks.score_matrix import Layout, layout, scale
+from benchtui.audit.ranks.score_matrix import ArrangedScores, anchors, layout
 from benchtui.audit.weights.weights import weights
 from benchtui.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 from benchtui.text import counted
+from benchtui.text import listed as listed
 
 
 @dataclass(frozen=True, eq=False)
 class Pipeline:
     """What the scores were computed from. `used` and `weights` have an entry per row of `layout.matrix`."""
 
-    layout: Layout
+    layout: ArrangedScores
     recipe: Recipe
     used: Mask
     #: Each item's share of the weighted score, with component weights applied. Sums to 1.
@@ -67,33 +68,34 @@ class Leaderboard:
         return self.models.index(model)
 
     def names(self, models: Mask) -> list[str]:
-        """The models of a mask, best first."""
+        """Names the models of a mask, best first."""
         return [self.models[model] for model in self.order if models[model]]
 
 
 @derived
 def leaderboard(audit: AuditContext, variant: str = "") -> Leaderboard:
     """Raises InputError where there are no scores, or the composite policy does not fit them."""
-    arrangement, anchors, composite = layout(audit, variant), scale(audit, variant), audit.policy.composite
+    arrangement, scale, composite = layout(audit, variant), anchors(audit, variant), audit.policy.composite
     models, item_weights = arrangement.scores.models, weights(audit)
-    included = (anchors.weight > 0)[arrangement.component_of]
+    included = (scale.weight > 0)[arrangement.component_of]
     values = item_weights.values[arrangement.rows]
     used = included & ~np.isnan(values)
-    shares = _shares(np.where(used, values, 0.0), used, arrangement, anchors.weight, composite.states_weights)
+    shares = _shares(np.where(used, values, 0.0), used, arrangement, scale.weight, composite.states_weights)
     weighted = arrangement.matrix.totals(shares[None]).at(0)
     plain, whole = _unweighted(audit, arrangement, np.packbits([used, included], axis=1).tobytes())
     items, items_scored = int(used.sum()), plain.seen.sum(axis=0).astype(np.intp)
     complete = items_scored == items
     if composite.missing == "block" and not complete.all():
         raise InputError(
-            f'composite.missing is "block", and {_lacking(models, items_scored, items)}. Score or exclude '
+            f'composite.missing is "block", and results are incomplete for '
+            f"{_lacking(models, items_scored, items)}. Score or exclude "
             'those items, or set composite.missing to "no-rank", "baseline" or "renormalize".'
         )
     coverage = np.where(complete, 1.0, weighted.seen.sum(axis=0))
     recipe = Recipe(
-        baseline=anchors.baseline,
-        reference=anchors.reference,
-        stated=anchors.weight if composite.states_weights else None,
+        baseline=scale.baseline,
+        reference=scale.reference,
+        stated=scale.weight if composite.states_weights else None,
         ranked=complete if composite.missing == "no-rank" else coverage > 0,
         aggregate=composite.aggregate,
         clamp=composite.clamp,
@@ -132,8 +134,8 @@ def leaderboard(audit: AuditContext, variant: str = "") -> Leaderboard:
 
 
 @derived
-def _unweighted(audit: AuditContext, arrangement: Layout, masks: bytes) -> tuple[Totals, Totals]:
-    """Plain totals over two packed masks of items. Most edits of the weights leave the masks alone."""
+def _unweighted(audit: AuditContext, arrangement: ArrangedScores, masks: bytes) -> tuple[Totals, Totals]:
+    """Gives plain totals over two packed masks of items. Most edits of the weights leave the masks alone."""
     packed = np.frombuffer(masks, np.uint8).reshape(2, -1)
     totals = arrangement.matrix.totals(
         np.unpackbits(packed, axis=1, count=len(arrangement.rows)).astype(float)
@@ -141,7 +143,7 @@ def _unweighted(audit: AuditContext, arrangement: Layout, masks: bytes) -> tuple
     return totals.at(0), totals.at(1)
 
 
-def _shares(values: Floats, used: Mask, arrangement: Layout, stated: Floats, states: bool) -> Floats:
+def _shares(values: Floats, used: Mask, arrangement: ArrangedScores, stated: Floats, states: bool) -> Floats:
     if not stated.any():
         raise InputError("Every component has weight 0. Raise composite.weight, or one component's weight.")
     if not used.any():
@@ -174,16 +176,10 @@ def _check_aggregate(pipeline: Pipeline) -> None:
             )
 
 
-def listed(names: Sequence[str], most: int = 3) -> str:
-    """ "a, b, c and 4 more"."""
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
 def _lacking(models: Sequence[str], scored: Rows, items: int) -> str:
     short = sorted((models[model], scored[model]) for model in np.flatnonzero(scored < items).tolist())
     detail = listed([f"{name} has {count:,}" for name, count in short])
-    return f"results are incomplete for {counted(len(short), 'model')} (of {items:,} scores, {detail})"
+    return f"{counted(len(short), 'model')} (of {items:,} scores, {detail})"
 
 
 _INCOMPLETE = {
@@ -208,7 +204,8 @@ def _notices(audit: AuditContext, board: Leaderboard) -> Iterator[Notice]:
     if incomplete := int((board.items_scored < board.items).sum()):
         title, effect = _INCOMPLETE[composite.missing]
         lacking = _lacking(board.models, board.items_scored, board.items)
-        yield Notice("incomplete", f"{counted(incomplete, 'model')} {title}", f"R{lacking[1:]}. {effect}")
+        text = f"Results are incomplete for {lacking}. {effect}"
+        yield Notice("incomplete", f"{counted(incomplete, 'model')} {title}", text)
     if differences := _protocol_differences(arrangement):
         text = (
             f"The models were scored under differing protocols ({differences}), which can change their order."
@@ -244,7 +241,7 @@ def _component_notices(audit: AuditContext, board: Leaderboard) -> Iterator[Noti
         yield Notice("scales", "components differ in scale", text)
 
 
-def _protocol_differences(arrangement: Layout) -> str:
+def _protocol_differences(arrangement: ArrangedScores) -> str:
     seen: dict[str, set[str]] = {}
     for protocol in arrangement.scores.protocols.values():
         for name, value in protocol.items():

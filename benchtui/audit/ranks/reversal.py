@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 import polars as pl
 
-from benchtui.analysis.ranks import Gap, explain_gap
+from benchtui.analysis.ranks import WeightedGap, explain_gap
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.dataset import KEY, Floats
@@ -39,7 +39,7 @@ class Explanation:
 
 @derived
 def explain_reversal(audit: AuditContext, a: str | int, b: str | int) -> Explanation:
-    """Any two models, by name or by index, in either order."""
+    """Explains the gap between any two models, given by name or by index, in either order."""
     board = leaderboard(audit)
     first, second = board.index(a), board.index(b)
     if board.rank_uniform[second] < board.rank_uniform[first]:
@@ -63,7 +63,9 @@ def explain_reversal(audit: AuditContext, a: str | int, b: str | int) -> Explana
     )
 
 
-def _drivers(audit: AuditContext, board: Leaderboard, first: int, second: int) -> tuple[Gap, pl.DataFrame]:
+def _drivers(
+    audit: AuditContext, board: Leaderboard, first: int, second: int
+) -> tuple[WeightedGap, pl.DataFrame]:
     pipeline, arrangement = board.pipeline, board.pipeline.layout
     one, other = arrangement.matrix.column(first), arrangement.matrix.column(second)
     difference = _normalised(board, first) - _normalised(board, second)

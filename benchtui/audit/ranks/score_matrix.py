@@ -1,6 +1,6 @@
-"""The scores arranged by component, and the composite policy checked against them. No weights here."""
+"""The scores arranged by component, and the composite policy checked against them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,14 @@ import polars as pl
 
 from benchtui.analysis.composite import ScoreMatrix, ratio
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures import responses
 from benchtui.dataset import Floats, Mask, Rows, Scores
 from benchtui.errors import InputError, suggest
 from benchtui.policy.composite import CHANCE, check_anchors
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ArrangedScores:
     scores: Scores
     components: tuple[str, ...]
     #: These two have one entry per row of `matrix`: its row of `Dataset.items`, and its component.
@@ -31,8 +32,8 @@ class Layout:
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
-    """One entry per component."""
+class Anchors:
+    """Arrays have one entry per component."""
 
     baseline: Floats
     reference: Floats
@@ -40,7 +41,7 @@ class Scale:
 
 
 def scores_of(audit: AuditContext, variant: str = "") -> Scores:
-    scores = audit.dataset.scores
+    scores = responses.scores(audit)
     if scores is None or not len(scores.rows):
         raise InputError(
             "There are no model scores to rank. Add a table with the columns task, item, model and score, "
@@ -50,7 +51,7 @@ def scores_of(audit: AuditContext, variant: str = "") -> Scores:
 
 
 @derived
-def arranged(audit: AuditContext, by: str, variant: str) -> Layout:
+def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
     scores, items = scores_of(audit, variant), audit.dataset.items
     labels = items[by].gather(scores.rows)
     names = labels.unique(maintain_order=True).to_list()
@@ -66,7 +67,7 @@ def arranged(audit: AuditContext, by: str, variant: str) -> Layout:
         choices = items["choices"].list.len().fill_null(0).to_numpy()[rows].astype(np.float64)
     guess = ratio(np.ones(len(rows)), np.where(choices > 1, choices, 0))
     outside = (matrix.values.min(axis=1) < 0) | (matrix.values.max(axis=1) > 1)
-    return Layout(
+    return ArrangedScores(
         scores=scores,
         components=tuple(names),
         rows=rows,
@@ -77,13 +78,13 @@ def arranged(audit: AuditContext, by: str, variant: str) -> Layout:
     )
 
 
-def layout(audit: AuditContext, variant: str = "") -> Layout:
+def layout(audit: AuditContext, variant: str = "") -> ArrangedScores:
     return arranged(audit, audit.policy.composite.by, variant)
 
 
 @derived
 def named_rows(audit: AuditContext) -> Mapping[str, Mapping[str, Rows]]:
-    """By "task" and by "family", then by name: the scored rows of `Dataset.items`."""
+    """Gives the scored rows of `Dataset.items`, by "task" or "family" and then by name."""
     found = {}
     for by in ("task", "family"):
         groups = arranged(audit, by, "")
@@ -94,7 +95,7 @@ def named_rows(audit: AuditContext) -> Mapping[str, Mapping[str, Rows]]:
 
 
 def rows_named(audit: AuditContext, key: str, name: str) -> Rows:
-    """The scored rows of a task or a family. A name that is both means the kind that components are."""
+    """Gives the scored rows of a task or a family. A name that is both means the kind that components are."""
     groups = named_rows(audit)
     known = {**groups["family"], **groups["task"], **groups[audit.policy.composite.by]}
     if name not in known:
@@ -103,22 +104,22 @@ def rows_named(audit: AuditContext, key: str, name: str) -> Rows:
 
 
 @derived
-def scale(audit: AuditContext, variant: str) -> Scale:
+def anchors(audit: AuditContext, variant: str = "") -> Anchors:
     composite, arrangement = audit.policy.composite, layout(audit, variant)
     _check_names(audit)
-    anchors = []
+    found = []
     for index, name in enumerate(arrangement.components):
         baseline, reference = composite.anchors(name)
         if isinstance(baseline, str):
             baseline = _chance(audit, arrangement, index)
             check_anchors(f"composite.components.{name}", composite.direction_of(name), baseline, reference)
-        anchors.append((baseline, reference, composite.weight_of(name)))
-    return Scale(*np.array(anchors).T)
+        found.append((baseline, reference, composite.weight_of(name)))
+    return Anchors(*np.array(found).T)
 
 
 def _check_names(audit: AuditContext) -> None:
     composite, known = audit.policy.composite, layout(audit).components
-    for name in _unknown(composite.components, known):
+    for name in sorted(composite.components.keys() - set(known)):
         other = "family" if composite.by == "task" else "task"
         remedy = suggest(name, known)
         if name in named_rows(audit)[other]:
@@ -132,11 +133,7 @@ def _check_names(audit: AuditContext) -> None:
             rows_named(audit, f"composite.gates.{name}.component", gate.component)
 
 
-def _unknown(names: Iterable[str], known: Iterable[str]) -> list[str]:
-    return sorted(set(names) - set(known))
-
-
-def _chance(audit: AuditContext, arrangement: Layout, index: int) -> float:
+def _chance(audit: AuditContext, arrangement: ArrangedScores, index: int) -> float:
     name = arrangement.components[index]
     own = audit.policy.composite.components.get(name)
     key = f"composite.components.{name}.baseline" if own and own.baseline else "composite.baseline"

@@ -15,7 +15,7 @@ from benchtui.audit.weights.weights import weights
 from benchtui.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.policy.composite import CHANCE, CHOICES, Component
-from benchtui.policy.model import RULES
+from benchtui.policy.rules import RULES
 from benchtui.progress import report
 
 FACTORS = (0.1, 10.0)
@@ -45,6 +45,10 @@ class Scenario:
     #: Whether it ranks just the models that the stated leaderboard does, so that ranks can be compared.
     comparable: bool
     flips: Rows  # (ahead as stated, ahead here)
+
+    @property
+    def models(self) -> int:
+        return int(np.count_nonzero(self.ranks))
 
     @property
     def label(self) -> str:
@@ -92,7 +96,7 @@ def sweep(audit: AuditContext) -> Sweep:
 
 
 def also_excluding(audit: AuditContext, keys: Iterable[tuple[str, str]]) -> Scenario:
-    """The leaderboard without these (task, item) pairs. Saved flags are no input, so the sweep has none."""
+    """Ranks without these (task, item) pairs. Saved flags are no input, so the sweep has no such setting."""
     change = _Change("exclusions", "more", {"excluded": audit.policy.excluding(keys).excluded})
     return _run(audit, leaderboard(audit), change)
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks import components
-from benchtui.audit.ranks.gates import gate_results, standing
+from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.reversal import explain_reversal, reversal_measures
@@ -28,7 +28,7 @@ def _names(board: Leaderboard, models: Rows) -> pl.Series:
 
 
 def point_scores(audit: AuditContext) -> pl.DataFrame:
-    """The table of models without its intervals, which take far longer."""
+    """Gives the table of models without its intervals, which take far longer."""
     board = leaderboard(audit)
     columns = {
         "model": board.models,
@@ -116,7 +116,7 @@ def _gates(audit: AuditContext) -> pl.DataFrame:
             gate.items,
             int(gate.scored[m]),
         )
-        for gate in gate_results(audit)
+        for gate in standing(audit).gates
         for m in board.order
     ]
     schema = dict.fromkeys(("gate", "rule", "model", "status", "reason"), pl.String)
@@ -154,29 +154,14 @@ def _stability(audit: AuditContext) -> pl.DataFrame:
 
 def _scenarios(audit: AuditContext) -> pl.DataFrame:
     rows = [
-        {"setting": each.setting, "value": each.value, "skipped": each.skipped}
+        (each.setting, each.value, None, None, None, None, each.skipped)
         if each.skipped
-        else {
-            "setting": each.setting,
-            "value": each.value,
-            "items": each.items,
-            "winners": list(each.winners),
-        }
-        | {"models": int(np.count_nonzero(each.ranks)), "flips": len(each.flips)}
+        else (each.setting, each.value, each.items, each.models, list(each.winners), len(each.flips), None)
         for each in sweep(audit).scenarios
     ]
-    schema = pl.Schema(
-        {
-            "setting": pl.String(),
-            "value": pl.String(),
-            "items": pl.Int64(),
-            "models": pl.Int64(),
-            "winners": pl.List(pl.String),
-            "flips": pl.Int64(),
-            "skipped": pl.String(),
-        }
-    )
-    return pl.DataFrame(rows, schema)
+    counts = dict.fromkeys(("items", "models"), pl.Int64)
+    outcome = {"winners": pl.List(pl.String), "flips": pl.Int64(), "skipped": pl.String()}
+    return pl.DataFrame(rows, {"setting": pl.String, "value": pl.String, **counts, **outcome}, orient="row")
 
 
 _BUILDERS: Mapping[str, Callable[[AuditContext], pl.DataFrame]] = {
