@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from benchtui.policy.fields import FIELDS
 from benchtui.policy.file import from_toml
-from benchtui.policy.model import FIELDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

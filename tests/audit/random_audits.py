@@ -7,7 +7,8 @@ import polars as pl
 
 from benchtui.analysis.activities import builtin_activities
 from benchtui.policy.composite import read_composite
-from benchtui.policy.model import MISSING, PARETO, RULES
+from benchtui.policy.fields import FIELDS
+from benchtui.policy.rules import RULES
 
 TASKS = ("mathqa", "mmlu_a", "mmlu_b", "piqa")
 AXES = ("pt", "sft", "rl")
@@ -85,9 +86,9 @@ def random_changes(r, dataset, most=5):
     """A few settings for `Policy.replace`. Most suit the dataset, and some do not."""
     task, item, family = dataset.items.select("task", "item", "family").row(r.randrange(dataset.items.height))
     options = {
-        "rule": [None, *RULES],
-        "missing": MISSING,
-        "pareto": PARETO,
+        "rule": [None, *(name for name in RULES if name != "given")],
+        "missing": list(FIELDS["missing"].choices),
+        "pareto": list(FIELDS["pareto"].choices),
         "risk": [0.01, 1, 100],
         "mix": [0, 0.3, 1],
         "floor": [0, 1, 2.5],
