@@ -30,6 +30,7 @@ class Options:
     db: Path | None = None
     select: Mapping[str, str] = field(default_factory=dict)
     mapping: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
     #: The policy's fields that options set.
     changes: Mapping[str, Any] = field(default_factory=dict)
 
@@ -71,6 +72,12 @@ def _switch(name: str, help: str) -> Callable[[Any], Any]:
     return click.option(f"--{name}/--no-{name}", default=None, help=help)
 
 
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    help="The encoding of your text files, such as cp1251 or shift_jis. UTF-8, UTF-16 and Windows-1252 "
+    "are detected without it.",
+)
 _SOURCE_OPTIONS = (
     click.argument("sources", nargs=-1, metavar="[SOURCE]..."),
     click.option(
@@ -88,6 +95,7 @@ _SOURCE_OPTIONS = (
         metavar="ROLE=COLUMN",
         help="Say which of your columns is the score, item, model and so on. Repeatable.",
     ),
+    encoding_option,
     click.option(
         "--db",
         type=click.Path(path_type=Path),
@@ -142,7 +150,9 @@ def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
         settings = {name: given.pop(name) for name in _POLICY_OPTIONS}
         changes = {name: value for name, value in settings.items() if value not in (None, (), {})}
         _changed(Policy(), changes)  # a wrong value is refused before any slow work
-        shared = {name: given.pop(name) for name in ("sources", "policy", "db", "select", "mapping")}
+        shared = {
+            name: given.pop(name) for name in ("sources", "policy", "db", "select", "mapping", "encoding")
+        }
         return command(options=Options(**shared, changes=changes), **given)
 
     for option in reversed([*_SOURCE_OPTIONS, *_POLICY_OPTIONS.values()]):
@@ -157,17 +167,20 @@ def _changed(policy: Policy, changes: Mapping[str, Any]) -> Policy:
         raise InputError(f"--{str(error).replace('prices.', 'price ', 1)}") from error
 
 
-class Opened:
+class OpenedAudit:
     """`audit`, where its policy came from in a few words, and the store, which is read when first used."""
 
     def __init__(self, options: Options, resume: bool) -> None:
-        from benchtui.api import Audit, open_dataset, with_named_raters
+        from benchtui.api import Audit, with_named_raters
+        from benchtui.sources.open import open_sources
         from benchtui.store.policy_files import names_a_file, read_policy
         from benchtui.store.rankings import with_rankings
 
         self.options, name = options, options.policy
         from_file = read_policy(name) if name and names_a_file(name) else None
-        self._as_read = dataset = open_dataset(options.sources, options.select, options.mapping)
+        self._as_read = dataset = open_sources(
+            options.sources, select=options.select, mapping=options.mapping, encoding=options.encoding
+        )
         base, origin = (from_file, f"the file {name}") if from_file else self._saved_policy(resume)
         policy = _changed(base, options.changes)
         if resume:
@@ -198,6 +211,9 @@ class Opened:
             raise
 
 
+Opened = OpenedAudit
+
+
 def _as_typed(changes: Mapping[str, Any]) -> str:
     words = []
     for name, value in changes.items():
@@ -213,7 +229,7 @@ def _as_typed(changes: Mapping[str, Any]) -> str:
     return " ".join(words)
 
 
-def open_audit(options: Options, *, resume: bool = False, quiet: bool = False) -> Opened:
+def open_audit(options: Options, *, resume: bool = False, quiet: bool = False) -> OpenedAudit:
     """Read the sources and settle the policy.
 
     `resume` is for the workbench: it starts from the last policy, and adds analysts' rankings. Unless
@@ -222,7 +238,7 @@ def open_audit(options: Options, *, resume: bool = False, quiet: bool = False) -
     from benchtui.cli.meter import show_progress
 
     with nullcontext() if quiet else show_progress():
-        opened = Opened(options, resume)
+        opened = OpenedAudit(options, resume)
     if not quiet:
         lines = [*account(opened.audit.dataset), f"Policy: {opened.policy_origin}."]
         click.echo(printable("\n".join(lines)), err=True)

@@ -15,6 +15,7 @@ from benchtui.analysis.activities import CREDIT
 from benchtui.dataset import About, Dataset, SourceNote
 from benchtui.errors import InputError, suggest
 from benchtui.sources import columns, find
+from benchtui.sources.formats.raw_table import stem_of
 from benchtui.sources.tables import (
     conditions,
     items,
@@ -35,15 +36,19 @@ _THREADS = 4
 
 
 def open_sources(
-    sources: Sequence[str | Path], *, select: Mapping[str, str] = {}, mapping: Mapping[str, str] = {}
+    sources: Sequence[str | Path],
+    *,
+    select: Mapping[str, str] = {},
+    mapping: Mapping[str, str] = {},
+    encoding: str | None = None,
 ) -> Dataset:
     """Read files and folders, and join them on (task, item). With none, the built-in example.
 
     `select` picks one condition, as in {"prompt": "first"}. `mapping` gives a role to a column, as in
-    {"score": "my_column"}.
+    {"score": "my_column"}. `encoding` is that of the text files, where it cannot be detected.
     """
     paths = find.resolve(sources)
-    readings, notes = _read(paths, select, columns.checked_mapping(mapping))
+    readings, notes = _read(paths, select, columns.checked_mapping(mapping), encoding)
     with blaming(", ".join(map(str, paths))):  # a large table is still being read
         dataset = _combine(paths, readings, _activities(readings, select, notes), notes)
     return replace(dataset, selected=dict(sorted(select.items())))
@@ -130,11 +135,13 @@ def _concurrently(label: str, work: Callable[[_In], _Out], jobs: Sequence[_In]) 
 
 
 def _read(
-    paths: Sequence[Path], select: Mapping[str, str], mapping: Mapping[str, str]
+    paths: Sequence[Path], select: Mapping[str, str], mapping: Mapping[str, str], encoding: str | None
 ) -> tuple[list[Reading], list[SourceNote]]:
     files, notes = find.find_files(paths)
     readings: list[Reading] = []
-    for opened in _concurrently("Reading files", lambda file: open_file(file, select, mapping), files):
+    for opened in _concurrently(
+        "Reading files", lambda file: open_file(file, select, mapping, encoding), files
+    ):
         if isinstance(opened, SourceNote):
             notes.append(opened)
         else:
@@ -254,10 +261,10 @@ def _no_items(paths: Sequence[Path], readings: Sequence[Reading]) -> InputError:
     names = ", ".join(map(str, paths))
     if narrowed := next((reading for reading in readings if reading.choices and reading.skipped), None):
         return InputError(f"{narrowed.table.name} is {narrowed.skipped}. Choose values that occur together.")
-    if warning := next(
-        (text for reading in readings for text in reading.table.warnings if "failed" in text), None
-    ):
-        return InputError(f"No items in {names}: {warning} Run the judge again, or add a table of items.")
+    if any(part.kind == "rankings" and not len(part.keys) for reading in readings for part in reading.parts):
+        return InputError(
+            f"No items in {names}: every ranking failed or is empty. Run the judge again, or add a table of items."
+        )
     return InputError(f"No items in {names}. Add a table of items, primitives, scores or rankings.")
 
 
@@ -269,7 +276,8 @@ def _about(first: Path, readings: Sequence[Reading]) -> About:
     manifests = [reading.manifest for reading in read if reading.manifest]
     credits = [credit for own in manifests for credit in own.credits]
     credits = credits if any("Haupt" in credit for credit in credits) else [*base.credits, *credits]
-    credits += [CREDIT] * any(reading.is_workbank for reading in read)
+    if any(reading.is_workbank for reading in read):
+        credits.append(CREDIT)
     caveats, prices, units = dict(base.caveats), dict(base.prices), dict(base.effort_units)
     for own in reversed(manifests):
         caveats |= own.caveats
@@ -288,4 +296,4 @@ def _about(first: Path, readings: Sequence[Reading]) -> About:
 
 def _name(source: Path) -> str:
     path = source.resolve()
-    return (path.name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem) or About.name
+    return (path.name if path.is_dir() else stem_of(path)) or About.name

@@ -24,7 +24,7 @@ _NOT_A_NUMBER = "is not a number. Correct it, or leave the cell empty if the val
 
 
 class Ambiguous(ValueError):
-    pass
+    """A number, such as 1,200, whose mark could be for thousands or for decimals."""
 
 
 def parse_number(cell: str, decimal: str | None = None) -> float | None:
@@ -128,7 +128,7 @@ def _decimal_mark(table: RawTable, column: str) -> str | None:
 
 
 def finite(table: RawTable, column: str) -> pl.Expr:
-    """As `numbers`, refusing infinity."""
+    """The column as `numbers` gives it, with infinity refused."""
     value = numbers(table, column)
     if not (table.schema[column].is_integer() or table.schema[column] == pl.Boolean):
         table.refuse(value.is_infinite(), column, "is not finite. Correct it, or leave the cell empty.")
@@ -168,7 +168,7 @@ def label(table: RawTable, column: str) -> pl.Expr:
 
 
 def _changes_nothing(table: RawTable, column: str, tidied: pl.Expr) -> bool:
-    """Tried once on each run of equal cells. It spares a long column of tidy labels a copy."""
+    """Whether the labels are tidy already, tried once on each run of equal cells. That spares them a copy."""
     if column not in table.tidy:
         runs = table.frame.select(_run_values(pl.col(column)).alias(column))
         table.tidy[column] = table.collect(runs.select(tidied.eq_missing(pl.col(column)).all())).item()

@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
-from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources import columns, limits
 from benchtui.sources.formats import grid
@@ -17,39 +19,94 @@ from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
 from benchtui.text import counted
 
 _SEPARATORS = ",;\t|"
-_SAMPLE_BYTES = 1 << 20
+_BATCH_CELLS, _BATCH_ROWS = 25_000, 200  # a batch has at least this many of each
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
 
-def read_delimited(path: Path, data: bytes) -> RawTable:
-    if b"\n" not in data:
-        data = data.replace(b"\r", b"\n")
-    elif data[: data.find(b"\n")].endswith(b"\r\r"):  # Python's csv module writes these on Windows
-        data = data.replace(b"\r\r\n", b"\n")
-    sample = _sample(data)
-    declared = re.match(r'"?sep=([,;\t|])', sample)  # Excel's hint
+def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]]) -> RawTable:
+    """`text` gives the file's text in whole lines, each time that it is called. `start` is its beginning."""
+    sample = list(islice(_lines(start), 2 * grid.HEAD_ROWS))
+    declared = re.match(r'"?sep=([,;\t|])', start)  # Excel's hint
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(sample, mark))
-    head, ends = _head(sample, separator)
+    head = _head(sample, separator)
     at = grid.header_row(head)
     if at is None:
         raise Unrecognised(path, "empty", "Give a table with a header row.")
     width = len(head[at])
     limits.check(path, "columns", width, limits.MAX_COLUMNS, "Save it long, with a row per score.")
-    start = len(sample[: ends[at - 1]].encode()) if at else 0
-    body = _read_quickly(data[start:], separator, width)
-    short: list[int] = []
-    if body is None:
-        body, short = _read_carefully(path, data, separator, at, width)
-    table = grid.to_table(path, head[:at], head[at], body)
+    body = _Body(path, separator, width, csv.QUOTE_MINIMAL)
+    try:
+        cells = pl.concat(body.batches(text(), at + 1), rechunk=True)
+    except csv.Error:
+        if separator != "\t":
+            raise InputError(
+                f"{path}, line {body.line}: a quoted cell does not end properly. "
+                "Close it, and double any quote in it."
+            ) from None
+        body = _Body(path, separator, width, csv.QUOTE_NONE)  # as tab-separated files are often written
+        cells = pl.concat(body.batches(text(), at + 1), rechunk=True)
+    table = grid.to_table(path, head[:at], head[at], cells)
     table.separator = separator
-    if separator == "\t" and b'"' in data:
+    if separator == "\t":
         _doubt_swallowed_rows(table, width)
-    if short:
+    if body.short:
         table.warnings.append(
-            f"{counted(len(short), 'row')} had fewer cells than the header, first on line {short[0]}. "
-            "The absent cells count as empty; check that the file is not cut short."
+            f"{counted(len(body.short), 'row')} had fewer cells than the header, first on line "
+            f"{body.short[0]}. The absent cells count as empty; check that the file is not cut short."
         )
     return table
+
+
+@dataclass
+class _Body:
+    """Reads the rows under the header."""
+
+    path: Path
+    separator: str
+    width: int
+    quoting: Literal[0, 3]
+    line: int = 1  # where the next row begins
+    short: list[int] = field(default_factory=list)  # the lines of rows that lack cells
+
+    def batches(self, text: Iterable[str], skipped: int) -> Iterator[pl.DataFrame]:
+        lines, width = chain.from_iterable(map(_lines, text)), self.width
+        above = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        list(islice(above, skipped))
+        reader = csv.reader(lines, above.dialect, strict=True, quoting=self.quoting)
+        cells: list[str] = []
+        done, most = 0, max(_BATCH_CELLS, _BATCH_ROWS * width)
+        try:
+            for row in reader:
+                cells += row if len(row) == width else self._fitted(row, above.line_num + done + 1)
+                done = reader.line_num
+                if len(cells) >= most:
+                    yield _frame(cells, width)
+                    cells = []
+        finally:
+            self.line = above.line_num + done + 1
+        yield _frame(cells, width)
+
+    def _fitted(self, row: list[str], line: int) -> list[str]:
+        if any(cell.strip() for cell in row[self.width :]):
+            raise InputError(
+                f"{self.path}, line {line}: {len(row)} cells under a header of {self.width}. Put quotes "
+                f"around any cell that holds a {self.separator!r}, or name the extra column."
+            )
+        if len(row) < self.width and any(cell.strip() for cell in row):
+            self.short.append(line)
+        return row[: self.width] + [""] * (self.width - len(row))
+
+
+def _frame(cells: list[str], width: int) -> pl.DataFrame:
+    """A frame from its cells, row after row. An empty cell is null."""
+    flat = pl.Series(cells, dtype=pl.String)
+    flat = flat.set(flat == "", None)
+    return pl.DataFrame({str(at): flat.gather_every(width, at) for at in range(width)})
+
+
+def _lines(text: str) -> io.StringIO:
+    # Python's csv module writes two carriage returns on Windows.
+    return io.StringIO(text.replace("\r\r\n", "\n") if "\n" in text else text.replace("\r", "\n"), newline="")
 
 
 def _doubt_swallowed_rows(table: RawTable, width: int) -> None:
@@ -63,92 +120,15 @@ def _doubt_swallowed_rows(table: RawTable, width: int) -> None:
         )
 
 
-def _sample(data: bytes) -> str:
-    """The start of the file: enough whole lines to find the header in."""
-    end = 0
-    for _ in range(2 * grid.HEAD_ROWS):
-        end = data.find(b"\n", end) + 1 or len(data)
-        if end == len(data) or end > _SAMPLE_BYTES:
-            break
-    return data[:end].decode()
+def _head(sample: list[str], separator: str) -> list[list[str]]:
+    return list(islice(csv.reader(sample, delimiter=separator, skipinitialspace=True), grid.HEAD_ROWS))
 
 
-def _head(sample: str, separator: str) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and where in the sample each one ends."""
-    stream = io.StringIO(sample, newline="")
-    rows, ends = [], []
-    for row in islice(csv.reader(stream, delimiter=separator, skipinitialspace=True), grid.HEAD_ROWS):
-        rows.append(row)
-        ends.append(stream.tell())
-    return rows, ends
-
-
-def _fit(sample: str, separator: str) -> tuple[bool, int, int]:
+def _fit(sample: list[str], separator: str) -> tuple[bool, int, int]:
     """How well a separator explains the file: known names in the header, then rows as wide as it."""
-    rows = _head(sample, separator)[0] if separator in sample else []
+    rows = _head(sample, separator) if any(separator in line for line in sample) else []
     at = grid.header_row(rows)
     if at is None or len(rows[at]) < 2:
         return False, 0, 0
     widths = Counter(map(len, rows[at:]))
     return any(map(columns.is_known, rows[at])), widths[len(rows[at])], len(rows[at])
-
-
-def _read_quickly(data: bytes, separator: str, width: int) -> pl.DataFrame | None:
-    """The rows under the header, or None if they are not regular enough to trust Polars with."""
-    mark = separator.encode()
-    if re.search(re.escape(mark) + rb' +"[^"]', data[:_SAMPLE_BYTES]):  # Polars would keep these quotes
-        return None
-    schema = {str(at): pl.String for at in range(width)}
-    try:
-        body = pl.read_csv(data, separator=separator, has_header=False, schema=schema).slice(1)
-    except pl.exceptions.PolarsError:
-        return None
-    if body[:, -1].has_nulls():
-        filled = body.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
-        if data.count(mark) < (filled + 1) * (width - 1):
-            return None
-    return body
-
-
-def _read_carefully(
-    path: Path, data: bytes, separator: str, header: int, width: int
-) -> tuple[pl.DataFrame, list[int]]:
-    """The rows under the header, and the lines of those that are too short."""
-    stream = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-    for _ in islice(reader, header + 1):
-        pass
-    done = reader.line_num
-    # Tab-separated files are often written with no quoting at all.
-    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE) if separator == "\t" else (csv.QUOTE_MINIMAL,):
-        stream.seek(0)
-        lines = islice(stream, done, None)
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)
-        blocks: list[pl.DataFrame] = []
-        rows: list[list[str | None]] = []
-        short, line = [], done + 1
-        try:
-            for row in reader:
-                if any(cell.strip() for cell in row[width:]):
-                    raise InputError(
-                        f"{path}, line {line}: {len(row)} cells under a header of {width}. Put quotes "
-                        f"around any cell that holds a {separator!r}, or name the extra column."
-                    )
-                if len(row) < width and any(cell.strip() for cell in row):
-                    short.append(line)
-                rows.append([*(cell or None for cell in row[:width]), *[None] * (width - len(row))])
-                line = done + reader.line_num + 1
-                if len(rows) * width >= 500_000:
-                    progress.report(f"Reading {path.name}")
-                    blocks.append(_frame(rows, width))
-                    rows = []
-        except csv.Error:
-            continue
-        return pl.concat([*blocks, _frame(rows, width)]), short
-    raise InputError(
-        f"{path}, line {line}: a quoted cell does not end properly. Close it, and double any quote in it."
-    )
-
-
-def _frame(rows: list[list[str | None]], width: int) -> pl.DataFrame:
-    return pl.DataFrame(rows, schema={str(at): pl.String for at in range(width)}, orient="row")

@@ -1,7 +1,8 @@
 """Any table file as a frame. The format comes from the content, then from the name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +11,7 @@ import polars as pl
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import delimited, grid, records
-from benchtui.sources.formats.encoding import read_bytes, to_utf8, unreadable
+from benchtui.sources.formats.encoding import Decoder, byte_blocks, unreadable, whole_lines
 from benchtui.sources.formats.raw_table import EAGER_ROWS, LINE, RawTable, Unrecognised
 
 #: What is looked at in a folder. A file that the user names is read whatever it is called.
@@ -24,72 +25,81 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_tables(path: Path) -> list[RawTable]:
+def read_tables(path: Path, encoding: str | None = None) -> list[RawTable]:
     # Polars opens only those paths that are text.
     if path.is_file() and str(path.absolute()).isprintable() and _starts_with(path, _PARQUET):
         return [_read_parquet(path, path.absolute())]
-    data = read_bytes(path, check=_size_check(path))
-    if data.startswith(_PARQUET):
-        return [_read_parquet(path, data)]
-    if data.startswith(_ZIP):
+    # A file is measured before any of it is held. A pipe cannot be read twice, so it is held as it passes.
+    is_file = path.is_file()
+    held = [block for at, block in enumerate(_within_limits(path)) if at == 0 or not is_file]
+    head, suffix = held[0] if held else b"", suffix_of(path)
+
+    def blocks() -> Iterable[bytes]:
+        return byte_blocks(path) if is_file else held
+
+    if head.startswith(_PARQUET):
+        return [_read_parquet(path, b"".join(blocks()))]
+    if head.startswith(_ZIP):
         from benchtui.sources.formats.workbook import read_workbook
 
-        return read_workbook(path, data)
-    if data.startswith(_OLD_EXCEL):
+        return read_workbook(path, b"".join(blocks()))
+    if head.startswith(_OLD_EXCEL):
         raise Unrecognised(path, "an old or encrypted Excel file", "Save it as xlsx or CSV.")
-    if data.startswith(b"version https://git-lfs"):
+    if head.startswith(b"version https://git-lfs"):
         raise InputError(f"{path} is a Git LFS pointer, not the data. Run `git lfs pull`.")
-    suffix = suffix_of(path)
     if suffix in (".parquet", ".pq", ".xlsx"):
         raise InputError(f"{path} is not the {suffix[1:]} file that its name says. Copy or save it again.")
-    data, encoding = to_utf8(data, path)
-    if data.startswith(b"```"):  # copied from a chat or a README
-        data = b"\n" + data.partition(b"\n")[2].rstrip().removesuffix(b"```")
-    if suffix in _JSON and not data[:4096].strip():
+    return [_read_text_table(path, blocks, Decoder(path, encoding))]
+
+
+def _read_text_table(path: Path, blocks: Callable[[], Iterable[bytes]], decoder: Decoder) -> RawTable:
+    def text() -> Iterator[str]:
+        pieces = whole_lines(decoder.text(blocks()))
+        first = next(pieces)
+        if first.startswith("```"):  # copied from a chat or a README
+            whole = "".join([first, *pieces])
+            first = "\n" + whole.partition("\n")[2].rstrip().removesuffix("```")
+        return chain([first], pieces)
+
+    start = "".join(islice(text(), 2))
+    if not start.strip():
         raise Unrecognised(path, "empty", "Give a table with at least one row.")
-    layout = _layout(suffix, data)
-    if layout == "document":
-        table = records.read_json(path, data)
+    layout = _layout(suffix_of(path), start)
+    if layout == "delimited":
+        table = delimited.read_delimited(path, start, text)
     else:
-        _check_lines(path, data)
-        table = (records.read_json_lines if layout == "lines" else delimited.read_delimited)(path, data)
-    table.accented = not data.isascii() or (layout != "delimited" and b"\\u03" in data)
-    if encoding == "windows-1252":  # a guess, unlike the others
-        table.remarks.append("read as Windows-1252")
-    return [table]
+        table = (records.read_json_lines if layout == "lines" else records.read_json)(path, text())
+    table.accented = table.accented or not decoder.is_ascii
+    table.warnings += decoder.warnings
+    return table
 
 
-def _layout(suffix: str, head: bytes) -> Literal["document", "lines", "delimited"]:
-    start = head[:4096].lstrip()[:1]
-    if suffix not in _JSON and (suffix in SUFFIXES or start not in (b"{", b"[")):
+def _layout(suffix: str, start: str) -> Literal["document", "lines", "delimited"]:
+    first, _, rest = start.lstrip().partition("\n")
+    if suffix not in _JSON and (suffix in SUFFIXES or not first.startswith(("{", "["))):
         return "delimited"
-    named_lines = suffix in _JSON and suffix != ".json" and start != b"["
-    return "lines" if named_lines or records.starts_as_lines(head) else "document"
+    named_lines = suffix in _JSON and suffix != ".json" and not first.startswith("[")
+    shaped_as_lines = first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
+    return "lines" if named_lines or shaped_as_lines else "document"
 
 
-def _size_check(path: Path) -> Callable[[bytes, int], None]:
-    """The limits on a line and on a JSON document, for a file that is still arriving."""
-    layout, line = "", 0
-
-    def check(block: bytes, total: int) -> None:
-        nonlocal layout, line
+def _within_limits(path: Path) -> Iterator[bytes]:
+    """The file's blocks, refused as soon as a line or a JSON document is too long."""
+    layout, total, line = "", 0, 0
+    for block in byte_blocks(path):
         if not layout:
-            head = block.lstrip(b"\xef\xbb\xbf\xfe\xff\0").replace(b"\0", b"")  # in any encoding
-            layout = "binary" if block.startswith((_PARQUET, _ZIP)) else _layout(suffix_of(path), head)
+            letters = block.decode("ascii", "ignore").replace("\0", "")
+            layout = "binary" if block.startswith((_PARQUET, _ZIP)) else _layout(suffix_of(path), letters)
+        total += len(block)
         if layout == "document":
-            records.check_document(path, max(total, path.stat().st_size))
+            limits.check(path, "bytes", total, limits.MAX_DOCUMENT_BYTES, "Save it as JSON Lines or Parquet.")
         elif layout != "binary":
-            end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
-            line = len(block) - end + (0 if end else line)
-            _check_line(path, line)
-
-    return check
-
-
-def _check_line(path: Path, length: int) -> None:
-    limits.check(
-        path, "bytes on one line", length, limits.MAX_LINE_BYTES, "Put each row on a line of its own."
-    )
+            mark = b"\n" if b"\n" in block else b"\r"
+            longest = line + len(block.partition(mark)[0])
+            line = len(block.rpartition(mark)[2]) if mark in block else longest
+            remedy = "Put each row on a line of its own."
+            limits.check(path, "bytes on one line", max(longest, line), limits.MAX_LINE_BYTES, remedy)
+        yield block
 
 
 def _starts_with(path: Path, mark: bytes) -> bool:
@@ -98,15 +108,6 @@ def _starts_with(path: Path, mark: bytes) -> bool:
             return file.read(len(mark)) == mark
     except OSError as error:
         raise unreadable(path, error) from error
-
-
-def _check_lines(path: Path, data: bytes) -> None:
-    start, most = 0, limits.MAX_LINE_BYTES
-    while len(data) - start > most:
-        end = max(data.rfind(mark, start, start + most + 1) for mark in (b"\n", b"\r"))
-        if end < 0:
-            _check_line(path, most + 1)
-        start = end + 1
 
 
 def _read_parquet(path: Path, source: Path | bytes) -> RawTable:
@@ -125,7 +126,7 @@ def _read_parquet(path: Path, source: Path | bytes) -> RawTable:
 
 
 def _in_one_piece(frame: pl.LazyFrame, height: int) -> pl.DataFrame:
-    """Or later queries would each copy the pieces. A tall table goes by columns, which reuses memory."""
+    """Rechunk once, so that later queries do not each copy. A tall table goes by columns, to reuse memory."""
 
     def read(query: pl.LazyFrame) -> pl.DataFrame:
         return query.collect(engine="in-memory").rechunk()

@@ -2,55 +2,39 @@
 
 import codecs
 import gzip
+import logging
+import math
+import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources import limits
 
-_GZIP = b"\x1f\x8b"
-_BLOCK = 8 << 20
-_MARKS = (  # UTF-32 first: its little-endian mark starts with UTF-16's
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_BLOCK = 1 << 20
+#: What a file may be in unless --encoding says otherwise, the likeliest first.
+_LIKELY = ["ascii", "utf_8", "utf_32", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+_NAME_IT = "name its encoding with --encoding, as in --encoding cp1251 or --encoding shift_jis"
 
 
-def read_bytes(
-    path: Path, most: int | None = None, check: Callable[[bytes, int], None] = lambda block, total: None
-) -> bytes:
-    """The content of a file or a pipe, unpacked if it is gzip.
-
-    A long file is not held until it has passed: `check` gets each block, and the bytes so far.
-    """
-    most = most or limits.MAX_TEXT_BYTES
-    remedy = "Save it as Parquet, or split it."
+def byte_blocks(path: Path, most: int | None = None) -> Iterator[bytes]:
+    """The content of a file or a pipe, a megabyte at a time, and unpacked if it is gzip."""
+    most, remedy = most or limits.MAX_TEXT_BYTES, "Save it as Parquet, or split it."
     try:
-        size = path.stat().st_size
+        size, total = path.stat().st_size, 0
         limits.check(path, "bytes", size, most, remedy)
+        allowed = limits.expansion_limit(size, most) if size else most  # a pipe has no size
         with path.open("rb") as file:
-            packed = file.peek(2).startswith(_GZIP)
-            if 0 < size <= limits.HELD_UNCHECKED and not packed:
-                return file.read()
-            stream = gzip.GzipFile(fileobj=file) if packed else file
-            allowed = limits.expansion_limit(size, most) if size else most
-            blocks, total = [], 0
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             while block := stream.read(_BLOCK):
+                while block[-1] > 127 and len(block) < 2 * _BLOCK and (more := stream.read(64)):
+                    block += more  # so that it ends on a whole character
                 total += len(block)
                 limits.check(path, "bytes once unpacked", total, allowed, remedy)
-                check(block, total)
-                progress.report(f"Reading {path.name}")
-                blocks.append(block)
-                if size and total > limits.HELD_UNCHECKED:  # a pipe has no size, and cannot be read twice
-                    blocks.clear()
-            if sum(map(len, blocks)) == total:
-                return b"".join(blocks)
-            stream.seek(0)
-            return stream.read(total)
+                progress.report(f"Reading {path.name}", file.tell() if size else 0, size or None)
+                yield block
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy or compress it again.") from error
     except OSError as error:
@@ -61,52 +45,76 @@ def unreadable(path: Path, error: OSError) -> InputError:
     return InputError(f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions.")
 
 
-def to_utf8(data: bytes, path: Path) -> tuple[bytes, str]:
-    """The same text as UTF-8 with no byte-order mark, and the name of the encoding it was in."""
-    encoding = _wide_encoding(data)
-    if encoding is None:
-        data = data.removeprefix(codecs.BOM_UTF8)
-        if b"\0" in data[:4096]:
-            line = data.count(b"\n", 0, data.find(b"\0")) + 1
-            raise InputError(
-                f"{path} is not text: line {line} has a NUL. Save it as CSV, JSON Lines, Parquet or xlsx."
-            )
-        if data.isascii() or (fault := _first_fault(data)) is None:
-            return data, "utf-8"
-        if not data[:fault].isascii():
-            line = data.count(b"\n", 0, fault) + 1
-            raise InputError(f"{path}, line {line}: the file mixes encodings. Save all of it as UTF-8.")
-        encoding = "windows-1252"
-    try:
-        return data.decode(encoding).encode(), encoding
-    except UnicodeError as error:
-        raise InputError(f"{path} is not valid UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.") from error
+class Decoder:
+    """Turns one file's blocks into text, and warns if the encoding was only a guess."""
 
-
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    even, odd = data[0:200:2], data[1:200:2]
-    for zeros, letters, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros.count(0) > len(zeros) * 0.7 and 0 not in letters:
-            return encoding
-    return None
-
-
-def _first_fault(data: bytes) -> int | None:
-    """Where the bytes stop being UTF-8. Block by block, so that no second copy is held."""
-    start = 0
-    while start < len(data):
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path, self.encoding = path, encoding
+        self.warnings: list[str] = []
+        self.is_ascii = True
         try:
-            start += codecs.utf_8_decode(data[start : start + _BLOCK], None, start + _BLOCK >= len(data))[1]
-        except UnicodeDecodeError as error:
-            return start + error.start
-    return None
+            "".encode(encoding or "ascii")
+        except (LookupError, ValueError):
+            raise InputError(f"{encoding!r} is not an encoding. Leave it out, or {_NAME_IT}.") from None
+
+    def text(self, blocks: Iterable[bytes]) -> Iterator[str]:
+        decoder = None
+        try:
+            for block in blocks:
+                if (encoding := self.encoding or self._detect(block)) != "ascii":  # which settles nothing
+                    self.encoding, self.is_ascii = encoding, False
+                if decoder:
+                    yield decoder.decode(block)
+                else:
+                    decoder = codecs.getincrementaldecoder(encoding)() if self.encoding else None
+                    yield (decoder.decode(block) if decoder else block.decode()).removeprefix("\ufeff")
+            if decoder:
+                decoder.decode(b"", final=True)
+        except UnicodeError:
+            raise InputError(
+                f"{self.path} is not all {self.encoding} text. Save it as UTF-8, or {_NAME_IT}."
+            ) from None
+
+    def _detect(self, block: bytes) -> str:
+        from charset_normalizer import from_bytes
+
+        # Questions are full of symbols, so no reading is ruled out or ranked by how messy it looks.
+        readings = from_bytes(block, cp_isolation=_LIKELY, threshold=math.inf, preemptive_behaviour=False)
+        likeliest = min(filter(_is_text, readings), key=lambda one: _LIKELY.index(one.encoding), default=None)
+        if likeliest is None:
+            raise InputError(
+                f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, {_NAME_IT}."
+            )
+        if likeliest.encoding == "cp1252":
+            word = next(word for word in str(likeliest).replace(",", " ").split(" ") if not word.isascii())
+            self.warnings.append(
+                f"It is not UTF-8, and was read as Windows-1252, giving {word.strip()[:30]!r}. "
+                f"If that is garbled, {_NAME_IT}."
+            )
+        return likeliest.encoding
 
 
-def read_text(path: Path | str) -> str:
-    """A text file as people save them: any BOM, UTF-16, Windows-1252 or gzip. Lines end in a newline."""
-    path = Path(path)
-    data, _ = to_utf8(read_bytes(path, limits.MAX_DOCUMENT_BYTES), path)
-    return data.decode().replace("\r\n", "\n").replace("\r", "\n")
+def _is_text(reading: object) -> bool:
+    """UTF-16 taken for bytes is full of NULs, and bytes taken for UTF-16 have no ASCII."""
+    text = str(reading)
+    return "\0" not in text[:4096] and re.search("[\n\r -~]", text) is not None
+
+
+def whole_lines(blocks: Iterable[str]) -> Iterator[str]:
+    """The same text, cut only at the ends of lines."""
+    begun: list[str] = []
+    for block in blocks:
+        if end := block.rfind("\n") + 1 or block.rfind("\r", 0, -2) + 1:
+            yield "".join([*begun, block[:end]])
+            begun = []
+        begun.append(block[end:])
+    yield "".join(begun)
+
+
+def read_text(path: Path | str, encoding: str | None = None) -> str:
+    """A whole text file, with a newline at the end of each line."""
+    decoder = Decoder(Path(path), encoding)
+    text = "".join(decoder.text(byte_blocks(decoder.path, limits.MAX_DOCUMENT_BYTES)))
+    for warning in decoder.warnings:
+        logging.getLogger("benchtui").warning("Warning: %s: %s", path, warning)
+    return text.replace("\r\n", "\n").replace("\r", "\n")

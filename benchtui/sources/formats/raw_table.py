@@ -63,23 +63,27 @@ class RawTable:
 
     @property
     def title(self) -> str:
-        """What to call the model of a table that names none."""
-        name = self.sheet or Path(self.path.name.removesuffix(".gz")).stem
+        """What to call the model or rater of a table that names none."""
+        name = self.sheet or stem_of(self.path)
         return f"{self.path.absolute().parent.name}/{name}" if self.folder_shown else name
 
     def collect(self, query: pl.LazyFrame) -> pl.DataFrame:
         return query.collect(engine="streaming" if self.lazy else "in-memory")
 
+    def with_frame(self, frame: pl.DataFrame) -> Self:
+        """The table with other cells. It shares this one's remarks and warnings."""
+        return replace(self, frame=frame.lazy(), height=frame.height, lazy=False)
+
     def held(self) -> Self:
-        """The table in memory. In one piece, or later queries would each copy it into one."""
+        """The table in memory, rechunked so that later queries do not each copy its columns."""
         if not self.lazy:
             return self
         pieces = self.collect(self.frame).get_columns()
         whole = [pieces.pop(0).rechunk() for _ in range(len(pieces))]
-        return replace(self, frame=pl.DataFrame(whole).lazy(), lazy=False)
+        return self.with_frame(pl.DataFrame(whole))
 
     def cells(self) -> pl.DataFrame:
-        """Under the file's own headers. CSV and xlsx cells stay text."""
+        """The cells under the file's own headers. Those of CSV and xlsx stay text."""
         frame = self.collect(self.frame.drop(LINE))
         return frame.with_columns(pl.all().str.strip_chars().replace("", None)) if self.untyped else frame
 
@@ -95,6 +99,10 @@ class RawTable:
         if found.height:
             line, value = found.row(0)
             raise InputError(f"{self.at(line)}, column {column!r}: {quoted(value)} {problem}")
+
+
+def stem_of(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
 
 
 def quoted(value: object) -> str:

@@ -1,13 +1,15 @@
 """JSON Lines, and the usual ways of putting a table in one JSON document."""
 
+import io
 import json
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources import columns, limits
 from benchtui.sources.formats import grid
@@ -19,9 +21,10 @@ _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 _WIDE = "Give every record the same few keys."
 
 
-def check_nesting(path: Path, data: bytes) -> None:
+def _check_nesting(path: Path, text: str) -> None:
     """Parsers recurse, so the depth is measured before one sees the text."""
-    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _PLAIN).replace(b'""', b"")
+    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = unescaped.translate(None, _PLAIN).replace(b'""', b"")
     depth, in_text = 0, False
     for start in range(0, len(marks), 1 << 22):
         block = np.frombuffer(marks[start : start + (1 << 22)], np.uint8)
@@ -31,79 +34,50 @@ def check_nesting(path: Path, data: bytes) -> None:
         depth, in_text = int(depths[-1]), bool(quoted[-1])
 
 
-def read_json_lines(path: Path, data: bytes) -> RawTable:
-    check_nesting(path, data)
-    frame = _read_quickly(path, data)
-    if frame is not None and frame.height == data.count(b"\n") + (not data.endswith(b"\n")):
-        return _table(path, frame, "line")
-    records: list[dict[str, Any]] = []
-    lines, warnings = [], []
-    for line, text in enumerate(data.splitlines(), 1):
-        if line % 50_000 == 0:
-            progress.report(f"Reading {path.name}")
-        if not text.strip():
-            continue
-        try:
-            record = json.loads(text.decode().lstrip("\ufeff"))
-        except ValueError as error:
-            # A judge that was killed leaves half a line, and its other rankings are sound.
-            if line > data.count(b"\n") and records and "ranked_gwa_ids" in records[-1]:
-                warnings.append(f"Line {line} is cut short, and was skipped.")
-                break
-            reason = getattr(error, "msg", error)
-            raise InputError(
-                f"{path}, line {line}: not valid JSON ({reason}). Correct or remove the line."
-            ) from None
-        if not isinstance(record, dict):
-            raise InputError(f'{path}, line {line}: not a JSON object. Write each row as {{"item": ...}}.')
-        records.append(record)
-        lines.append(line)
-    table = _table(path, _frame(path, records), "line")
-    table.frame = table.frame.with_columns(pl.Series(LINE, lines, pl.UInt32))
-    table.warnings += warnings
-    return table
+def read_json_lines(path: Path, text: Iterable[str]) -> RawTable:
+    frames: list[pl.DataFrame] = []
+    done, warnings, accented = 0, [], False
+    last: dict[str, Any] = {}
+    for piece in text:
+        _check_nesting(path, piece)
+        accented = accented or "\\u03" in piece
+        records, lines = [], []
+        for done, line in enumerate(io.StringIO(piece, newline=None), done + 1):  # noqa: B020
+            if line.isspace():
+                continue
+            try:
+                last = json.loads(line.lstrip("\ufeff"))
+            except ValueError as error:
+                # A judge that was killed leaves half a line, and its other rankings are sound.
+                if not line.endswith("\n") and "ranked_gwa_ids" in last:
+                    warnings.append(f"Line {done} is cut short, and was skipped.")
+                    break
+                reason = getattr(error, "msg", error)
+                raise InputError(
+                    f"{path}, line {done}: not valid JSON ({reason}). Correct or remove the line."
+                ) from None
+            if not isinstance(last, dict):
+                raise InputError(
+                    f'{path}, line {done}: not a JSON object. Write each row as {{"item": ...}}.'
+                )
+            records.append(last)
+            lines.append(done)
+        if records:
+            frames.append(_frame(path, records).with_columns(pl.Series(LINE, lines, pl.UInt32)))
+    return RawTable.of(path, _stacked(path, frames), unit="line", warnings=warnings, accented=accented)
 
 
-def _read_quickly(path: Path, data: bytes) -> pl.DataFrame | None:
+def read_json(path: Path, pieces: Iterable[str]) -> RawTable:
+    text = "".join(pieces)
+    _check_nesting(path, text)
     try:
-        schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
-        limits.check(path, "keys", _count_keys(pl.Struct(schema)), limits.MAX_COLUMNS, _WIDE)
-        # Polars shuffles the keys of a wide record, and the order of the axes breaks ties.
-        first = json.loads(data[: data.find(b"\n") + 1 or None])
-        frame = pl.read_ndjson(data, schema={name: schema[name] for name in (*first, *schema)})
-        # Beside one fraction, Polars makes floats of long whole numbers too, and rounds them.
-        floats = (cells for cells in frame if cells.dtype.is_float())
-        return None if any((cells.abs() >= 2**53).any() for cells in floats) else frame
-    except (ValueError, KeyError, TypeError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        return None
-
-
-def _count_keys(dtype: object) -> int:
-    if isinstance(dtype, pl.Struct):
-        return sum(_count_keys(field.dtype) for field in dtype.fields)
-    return _count_keys(dtype.inner) if isinstance(dtype, pl.List) else 1
-
-
-def starts_as_lines(data: bytes) -> bool:
-    first, _, rest = data[: limits.MAX_LINE_BYTES].lstrip().partition(b"\n")
-    return first.startswith(b"{") and first.rstrip().endswith(b"}") and rest.lstrip().startswith(b"{")
-
-
-def check_document(path: Path, size: int) -> None:
-    limits.check(path, "bytes", size, limits.MAX_DOCUMENT_BYTES, "Save it as JSON Lines or Parquet.")
-
-
-def read_json(path: Path, data: bytes) -> RawTable:
-    check_nesting(path, data)
-    check_document(path, len(data))
-    try:
-        document = json.loads(data)
+        document = json.loads(text)
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}. Correct it, or save it again.") from None
     records, remark = _records(document)
     if not records:
         raise Unrecognised(path, "JSON that holds no table", "Give a list of objects, one for each row.")
-    table = _table(path, _frame(path, records), "record")
+    table = RawTable.of(path, _frame(path, records), unit="record", accented="\\u03" in text)
     table.remarks += filter(None, [remark])
     return table
 
@@ -140,10 +114,12 @@ def _records(document: Any) -> tuple[list[dict[str, Any]], str]:
 
 
 def _frame(path: Path, records: list[dict[str, Any]]) -> pl.DataFrame:
-    names = list(dict.fromkeys(name for record in records for name in record))
-    limits.check(path, "keys", len(names), limits.MAX_COLUMNS, _WIDE)
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    limits.check(path, "keys", len(keys), limits.MAX_COLUMNS, _WIDE)
+    names = grid.checked_names([key.strip() for key in keys], path)
     try:
-        return pl.DataFrame({name: _column([record.get(name) for record in records]) for name in names})
+        cells = (_column([record.get(key) for record in records]) for key in keys)
+        return pl.DataFrame(dict(zip(names, cells, strict=True)))
     except UnicodeError:
         raise InputError(
             f"{path} holds half of a \\u escape pair, which is not text. Save it again."
@@ -152,24 +128,43 @@ def _frame(path: Path, records: list[dict[str, Any]]) -> pl.DataFrame:
 
 def _column(values: list[Any]) -> pl.Series:
     """A column of one type keeps it. Any other becomes text, so that no value is coerced or lost."""
-    values = [None if value != value else value for value in values]  # pandas writes NaN for missing
-    kinds = {type(value) for value in values} - {type(None)}
+    if float in set(map(type, values)):
+        values = [None if value != value else value for value in values]  # pandas writes NaN for missing
+    kinds = set(map(type, values)) - {type(None)}
     if kinds <= {int, float} and all(abs(value) < 2**53 for value in values if type(value) is int):
-        return pl.Series(values, dtype=pl.Float64 if float in kinds else pl.Int64)
-    if kinds == {bool}:
-        return pl.Series(values, dtype=pl.Boolean)
+        return pl.Series(values, dtype=pl.Float64 if float in kinds else pl.Int64 if kinds else pl.Null)
+    if kinds in ({bool}, {str}):
+        return pl.Series(values)
     if kinds == {list}:
-        lists = [value and [_as_text(entry) for entry in value] for value in values]
-        return pl.Series(lists, dtype=pl.List(pl.String))
+        flat = list(chain.from_iterable(filter(None, values)))
+        if not {list, dict} & set(map(type, flat)):
+            entries = _column(flat)
+            if entries.dtype == pl.String:
+                values = [value and [_as_text(entry) for entry in value] for value in values]
+            return pl.Series(values, dtype=pl.List(entries.dtype), strict=False)
     return pl.Series([_as_text(value) for value in values], dtype=pl.String)
 
 
 def _as_text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if value is None or isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def _table(path: Path, frame: pl.DataFrame, unit: str) -> RawTable:
-    if not frame.width:
+def _stacked(path: Path, frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """The batches as one frame. A column that has lists in only some of them becomes text."""
+    names = dict.fromkeys(chain.from_iterable(frame.columns for frame in frames))
+    limits.check(path, "keys", len(names) - 1, limits.MAX_COLUMNS, _WIDE)
+    if len(names) < 2:
         raise Unrecognised(path, "empty", "Give one JSON object on each line.")
-    frame.columns = grid.checked_names([name.strip() for name in frame.columns], path)
-    return RawTable.of(path, frame, unit=unit)
+    nested = {
+        (name, kind.is_nested()) for frame in frames for name, kind in frame.schema.items() if kind != pl.Null
+    }
+    for name in (name for name in names if {(name, True), (name, False)} <= nested):
+        frames = [
+            frame.with_columns(pl.Series(name, map(_as_text, frame[name].to_list()), pl.String))
+            if name in frame
+            else frame
+            for frame in frames
+        ]
+    return pl.concat(frames, how="diagonal_relaxed", rechunk=True)

@@ -58,7 +58,8 @@ def read_workbook(path: Path, data: bytes) -> list[RawTable]:
     if not tables:
         raise Unrecognised(path, "an empty workbook", "Give a sheet with a header row.")
     tables[0].warnings += warnings
-    tables[0].remarks += [f"hidden sheets not read: {listed(hidden)}"] * bool(hidden)
+    if hidden:
+        tables[0].remarks.append(f"hidden sheets not read: {listed(hidden)}")
     if len(tables) == 1:
         tables[0].sheet = None
     return tables

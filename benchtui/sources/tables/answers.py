@@ -9,7 +9,7 @@ from string import ascii_uppercase
 import polars as pl
 
 from benchtui.sources import columns
-from benchtui.sources.formats import cells as values
+from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable
 from benchtui.text import counted
 
@@ -38,33 +38,33 @@ def choice_columns(names: list[str], *, letters: bool) -> list[str]:
 
 
 def gather_choices(table: RawTable, names: list[str]) -> pl.Series:
-    cells = pl.concat_list(pl.col(names).cast(pl.String).str.strip_chars().fill_null(""))
+    series = pl.concat_list(pl.col(names).cast(pl.String).str.strip_chars().fill_null(""))
     # An empty choice in the middle keeps its place, so that the answer's letter still fits.
-    filled = cells.list.eval(pl.element().filter((pl.element() != "").cum_sum(reverse=True) > 0))
+    filled = series.list.eval(pl.element().filter((pl.element() != "").cum_sum(reverse=True) > 0))
     return table.select(choices=pl.when(filled.list.len() > 0).then(filled)).to_series()
 
 
 def read_choices(table: RawTable, column: str) -> pl.Series | None:
     """The column as lists of text, or None if it does not hold lists."""
-    cells = table.select(column).to_series().alias("choices")
-    if isinstance(cells.dtype, pl.Struct) and "text" in cells.struct.fields:  # as in ARC
-        cells = cells.struct.field("text").alias("choices")
-    if isinstance(cells.dtype, pl.List | pl.Array):
-        return None if cells.dtype.inner.is_nested() else cells.cast(_TEXTS)
-    if cells.dtype not in (pl.String, pl.Null):
+    series = table.select(column).to_series().alias("choices")
+    if isinstance(series.dtype, pl.Struct) and "text" in series.struct.fields:  # as in ARC
+        series = series.struct.field("text").alias("choices")
+    if isinstance(series.dtype, pl.List | pl.Array):
+        return None if series.dtype.inner.is_nested() else series.cast(_TEXTS)
+    if series.dtype not in (pl.String, pl.Null):
         return None
-    cells = cells.cast(pl.String).str.strip_chars().replace(list(values.MISSING), None)
-    if cells.str.starts_with("[").all():
+    series = series.cast(pl.String).str.strip_chars().replace(list(cells.MISSING), None)
+    if series.str.starts_with("[").all():
         try:
-            return cells.str.json_decode(_TEXTS)
+            return series.str.json_decode(_TEXTS)
         except pl.exceptions.PolarsError:
             pass
-    elif not cells.str.starts_with("{").any():
-        mark = next((mark for mark in "|\n;" if cells.str.contains(mark, literal=True).all()), None)
-        return cells.str.split(mark).list.eval(pl.element().str.strip_chars()) if mark else None
-    lists = [cell and _printed_list(cell) for cell in cells]
+    elif not series.str.starts_with("{").any():
+        mark = next((mark for mark in "|\n;" if series.str.contains(mark, literal=True).all()), None)
+        return series.str.split(mark).list.eval(pl.element().str.strip_chars()) if mark else None
+    lists = [cell and _printed_list(cell) for cell in series]
     parsed = pl.Series("choices", lists, _TEXTS)
-    return parsed if parsed.null_count() == cells.null_count() else None
+    return parsed if parsed.null_count() == series.null_count() else None
 
 
 def _printed_list(cell: str) -> list[str] | None:
@@ -96,7 +96,7 @@ def read_answers(table: RawTable, column: str, choices: pl.Series | None) -> lis
     positional = choices is not None or columns.named(table.columns, "answer_text")
     if given.dtype.is_integer() and positional and _all_positions(given, count, choices is None):
         return [given.cast(pl.Int32).alias("answer")]
-    text = values.as_text(given.fill_nan(None) if given.dtype.is_float() else given).str.strip_chars()
+    text = cells.as_text(given.fill_nan(None) if given.dtype.is_float() else given).str.strip_chars()
     text = text.replace("", None)
     # pandas writes position 1 as 1.0 once a cell is empty.
     pointed = text.str.contains(r"^[0-9]+\.0$").all()
@@ -126,7 +126,7 @@ def read_answers(table: RawTable, column: str, choices: pl.Series | None) -> lis
     found = frame.select(
         pl.col("answer").cast(pl.Int32), answer_text=pl.when(pl.col("answer").is_null()).then(cell)
     )
-    return [cells for cells in found if cells.null_count() < len(cells)]
+    return [series for series in found if series.null_count() < len(series)]
 
 
 def _all_positions(given: pl.Series, count: pl.Series, from_zero: bool) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from benchtui.errors import InputError, suggest
 from benchtui.ids import natural_sorted
 from benchtui.sources import columns
-from benchtui.sources.formats import cells as values
+from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable
 from benchtui.sources.tables.keyed_table import Roles
 
@@ -49,8 +49,8 @@ def choices(table: RawTable, roles: Roles, select: Mapping[str, str]) -> list[Ch
             continue  # a judge's model is not one of those on the leaderboard
         column = columns.named(table.columns, option) or roles.get(option.casefold())
         if column:
-            labels = table.select(values.label(table, column).unique()).to_series()
-            offered = dict(zip(values.as_text(labels).fill_null(""), labels, strict=True))
+            labels = table.select(cells.label(table, column).unique()).to_series()
+            offered = dict(zip(cells.as_text(labels).fill_null(""), labels, strict=True))
             is_condition = column == roles.get("seed") or column not in roles.values()
             found.append(Choice(option, column, str(wanted), offered, is_condition))
     return found
@@ -87,7 +87,7 @@ def narrow(table: RawTable, found: Sequence[Choice]) -> RawTable:
 def _holds(table: RawTable, choice: Choice) -> pl.Expr:
     if choice.value is None:
         return pl.lit(False)
-    label = values.label(table, choice.column)
+    label = cells.label(table, choice.column)
     return label.eq_missing(choice.offered[choice.value]) if choice.value else label.is_null()
 
 
@@ -97,9 +97,9 @@ def other_conditions(table: RawTable, found: Sequence[Choice]) -> Iterator[tuple
     fixed = [choice for choice in found if not choice.is_condition]
     if not varied:
         return
-    labels = [values.label(table, choice.column).alias(str(at)) for at, choice in enumerate(varied)]
+    labels = [cells.label(table, choice.column).alias(str(at)) for at, choice in enumerate(varied)]
     present = narrow(table, fixed).frame.select(labels).unique().head(MAX_VARIANTS + 2)
-    combinations = pl.DataFrame([values.as_text(cells).fill_null("") for cells in table.collect(present)])
+    combinations = pl.DataFrame([cells.as_text(series).fill_null("") for series in table.collect(present)])
     if combinations.height > MAX_VARIANTS + 1:
         table.warnings.append(
             f"It holds over {MAX_VARIANTS} other conditions, so none was kept as a variant."

@@ -55,7 +55,7 @@ def settle(
     if repeated.is_empty():
         return frame
     # A table that holds two conditions repeats every key; a few of them are enough to say so.
-    for suspects in [repeated.head(_FIRST_LOOK)] * (len(repeated) > _FIRST_LOOK) + [repeated]:
+    for suspects in [repeated.head(_FIRST_LOOK), repeated] if len(repeated) > _FIRST_LOOK else [repeated]:
         rows = (
             frame.filter(key_hash(key).is_in(suspects.implode())).collect(engine="streaming").sort(PART, LINE)
         )

@@ -10,7 +10,8 @@ import polars as pl
 from benchtui.dataset import KEY, PRIMITIVE_COLUMNS, TEXT_COLUMNS
 from benchtui.errors import InputError
 from benchtui.sources import columns
-from benchtui.sources.formats import cells as values
+from benchtui.sources.formats import cells
+from benchtui.sources.formats.formulas import unguarded
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed, quoted
 from benchtui.sources.tables import answers, duplicates
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles, make_part
@@ -35,12 +36,12 @@ def describes_item(role: str) -> bool:
     return role == "family" or role in TEXT_COLUMNS or is_primitive(role)
 
 
-def read_items(table: RawTable, roles: Roles) -> KeyedTable:
+def read_items(table: RawTable, roles: Roles, *, beside_scores: bool = False) -> KeyedTable:
     table = table.held()
     roles = {role: column for role, column in roles.items() if role in KEY or describes_item(role)}
     fields = {role: _primitive(table, role, column) for role, column in roles.items() if is_primitive(role)}
     if "family" in roles:
-        fields["family"] = pl.lit(values.as_text(table.select(values.label(table, roles["family"]))[:, 0]))
+        fields["family"] = pl.lit(cells.as_text(table.select(cells.label(table, roles["family"]))[:, 0]))
     for role in ("text", "answer_text"):
         if role in roles and not table.schema[roles[role]].is_nested():
             fields[role] = _text(table, roles[role])
@@ -58,8 +59,8 @@ def read_items(table: RawTable, roles: Roles) -> KeyedTable:
     read = {*KEY, *fields}
     if "answer" in roles and (found := answers.read_answers(table, roles["answer"], choices)):
         read.add("answer")
-        for cells in found:
-            fields[cells.name] = pl.coalesce(fields.get(cells.name, pl.lit(cells)), pl.lit(cells))
+        for series in found:
+            fields[series.name] = pl.coalesce(fields.get(series.name, pl.lit(series)), pl.lit(series))
     roles = {role: column for role, column in roles.items() if role in read}
     meant = list(fields)
     binary = [column for column, dtype in table.schema.items() if "Binary" in str(dtype)]  # such as images
@@ -73,10 +74,31 @@ def read_items(table: RawTable, roles: Roles) -> KeyedTable:
     part = make_part(table, "items", roles, fields, aligned=True)
     part.used = set(table.columns) - set(binary)
     what = "primitives" if any(map(is_primitive, meant)) else "items"
-    gives = [listed(meant, 20)] * bool(meant) + [f"its own {listed(list(fields)[len(meant) :])}"] * bool(own)
-    part.summary = f"{what}: {counted(table.height, 'item')}" + (
-        f" with {' and '.join(gives)}" if gives else ""
+    kept = listed(list(fields)[len(meant) :])
+    gives = " and ".join(
+        filter(None, [listed(meant, 20), kept and (kept if beside_scores else f"its own {kept}")])
     )
+    size = f"{what}: {counted(table.height, 'item')}"
+    part.summary = f"also each item's {gives}" if beside_scores else f"{size} with {gives}" if gives else size
+    return part
+
+
+def read_export(table: RawTable, roles: Roles) -> KeyedTable:
+    """An export's `welfare` follows the policy of the day, and must not pass for the user's own."""
+    if "welfare_auto" in roles and table.select(cells.numbers(table, roles["welfare_auto"]).count()).item():
+        roles = {role: column for role, column in roles.items() if role != "welfare"}
+    table.remarks.append("exported by benchtui, so what that audit computed is kept as source_<name>")
+    filled = table.select(pl.all().count()).row(0, named=True)
+    empty = [
+        name for name in table.columns if not filled[name] and name not in (roles.get("task"), roles["item"])
+    ]
+    roles = {role: column for role, column in roles.items() if column not in empty}
+    table = replace(table, frame=table.frame.drop(empty), remarks=[])  # the remark above says it all
+    if table.untyped:  # the apostrophe only kept a spreadsheet from running the cell
+        restored = unguarded(pl.col(pl.String))
+        table = replace(table, frame=table.collect(table.frame.with_columns(restored)).lazy())
+    part = read_items(replace(table, untyped=True), roles)  # JSON has "Infinity" as text
+    part.used.update(empty)
     return part
 
 
@@ -91,13 +113,13 @@ def _text(table: RawTable, column: str) -> pl.Expr:
 
 def _primitive(table: RawTable, role: str, column: str) -> pl.Expr:
     if role == "cost":
-        value = values.numbers(table, column)
+        value = cells.numbers(table, column)
         problem = (
             "is not a positive cost. Give the dollars for +0.10 of score, or inf if nothing improves it."
         )
         table.refuse(value <= 0, column, problem)
         return value
-    value = values.finite(table, column)
+    value = cells.finite(table, column)
     if role in ("sigma", "welfare"):
         table.refuse(
             value < 0, column, f"is negative, and {role} cannot be. Correct it, or leave the cell empty."
@@ -135,7 +157,7 @@ def _own(table: RawTable, column: str) -> pl.Expr:
             else cell
         )
     text = _text(table, column)
-    plain = pl.when(~text.str.to_lowercase().is_in(values.MISSING)).then(text.str.to_lowercase())
+    plain = pl.when(~text.str.to_lowercase().is_in(cells.MISSING)).then(text.str.to_lowercase())
     kinds = {
         "truths": "^(?:true|false)$",
         "whole numbers": "^-?(?:0|[1-9][0-9]{0,17})$",
@@ -150,7 +172,7 @@ def _own(table: RawTable, column: str) -> pl.Expr:
         ):
             try:
                 typed = {"truths": plain == "true", "whole numbers": plain.cast(pl.Int64)}.get(kind)
-                typed = values.numbers(table, column) if typed is None else typed
+                typed = cells.numbers(table, column) if typed is None else typed
             except InputError:
                 break
             table.remarks.append(f"{column} read as {kind}")
@@ -183,9 +205,8 @@ def attributes_of(table: RawTable, roles: Roles, long: KeyedTable) -> list[Keyed
     kept = {role: column for role, column in roles.items() if column in firsts.columns}
     if firsts.height == table.height:  # with one run, these could be what it answered and what it spent
         kept = {role: name for role, name in kept.items() if columns.squash(name) not in ("answer", "cost")}
-    part = read_items(replace(table, frame=firsts.lazy(), height=firsts.height, lazy=False), kept)
+    part = read_items(table.with_frame(firsts), kept, beside_scores=True)
     part.tentative = frozenset(name for name in part.frame.collect_schema() if not describes_item(name))
-    part.summary = re.sub(r"^.*? with ", "also each item's ", part.summary).replace("its own ", "")
     return [part]
 
 
@@ -195,14 +216,14 @@ def combine_items(index: pl.DataFrame, parts: Sequence[KeyedTable]) -> pl.DataFr
     givers: dict[str, list[KeyedTable]] = {}
     given_up: set[str] = set()
     for part in sorted(parts, key=lambda part: bool(part.tentative)):
-        for cells in _spread(part, index):
-            name = cells.name
+        for series in _spread(part, index):
+            name = series.name
             if name in given_up:
                 continue
             if name in merged:
-                together = _merge(merged[name], cells, index, givers[name], part)
+                together = _merge(merged[name], series, index, givers[name], part)
                 if together is not None:
-                    cells = together
+                    series = together
                 elif name in part.tentative:
                     part.table.remarks.append(f"its {name} differs between files, and was left out")
                     if name in givers[name][0].tentative:
@@ -213,9 +234,9 @@ def combine_items(index: pl.DataFrame, parts: Sequence[KeyedTable]) -> pl.DataFr
                         f"{name}_{n}" for n in range(2, len(merged) + 3) if f"{name}_{n}" not in merged
                     )
                     part.table.warnings.append(
-                        f"Its {cells.name} differs from another file's, and is kept as {name}."
+                        f"Its {series.name} differs from another file's, and is kept as {name}."
                     )
-            merged[name] = cells.alias(name)
+            merged[name] = series.alias(name)
             givers.setdefault(name, []).append(part)
     first = [name for name in (*TEXT_COLUMNS, *PRIMITIVE_COLUMNS) if name in merged]
     rest = sorted(

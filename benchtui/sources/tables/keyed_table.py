@@ -12,7 +12,7 @@ from benchtui import progress
 from benchtui.dataset import KEY
 from benchtui.ids import natural_sorted
 from benchtui.sources import limits
-from benchtui.sources.formats import cells as values
+from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import LINE, RawTable
 
 Kind = Literal["items", "scores", "seed panel", "effort panel", "rankings", "activities"]
@@ -54,7 +54,7 @@ class KeyedTable:
         return self.kind != "activities" and "item" not in self.roles
 
     def text_keys(self) -> pl.DataFrame:
-        return pl.DataFrame([values.as_text(column) for column in self.keys])
+        return pl.DataFrame([cells.as_text(column) for column in self.keys])
 
     def placed(self) -> pl.LazyFrame:
         """The frame with `row` in place of the keys."""
@@ -87,7 +87,7 @@ def make_part(
 ) -> KeyedTable:
     """A part of `fields`, each named for its role. `aligned` suits a table with one row to an item."""
     given = [role for role in KEY if role in roles]
-    key = {role: values.label(table, roles[role]) for role in given}
+    key = {role: cells.label(table, roles[role]) for role in given}
     frame = table.frame.select(LINE, *(expr.alias(name) for name, expr in (key | dict(fields)).items()))
     if "item" not in roles:
         frame = frame.with_columns(item=pl.lit(ALL))
@@ -104,7 +104,7 @@ def make_part(
         keys = runs.select(names).unique(maintain_order=True)
     for role in given:
         if keys[role].has_nulls():
-            values.require(table, roles[role], role)
+            cells.require(table, roles[role], role)
     used = {roles[role] for role in (*given, *fields) if role in roles}
     return KeyedTable(table, kind, roles, frame, keys, aligned, used, runs=runs)
 
@@ -112,7 +112,7 @@ def make_part(
 def _runs(keys: pl.DataFrame) -> pl.DataFrame:
     """An item's rows are usually together, and comparing neighbours is far quicker than hashing each row."""
     is_first = np.ones(keys.height, np.bool_)
-    is_first[1:] = np.logical_or.reduce([cells[1:].ne_missing(cells[:-1]).to_numpy() for cells in keys])
+    is_first[1:] = np.logical_or.reduce([series[1:].ne_missing(series[:-1]).to_numpy() for series in keys])
     starts = np.flatnonzero(is_first)
     return keys[starts].with_columns(len=np.diff(starts, append=keys.height))
 
@@ -134,11 +134,11 @@ def check_items(source: str, items: int) -> None:
 
 def label_type(parts: Sequence[KeyedTable], role: str) -> pl.Enum:
     """One Enum, in natural order, for a role's labels in all the parts."""
-    return pl.Enum(natural_sorted(name for part in parts for name in values.as_text(part.labels[role])))
+    return pl.Enum(natural_sorted(name for part in parts for name in cells.as_text(part.labels[role])))
 
 
 def coded(part: KeyedTable, role: str, dtype: pl.Enum) -> pl.Expr:
     found = part.labels[role]
     if found.dtype == pl.String:
         return pl.col(role).cast(dtype)
-    return pl.col(role).replace_strict(found, values.as_text(found).cast(dtype), return_dtype=dtype)
+    return pl.col(role).replace_strict(found, cells.as_text(found).cast(dtype), return_dtype=dtype)

@@ -29,7 +29,8 @@ def read_seed_panel(table: RawTable, roles: Roles) -> KeyedTable:
     part.labels = {"checkpoint": pl.Series([_ONLY])}
     part.labels |= {role: cells.distinct(table, roles[role], role) for role in given}
     sizes = [counted(len(part.keys), "item"), counted(len(part.labels["seed"]), "repeat")]
-    sizes += [counted(len(part.labels["checkpoint"]), "checkpoint")] * ("checkpoint" in roles)
+    if "checkpoint" in roles:
+        sizes.append(counted(len(part.labels["checkpoint"]), "checkpoint"))
     part.summary = f"seed panel: {counted(table.height, 'row')}, {' by '.join(sizes)}"
     if (
         "model" in roles
@@ -53,7 +54,7 @@ def read_wide_panel(table: RawTable, roles: Roles, levels: Mapping[str, str]) ->
         for name, level in levels.items()
     )
     table.remarks.append(f"wide, with the {across}s {listed(levels, 4)}")
-    stacked = replace(table, frame=long.lazy(), height=long.height, lazy=False)
+    stacked = table.with_frame(long)
     read = read_seed_panel if across == "seed" else read_effort_panel
     part = read(stacked, {name: name for name in stacked.columns})
     part.used = {*kept.values(), *levels}

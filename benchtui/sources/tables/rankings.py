@@ -1,8 +1,6 @@
 """Raters' rankings of the work activities that an item draws on."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -45,7 +43,7 @@ def read_rankings(table: RawTable, roles: Roles) -> KeyedTable:
             _PERSPECTIVES,
             "is not a perspective. Write automation or augmentation.",
         ),
-        "rater": pl.lit(table.sheet or Path(table.path.name.removesuffix(".gz")).stem),
+        "rater": pl.lit(table.title),
         _RANKED: pl.col(roles[_RANKED]),
         "rationale": pl.lit(None, pl.String),
         "labelled_by": pl.lit(None, pl.String),
@@ -99,7 +97,7 @@ def _without_failures(table: RawTable, roles: Roles) -> RawTable:
             table.warnings.append(f"{account}; {never:,} had no later success.")
         else:
             table.remarks.append(f"{account}, all replaced by later ones")
-    return replace(table, frame=kept.lazy(), height=kept.height, lazy=False)
+    return table.with_frame(kept)
 
 
 def _lists(table: RawTable, column: str) -> pl.Expr:
@@ -136,9 +134,7 @@ def combine_rankings(
             _with_ids(part, part.table.collect(part.placed().select("row", LINE, *_FIELDS)), known)
             for part in parts
         ]
-        frame = pl.concat(
-            [own.with_columns(pl.lit(at, pl.UInt32).alias(duplicates.PART)) for at, own in enumerate(placed)]
-        )
+        frame = duplicates.stacked([own.lazy() for own in placed]).collect(engine="in-memory")
         query = frame.lazy()
         settled = duplicates.settle(query, ["row", "perspective", "rater"], [_RANKED], parts, index)
         frame = frame if settled is query else settled.collect()

@@ -15,7 +15,7 @@ from benchtui.sources.formats import cells
 from benchtui.sources.formats.detect import damaged, read_tables, suffix_of
 from benchtui.sources.formats.raw_table import RawTable, Unrecognised, listed
 from benchtui.sources.manifest import Manifest, parse_manifest
-from benchtui.sources.tables import conditions, recognise, release, workbank
+from benchtui.sources.tables import conditions, kinds, release, workbank
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles
 
 
@@ -48,7 +48,8 @@ class Reading:
         if self.skipped:
             return [SourceNote(table.name, "skipped", self.skipped)]
         facts = [part.summary for part in self.parts] + table.remarks
-        facts += [f"not used: {listed(self.unused)}"] * bool(self.unused)
+        if self.unused:
+            facts.append(f"not used: {listed(self.unused)}")
         notes = [SourceNote(table.name, "read", "; ".join(dict.fromkeys(facts)))]
         return notes + [SourceNote(table.name, "warning", text) for text in dict.fromkeys(table.warnings)]
 
@@ -62,12 +63,12 @@ def blaming(source: object) -> Iterator[None]:
 
 
 def open_file(
-    file: Found, select: Mapping[str, str], mapping: Mapping[str, str]
+    file: Found, select: Mapping[str, str], mapping: Mapping[str, str], encoding: str | None
 ) -> list[Reading] | SourceNote:
     """The file's tables with their columns' roles, or why a folder's file is passed over."""
     try:
         with blaming(file.path):
-            return [_begin(file, table, select, mapping) for table in read_tables(file.path)]
+            return [_begin(file, table, select, mapping) for table in read_tables(file.path, encoding)]
     except Unrecognised as error:
         if file.named:
             raise not_a_table(file.path, error) from None
@@ -146,7 +147,8 @@ def _read_parts(reading: Reading, mapping: Mapping[str, str]) -> None:
     if choices and not table.height:
         reading.skip(f"a table with no row where {chosen}")
     else:
-        table.remarks += [f"{table.height:,} of {whole.height:,} rows have {chosen}"] * bool(choices)
+        if choices:
+            table.remarks.append(f"{table.height:,} of {whole.height:,} rows have {chosen}")
         reading.parts = _parts(table, reading.roles, choices, mapping)
         used = {name for part in reading.parts for name in part.used}
         used.update(choice.column for choice in choices)
@@ -156,7 +158,8 @@ def _read_parts(reading: Reading, mapping: Mapping[str, str]) -> None:
             for role, column in reading.parts[0].roles.items()
             if column in used and columns.squash(column) != columns.squash(role)
         ]
-        table.remarks += [f"read {', '.join(renamed)}"] * bool(renamed and not reading.release)
+        if renamed and not reading.release:
+            table.remarks.append(f"read {', '.join(renamed)}")
     if reading.release == "held out" and reading.parts:
         reading.parts = [release.held_out(reading.parts[0])]
     if not reading.parts or reading.parts[0].kind == "scores":
@@ -166,7 +169,7 @@ def _read_parts(reading: Reading, mapping: Mapping[str, str]) -> None:
 def _parts(
     table: RawTable, roles: Roles, choices: list[conditions.Choice], mapping: Mapping[str, str]
 ) -> list[KeyedTable]:
-    parts = recognise.read_parts(
+    parts = kinds.read_parts(
         table, {role: name for role, name in roles.items() if name in table.schema}, mapping
     )
     parts[0].condition = {choice.option: choice.value or "" for choice in choices if choice.is_condition}

@@ -1,19 +1,16 @@
-"""What kind of table this is, by its columns."""
+"""What a table's columns show about its kind."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-
-import polars as pl
+from dataclasses import dataclass
+from functools import cached_property
 
 from benchtui.dataset import KEY
-from benchtui.errors import InputError
 from benchtui.sources import columns
 from benchtui.sources.formats import cells
-from benchtui.sources.formats.formulas import unguarded
-from benchtui.sources.formats.raw_table import RawTable, Unrecognised, listed
-from benchtui.sources.tables import activities, answers, items, panels, rankings, scores
-from benchtui.sources.tables.keyed_table import KeyedTable, Roles
+from benchtui.sources.formats.raw_table import RawTable, listed
+from benchtui.sources.tables import activities, answers, items
+from benchtui.sources.tables.keyed_table import Roles
 
 IMPORT_REMEDY = "Run `benchtui import` on the logs, then open the folder that it writes."
 #: Columns that only a harness's own log has.
@@ -59,51 +56,79 @@ def is_log(table: RawTable) -> bool:
     return any(marks <= names for marks in _LOG_MARKS)
 
 
+def is_leaderboard(table: RawTable) -> bool:
+    """Whether this is a ranking that benchtui wrote."""
+    return {"rankuniform", "rankweighted"} <= _names(table)
+
+
 def is_export(table: RawTable) -> bool:
     """Whether this is an item table that benchtui wrote."""
     return len(_names(table) & {"quadrant", "dominatedby", "cheapestaxis", "imputed"}) >= 3
 
 
-def read_parts(table: RawTable, roles: Roles, mapping: Mapping[str, str]) -> list[KeyedTable]:
-    """The table's contributions. The first says what kind of table it is."""
-    if is_log(table):
-        raise Unrecognised(table.name, "a harness's log", IMPORT_REMEDY)
-    if {"rankuniform", "rankweighted"} <= _names(table):
-        raise Unrecognised(
-            table.name, "a leaderboard that benchtui computed", "Open the sources that it came from."
-        )
-    if not table.height:
-        raise Unrecognised(table.name, "a header with no rows", "Add at least one.")
-    if column := activities.activity_column(table, roles):
-        return [activities.read_activities(table, roles, column)]
-    if "item" not in roles and columns.squash(roles.get("text", "")) == "question":
-        roles = {**roles, "item": roles["text"]}
-        table.remarks.append("no id column, so each question is its own id")
-    if "item" not in roles:
-        return _read_totals(table, roles, mapping)
-    if "ranked_gwa_ids" in roles:
-        return [rankings.read_rankings(table, roles)]
-    if is_export(table):
-        return [_read_export(table, roles)]
-    if _correct_is_the_key(table, roles):
-        roles = {"answer" if role == "score" else role: column for role, column in roles.items()}
-    if "score" in roles:
-        part = _read_observations(table, roles)
-    elif levels := _level_columns(table, roles, mapping):
-        part = panels.read_wide_panel(table, roles, levels)
-    elif repeated := [
-        role for role in ("model", "seed", "effort") if role in roles and _repeats_items(table, roles)
-    ]:
-        raise Unrecognised(
-            table.name,
-            f"a table with a {repeated[0]} column but no score (it has {listed(table.columns)})",
-            "Name the score with --map score=COLUMN, or COLUMN.KEY if it is inside an object.",
-        )
-    elif models := _model_columns(table, roles, mapping):
-        part = scores.read_wide(table, {r: c for r, c in roles.items() if c not in models}, models)
-    else:
-        return [items.read_items(table, roles)]
-    return [part, *items.attributes_of(table, roles, part)]
+@dataclass(eq=False)
+class Candidate:
+    """A table whose kind is being decided. What is slow to find out about it is found once."""
+
+    table: RawTable
+    roles: Roles
+    mapping: Mapping[str, str]
+
+    def __post_init__(self) -> None:
+        table, roles = self.table, self.roles
+        if "item" not in roles and columns.squash(roles.get("text", "")) == "question":
+            self.roles = roles = {**roles, "item": roles["text"]}
+            table.remarks.append("no id column, so each question is its own id")
+        if _correct_is_the_key(table, roles):
+            self.roles = {"answer" if role == "score" else role: column for role, column in roles.items()}
+
+    def has(self, *roles: str, without: Sequence[str] = ()) -> bool:
+        return all(role in self.roles for role in roles) and not any(role in self.roles for role in without)
+
+    def has_totals(self, *roles: str, without: Sequence[str] = ()) -> bool:
+        """Whether it has these roles, and may describe whole benchmarks in place of items or runs."""
+        of_runs = any(columns.named(self.table.columns, name) for name in _RUN_COLUMNS)
+        short = self.table.height <= 100_000
+        return short and not of_runs and self.has(*roles, without=("item", "ranked_gwa_ids", *without))
+
+    @property
+    def has_primitives(self) -> bool:
+        return any(map(items.is_primitive, self.roles))
+
+    @property
+    def varies_the_seed(self) -> bool:
+        """A leaderboard often records the one seed that all of its models were run with."""
+        if not self.has("seed", "model"):
+            return self.has("seed")
+        return self.table.collect(self.table.frame.select(self.roles["seed"]).unique().head(2)).height > 1
+
+    @cached_property
+    def activity_column(self) -> str:
+        return activities.activity_column(self.table, self.roles) or ""
+
+    @cached_property
+    def levels(self) -> dict[str, str]:
+        return _level_columns(self.table, self.roles, self.mapping)
+
+    @cached_property
+    def models(self) -> Sequence[str]:
+        """The score columns of a table with a row to an item, or to a benchmark."""
+        if columns.MODELS in self.mapping:
+            return _named_models(self.table, self.roles, self.mapping[columns.MODELS])
+        return _model_columns(self.table, self.roles) if self.has("item") else self.totals
+
+    @cached_property
+    def totals(self) -> list[str]:
+        """The columns of numbers that may be scores on whole benchmarks."""
+        spare = _spare(self.table, self.roles)
+        named = [name for name in spare if not _NOT_BENCHMARKS.fullmatch(columns.squash(name))]
+        return [name for name in named if cells.mostly_numbers(self.table, name)]
+
+    @cached_property
+    def repeated_over(self) -> str | None:
+        """The role over which the table repeats its items, if it does."""
+        role = next((role for role in ("model", "seed", "effort") if role in self.roles), None)
+        return role if role and _repeats_items(self.table, self.roles) else None
 
 
 def _correct_is_the_key(table: RawTable, roles: Roles) -> bool:
@@ -137,44 +162,6 @@ def _repeats_items(table: RawTable, roles: Roles) -> bool:
     return bare or table.collect(table.frame.select(key).head(100_000)).is_duplicated().any()
 
 
-def _read_observations(table: RawTable, roles: Roles) -> KeyedTable:
-    if "effort" in roles and "axis" in roles:
-        return panels.read_effort_panel(table, roles)
-    if "axis" in roles or ("effort" in roles and "model" not in roles):
-        absent = "effort" if "axis" in roles else "axis"
-        raise InputError(
-            f"{table.name} looks like an effort panel, but has no {absent} column. Add one, or name yours "
-            f"with --map {absent}=COLUMN."
-        )
-    if "seed" in roles and not ("model" in roles and _one_seed_each(table, roles)):
-        return panels.read_seed_panel(table, roles)
-    return scores.read_long(table, roles)
-
-
-def _one_seed_each(table: RawTable, roles: Roles) -> bool:
-    """A leaderboard often records the one seed that all of its models were run with."""
-    return table.collect(table.frame.select(roles["seed"]).unique().head(2)).height == 1
-
-
-def _read_export(table: RawTable, roles: Roles) -> KeyedTable:
-    """An export's `welfare` follows the policy of the day, and must not pass for the user's own."""
-    if "welfare_auto" in roles and table.select(cells.numbers(table, roles["welfare_auto"]).count()).item():
-        roles = {role: column for role, column in roles.items() if role != "welfare"}
-    table.remarks.append("exported by benchtui, so what that audit computed is kept as source_<name>")
-    filled = table.select(pl.all().count()).row(0, named=True)
-    empty = [
-        name for name in table.columns if not filled[name] and name not in (roles.get("task"), roles["item"])
-    ]
-    roles = {role: column for role, column in roles.items() if column not in empty}
-    table = replace(table, frame=table.frame.drop(empty), remarks=[])  # the remark above says it all
-    if table.untyped:  # the apostrophe only kept a spreadsheet from running the cell
-        restored = unguarded(pl.col(pl.String))
-        table = replace(table, frame=table.collect(table.frame.with_columns(restored)).lazy())
-    part = items.read_items(replace(table, untyped=True), roles)  # JSON has "Infinity" as text
-    part.used.update(empty)
-    return part
-
-
 def _spare(table: RawTable, roles: Roles) -> list[str]:
     return [
         name
@@ -196,10 +183,8 @@ def _named_models(table: RawTable, roles: Roles, patterns: str) -> list[str]:
     ]
 
 
-def _model_columns(table: RawTable, roles: Roles, mapping: Mapping[str, str]) -> Sequence[str]:
+def _model_columns(table: RawTable, roles: Roles) -> Sequence[str]:
     """The columns of a wide score table. None of them, if they may be the user's own."""
-    if columns.MODELS in mapping:
-        return _named_models(table, roles, mapping[columns.MODELS])
     spare = [name for name in _spare(table, roles) if not _NOT_MODELS.match(name)]
     if any(map(items.is_primitive, roles)):
         return []
@@ -220,31 +205,3 @@ def _model_columns(table: RawTable, roles: Roles, mapping: Mapping[str, str]) ->
             f"--map 'models={','.join(unsure[:4])}'; a * matches any text."
         )
     return []
-
-
-def _read_totals(table: RawTable, roles: Roles, mapping: Mapping[str, str]) -> list[KeyedTable]:
-    """A table with no items: models by benchmarks, or facts about each benchmark."""
-    of_runs = any(columns.named(table.columns, name) for name in _RUN_COLUMNS)
-    numeric = [name for name in _spare(table, roles) if not _NOT_BENCHMARKS.fullmatch(columns.squash(name))]
-    if not of_runs and "ranked_gwa_ids" not in roles and table.height <= 100_000:
-        if {"model", "task", "score"} <= roles.keys():
-            return [scores.read_long(table, roles)]
-        if "task" in roles and any(map(items.is_primitive, roles)):
-            return [items.read_items(table, roles)]
-        numeric = [name for name in numeric if cells.mostly_numbers(table, name)]
-        if "model" in roles and "task" not in roles and "score" not in roles and numeric:
-            table.remarks.append(f"the benchmarks are {listed(numeric)}")
-            return [scores.read_by_benchmark(table, roles, numeric)]
-        if "task" in roles and "model" not in roles and "score" not in roles:
-            if columns.MODELS in mapping:
-                numeric = _named_models(table, roles, mapping[columns.MODELS])
-            if len(numeric) > 1:
-                part = scores.read_wide(table, roles, numeric)
-                return [part, *items.attributes_of(table, roles, part)]
-            if "family" in roles:
-                return [items.read_items(table, roles)]
-    raise Unrecognised(
-        table.name,
-        f"not a table that benchtui knows: none of its columns ({listed(table.columns)}) names the item",
-        "Call that column item, or name it with --map item=COLUMN.",
-    )

@@ -11,7 +11,7 @@ from benchtui import progress
 from benchtui.dataset import KEY, Scores
 from benchtui.errors import InputError
 from benchtui.sources import columns, limits
-from benchtui.sources.formats import cells as values
+from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed
 from benchtui.sources.tables import duplicates
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles, coded, label_type, make_part
@@ -28,10 +28,10 @@ _PROTOCOL_COLUMNS = {
 
 def score_of(table: RawTable, column: str, *, per_item: bool = True) -> pl.Expr:
     """A column of scores, checked in one pass."""
-    value = values.numbers(table, column)
+    value = cells.numbers(table, column)
     low, high, missing = table.select(low=value.min(), high=value.max(), missing=value.null_count()).row(0)
     if low is not None and not np.isfinite([low, high]).all():
-        values.finite(table, column)
+        cells.finite(table, column)
     if missing:
         table.remarks.append(f"{counted(missing, 'score')} missing in {column}")
     if per_item and low is not None and not 0 <= low <= high <= 1:
@@ -48,7 +48,7 @@ def score_of(table: RawTable, column: str, *, per_item: bool = True) -> pl.Expr:
 def read_long(table: RawTable, roles: Roles) -> KeyedTable:
     score = score_of(table, roles["score"], per_item="item" in roles)
     if "model" in roles:
-        model, models = values.label(table, roles["model"]), values.distinct(table, roles["model"], "model")
+        model, models = cells.label(table, roles["model"]), cells.distinct(table, roles["model"], "model")
     else:
         model, models = pl.lit(table.title), pl.Series([table.title])
         table.remarks.append(f"no model column, so the model is called {table.title}")
@@ -60,7 +60,7 @@ def read_long(table: RawTable, roles: Roles) -> KeyedTable:
 
 def read_wide(table: RawTable, roles: Roles, models: Sequence[str]) -> KeyedTable:
     """A row to an item (or to a benchmark), and a column to a model."""
-    per_item = "item" in roles
+    per_item, roles = "item" in roles, {role: name for role, name in roles.items() if name not in models}
     scratch = replace(table, remarks=[], warnings=[])  # one line on all the columns is enough
     fields = {str(at): score_of(scratch, name, per_item=per_item) for at, name in enumerate(models)}
     table.remarks += [f"wide, with the models {listed(models, 4)}", *scratch.remarks[:3]]
@@ -73,10 +73,11 @@ def read_wide(table: RawTable, roles: Roles, models: Sequence[str]) -> KeyedTabl
 
 def read_by_benchmark(table: RawTable, roles: Roles, benchmarks: Sequence[str]) -> KeyedTable:
     """A row to a model, and a column to a benchmark."""
-    values.require(table, roles["model"], "model")
+    table.remarks.append(f"the benchmarks are {listed(benchmarks)}")
+    cells.require(table, roles["model"], "model")
     protocol = _protocol_columns(table)
     rest = [
-        values.label(table, roles["model"]).alias("model"),
+        cells.label(table, roles["model"]).alias("model"),
         *(pl.col(c).alias(n) for n, c in protocol.items()),
     ]
     long = pl.concat(
@@ -115,16 +116,16 @@ def protocols_of(parts: Sequence[KeyedTable], stated: Mapping[Path, Protocols]) 
             common.setdefault("metric", part.roles["score"])
         known = {
             model: {name: {text} for name, text in common.items()}
-            for model in values.as_text(part.labels["model"])
+            for model in cells.as_text(part.labels["model"])
         }
         for name, column in {} if part.wide else _protocol_columns(table).items():
             model = (
-                values.label(table, part.roles["model"])
+                cells.label(table, part.roles["model"])
                 if "model" in part.roles
                 else pl.lit(next(iter(known)))
             )
-            pairs = table.frame.select(model=model, value=values.label(table, column)).drop_nulls().unique()
-            pairs_as_text = pl.DataFrame([values.as_text(cells) for cells in table.collect(pairs)])
+            pairs = table.frame.select(model=model, value=cells.label(table, column)).drop_nulls().unique()
+            pairs_as_text = pl.DataFrame([cells.as_text(series) for series in table.collect(pairs)])
             for who, texts in pairs_as_text.group_by("model").agg("value").iter_rows():
                 known[who][name] = set(texts)
         for who, protocol in known.items():
@@ -172,7 +173,7 @@ def _leaderboard(
 ) -> Scores | None:
     dtype = label_type(parts, "model")
     models = dtype.categories.to_list()
-    parts[0].table.warnings += values.look_alikes(dtype.categories, "models")
+    parts[0].table.warnings += cells.look_alikes(dtype.categories, "models")
     named = np.zeros(index.height, np.bool_)
     for part in parts:
         named[part.rows] = True
@@ -186,9 +187,9 @@ def _leaderboard(
     written = 0
     for part, long in zip(parts, longs, strict=True):
         if part.wide:
-            cells = part.table.collect(part.frame.drop(LINE, *part.keys.columns))
+            series = part.table.collect(part.frame.drop(LINE, *part.keys.columns))
             if len(parts) == 1:
-                for name, scores in zip(part.wide, cells, strict=True):
+                for name, scores in zip(part.wide, series, strict=True):
                     matrix[position[part.rows], models.index(name)] = scores.to_numpy()
                     written += scores.count()
                 continue

@@ -8,6 +8,7 @@ from benchtui.analysis.activities import ACTIVITIES, MIN_TASKS, mean_table, shar
 from benchtui.dataset import SourceNote
 from benchtui.errors import InputError, suggest
 from benchtui.sources.columns import squash
+from benchtui.sources.formats.cells import MISSING
 from benchtui.sources.formats.raw_table import RawTable
 from benchtui.text import counted
 
@@ -19,7 +20,6 @@ ACTIVITY = "Skill (O*NET Work Activity)"
 
 _RATINGS = {"task": TASK, "auto": AUTO, "aug": AUG}
 _STATEMENTS = {"task": TASK, "activity": ACTIVITY}
-_MISSING = ["", "na", "n/a", "nan", "null", "none"]
 
 
 def _has(columns: Iterable[str], wanted: dict[str, str]) -> bool:
@@ -93,7 +93,7 @@ def _select(table: pl.DataFrame, wanted: dict[str, str]) -> pl.DataFrame:
     )
     found = found.with_columns(pl.col(pl.List(pl.String)).list.first())
     text = pl.all().cast(pl.String).str.strip_chars()
-    found = found.select(pl.when(~text.str.to_lowercase().is_in(_MISSING)).then(text))
+    found = found.select(pl.when(~text.str.to_lowercase().is_in(MISSING)).then(text))
     # A spreadsheet may have turned the id 2587 into 2587.0 in one of the two files.
     return found.with_columns(pl.col("task").str.replace(r"^(\d+)[.,]0+$", "$1"))
 

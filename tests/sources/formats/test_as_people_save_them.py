@@ -128,7 +128,6 @@ def test_what_a_workbook_hides_is_reported(tmp_path):
 )
 def test_a_long_file_is_measured_before_it_is_held(save, monkeypatch, pack, name, start, limit):
     monkeypatch.setattr(encoding, "_BLOCK", 20_000)
-    monkeypatch.setattr(limits, "HELD_UNCHECKED", 100_000)
     path = save(name, pack(start + b"x" * 5_000_000 + b'"}]' * (name == "a.json")))
     assert len(open_sources([path]).items["item"][0]) == 5_000_000
     monkeypatch.setattr(limits, limit, 4_000_000)

@@ -148,7 +148,7 @@ def test_a_stray_quote_stays_in_its_cell(save):
         ("a.csv", 'item,text\n1,"a\n2,b\n', "line 2: a quoted cell"),
         ("a.csv", "item,sigma,sigma\n1,2,3\n", "2 columns named 'sigma'"),
         ("a.csv", "item,Sigma,sigma\n1,2,3\n", "--map sigma="),
-        ("a.csv", "item,text\n1,é\n2,".encode() + b"\xe9\n", "line 3: the file mixes encodings"),
+        ("a.csv", b"item,text\n1,\0\0\x81\n", "is not text.*--encoding"),
         ("a.csv", "", "is empty"),
         ("a.csv", "item,sigma\n", "no rows"),
         ("a.csv", "colour,size\nred,1\n", r"columns \(colour, size\).*--map item="),
@@ -207,6 +207,29 @@ def test_brackets_inside_text_are_not_nesting(save):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 def test_read_text_undoes_any_encoding(save, encoding):
     assert read_text(save("p.toml", 'name = "“Zoë”"\r\n'.encode(encoding))) == 'name = "“Zoë”"\n'
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1251", "Какая столица?"), ("shift_jis", "日本の首都"), ("gbk", "中国的首都")]
+)
+def test_another_encoding_is_never_misread_in_silence(run, save, encoding, text):
+    path = save("a.csv", f"item,text\n1,{text}\n".encode(encoding))
+    assert "--encoding" in run("items", path).err
+    named = run("items", path, "--encoding", encoding, "--columns", "text")
+    assert text in named.out and "--encoding" not in named.err
+    assert run("items", path, "--encoding", "base64").status == 2
+
+
+@given(text=st.text("aé€ß½“±Ä ", min_size=1), encoding=st.sampled_from(["utf-8", "utf-16-le", "utf-16-be"]))
+def test_short_text_full_of_symbols_is_decoded_rightly(save, text, encoding):
+    assert read_text(save("a.csv", f"item,text\n1,{text}".encode(encoding))) == f"item,text\n1,{text}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_an_accent_far_into_a_file_decides_its_encoding(save, monkeypatch, encoding):
+    monkeypatch.setattr("benchtui.sources.formats.encoding._BLOCK", 256)
+    text = "item,text\n" + "".join(f"{n},{'plain' if n < 90 else 'Café €'}\n" for n in range(200))
+    assert read_table(save("a.csv", text.encode(encoding)))["text"][-1] == "Café €"
 
 
 @pytest.mark.parametrize(
