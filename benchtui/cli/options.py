@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from benchtui.cli.account import account
+from benchtui.cli.policy_options import POLICY_OPTIONS, as_typed, changed, pairs, take_changes
 from benchtui.errors import InputError
-from benchtui.policy.model import CHOICES, Policy
+from benchtui.policy.model import Policy
 from benchtui.text import counted, printable
 
 if TYPE_CHECKING:
@@ -35,43 +36,6 @@ class Options:
     changes: Mapping[str, Any] = field(default_factory=dict)
 
 
-def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for text in given:
-        name, equals, value = text.partition("=")
-        if not equals or not name.strip():
-            raise click.BadParameter(f"{text!r} is not in the form {option.metavar}.")
-        if pairs.setdefault(name.strip(), value) != value:
-            raise click.BadParameter(f"{name!r} is given two values. Keep one.")
-    return pairs
-
-
-def _prices(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
-    prices = {}
-    for axis, price in _pairs(context, option, given).items():
-        try:
-            prices[axis.lower()] = float(price.removeprefix("$"))
-        except ValueError:
-            raise click.BadParameter(
-                f"{price!r} is not a number of dollars. Write it as {axis}=0.2."
-            ) from None
-    return prices
-
-
-def _choice(name: str, help: str) -> Callable[[Any], Any]:
-    return click.option(f"--{name}", type=click.Choice(CHOICES[name], case_sensitive=False), help=help)
-
-
-def _number(name: str, help: str) -> Callable[[Any], Any]:
-    return click.option(
-        f"--{name}", type=float, metavar="X", help=f"{help} Default: {getattr(Policy(), name):g}."
-    )
-
-
-def _switch(name: str, help: str) -> Callable[[Any], Any]:
-    return click.option(f"--{name}/--no-{name}", default=None, help=help)
-
-
 encoding_option = click.option(
     "--encoding",
     metavar="NAME",
@@ -83,7 +47,7 @@ _SOURCE_OPTIONS = (
     click.option(
         "--select",
         multiple=True,
-        callback=_pairs,
+        callback=pairs,
         metavar="COLUMN=VALUE",
         help="Pick one condition from a table that holds several. Repeatable.",
     ),
@@ -91,7 +55,7 @@ _SOURCE_OPTIONS = (
         "--map",
         "mapping",
         multiple=True,
-        callback=_pairs,
+        callback=pairs,
         metavar="ROLE=COLUMN",
         help="Say which of your columns is the score, item, model and so on. Repeatable.",
     ),
@@ -108,38 +72,6 @@ _SOURCE_OPTIONS = (
         help=f"Start from a saved policy, a policy file, or `{DEFAULT_POLICY}`. The options below change it.",
     ),
 )
-_POLICY_OPTIONS = {
-    "rule": _choice("rule", "How items are weighted. Default: optimal."),
-    "risk": _number("risk", "Aversion to noise, above 0."),
-    "mix": _number("mix", "Automation's share of welfare, from 0 to 1."),
-    "floor": _number("floor", "What is subtracted from the 1 to 5 welfare score."),
-    "threshold": _number("threshold", "The line between quadrants, from 1 to 5."),
-    "prices": click.option(
-        "--price",
-        "prices",
-        multiple=True,
-        callback=_prices,
-        metavar="AXIS=USD",
-        help="Dollars per unit of effort on an axis. Repeatable.",
-    ),
-    "missing": _choice("missing", "What to do with items that lack a primitive. Default: impute."),
-    "pareto": _choice("pareto", "The axes of dominance. Default: all."),
-    "within_family": _switch("within-family", "Compare an item only with its own family."),
-    "judges": click.option(
-        "--judge",
-        "judges",
-        multiple=True,
-        metavar="RATER",
-        help="Whose rankings give welfare. Repeatable: the first who ranked an item counts.",
-    ),
-    "adjust_position": _switch("adjust-position", "Take the answer position's effect out of cost and sigma."),
-    "resample": click.option(
-        "--resample", metavar="item|task|COLUMN", help="What the bootstrap draws. Default: item."
-    ),
-    "seed": click.option(
-        "--seed", type=int, metavar="N", help="Seed of the bootstraps and of the judge's sample. Default: 0."
-    ),
-}
 
 
 def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -147,24 +79,15 @@ def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def gathered(**given: Any) -> Any:
-        settings = {name: given.pop(name) for name in _POLICY_OPTIONS}
-        changes = {name: value for name, value in settings.items() if value not in (None, (), {})}
-        _changed(Policy(), changes)  # a wrong value is refused before any slow work
+        changes = take_changes(given)
         shared = {
             name: given.pop(name) for name in ("sources", "policy", "db", "select", "mapping", "encoding")
         }
         return command(options=Options(**shared, changes=changes), **given)
 
-    for option in reversed([*_SOURCE_OPTIONS, *_POLICY_OPTIONS.values()]):
+    for option in reversed([*_SOURCE_OPTIONS, *POLICY_OPTIONS]):
         option(gathered)
     return gathered
-
-
-def _changed(policy: Policy, changes: Mapping[str, Any]) -> Policy:
-    try:
-        return policy.replace(**{**changes, "prices": {**policy.prices, **changes.get("prices", {})}})
-    except InputError as error:
-        raise InputError(f"--{str(error).replace('prices.', 'price ', 1)}") from error
 
 
 class OpenedAudit:
@@ -182,14 +105,14 @@ class OpenedAudit:
             options.sources, select=options.select, mapping=options.mapping, encoding=options.encoding
         )
         base, origin = (from_file, f"the file {name}") if from_file else self._saved_policy(resume)
-        policy = _changed(base, options.changes)
+        policy = changed(base, options.changes)
         if resume:
             self.store.start_from(policy)
             dataset = with_rankings(dataset, self.store.rankings())
         elif options.db or set(policy.judges) - set(dataset.judges):
             dataset = with_named_raters(self.store, policy)
         self.audit: Audit = Audit(dataset, policy)
-        self.policy_origin = origin + (f", with {_as_typed(options.changes)}" if options.changes else "")
+        self.policy_origin = origin + (f", with {as_typed(options.changes)}" if options.changes else "")
 
     @cached_property
     def store(self) -> "Store":
@@ -212,21 +135,6 @@ class OpenedAudit:
 
 
 Opened = OpenedAudit
-
-
-def _as_typed(changes: Mapping[str, Any]) -> str:
-    words = []
-    for name, value in changes.items():
-        flag = name.replace("_", "-")
-        if name == "prices":
-            words += [f"--price {axis}={price:.12g}" for axis, price in value.items()]
-        elif name == "judges":
-            words += [f"--judge {judge}" for judge in value]
-        elif isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        else:
-            words.append(f"--{flag} {value:.12g}" if isinstance(value, float) else f"--{flag} {value}")
-    return " ".join(words)
 
 
 def open_audit(options: Options, *, resume: bool = False, quiet: bool = False) -> OpenedAudit:

@@ -11,6 +11,7 @@ MAX_LINE_BYTES = 64 << 20
 MAX_NESTING = 100  # of lists and objects in JSON
 MAX_TEXT_BYTES = 16 << 30  # of a text table, after decompression
 MAX_DOCUMENT_BYTES = 2 << 30  # of a file that is parsed whole: one JSON document, or a workbook
+HELD_UNCHECKED = 128 << 20  # a longer log is measured against the limits first, and then read again
 MAX_EXPANSION = 1_000  # bytes out for each byte in, once past EXPANSION_ALLOWANCE
 EXPANSION_ALLOWANCE = 64 << 20
 

@@ -263,7 +263,8 @@ def _no_items(paths: Sequence[Path], readings: Sequence[Reading]) -> InputError:
         return InputError(f"{narrowed.table.name} is {narrowed.skipped}. Choose values that occur together.")
     if any(part.kind == "rankings" and not len(part.keys) for reading in readings for part in reading.parts):
         return InputError(
-            f"No items in {names}: every ranking failed or is empty. Run the judge again, or add a table of items."
+            f"No items in {names}: every ranking failed or is empty. "
+            "Run the judge again, or add a table of items."
         )
     return InputError(f"No items in {names}. Add a table of items, primitives, scores or rankings.")
 

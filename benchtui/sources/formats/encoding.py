@@ -15,7 +15,7 @@ from benchtui.sources import limits
 
 _BLOCK = 1 << 20
 #: What a file may be in unless --encoding says otherwise, the likeliest first.
-_LIKELY = ["ascii", "utf_8", "utf_32", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+_LIKELY = {"ascii": 0, "utf_8": 1, "cp1252": 2, "utf_16": 3, "utf_16_le": 3, "utf_16_be": 3, "utf_32": 3}
 _NAME_IT = "name its encoding with --encoding, as in --encoding cp1251 or --encoding shift_jis"
 
 
@@ -78,9 +78,9 @@ class Decoder:
     def _detect(self, block: bytes) -> str:
         from charset_normalizer import from_bytes
 
-        # Questions are full of symbols, so no reading is ruled out or ranked by how messy it looks.
-        readings = from_bytes(block, cp_isolation=_LIKELY, threshold=math.inf, preemptive_behaviour=False)
-        likeliest = min(filter(_is_text, readings), key=lambda one: _LIKELY.index(one.encoding), default=None)
+        # Questions are full of symbols, so valid UTF-8 must win however messy it looks.
+        readings = from_bytes(block, cp_isolation=[*_LIKELY], threshold=math.inf, preemptive_behaviour=False)
+        likeliest = min(filter(_is_text, readings), key=lambda one: _LIKELY[one.encoding], default=None)
         if likeliest is None:
             raise InputError(
                 f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, {_NAME_IT}."

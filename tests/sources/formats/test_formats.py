@@ -177,7 +177,7 @@ def zipped(name, content):
 @pytest.mark.parametrize(
     ("limit", "name", "content", "message"),
     [
-        ("MAX_LINE_BYTES", "a.csv", "item,text\n1," + "x" * 200 + "\n", "bytes on one line"),
+        ("MAX_LINE_BYTES", "a.csv", "item,text\n1," + "x" * 200, "bytes on one line"),
         ("MAX_NESTING", "a.jsonl", '{"item": 1, "a": ' + "[" * 50_000 + "]" * 50_000 + "}", "nesting"),
         ("MAX_TEXT_BYTES", "a.csv.gz", gzip.compress(b"item\n" + b"1\n" * 1000), "once unpacked"),
         ("MAX_DOCUMENT_BYTES", "a.xlsx", zipped("xl/a", " " * 1000), "once unpacked"),
