@@ -43,7 +43,7 @@ class Gap(NamedTuple):
         return float(np.minimum(1.0, 2 * np.minimum(self.p_above, self.p_below)))
 
 
-class Standing(NamedTuple):
+class GroupStanding(NamedTuple):
     """One group against the other. Only the median can be an estimate."""
 
     frontier: int  # its items on the frontier of both groups together
@@ -52,7 +52,9 @@ class Standing(NamedTuple):
     median_estimated: bool
 
 
-def standings(first: Floats, second: Floats, counted_items: int = COUNTED_ITEMS) -> tuple[Standing, Standing]:
+def standings(
+    first: Floats, second: Floats, counted_items: int = COUNTED_ITEMS
+) -> tuple[GroupStanding, GroupStanding]:
     """From each group's items by axes, with lower being better."""
     exact, rng = len(first) + len(second) <= counted_items, np.random.default_rng(0)
     best = [frontier(values) for values in (first, second)]
@@ -64,15 +66,15 @@ def standings(first: Floats, second: Floats, counted_items: int = COUNTED_ITEMS)
     def sample(values: Floats) -> Floats:
         return values[rng.choice(len(values), min(len(values), 4 * SAMPLED_ITEMS), replace=False)]
 
-    def standing(ours: Floats, our_best: Mask, theirs: Floats, their_best: Mask) -> Standing:
+    def standing(ours: Floats, our_best: Mask, theirs: Floats, their_best: Mask) -> GroupStanding:
         # Whatever an item of theirs dominates, an item on their frontier does too.
         counts = dominators(ours, theirs if exact else theirs[their_best])
         on_frontier, dominated = int((our_best & (counts == 0)).sum()), int((counts > 0).sum())
         if exact:
-            return Standing(on_frontier, dominated, float(np.median(counts)), False)
+            return GroupStanding(on_frontier, dominated, float(np.median(counts)), False)
         rivals = sample(theirs)
         median = float(np.median(dominators(sample(ours), rivals))) * len(theirs) / len(rivals)
-        return Standing(on_frontier, dominated, round(median), True)
+        return GroupStanding(on_frontier, dominated, round(median), True)
 
     return standing(first, best[0], second, best[1]), standing(second, best[1], first, best[0])
 

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,18 +12,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
-from rich.cells import cell_len
 
 from benchtui.errors import InputError
 from benchtui.export.formats import format_of
 from benchtui.files import atomic_write
 from benchtui.notice import Notice
-from benchtui.text import dollars, one_line, printable
+from benchtui.text import one_line, printable
 
 if TYPE_CHECKING:
     import polars as pl
 
-WIDEST_CELL = 60
+    from benchtui.present.document import Block
+
 WIDEST_LINE = 110
 
 
@@ -35,13 +34,13 @@ class Output:
 
     @property
     def width(self) -> int:
-        """For prose. A file is the same whatever the terminal."""
+        """The width of prose. A file is the same whatever the terminal."""
         on_terminal = self.path is None and sys.stdout.isatty()
         return max(20, min(shutil.get_terminal_size().columns, WIDEST_LINE)) if on_terminal else WIDEST_LINE
 
     @contextmanager
     def opened(self) -> Iterator[BinaryIO]:
-        """A file is replaced only if the block succeeds."""
+        """The stream to write to. A file is replaced only if the block succeeds."""
         if self.path is not None:
             with atomic_write(self.path) as scratch, scratch.open("wb") as file:
                 yield file
@@ -65,13 +64,21 @@ class Output:
         with self.opened() as file:
             file.write((text.removesuffix("\n") + "\n").encode(errors="replace"))
 
+    def write_blocks(self, blocks: "Iterable[Block]", notices: Sequence[Notice] = ()) -> None:
+        """Write blocks as plain text. A file ends with the notices, which a terminal gets from `warn`."""
+        from benchtui.present.document import Paragraph
+        from benchtui.present.render.text import render
+
+        below = [Paragraph(notice.text, "Warning") for notice in notices if self.path]
+        self.write_text(render([*blocks, *below], self.width))
+
     def write_json(self, data: object) -> None:
         from benchtui.export.tables import json_text
 
         self.write_text(json_text(data))
 
     def write_table(self, frame: "pl.DataFrame", notices: Sequence[Notice] = ()) -> None:
-        """In any of TABLE_FORMATS, or "table". Markdown and Parquet have room for the notices."""
+        """Write a frame in any of TABLE_FORMATS, or "table". Markdown and Parquet keep the notices."""
         from benchtui.export.tables import write_table
 
         if self.format == "table":
@@ -122,7 +129,7 @@ def _refuse_an_input(target: Path, inputs: Sequence[str | Path]) -> None:
 
 
 def confirm_overwrite(path: Path, force: bool) -> None:
-    """Call before the work, so that a refusal wastes none."""
+    """Refuse a path that must not be written. Call it before the work, so that a refusal wastes none."""
     if os.path.isdir(path):
         raise InputError(f"{path} is a folder. Give -o the name of a file.")
     if not os.path.isdir(path.parent):
@@ -137,7 +144,7 @@ def confirm_overwrite(path: Path, force: bool) -> None:
 
 
 def say(message: str) -> None:
-    """A message, which goes to standard error."""
+    """Write a message to standard error."""
     click.echo(printable(message), err=True)
 
 
@@ -146,41 +153,14 @@ def warn(notices: Iterable[Notice]) -> None:
         say(f"Warning: {notice.text}")
 
 
-def wrapped(text: str, width: int) -> str:
-    return textwrap.fill(one_line(text), width, break_on_hyphens=False, break_long_words=False)
-
-
 def text_table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()) -> str:
-    """Aligned plain text. `right` holds the positions of the columns of numbers."""
-    columns = []
-    for position, cells in enumerate(zip(header, *rows, strict=True)):
-        shown = {cell: one_line(cell) for cell in set(cells)}
-        widths = {cell: len(text) if text.isascii() else cell_len(text) for cell, text in shown.items()}
-        widest = max(widths.values())
-        for cell, text in shown.items():
-            gap = " " * (widest - widths[cell])
-            shown[cell] = gap + text if position in right else text + gap
-        columns.append(map(shown.__getitem__, cells))
-    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+    from benchtui.present.render import text
+
+    return text.text_table(header, rows, right)
 
 
 def frame_table(frame: "pl.DataFrame") -> str:
-    """A frame for reading: numbers are rounded, and long text is cut."""
     from benchtui.export.tables import flattened
+    from benchtui.present.render.text import frame_text
 
-    def cells(column: "pl.Series") -> list[str]:
-        values = column.to_list()
-        if column.dtype.is_float():
-            money = column.name.split("_")[0] == "cost" and "rank" not in column.name
-            return ["" if x is None else dollars(x) if money else _rounded(x) for x in values]
-        texts = ("" if x is None else str(x).lower() if isinstance(x, bool) else str(x) for x in values)
-        return [text if len(text) <= WIDEST_CELL else f"{text[: WIDEST_CELL - 3]}..." for text in texts]
-
-    numbers = [position for position, dtype in enumerate(frame.dtypes) if dtype.is_numeric()]
-    return text_table(frame.columns, zip(*map(cells, flattened(frame)), strict=True), numbers)
-
-
-def _rounded(number: float) -> str:
-    if abs(number) >= 1000:
-        return f"{number:,.0f}" if abs(number) < 1e12 else f"{number:.2e}"
-    return f"{number:.3f}" if abs(number) >= 0.001 or number == 0 else f"{number:.2e}"
+    return frame_text(flattened(frame))

@@ -1,15 +1,20 @@
-"""What a finding is made of. All text is plain and may hold users' names, so front ends must escape it."""
+"""The one model of what benchtui has to say, which the text, screen, Markdown and HTML renderers draw.
+
+All text is plain and may hold users' names, so each renderer escapes it.
+"""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from benchtui.dataset import Rows
 
 Record = Mapping[str, Any]
+Tone = Literal["plain", "note", "good", "bad", "warning"]
 
 
 class Evidence(NamedTuple):
@@ -22,24 +27,116 @@ class Evidence(NamedTuple):
 NO_ITEMS = Evidence("", np.empty(0, np.intp))
 
 
+class Heading(NamedTuple):
+    text: str
+    minor: bool = False
+
+
+class Paragraph(NamedTuple):
+    text: str
+    label: str = ""
+    tone: Tone = "plain"
+
+
+class Bullets(NamedTuple):
+    items: Sequence[str]
+    title: str = ""
+
+
+class Verbatim(NamedTuple):
+    """Text whose layout matters. With a title, it is folded away where the format can."""
+
+    text: str
+    title: str = ""
+
+
+class TableColumn(NamedTuple):
+    title: str
+    show: Callable[[Record], str]
+    numeric: bool = True  # aligned right
+    tone: Callable[[Record], Tone] = lambda _: "plain"
+
+    def toned(self, key: str, tones: Mapping[Any, Tone]) -> "TableColumn":
+        """The same column, with each cell's tone looked up by one field of its record."""
+        return self._replace(tone=lambda record: tones.get(record.get(key), "plain"))
+
+
+def column(title: str, key: str, style: str | Callable[[Any], str] = "", words: bool = False) -> TableColumn:
+    """A column that shows one field, by a format specification or a function.
+
+    It is aligned as numbers are, unless it has no style or its style gives `words`.
+    """
+
+    def show(record: Record) -> str:
+        value = record.get(key)
+        if value is None or (isinstance(value, float) and math.isnan(value)):
+            return ""
+        return style(value) if callable(style) else format(value, style)
+
+    return TableColumn(title, show, numeric=bool(style) and not words)
+
+
+def span(title: str, low: str, high: str, style: Callable[[Any], str]) -> TableColumn:
+    """A column of intervals, from two fields."""
+
+    def show(record: Record) -> str:
+        known = record[low] is not None and not math.isnan(record[low])
+        return f"{style(record[low])} to {style(record[high])}" if known else ""
+
+    return TableColumn(title, show)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Records at full precision, and the columns that show them. Only the rows drawn are formatted."""
+
+    key: str  # its name in JSON
+    title: str
+    columns: Sequence[TableColumn]
+    data: pl.DataFrame | Sequence[Record]
+    note: str = ""  # how to read it
+    behind: Sequence[Evidence] = ()  # one per record, or none
+    lead: str = ""  # what it shows, in a sentence or a few
+    most: int | None = None  # the rows to draw
+    rest_in: str = ""  # the command that gives the rows beyond those
+    total: int | None = None  # how many records there are, if `data` holds only the first
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        return self.data if isinstance(self.data, pl.DataFrame) else pl.from_dicts(self.data)
+
+    @property
+    def records(self) -> Sequence[Record]:
+        """The records to draw."""
+        shown = self.data[: self.most]
+        return shown.to_dicts() if isinstance(shown, pl.DataFrame) else shown
+
+    @property
+    def rest(self) -> int:
+        """How many records are not drawn."""
+        return (self.total or len(self.data)) - len(self.data[: self.most])
+
+    def cells(self) -> list[list[str]]:
+        return [[column.show(record) for column in self.columns] for record in self.records]
+
+
 class Bar(NamedTuple):
     label: str
     value: float  # not negative
     text: str  # the value as it is shown
     behind: Evidence = NO_ITEMS
+    quadrant: str = ""  # of welfare, if the bar is to take its colour
 
 
-@dataclass(frozen=True, eq=False)
-class Bars:
+class Bars(NamedTuple):
     """Horizontal bars from zero."""
 
     title: str  # what is measured, with its unit
-    bars: tuple[Bar, ...]
+    bars: Sequence[Bar]
     reference: tuple[float, str] | None = None  # a line across the bars, and its label
 
 
-@dataclass(frozen=True, eq=False)
-class Distributions:
+class Distributions(NamedTuple):
     """Cumulative distributions of one quantity, a curve per group."""
 
     title: str  # the quantity, for the horizontal axis
@@ -48,52 +145,47 @@ class Distributions:
     curves: Mapping[str, tuple[float, ...]]
     log: bool = False  # for dollars
 
+    @property
+    def caption(self) -> str:
+        return f"{self.title}, log scale" if self.log else self.title
 
-Chart = Bars | Distributions
+
+class Range(NamedTuple):
+    label: str
+    value: float
+    span: tuple[float, float] | None
+    other: float | None = None
 
 
-class Column(NamedTuple):
+class Ranges(NamedTuple):
+    """A dot per row, with a range and a hollow dot to compare it with."""
+
     title: str
-    show: Callable[[Record], str]
-    numeric: bool = True  # aligned right
+    rows: Sequence[Range]
+    legend: str
+    whole: bool = False  # ranks
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    key: str
+class Slopes(NamedTuple):
+    """Each model's place under two orders."""
+
     title: str
-    columns: tuple[Column, ...]
-    records: tuple[Record, ...]  # at full precision, for JSON
-    note: str = ""
-    behind: tuple[Evidence, ...] = ()  # one per record, or none
-
-    def cells(self) -> list[list[str]]:
-        return [[column.show(record) for column in self.columns] for record in self.records]
+    rows: Sequence[tuple[str, int, int]]
 
 
-@dataclass(frozen=True, eq=False)
-class Finding:
-    key: str  # stable, such as "loading-mass"
+#: Ranges and Slopes go with a table of the same numbers, so only HTML draws them.
+Chart = Bars | Distributions | Ranges | Slopes
+Block = Heading | Paragraph | Bullets | Verbatim | Table | Chart
+
+
+class Chapter(NamedTuple):
+    anchor: str
     title: str
-    #: The result. If `missing`, what table would give one.
-    sentence: str
-    caveat: str = ""
-    charts: tuple[Chart, ...] = ()  # the first is the one to show where there is room for only one
-    tables: tuple[Table, ...] = ()
-    behind: Evidence = NO_ITEMS
-    figures: Record = field(default_factory=dict)  # the numbers in the sentence, for JSON
-    missing: bool = False
-    warning: bool = False
-    gist: str = ""  # the result in half a line, where the sentence's start would not do
+    blocks: Sequence[Block]
 
 
-def column(title: str, key: str, style: str | Callable[[Any], str] = "") -> Column:
-    """A column that shows one field, by a format specification or a function. Without one, it is text."""
-
-    def show(record: Record) -> str:
-        value = record[key]
-        if value is None or (isinstance(value, float) and math.isnan(value)):
-            return ""
-        return style(value) if callable(style) else format(value, style)
-
-    return Column(title, show, numeric=bool(style))
+class Document(NamedTuple):
+    title: str
+    subtitle: str
+    simulated: bool
+    chapters: Sequence[Chapter]

@@ -1,28 +1,39 @@
 """What the report says, chapter by chapter, apart from the leaderboard."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.fingerprint import fingerprint
-from benchtui.audit.ranks.leaderboard import leaderboard, listed
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.sweep import also_excluding
 from benchtui.audit.scope import excluded
 from benchtui.audit.warnings import all_warnings
 from benchtui.audit.weights.imputed import absent, imputation_r2
 from benchtui.audit.weights.weights import weight_summary, weights
 from benchtui.policy.file import to_toml
-from benchtui.present.document import Finding
+from benchtui.present.document import (
+    Block,
+    Bullets,
+    Chapter,
+    Document,
+    Heading,
+    Paragraph,
+    Table,
+    Verbatim,
+    column,
+)
+from benchtui.present.findings.finding import Finding
 from benchtui.present.findings.summary import findings
 from benchtui.present.ranks.report_chapters import MOST_ROWS, ranking_chapters
 from benchtui.present.ranks.sections import section
-from benchtui.present.ranks.sentences import percent, verdict
+from benchtui.present.ranks.sentences import verdict
 from benchtui.present.ranks.summary import ranks_warnings
-from benchtui.present.report_blocks import Block, Bullets, Chapter, Grid, Heading, Listing, Paragraph, Report
 from benchtui.store.marks import FLAGGED
-from benchtui.text import counted
+from benchtui.text import counted, listed, percent
 from benchtui.version import __version__
 
 MOST_FLAGGED = 2_000
@@ -34,7 +45,7 @@ METHOD_CREDIT = (
 )
 
 
-def build_report(audit: AuditContext, marks: pl.DataFrame | None = None) -> Report:
+def build_report(audit: AuditContext, marks: pl.DataFrame | None = None) -> Document:
     about, scored = audit.dataset.about, audit.dataset.scores is not None
     flagged = pl.DataFrame() if marks is None else marks.drop_nulls("row").filter(flag=FLAGGED).sort("row")
     found = findings(audit)
@@ -50,7 +61,7 @@ def build_report(audit: AuditContext, marks: pl.DataFrame | None = None) -> Repo
         Chapter("policy", "Policy and fingerprint", list(_provenance(audit))),
     ]
     subtitle = f"{counted(audit.dataset.items.height, 'item')} · fingerprint {fingerprint(audit)}"
-    return Report(f"Audit of {about.name}", subtitle, about.simulated, chapters)
+    return Document(f"Audit of {about.name}", subtitle, about.simulated, chapters)
 
 
 def _summary(audit: AuditContext, flagged: int) -> Iterator[Block]:
@@ -67,25 +78,19 @@ def _summary(audit: AuditContext, flagged: int) -> Iterator[Block]:
         yield Paragraph(f"Read these under Limits: {'; '.join(titles)}.", "Warnings", "warning")
 
 
-def _findings(found: tuple[Finding, ...]) -> Iterator[Block]:
+def _findings(found: Sequence[Finding]) -> Iterator[Block]:
     for finding in found:
         if not finding.missing and not finding.warning:
-            yield Heading(finding.title)
-            yield Paragraph(finding.sentence)
-            yield from _evidence(finding)
+            yield from _finding(finding)
     if lacking := [f"{finding.title}: {finding.sentence}" for finding in found if finding.missing]:
         yield Heading("Not computed from these sources")
         yield Bullets(lacking)
 
 
-def _evidence(finding: Finding) -> Iterator[Block]:
-    yield from finding.charts
+def _finding(finding: Finding) -> Iterator[Block]:
+    yield from (Heading(finding.title), Paragraph(finding.sentence), *finding.charts)
     for table in finding.tables:
-        if rows := table.cells():
-            rest = f"{len(rows) - MOST_ROWS:,} more rows are in `benchtui audit --format json`."
-            header, numeric = zip(*((column.title, column.numeric) for column in table.columns), strict=True)
-            yield Paragraph(table.note, table.title, "note")
-            yield Grid(header, numeric, rows[:MOST_ROWS], rest * (len(rows) > MOST_ROWS))
+        yield replace(table, most=MOST_ROWS, rest_in="benchtui audit --format json")
     if finding.caveat:
         yield Paragraph(finding.caveat, "Caveat", "note")
 
@@ -108,15 +113,17 @@ def _flagged(audit: AuditContext, flagged: pl.DataFrame) -> Iterator[Block]:
         yield Paragraph(
             f"The text of {changed:,} of them changed after they were flagged.", "Warning", "warning"
         )
-    shown, items = flagged.head(MOST_FLAGGED), audit.dataset.items
-    columns = {name: shown[name] for name in ("task", "item", "reason", "note") if shown[name].count()}
-    columns["excluded"] = pl.Series(np.where(left_out[:MOST_FLAGGED], "yes", "no").tolist())
-    if "text" in items:
-        texts = items["text"].gather(shown["row"]).fill_null("")
-        columns["text"] = pl.Series([text[:EXCERPT] + "…" * (len(text) > EXCERPT) for text in texts])
-    rest = f"{flagged.height - shown.height:,} more are in `benchtui items --flagged`."
-    rows = pl.DataFrame(columns).fill_null("").rows()
-    yield Grid(list(columns), [False] * len(columns), rows, rest * (flagged.height > shown.height))
+    shown = flagged.with_columns(excluded=pl.Series(np.where(left_out, "yes", "no").tolist()))
+    names = [name for name in ("task", "item", "reason", "note", "excluded") if shown[name].count()]
+    columns = [column(name, name) for name in names]
+    if "text" in audit.dataset.items:
+        shown = shown.with_columns(audit.dataset.items["text"].gather(shown["row"]))
+        columns.append(column("text", "text", _excerpt, words=True))
+    yield Table("flagged", "", columns, shown, most=MOST_FLAGGED, rest_in="benchtui items --flagged")
+
+
+def _excerpt(text: str) -> str:
+    return f"{text[:EXCERPT]}…" if len(text) > EXCERPT else text
 
 
 def _imputed(audit: AuditContext) -> Iterator[Block]:
@@ -138,19 +145,19 @@ def _imputed(audit: AuditContext) -> Iterator[Block]:
             "its family's. Such a value is a guess. Leave-one-out R squared says how good: 1 is perfect, and "
             "0 is no better than one mean for all."
         )
-        header = ["primitive", "measured", "imputed", "weight on measured items", "leave-one-out R squared"]
         fits = imputation_r2(audit)
-        rows = [
-            [
-                name,
-                f"{summary.items - count:,}",
-                f"{count:,}",
-                percent(summary.measured_share[name]),
-                ", ".join(f"{r2:.2f} ({quantity})" for quantity, r2 in fits.items() if name in quantity),
-            ]
-            for name, count in gaps.items()
+
+        def fit(name: str) -> str:
+            return ", ".join(f"{r2:.2f} ({quantity})" for quantity, r2 in fits.items() if name in quantity)
+
+        columns = [
+            column("primitive", "name"),
+            column("measured", "name", lambda name: f"{summary.items - gaps[name]:,}"),
+            column("imputed", "name", lambda name: f"{gaps[name]:,}"),
+            column("weight on measured items", "name", lambda name: percent(summary.measured_share[name])),
+            column("leave-one-out R squared", "name", fit, words=True),
         ]
-        yield Grid(header, [False, True, True, True, False], rows)
+        yield Table("imputed", "", columns, [{"name": name} for name in gaps])
     if lacking := absent(audit):
         yield Paragraph(f"No item has a usable value of {listed(lacking)}.")
     if audit.dataset.scores is not None and audit.policy.composite.missing == "baseline":
@@ -159,13 +166,11 @@ def _imputed(audit: AuditContext) -> Iterator[Block]:
         yield Paragraph(f"Missing model results that were scored at the baseline: {filled:,}.")
 
 
-def _limits(audit: AuditContext, found: tuple[Finding, ...]) -> Iterator[Block]:
+def _limits(audit: AuditContext, found: Sequence[Finding]) -> Iterator[Block]:
     scored, general = audit.dataset.scores is not None, []
     for finding in found:
         if finding.warning:
-            yield Heading(finding.title)
-            yield Paragraph(finding.sentence)
-            yield from _evidence(finding)
+            yield from _finding(finding)
     if scored:
         said = {notice.code for notice in all_warnings(audit)}
         general = [
@@ -200,7 +205,7 @@ def _credits(audit: AuditContext) -> Iterator[Block]:
         if not dataset.activities:
             credits.append(CREDIT)
     yield Bullets(list(dict.fromkeys([*credits, METHOD_CREDIT])))
-    yield Paragraph("A source that states no credit of its own is not listed.", style="note")
+    yield Paragraph("A source that states no credit of its own is not listed.", tone="note")
 
 
 def _provenance(audit: AuditContext) -> Iterator[Block]:
@@ -216,4 +221,4 @@ def _provenance(audit: AuditContext) -> Iterator[Block]:
     if len(lines) > MOST_POLICY_LINES:
         cut = f"# Cut short: `benchtui audit --format json` holds all {len(lines):,} lines."
         lines = [*lines[:MOST_POLICY_LINES], cut]
-    yield Listing("The policy, as TOML", "\n".join(lines))
+    yield Verbatim("\n".join(lines), "The policy, as TOML")

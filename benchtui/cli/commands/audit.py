@@ -11,7 +11,7 @@ from benchtui.export.formats import TABLE_FORMATS
 from benchtui.text import counted, one_line
 
 if TYPE_CHECKING:
-    from benchtui.present.findings.split import Split
+    from benchtui.audit.findings.split import Split
 
 
 @click.command("audit")
@@ -34,8 +34,8 @@ def command(options: Options, output: Output, group: str | None = None, against:
 
     from benchtui.audit.fingerprint import fingerprint
     from benchtui.audit.scope import has_data
-    from benchtui.cli.findings_text import findings_text
-    from benchtui.present.findings.summary import findings, findings_summary
+    from benchtui.present.document import Verbatim
+    from benchtui.present.findings.summary import findings, findings_blocks, findings_summary
 
     opened = open_audit(options)
     audit, split = opened.audit, _split(opened, group, against or "") if group else None
@@ -45,10 +45,10 @@ def command(options: Options, output: Output, group: str | None = None, against:
     if output.format == "json":
         output.write_json(findings_summary(audit, split))
     elif output.format == "table":
-        name = one_line(about.name) + " (simulated data)" * about.simulated
+        name = one_line(f"{about.name} (simulated data)" if about.simulated else about.name)
         head = f"Audit of {name}: {counted(int(has_data(audit).sum()), 'item')} with a primitive or a score"
         foot = "\n".join([*map(one_line, about.credits), f"Fingerprint {mark}"])
-        output.write_text("\n\n".join([head, findings_text(found, output.width), foot]))
+        output.write_blocks([Verbatim(head), *findings_blocks(found), Verbatim(foot)])
     else:
         fields = ("key", "title", "sentence", "caveat", "missing", "warning")
         output.write_table(pl.DataFrame({name: [getattr(each, name) for each in found] for name in fields}))
@@ -58,8 +58,8 @@ def command(options: Options, output: Output, group: str | None = None, against:
 
 
 def _split(opened: Opened, group: str, against: str) -> "Split":
+    from benchtui.audit.findings.split import columns_needed, split_by
     from benchtui.export.items import item_columns
-    from benchtui.present.findings.split import columns_needed, split_by
     from benchtui.store.marks import MARK_COLUMNS
 
     needed = columns_needed(group, against)

@@ -1,22 +1,19 @@
 """`benchtui ranks`."""
 
 import sys
-from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from benchtui.audit.ranks.names import MAIN_TABLES, TABLES
+from benchtui.audit.ranks.names import TABLES
 from benchtui.cli.meter import show_progress
 from benchtui.cli.options import Options, audit_options, open_audit
-from benchtui.cli.output import Output, output_options, say, text_table, warn, wrapped
+from benchtui.cli.output import Output, output_options, say, warn
 from benchtui.errors import InputError
 from benchtui.export.formats import TABLE_FORMATS
 
 if TYPE_CHECKING:
     from benchtui.api import Audit
-
-MOST_ROWS = 30  # of a table that was not asked for by name; the leaderboard is always whole
 
 
 @click.command("ranks")
@@ -38,7 +35,7 @@ MOST_ROWS = 30  # of a table that was not asked for by name; the leaderboard is 
 def command(options: Options, output: Output, show: tuple[str, ...], require: tuple[str, ...]) -> None:
     """The leaderboard, uniform against weighted, with its reversals and gates."""
     from benchtui.audit.ranks.leaderboard import leaderboard
-    from benchtui.present.ranks.summary import exported_table, ranks_summary, ranks_warnings
+    from benchtui.present.ranks.summary import exported_table, ranks_blocks, ranks_summary, ranks_warnings
 
     names = TABLES if "all" in show else tuple(dict.fromkeys(show))
     if len(names) > 1 and output.format not in ("table", "json"):
@@ -50,14 +47,13 @@ def command(options: Options, output: Output, show: tuple[str, ...], require: tu
         if output.format == "json":
             summary = ranks_summary(audit, names)
         elif output.format == "table":
-            paragraphs = list(_text(audit, names, output.width))
+            blocks = list(ranks_blocks(audit, names))
         else:
             frame = exported_table(audit, names[0] if names else "models")
     if output.format == "json":
         output.write_json(summary)
     elif output.format == "table":
-        below = [wrapped(f"Warning: {notice.text}", output.width) for notice in notices if output.path]
-        output.write_text("\n\n".join([*paragraphs, *below]))
+        output.write_blocks(blocks, notices)
     else:
         output.write_table(frame, notices)
     warn(notices)
@@ -66,30 +62,9 @@ def command(options: Options, output: Output, show: tuple[str, ...], require: tu
         sys.exit(1)
 
 
-def _text(audit: "Audit", asked: Sequence[str], width: int) -> Iterator[str]:
-    from benchtui.audit.fingerprint import fingerprint
-    from benchtui.present.ranks.sections import section
-
-    composite = audit.policy.composite
-    for label, text in (("Claim", composite.claim), ("Not covered", composite.not_covered)):
-        if text:
-            yield wrapped(f"{label}: {text}", width)
-    for name in asked or [name for name in MAIN_TABLES if name != "gates" or composite.gates]:
-        part = section(audit, name)
-        title = part.title + " (simulated data)" * audit.dataset.about.simulated
-        yield f"{title}\n{wrapped(part.lead, width)}"
-        if rows := part.cells(None if asked or name == "models" else MOST_ROWS):
-            numbers = [position for position, column in enumerate(part.columns) if column.numeric]
-            lines = text_table([column.title for column in part.columns], rows, numbers)
-            rest = part.frame.height - len(rows)
-            yield lines + f"\nand {rest:,} more; --show {name} gives them all" * bool(rest)
-        if part.note:
-            yield wrapped(part.note, width)
-    yield f"Fingerprint {fingerprint(audit)}"
-
-
 def _passes(audit: "Audit", model: int) -> bool:
-    from benchtui.audit.ranks.gates import PASS, standing
+    from benchtui.analysis.gates import PASS
+    from benchtui.audit.ranks.gates import standing
     from benchtui.audit.ranks.leaderboard import leaderboard
 
     name, gated = leaderboard(audit).models[model], standing(audit)

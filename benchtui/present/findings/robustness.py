@@ -2,58 +2,40 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-import polars as pl
 
-from benchtui.analysis.agreement import jaccard, kendall, spearman
-from benchtui.analysis.dominance import frontier
-from benchtui.analysis.welfare import count_slots
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.variants import Variant, scored_by_ranking, variants
-from benchtui.audit.measures.welfare import (
-    activities,
-    activity_quadrants,
-    framing_scores,
-    has_own_welfare,
-    rankings,
+from benchtui.audit.findings.loading_mass import green_share_at, masses, other_threshold
+from benchtui.audit.findings.robustness import (
+    FEWEST_ITEMS,
+    GREEN_FACTOR,
+    IN_USE,
+    under_scorings,
+    under_thresholds,
 )
-from benchtui.dataset import Floats, Mask, Rows
-from benchtui.present.document import NO_ITEMS, Bar, Bars, Column, Evidence, Finding, Record, Table, column
-from benchtui.present.findings.loading_mass import (
-    NEEDS_RANKINGS,
-    STRICT_THRESHOLD,
-    item_quadrants,
-    mass_at,
-    masses,
-)
-from benchtui.present.findings.raters import rater_tables
-from benchtui.present.findings.split import Split
-from benchtui.progress import report
-
-KEY, TITLE = "robustness", "Robustness"
-THRESHOLDS = (2.5, 2.75, 3.0, 3.25, STRICT_THRESHOLD)
-#: The green share survives while it stays within this factor of the one in use.
-GREEN_FACTOR = 2
-#: A judge who ranked fewer of the items than this, and not all, is listed but decides nothing.
-FEWEST_ITEMS = 20
-IN_USE = "in use"
+from benchtui.audit.findings.split import Split
+from benchtui.audit.measures.variants import scored_by_ranking
+from benchtui.audit.measures.welfare import has_own_welfare
+from benchtui.present.document import NO_ITEMS, Bar, Bars, Evidence, Record, Table, TableColumn, column
+from benchtui.present.findings.finding import Finding
+from benchtui.present.findings.loading_mass import NEEDS_RANKINGS
+from benchtui.present.findings.rater_tables import rater_tables
 
 
 @derived
-def robustness_finding(audit: AuditContext, split: Split) -> Finding:
+def finding(audit: AuditContext, split: Split) -> Finding:
     by_framing = masses(audit)
     if not by_framing:
         lack = f"There are no rankings to score in other ways. {NEEDS_RANKINGS}"
-        return Finding(KEY, TITLE, lack, missing=True)
+        return Finding(lack, missing=True)
     framing, mass = next(iter(by_framing.items()))
     green, thresholds = mass.share("green"), _thresholds(audit, framing)
-    records, behind = _scorings(audit, split, framing)
+    records, frontiers = under_scorings(audit, split, framing)
     others = records[1:]
 
-    strict = STRICT_THRESHOLD if audit.policy.threshold != STRICT_THRESHOLD else 3.0
-    at_strict = mass_at(audit, mass, strict).share("green")
+    strict = other_threshold(audit)
+    at_strict = green_share_at(audit, mass, strict)
     verb = "stays" if at_strict == green else f"becomes {at_strict:.2%}"
     sentences = [f"{green:.2%} green {verb} at a threshold of {strict:g}."]
     claims = {"green_survives": "the green share"}
@@ -90,148 +72,41 @@ def robustness_finding(audit: AuditContext, split: Split) -> Finding:
     elif "mean" not in audit.dataset.activities:
         caveats.append("The mean variant needs the raw WORKBank files as a source.")
 
-    labels = [f"{r['threshold']:.2f}" + f" ({IN_USE})" * r["in_use"] for r in thresholds.records]
+    labels = [f"{r['threshold']:.2f}" + (f" ({IN_USE})" if r["in_use"] else "") for r in thresholds.records]
     charts = [_green_bars("by threshold", thresholds.records, labels, thresholds.behind)]
     tables = [thresholds, *raters]
     if others:
         labels = [record["variant"] for record in records]
         scorings = _green_bars("by judge and scoring", records, labels, [NO_ITEMS] * len(records))
-        charts += [scorings] * bool(scorings.bars)
+        if scorings.bars:
+            charts.append(scorings)
+        behind = [Evidence("frontier of the welfare axes", frontiers[0])]
+        behind += map(Evidence, (f"frontier under {label}" for label in labels[1:]), frontiers[1:])
         tables[:0] = [_survival_table(records, behind, split), _agreement_table(others)]
     figures = {
         "green_share_by_threshold": {f"{r['threshold']:g}": r["green_share"] for r in thresholds.records}
     }
     ranked = Evidence("ranked", np.flatnonzero(np.logical_or(*scored_by_ranking(audit))))
-    sentence, caveat = " ".join(sentences), " ".join(caveats)
-    return Finding(
-        KEY, TITLE, sentence, caveat, tuple(charts), tuple(tables), ranked, figures, gist=sentences[0]
-    )
-
-
-def _near(share: float, in_use: float) -> bool | None:
-    if math.isnan(share) or math.isnan(in_use):
-        return None
-    return in_use / GREEN_FACTOR <= share <= in_use * GREEN_FACTOR
+    return Finding(" ".join(sentences), " ".join(caveats), charts, tables, ranked, figures, sentences[0])
 
 
 def _thresholds(audit: AuditContext, framing: str) -> Table:
-    mass, records, behind = masses(audit)[framing], [], []
-    for threshold in sorted({*THRESHOLDS, audit.policy.threshold}):
-        other, share = audit.varied(threshold=threshold), mass_at(audit, mass, threshold).share("green")
-        green = item_quadrants(other)["green"]
-        in_use = threshold == audit.policy.threshold
-        records.append(
-            {
-                "threshold": threshold,
-                "in_use": in_use,
-                "green_activities": int((activities(other)["quadrant"] == "green").sum()),
-                "green_items": len(green),
-                "green_share": share,
-                "green_survives": None if in_use else _near(share, mass.share("green")),
-            }
-        )
-        behind.append(Evidence(f"green at a threshold of {threshold:g}", green))
+    records, items = under_thresholds(audit, framing)
+    behind = list(map(Evidence, (f"green at a threshold of {r['threshold']:g}" for r in records), items))
+    survives = _survives("survives", "green_survives")
     columns = (
         column("threshold", "threshold", ".2f"),
         column("green activities", "green_activities", ","),
         column("green items", "green_items", ","),
         column("green share", "green_share", ".2%"),
-        Column("survives", lambda r: IN_USE if r["in_use"] else _yes_no(r["green_survives"]), numeric=False),
+        survives._replace(show=lambda record: IN_USE if record["in_use"] else survives.show(record)),
     )
     note = "The threshold moves the quadrants only: no score, frontier or gap depends on it."
-    return Table("thresholds", "Green by threshold", columns, tuple(records), note, tuple(behind))
+    return Table("thresholds", "Green by threshold", columns, records, note, behind)
 
 
-def _standing(
-    audit: AuditContext, scores: tuple[Floats, Floats], rows: Rows, split: Split, framing: str
-) -> tuple[dict[str, Any], Mask]:
-    """The findings on these items alone, and which of them are on the frontier."""
-    ranked = rankings(audit)
-    assert ranked is not None
-    among = np.zeros(len(split.first), dtype=bool)
-    among[rows] = True
-    wanted = (ranked["perspective"] == framing) & pl.Series(among[ranked["row"].to_numpy()])
-    lists = ranked["ranked_gwa_ids"].filter(wanted)
-    quadrants = activity_quadrants(audit)
-    values = np.column_stack([score[rows] for score in scores])
-    known = ~np.isnan(values.sum(axis=1))
-
-    def frontier_of(mask: Mask) -> Mask:
-        best = np.zeros(len(rows), dtype=bool)
-        best[mask] = frontier(-values[mask])
-        return best
-
-    best = frontier_of(known)
-    first, second = split.first[rows] & known, split.second[rows] & known
-    record: dict[str, Any] = dict.fromkeys(("first_on_frontier", "gap_auto", "gap_aug"))
-    if first.any() and second.any():
-        joint = best if ((first | second) == known).all() else frontier_of(first | second)
-        gaps = (values[second].mean(axis=0) - values[first].mean(axis=0)).round(12).tolist()
-        record = dict(zip(record, (int((joint & first).sum()), *gaps), strict=True))
-    share = count_slots(lists, quadrants, audit.policy.top).share("green")
-    return {"items": len(rows), "green_share": share, "frontier": int(best.sum()), **record}, best
-
-
-def _scorings(audit: AuditContext, split: Split, framing: str) -> tuple[list[Record], list[Evidence]]:
-    """The scoring in use, then each variant against it on the items that both rank."""
-    in_use, ranked = framing_scores(audit), np.logical_or(*scored_by_ranking(audit))
-    everything = np.flatnonzero(ranked)
-    if not len(everything):
-        return [], []
-    whole = _standing(audit, in_use, everything, split, framing)
-    records: list[Record] = [{"variant": IN_USE, **whole[0]}]
-    behind = [Evidence("frontier of the welfare axes", everything[whole[1]])]
-    for done, variant in enumerate(variants(audit)):
-        report("Trying other scorings", done, len(variants(audit)))
-        rows = np.flatnonzero(ranked & np.logical_or(*variant.covers))
-        if not len(rows):
-            continue
-        before, best_before = (
-            whole if len(rows) == len(everything) else _standing(audit, in_use, rows, split, framing)
-        )
-        after, best = _standing(audit.varied(**variant.changes), variant.scores, rows, split, framing)
-        decides = len(rows) >= min(FEWEST_ITEMS, len(everything))
-        survives = _survival(before, after)
-        if "rank_weights" in variant.changes:  # slots are counted without them, so this check could not fail
-            survives["green_survives"] = None
-        records.append(
-            {"variant": variant.label, **after, **_correlations(in_use, variant, rows), "decides": decides}
-            | {
-                "frontier_shared": int((best & best_before).sum()),
-                "frontier_overlap": jaccard(best, best_before),
-            }
-            | (survives if decides else dict.fromkeys(survives))
-        )
-        behind.append(Evidence(f"frontier under {variant.label}", rows[best]))
-    return records, behind
-
-
-def _correlations(in_use: tuple[Floats, Floats], variant: Variant, rows: Rows) -> dict[str, float]:
-    found = {}
-    for name, before, after, covers in zip(
-        ("auto", "aug"), in_use, variant.scores, variant.covers, strict=True
-    ):
-        both = rows[covers[rows]]
-        found[f"spearman_{name}"] = spearman(before[both], after[both])
-        found[f"kendall_{name}"] = kendall(before[both], after[both])
-    return found
-
-
-def _survival(before: Record, after: Record) -> dict[str, bool | None]:
-    grouped = None not in (before["first_on_frontier"], after["first_on_frontier"])
-    same_side = bool(before["first_on_frontier"]) == bool(after["first_on_frontier"])
-    same_signs = grouped and all(
-        np.sign(before[key]) == np.sign(after[key]) for key in ("gap_auto", "gap_aug")
-    )
-    return {
-        "green_survives": _near(after["green_share"], before["green_share"]),
-        "frontier_survives": same_side if grouped else None,
-        "gap_survives": same_signs if grouped else None,
-    }
-
-
-def _yes_no(survives: bool | None) -> str:
-    return "" if survives is None else "yes" if survives else "NO"
+def _survives(title: str, key: str) -> TableColumn:
+    return column(title, key, lambda holds: "yes" if holds else "NO", words=True).toned(key, {False: "bad"})
 
 
 def _green_bars(by: str, records: Sequence[Record], labels: list[str], behind: Sequence[Evidence]) -> Bars:
@@ -244,23 +119,20 @@ def _green_bars(by: str, records: Sequence[Record], labels: list[str], behind: S
     return Bars(f"Green share of slots, {by}", tuple(bars))
 
 
-def _survival_table(records: list[Record], behind: list[Evidence], split: Split) -> Table:
-    def survives(key: str) -> Column:
-        return Column("holds", lambda r: _yes_no(r.get(key)), numeric=False)
-
+def _survival_table(records: Sequence[Record], behind: list[Evidence], split: Split) -> Table:
     a, b = split.names
     columns = [
         column("scoring", "variant"),
         column("green", "green_share", ".2%"),
-        survives("green_survives"),
+        _survives("holds", "green_survives"),
     ]
     note = (
         f"The green share holds if it stays within a factor of {GREEN_FACTOR}; rank weights cannot move it."
     )
     if records[0]["first_on_frontier"] is not None:
-        columns += [column(a, "first_on_frontier", ","), survives("frontier_survives")]
+        columns += [column(a, "first_on_frontier", ","), _survives("holds", "frontier_survives")]
         columns += [column("gap auto", "gap_auto", "+.3f"), column("gap aug", "gap_aug", "+.3f")]
-        columns.append(survives("gap_survives"))
+        columns.append(_survives("holds", "gap_survives"))
         note += (
             f" Under {a} are its items on the frontier; that holds if there are still none, or still some."
             f" The gaps, {b} minus {a}, hold if both keep their sign."
@@ -270,12 +142,10 @@ def _survival_table(records: list[Record], behind: list[Evidence], split: Split)
             " A judge who ranked only some items is held against the scoring in use on those same items,"
             f" and only if there are {FEWEST_ITEMS} or more."
         )
-    return Table(
-        "scorings", "Whether each finding survives", tuple(columns), tuple(records), note, tuple(behind)
-    )
+    return Table("scorings", "Whether each finding survives", columns, records, note, behind)
 
 
-def _agreement_table(records: list[Record]) -> Table:
+def _agreement_table(records: Sequence[Record]) -> Table:
     columns = (
         column("scoring", "variant"),
         column("items", "items", ","),

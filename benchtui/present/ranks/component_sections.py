@@ -4,27 +4,28 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.components import coverage, redundancy
-from benchtui.audit.ranks.leaderboard import leaderboard, listed
-from benchtui.present.document import Column, Record, column
-from benchtui.present.ranks.sentences import MODEL, Section, amount, percent, score, span, words, yes
-from benchtui.text import counted
+from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.present.document import Record, Table, TableColumn, column, span
+from benchtui.present.ranks.sentences import MODEL, yes_no
+from benchtui.text import counted, listed, percent, score
 
 MATRIX_COLUMNS = 12  # capabilities; more are listed instead
 
 
-def components(audit: AuditContext, frame: pl.DataFrame) -> Section:
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if abs(value - round(value)) < 1e-6 else f"{value:,.2f}"
+
+
+def components(audit: AuditContext, frame: pl.DataFrame) -> Table:
     composite, per_item = audit.policy.composite, leaderboard(audit).pipeline.layout.scores.per_item
-    scaled = bool((frame["normalised"] != frame["observed"]).any())
-    columns = (
-        column("component", "component"),
-        MODEL,
-        column("score", "observed", score),
-        *[span("interval", "observed_lo", "observed_hi", score)] * per_item,
-        *[column("numerator", "numerator", amount), column("denominator", "denominator", amount)] * per_item,
-        *[column("normalised", "normalised", score)] * scaled,
-        *[column("baseline", "baseline", ".4g"), column("reference", "reference", ".4g")] * scaled,
-        column("share", "share", percent),
-    )
+    columns = [column("component", "component"), MODEL, column("score", "observed", score)]
+    if per_item:
+        columns.append(span("interval", "observed_lo", "observed_hi", score))
+        columns += [column(name, name, _amount) for name in ("numerator", "denominator")]
+    if (frame["normalised"] != frame["observed"]).any():
+        columns.append(column("normalised", "normalised", score))
+        columns += [column(name, name, ".4g") for name in ("baseline", "reference")]
+    columns.append(column("share", "share", percent))
     lead = f"{counted(frame['component'].n_unique(), 'component')}, one per {composite.by}."
     note = (
         "Item weights have mean 1 within a component, so equal weights give plain counts. Intervals are 95%."
@@ -32,14 +33,16 @@ def components(audit: AuditContext, frame: pl.DataFrame) -> Section:
     if not per_item:
         note = "The source has no item rows, so there are no counts and no intervals."
     elif composite.missing == "baseline" and (frame["items_scored"] < frame["items"]).any():
-        columns += (Column("at baseline", lambda record: f"{record['items'] - record['items_scored']:,}"),)
-    return Section("components", "Components", lead, frame, columns, note)
+        columns.append(
+            TableColumn("at baseline", lambda record: f"{record['items'] - record['items_scored']:,}")
+        )
+    return Table("components", "Components", columns, frame, note, lead=lead)
 
 
 _ALONE = "There is nothing to compare: it takes two components and a ranked model."
 
 
-def correlations(audit: AuditContext, frame: pl.DataFrame) -> Section:
+def correlations(audit: AuditContext, frame: pl.DataFrame) -> Table:
     alike, pairs = (frame["r"] >= 0.9).sum(), counted(frame["r"].count(), "pair")
     lead = f"Across models, the correlation is 0.9 or more for {alike:,} of {pairs} of components."
     if not frame["r"].count():
@@ -55,27 +58,27 @@ def correlations(audit: AuditContext, frame: pl.DataFrame) -> Section:
         column("models", "models", ","),
     )
     note = "Pearson's r, with Fisher's 95% interval. It takes the models to be unrelated."
-    return Section("correlations", "Redundancy", lead, frame, columns, note if frame.height else "")
+    return Table("correlations", "Redundancy", columns, frame, note if frame.height else "", lead=lead)
 
 
-def omissions(audit: AuditContext, frame: pl.DataFrame) -> Section:
+def omissions(audit: AuditContext, frame: pl.DataFrame) -> Table:
     decisive = frame.filter("changes_winner")["component"].to_list()
     lead = "The winner is the same whichever one component is left out." if frame.height else _ALONE
     if decisive:
-        lead = f"The winner changes without {'any one of ' * (len(decisive) > 1)}{listed(decisive)}."
+        lead = f"The winner changes without {'any one of ' if len(decisive) > 1 else ''}{listed(decisive)}."
     columns = (
         column("left out", "component"),
-        words("winner", "winners", listed),
-        words("changed", "changes_winner", yes),
+        column("winner", "winners", listed, words=True),
+        yes_no("changed", "changes_winner"),
         column("ranks moved", "ranks_changed", ","),
     )
-    return Section("omissions", "Leaving out each component", lead, frame, columns)
+    return Table("omissions", "Leaving out each component", columns, frame, lead=lead)
 
 
-def capabilities(audit: AuditContext, frame: pl.DataFrame) -> Section:
+def capabilities(audit: AuditContext, frame: pl.DataFrame) -> Table:
     found, title = coverage(audit), "Coverage"
     if not found.capabilities:
-        return Section("capabilities", title, "The policy declares no capabilities.", frame, ())
+        return Table("capabilities", title, (), frame, lead="The policy declares no capabilities.")
     lead = (
         f"Nothing covers {listed(found.gaps, 12)}." if found.gaps else "Every declared capability is covered."
     )
@@ -88,35 +91,38 @@ def capabilities(audit: AuditContext, frame: pl.DataFrame) -> Section:
             column("component", "component"),
             column("share", "share", percent),
         )
-        return Section("capabilities", title, lead, frame, columns, note)
+        return Table("capabilities", title, columns, frame, note, lead=lead)
     shares = {(capability, component): share for capability, component, _, share in found.cells.iter_rows()}
     totals = dict(found.cells.group_by("capability").agg(pl.col("share").sum()).iter_rows())
 
-    def cells(capability: str) -> Column:
+    def cells(capability: str) -> TableColumn:
         def cell(record: Record) -> str:
             if record["component"] is None:
                 return percent(totals[capability]) if capability in totals else "gap"
             share = shares.get((capability, record["component"]))
             return "·" if share is None else percent(share)
 
-        return Column(capability, cell)
+        return TableColumn(capability, cell).toned(
+            "component", {} if capability in totals else {None: "warning"}
+        )
 
     rows = pl.DataFrame({"component": [None, *frame["component"].drop_nulls().unique(maintain_order=True)]})
-    first = Column("component", lambda record: record["component"] or "(all)", numeric=False)
-    return Section("capabilities", title, lead, rows, (first, *map(cells, found.capabilities)), note)
+    first = TableColumn("component", lambda record: record["component"] or "(all)", numeric=False)
+    return Table("capabilities", title, (first, *map(cells, found.capabilities)), rows, note, lead=lead)
 
 
-def pareto(audit: AuditContext, frame: pl.DataFrame) -> Section:
+def pareto(audit: AuditContext, frame: pl.DataFrame) -> Table:
     lead = (
         f"The Pareto set holds {frame['on_frontier'].sum():,} of {counted(frame.height, 'model')} with "
         "every component: no other is as good on all components and better on one."
     )
-    columns = (
+    columns = [
         MODEL,
-        words("in set", "on_frontier", yes),
-        Column("against top", lambda r: f"{r['wins_against_top']}–{r['losses_to_top']}"),
-        words("best on", "leads", lambda names: listed(names, 2)),
-        *[column("dominated by", "dominator")] * bool(frame["dominator"].count()),
-    )
+        yes_no("in set", "on_frontier"),
+        TableColumn("against top", lambda r: f"{r['wins_against_top']}–{r['losses_to_top']}"),
+        column("best on", "leads", lambda names: listed(names, 2), words=True),
+    ]
+    if frame["dominator"].count():
+        columns.append(column("dominated by", "dominator"))
     note = '"Against top" counts the components won and lost against the first model listed.'
-    return Section("pareto", "Pareto set", lead, frame, columns, note)
+    return Table("pareto", "Pareto set", columns, frame, note, lead=lead)

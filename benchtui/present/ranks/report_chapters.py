@@ -1,25 +1,16 @@
 """The report's chapters on the leaderboard."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.measures.welfare import has_own_welfare
-from benchtui.audit.ranks.leaderboard import leaderboard, listed
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.tables import table
 from benchtui.audit.weights.weights import weights
+from benchtui.present.document import Block, Chapter, Chart, Heading, Paragraph, Range, Ranges, Slopes, Table
 from benchtui.present.ranks.sections import section
-from benchtui.present.ranks.sentences import Section
-from benchtui.present.report_blocks import (
-    Block,
-    Chapter,
-    Chart,
-    Grid,
-    Heading,
-    Paragraph,
-    Range,
-    Ranges,
-    Slopes,
-)
+from benchtui.text import listed
 
 MOST_ROWS = 600
 CHARTED_MODELS = 25
@@ -34,10 +25,10 @@ _PRIMITIVES = {"welfare": "stands for wanted work", "cost": "is cheap to improve
 
 def ranking_chapters(audit: AuditContext) -> list[Chapter]:
     def chapter(anchor: str, title: str, first: str, chart: Chart | None, *rest: str) -> Chapter:
-        blocks = list(_section(audit, first, section(audit, first), chart))
+        blocks = list(_section(audit, section(audit, first), chart))
         for name in rest:
             if (part := section(audit, name)).frame.height or name == "capabilities":
-                blocks += [Heading(part.title), *_section(audit, name, part)]
+                blocks += [Heading(part.title), *_section(audit, part)]
         return Chapter(anchor, title, blocks)
 
     about_components = ("correlations", "omissions", "capabilities", "pareto")
@@ -50,26 +41,18 @@ def ranking_chapters(audit: AuditContext) -> list[Chapter]:
     ]
 
 
-def _section(audit: AuditContext, name: str, part: Section, chart: Chart | None = None) -> Iterator[Block]:
+def _section(audit: AuditContext, part: Table, chart: Chart | None = None) -> Iterator[Block]:
     yield Paragraph(part.lead)
-    if name == "models":
-        yield Paragraph(_rule_in_words(audit), style="note")
+    if part.key == "models":
+        yield Paragraph(_rule_in_words(audit), tone="note")
     if chart:
         yield chart
-    if rows := part.cells(None if name in ("models", "gates") else MOST_ROWS):
-        rest = part.frame.height - len(rows)
-        yield Grid(
-            [column.title for column in part.columns],
-            [column.numeric for column in part.columns],
-            rows,
-            f"{rest:,} more rows are in `benchtui ranks --show {name}`." * bool(rest),
-        )
-    if part.note:
-        yield Paragraph(part.note, style="note")
+    most = None if part.key in ("models", "gates") else MOST_ROWS
+    yield replace(part, title="", lead="", most=most, rest_in=f"benchtui ranks --show {part.key}")
 
 
 def _rule_in_words(audit: AuditContext) -> str:
-    """It names only the primitives that shape these weights: the default rule does without absent ones."""
+    """What the rule rewards, naming only the primitives that shape these weights."""
     result = weights(audit)
     own = {"welfare": "has high welfare in the source's own column"} if has_own_welfare(audit) else {}
     traits = listed([(_PRIMITIVES | own)[name] for name in result.uses])
@@ -78,7 +61,7 @@ def _rule_in_words(audit: AuditContext) -> str:
 
 
 def _top(title: str, ranked: int) -> str:
-    return title + f", for the top {CHARTED_MODELS} of {ranked:,} models" * (ranked > CHARTED_MODELS)
+    return f"{title}, for the top {CHARTED_MODELS} of {ranked:,} models" if ranked > CHARTED_MODELS else title
 
 
 def _scores(audit: AuditContext) -> Chart | None:
@@ -89,11 +72,9 @@ def _scores(audit: AuditContext) -> Chart | None:
         Range(model, score, None if low is None else (low, high), uniform if alike else None)
         for model, score, low, high, uniform in columns.head(CHARTED_MODELS).iter_rows()
     ]
-    legend = (
-        "● weighted"
-        + ", with its 95% interval" * bool(ranked["weighted_lo"].count())
-        + "   ○ uniform" * alike
-    )
+    legend = "● weighted, with its 95% interval" if ranked["weighted_lo"].count() else "● weighted"
+    if alike:
+        legend += "   ○ uniform"
     return Ranges(_top("Score", ranked.height), rows, legend) if rows else None
 
 

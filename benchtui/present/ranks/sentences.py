@@ -1,18 +1,14 @@
-"""What the sections are made of, and the sentences that several of them share."""
+"""The sentences and columns that several of the leaderboard's tables share."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
-
-import polars as pl
+from collections.abc import Mapping
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.gates import standing
-from benchtui.audit.ranks.leaderboard import leaderboard, listed
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.uncertainty import uncertainty
 from benchtui.audit.weights.weights import weights
-from benchtui.present.document import Column, Record, column
-from benchtui.text import counted
+from benchtui.present.document import TableColumn, column
+from benchtui.text import counted, listed, percent
 
 AGGREGATES = {
     "mean": "arithmetic mean",
@@ -20,56 +16,12 @@ AGGREGATES = {
     "minimum": "minimum",
     "win-rate": "mean win rate",
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Section:
-    name: str  # one of names.TABLES
-    title: str
-    lead: str  # what the table shows, in a sentence or a few
-    frame: pl.DataFrame
-    columns: tuple[Column, ...]
-    note: str = ""  # how to read it
-
-    def cells(self, most: int | None = None) -> list[list[str]]:
-        records = self.frame.slice(0, most).iter_rows(named=True)
-        return [[each.show(record) for each in self.columns] for record in records]
-
-
-def score(value: float) -> str:
-    return f"{value:.4f}" if abs(value) < 10 else f"{value:,.2f}"
-
-
-def percent(share: float) -> str:
-    """Never rounds up to all, or down to none."""
-    return f"{min(max(share, 0.001), 0.999):.1%}" if 1e-9 < share < 1 - 1e-9 else f"{share:.0%}"
-
-
-def amount(value: float) -> str:
-    return f"{value:,.0f}" if abs(value - round(value)) < 1e-6 else f"{value:,.2f}"
-
-
-def yes(value: bool) -> str:
-    return "yes" if value else "no"
-
-
-def words(title: str, key: str, show: Callable[[Any], str]) -> Column:
-    return column(title, key, show)._replace(numeric=False)
-
-
-def span(title: str, low: str, high: str, show: Callable[[Any], str]) -> Column:
-    def show_ends(record: Record) -> str:
-        if record[low] is None:
-            return ""
-        ends = show(record[low]), show(record[high])
-        if show is str:
-            return ends[0] if ends[0] == ends[1] else "–".join(ends)
-        return " to ".join(ends)
-
-    return Column(title, show_ends)
-
-
+COMPONENTS = {"task": "tasks", "family": "families"}
 MODEL = column("model", "model")
+
+
+def yes_no(title: str, key: str) -> TableColumn:
+    return column(title, key, lambda value: "yes" if value else "no", words=True)
 
 
 def verdict(audit: AuditContext, short: Mapping[str, str] = {}) -> str:
@@ -78,7 +30,7 @@ def verdict(audit: AuditContext, short: Mapping[str, str] = {}) -> str:
     top, eligible = (listed([short.get(m, m) for m in each]) for each in (gated.best, gated.best_eligible))
     if not gated.best:
         return "No model is ranked."
-    best = f"Best score: {top}{' (tied)' * (len(gated.best) > 1)}."
+    best = f"Best score: {top}{' (tied)' if len(gated.best) > 1 else ''}."
     if gated.gates and not gated.best_eligible:
         best += " No ranked model passes every gate, so none is eligible."
     elif gated.gates:
@@ -102,11 +54,10 @@ def basis(audit: AuditContext) -> str:
     if policy.family_multipliers or policy.task_multipliers or policy.item_multipliers or policy.pins:
         text += " with manual edits"
     if composite.aggregate != "mean" or composite.states_weights:
-        parts = counted(
-            int((board.pipeline.shares > 0).sum()), composite.by, composite.by.replace("ly", "lie") + "s"
-        )
+        parts = counted(int((board.pipeline.shares > 0).sum()), composite.by, COMPONENTS[composite.by])
         text += f", as the {AGGREGATES[composite.aggregate]} of {parts}"
-        text += " with stated weights" * (composite.states_weights and composite.aggregate != "minimum")
+        if composite.states_weights and composite.aggregate != "minimum":
+            text += " with stated weights"
     recipe = board.pipeline.recipe
     if recipe.baseline.any() or (recipe.reference != 1).any():
         text += "; scores are normalised from baseline (0) to reference (1)"
@@ -114,7 +65,7 @@ def basis(audit: AuditContext) -> str:
 
 
 def imputation(audit: AuditContext) -> str:
-    """Empty if nothing is imputed. A share of a half or more draws no warning, but must still be said."""
+    """How much weight rests on imputed values, if any does. Too little to draw a warning is still said."""
     shares = leaderboard(audit).measured_share
     parts = [f"{name} {percent(1 - shares[name])}" for name in weights(audit).uses if shares[name] < 1 - 1e-9]
     return f"Share of the weight on items with an imputed value: {', '.join(parts)}." if parts else ""

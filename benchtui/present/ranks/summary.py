@@ -1,13 +1,13 @@
-"""The leaderboard as plain data, as `benchtui ranks --format json` gives it."""
+"""The leaderboard as `benchtui ranks` gives it: as a document, as one table, and as plain data."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import polars as pl
 
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.fingerprint import stamp
+from benchtui.audit.fingerprint import fingerprint, stamp
 from benchtui.audit.ranks.components import redundancy
 from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import leaderboard
@@ -18,6 +18,10 @@ from benchtui.audit.warnings import labelled, warnings
 from benchtui.audit.weights.total_noise import total_score_noise
 from benchtui.audit.weights.weights import weights
 from benchtui.notice import Notice
+from benchtui.present.document import Block, Paragraph
+from benchtui.present.ranks.sections import section
+
+MOST_ROWS = 30  # of a table that was not asked for by name; the leaderboard is always whole
 
 
 def with_core_warnings(audit: AuditContext, notices: Iterable[Notice]) -> list[Notice]:
@@ -41,8 +45,21 @@ def exported_table(audit: AuditContext, name: str) -> pl.DataFrame:
     return labelled(frame, with_core_warnings(audit, leaderboard(audit).notices))
 
 
+def ranks_blocks(audit: AuditContext, asked: Sequence[str]) -> Iterator[Block]:
+    """The tables that were asked for by name, or else the main ones."""
+    composite = audit.policy.composite
+    for label, text in (("Claim", composite.claim), ("Not covered", composite.not_covered)):
+        if text:
+            yield Paragraph(text, label)
+    for name in asked or [name for name in MAIN_TABLES if name != "gates" or composite.gates]:
+        part, most = section(audit, name), None if asked or name == "models" else MOST_ROWS
+        title = f"{part.title} (simulated data)" if audit.dataset.about.simulated else part.title
+        yield replace(part, title=title, most=most, rest_in=f"--show {name}")
+    yield Paragraph(f"Fingerprint {fingerprint(audit)}")
+
+
 def ranks_summary(audit: AuditContext, tables: Iterable[str] = ()) -> dict[str, Any]:
-    """`tables` are more of `names.TABLES` to include."""
+    """The JSON of `benchtui ranks`. `tables` are more of `names.TABLES` to include."""
     board, spread, gated = leaderboard(audit), uncertainty(audit), standing(audit)
     composite, names = audit.policy.composite, list(dict.fromkeys([*MAIN_TABLES, *tables]))
     stamped = stamp(audit)

@@ -11,7 +11,7 @@ _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|&#([0-9]{1,4}|12288);|<br>")
 
 
 def markdown_text(text: str) -> str:
-    """For one line, such as a table's cell. Control characters alone do not survive."""
+    """The text escaped for one line, such as a table's cell. Control characters alone do not survive."""
     text = "\t".join(map(printable, text.split("\t")))
     text = _INVISIBLE.sub(lambda space: f"&#{ord(space[0])};", _MARKUP.sub(r"\\\g<0>", text))
     return text.replace("\n", "<br>")

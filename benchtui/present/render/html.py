@@ -1,15 +1,15 @@
-"""The report as one HTML file that loads nothing and runs nothing."""
+"""A document as one HTML file that loads nothing and runs nothing."""
 
 from importlib.resources import files
 
+from benchtui.present.document import Document
 from benchtui.present.render.svg import draw
-from benchtui.present.report_blocks import Report
 from benchtui.text import printable
 
 FIRST_ROWS = 12  # a table over twice as long is folded after these
 
 
-def render(report: Report) -> str:
+def render(document: Document) -> str:
     from jinja2 import Environment, StrictUndefined
 
     environment = Environment(
@@ -17,4 +17,4 @@ def render(report: Report) -> str:
     )
     environment.globals.update(draw=draw, kind=lambda block: type(block).__name__, FIRST_ROWS=FIRST_ROWS)
     template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
-    return printable(environment.from_string(template).render(report=report))
+    return printable(environment.from_string(template).render(report=document))

@@ -1,53 +1,54 @@
-"""The report as Markdown. Bar charts become tables; the other charts only repeat a table."""
+"""A document as Markdown. Bar charts become tables; the other charts only repeat a table."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from benchtui.present.document import Bars
+from benchtui.present.document import Bars, Block, Bullets, Document, Heading, Paragraph, Table, Verbatim
 from benchtui.present.render.escapes import markdown_text
-from benchtui.present.report_blocks import Block, Bullets, Grid, Heading, Listing, Paragraph, Report
 from benchtui.text import printable
 
 _BLOCK_START = re.compile(r"^([0-9]+(?=[.)](?: |$))|(?=[-+=]))")
 
 
-def render(report: Report) -> str:
-    parts = [f"# {markdown_text(report.title)}", _line(report.subtitle)]
-    if report.simulated:
+def render(document: Document) -> str:
+    parts = [f"# {markdown_text(document.title)}", _line(document.subtitle)]
+    if document.simulated:
         parts.append("> **Simulated data.** Nothing in this report is a measurement.")
-    for chapter in report.chapters:
-        parts.append(f"## {chapter.title}{' (simulated)' * report.simulated}")
+    for chapter in document.chapters:
+        parts.append(f"## {markdown_text(chapter.title)}{' (simulated)' if document.simulated else ''}")
         parts += [part for block in chapter.blocks for part in _block(block)]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _line(text: str) -> str:
-    """Text that starts a line must not start a list either."""
-    return _BLOCK_START.sub(r"\1\\", markdown_text(text))
+def _line(text: str, label: str = "") -> str:
+    """The text escaped for the start of a line, where it must not start a list either."""
+    escaped = _BLOCK_START.sub(r"\1\\", markdown_text(text))
+    return f"**{markdown_text(label)}.** {escaped}".rstrip() if label else escaped
 
 
-def _row(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(map(markdown_text, cells))} |"
+def _grid(header: Sequence[str], numeric: Sequence[bool], rows: Sequence[Sequence[str]]) -> str:
+    first, *others = ([markdown_text(cell) for cell in cells] for cells in (header, *rows))
+    rule = ["---:" if right else "---" for right in numeric]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (first, rule, *others))
 
 
 def _block(block: Block) -> Iterator[str]:
     match block:
-        case Heading(text):
-            yield f"### {markdown_text(text)}"
-        case Paragraph(text, label, style):
-            lead = f"**{markdown_text(label)}.** " if label else ""
-            yield f"{'> ' * (style == 'warning')}{lead}{_line(text)}".rstrip()
-        case Bullets(items):
-            yield "\n".join(f"- {_line(item)}" for item in items)
-        case Listing(title, text):
+        case Heading(text, minor):
+            yield f"{'####' if minor else '###'} {markdown_text(text)}"
+        case Paragraph(text, label, tone):
+            yield f"> {_line(text, label)}" if tone == "warning" else _line(text, label)
+        case Bullets(items, title):
+            yield from (_line(title), "\n".join(f"- {_line(item)}" for item in items))
+        case Verbatim(text, title):
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-            yield f"{markdown_text(title)}:\n\n{fence}\n{printable(text)}\n{fence}"
-        case Grid(header, numeric, rows, rest):
-            rule = f"| {' | '.join('---:' if right else '---' for right in numeric)} |"
-            yield "\n".join([_row(header), rule, *map(_row, rows)])
-            if rest:
-                yield rest  # our own words, with a command in them
-        case Bars():
-            yield from _block(
-                Grid(["", block.title], [False, True], [[bar.label, bar.text] for bar in block.bars])
-            )
+            yield from (title and f"{_line(title)}:", f"{fence}\n{printable(text)}\n{fence}")
+        case Table(columns=columns):
+            yield _line(block.lead, block.title)
+            if rows := block.cells():
+                yield _grid([each.title for each in columns], [each.numeric for each in columns], rows)
+            if block.rest:
+                yield f"{block.rest:,} more rows are in `{block.rest_in}`."
+            yield _line(block.note)
+        case Bars(title, bars):
+            yield _grid(["", title], [False, True], [[bar.label, bar.text] for bar in bars])

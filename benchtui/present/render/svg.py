@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from benchtui.present.document import Bars, Distributions
-from benchtui.present.report_blocks import Chart, Ranges, Slopes
+from benchtui.present.document import Bars, Chart, Distributions, Ranges, Slopes
 from benchtui.text import one_line
 
 WIDTH, ROW, LETTER, LONGEST = 860, 22, 7.8, 44
@@ -32,7 +31,7 @@ def _colour(index: int) -> str:
 
 
 def _short(label: str) -> str:
-    """Models' names tend to differ at both ends, so the middle goes."""
+    """The label cut in the middle, since models' names tend to differ at both ends."""
     label = one_line(label)
     return label if len(label) <= LONGEST else f"{label[:14]}…{label[15 - LONGEST :]}"
 
@@ -117,7 +116,8 @@ def _distributions(chart: Distributions) -> _Canvas:
         [x for values in curves.values() for x in values if math.isfinite(x)], left, right, chart.log
     )
     axis.draw(canvas, top, bottom, chart.log)
-    canvas.text(left, 10, "share of items at or below the value" + ", on a log scale" * chart.log, soft=True)
+    scale = ", on a log scale" if chart.log else ""
+    canvas.text(left, 10, f"share of items at or below the value{scale}", soft=True)
     for share in (0, 0.25, 0.5, 0.75, 1):
         y = bottom - share * (bottom - top)
         canvas.line(left, y, right, y, RULE)

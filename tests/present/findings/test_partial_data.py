@@ -5,12 +5,11 @@ import polars as pl
 import pytest
 
 from benchtui.analysis.groups import standings
+from benchtui.audit.findings.split import split_by
 from benchtui.errors import InputError
 from benchtui.present.document import Distributions
-from benchtui.present.findings.split import split_by
-from benchtui.present.findings.summary import findings
-from benchtui.present.render.boxes import box_plots
-from benchtui.present.render.text import findings_text
+from benchtui.present.findings.summary import findings, findings_blocks
+from benchtui.present.render.text import box_plots, render
 from tests.audit.partial_data import EVERYTHING, PARTIAL, benchmark
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -25,7 +24,7 @@ def test_any_data_gives_whole_findings(name):
     audit = PARTIAL[name]()
     summary = json.loads(json.dumps(audit.findings(), allow_nan=False))
     assert list(summary["findings"])[:4] == ["loading-mass", "groups", "cheapest-axis", "noise-by-family"]
-    text = findings_text(findings(audit), 100)
+    text = render(findings_blocks(findings(audit)), 100)
     assert not {"nan", "nan%", "inf", "None", "+nan"} & {word.strip(".,;()") for word in text.split()}
     assert "\x1b" not in text
 

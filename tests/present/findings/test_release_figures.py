@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from benchtui.audit.findings.split import MATH_TASKS, split_by
 from benchtui.audit.items.table import item_table
-from benchtui.present.findings.split import MATH_TASKS, split_by
 from benchtui.present.findings.summary import findings, findings_summary
 
 

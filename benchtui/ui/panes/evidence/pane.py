@@ -11,6 +11,7 @@ from textual.containers import Horizontal
 from benchtui.errors import InputError
 from benchtui.export.tables import save_table, table_text
 from benchtui.notice import Notice
+from benchtui.present.document import Table
 from benchtui.present.ranks.summary import exported_table, ranks_warnings
 from benchtui.text import counted, one_line
 from benchtui.ui import look
@@ -20,16 +21,22 @@ from benchtui.ui.panes.evidence.dialogs import Editing
 from benchtui.ui.panes.evidence.settings import CAPABILITIES, COMPONENTS, COMPOSITE, GATES
 from benchtui.ui.panes.evidence.view import PAGES, POLICY_PAGE, View, build
 from benchtui.ui.panes.ranks.cells import NO_SCORES
+from benchtui.ui.render import scrolling_columns
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Choice, Option, Prompt, Reader
 from benchtui.ui.widgets.layout import clip, hanging, wrap
 from benchtui.ui.widgets.panel import TextPanel
-from benchtui.ui.widgets.table import FrameTable
+from benchtui.ui.widgets.table import Column, FrameTable
 
 SIDE_BY_SIDE = 130  # the width from which the ranking stands beside the policy
 MOST_COPIED = 600  # rows; terminals limit what they pass to the clipboard
+REPORT = "report.html"
 _ADDED = ("gates", "capabilities")  # pages that are empty until the policy has an entry
 _UNSEEN = ("home", "help", "rule")
+
+
+def _columns(view: View, table: Table, width: int) -> list[Column]:
+    return scrolling_columns(table, width, view.short if width < SIDE_BY_SIDE else {})
 
 
 class EvidencePane(Pane[View]):
@@ -74,19 +81,19 @@ class EvidencePane(Pane[View]):
 
     @property
     def _current(self) -> View | None:
-        """None while another page is on its way."""
+        """The view, or None while another page is on its way."""
         return self.view if self.view and self.view.page == self._page else None
 
     def _arrange(self) -> None:
         view, width = self._current, self.app.size.width - 1
         ranking = view.ranking if view and width >= SIDE_BY_SIDE else None
         self.ranking.display = ranking is not None
-        if ranking:
-            self.ranking.show(ranking.section.frame, ranking.columns(width // 2))
-        if view and view.sheet.section.frame.height:
-            columns = view.sheet.columns(width)
-            self.table.frozen = 2 if columns[0].title in ("rank", "gate") else 1
-            self.table.show(view.sheet.section.frame, columns, self._cursors.get(view.page, 0))
+        if view and ranking:
+            self.ranking.show(ranking.frame, _columns(view, ranking, width // 2))
+        if view and view.table.frame.height:
+            columns = _columns(view, view.table, width)
+            self.table.frozen = 2 if view.page in ("models", "stability", "gates") else 1
+            self.table.show(view.table.frame, columns, self._cursors.get(view.page, 0))
         else:
             self.table.show(pl.DataFrame(), [])
         self.lead.styles.height = len(self._lead(width))
@@ -101,7 +108,7 @@ class EvidencePane(Pane[View]):
     # Drawing
 
     def _draw_tabs(self, width: int, height: int) -> list[Text]:
-        """As many as fit, around the current one."""
+        """As many tabs as fit, around the current one."""
         names, at = list(PAGES), list(PAGES).index(self._page)
         start, stop = 0, len(names)
         while sum(len(PAGES[name]) + 2 for name in names[start:stop]) + 2 > width and stop - start > 1:
@@ -119,7 +126,7 @@ class EvidencePane(Pane[View]):
         if view.error:
             text = f"{one_line(view.error)} Edit it below, or undo with {self.session.key('app.undo')}."
             return hanging(Text("✗ ", look.BAD), Text(text, look.BAD), width, most + 1)
-        return wrap(view.sheet.section.lead or view.verdict, width, most=most)
+        return wrap(view.table.lead or view.verdict, width, most=most)
 
     @property
     def _foot_height(self) -> int:
@@ -129,7 +136,7 @@ class EvidencePane(Pane[View]):
         view, record = self._current, self.table.record
         if view is None:
             return []
-        text = record["help"] if view.page == POLICY_PAGE and record else view.sheet.section.note
+        text = record["help"] if view.page == POLICY_PAGE and record else view.table.note
         if view.page in _ADDED and not record:
             text = f"Press {self.session.key('evidence.edit')} to add one."
         return wrap(text, width, look.DIM, self._foot_height)
@@ -201,7 +208,7 @@ class EvidencePane(Pane[View]):
         if target := self._target():
             self._editing().edit(*target)
         elif (view := self._current) and (record := self.table.record):
-            part = view.sheet.section
+            part = view.table
 
             def content(width: int) -> Iterator[Text]:
                 for each in part.columns:
@@ -233,10 +240,10 @@ class EvidencePane(Pane[View]):
             return counted(frame.height, "row"), notices
 
         def chosen(name: str) -> None:
-            ask_where(self.session, name, report_writer(audit, marks) if name.startswith("report") else table)
+            ask_where(self.session, name, report_writer(audit, marks) if name == REPORT else table)
 
         options = [
-            Option("report.html", "The report", "HTML with charts, or Markdown if you name it .md"),
+            Option(REPORT, "The report", "HTML with charts, or Markdown if you name it .md"),
             Option(f"{page}.csv", f"The table of {PAGES[page]}", "at full precision"),
         ]
         self.session.ask(Choice("Export", options, chosen))

@@ -88,7 +88,7 @@ def value_of(policy: Policy, name: str) -> object:
 
 
 def settings_frame(policy: Policy, components: Sequence[str]) -> pl.DataFrame:
-    """A row with no name adds an entry to its table."""
+    """A row for each setting. One with no name adds an entry to its table."""
     return pl.DataFrame(list(_rows(policy, components)), dict.fromkeys(_SCHEMA, pl.String), orient="row")
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from benchtui.present.document import NO_ITEMS, Bars, Distributions, Evidence, Finding
+from benchtui.present.document import NO_ITEMS, Bars, Distributions, Evidence
+from benchtui.present.findings.finding import Finding
 from benchtui.text import counted, one_line
 from benchtui.ui import look
-from benchtui.ui.panes.findings.drawing import bar_lines, caption, curve_lines, small_charts, table_lines
+from benchtui.ui.render import bar_lines, caption, curve_lines, small_charts, table_lines
 from benchtui.ui.widgets.layout import beside, clip, fit, heading, wrap
 
 #: From this size, every finding is shown whole. Below it, a list is, with one finding under it.
@@ -97,7 +98,7 @@ def overview(found: Sequence[Finding], current: int, width: int, height: int) ->
             )
     room = height - listed - 1 - len(sentence) - len(caveat)
     charts = small_charts(finding.charts, min(width, 90), room)
-    space = [Text()] * (bool(charts) and room - len(charts) >= 2)
+    space = [Text()] if charts and room - len(charts) >= 2 else []
     page.lines += [_rule(finding, width), *sentence, *space, *charts, *space, *caveat]
     return page
 
@@ -115,8 +116,8 @@ def _cards(found: Sequence[Finding], width: int, height: int) -> Page:
                 words = wrap(
                     Text.assemble(one_line(finding.sentence), " ", (one_line(finding.caveat), look.DIM)), left
                 )
-            chart = small_charts(finding.charts[: 1 + roomy], right, 1 + max(chart_lines, len(words)))
-            page.lines += [Text()] * (roomy and bool(page.lines))
+            chart = small_charts(finding.charts[: 2 if roomy else 1], right, 1 + max(chart_lines, len(words)))
+            page.lines += [Text()] if roomy and page.lines else []
             page.add(beside([[_rule(finding, left), *words], chart], [left, right]), finding.behind)
         if len(page.lines) <= height:
             break

@@ -1,6 +1,6 @@
 """The Findings pane: an overview, and each finding's evidence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import monotonic
 
@@ -8,18 +8,18 @@ import numpy as np
 from rich.text import Text
 from textual.app import ComposeResult
 
+from benchtui.audit.findings.split import GroupError, Split, columns_needed, split_by
 from benchtui.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.export.items import item_columns
-from benchtui.present.document import NO_ITEMS, Evidence, Finding
-from benchtui.present.findings import comparison, robustness
-from benchtui.present.findings.split import Split, columns_needed, split_by
-from benchtui.present.findings.summary import Section, sections
+from benchtui.present.document import NO_ITEMS, Evidence
+from benchtui.present.findings.finding import Finding
+from benchtui.present.findings.summary import OWN_GROUPS, ROBUSTNESS, Pending, pending_findings
 from benchtui.ui import look
 from benchtui.ui.commands.filters import SqlCompleter
 from benchtui.ui.pane import Pane
-from benchtui.ui.panes.findings.drawing import BAR
 from benchtui.ui.panes.findings.pages import Page, evidence, overview
+from benchtui.ui.render import BAR
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Prompt
 from benchtui.ui.widgets.layout import clip
@@ -33,26 +33,27 @@ Filters = tuple[str, str]
 @dataclass
 class View:
     ready: list[Finding]
-    waiting: list[Section]
+    waiting: list[Pending]
 
     @property
     def findings(self) -> list[Finding]:
-        return [
-            *self.ready,
-            *(Finding(s.key, s.title, "Not computed yet…", missing=True) for s in self.waiting),
-        ]
+        return [*self.ready, *(_absent(each, "Not computed yet…") for each in self.waiting)]
+
+
+def _absent(pending: Pending, why: str) -> Finding:
+    return Finding(why, missing=True, key=pending.key, title=pending.title)
 
 
 def _split(state: State, filters: Filters) -> Split:
     return split_by(item_columns(state.audit, state.marks.frame, columns_needed(*filters))[0], *filters)
 
 
-def _computed(section: Section) -> tuple[Finding, ...]:
+def _computed(pending: Pending) -> Sequence[Finding]:
     """What stops one finding, such as a missing price, must not hide the others."""
     try:
-        return section.compute()
+        return pending.compute()
     except InputError as error:
-        return (Finding(section.key, section.title, str(error), missing=True),)
+        return [_absent(pending, str(error))]
 
 
 class _Panel(TextPanel):
@@ -83,19 +84,19 @@ class FindingsPane(Pane[View]):
     def compute(self, state: State) -> View:
         began, filters = monotonic(), self._filters
         try:
-            view = View([], sections(state.audit, _split(state, filters) if filters else None))
+            view = View([], pending_findings(state.audit, _split(state, filters) if filters else None))
         except InputError as error:  # the groups rest on flags or numbers that have since changed
-            gone = (Finding(comparison.KEY, "Group A against group B", str(error), missing=True),)
-            each = sections(state.audit)
+            gone = [Finding(str(error), missing=True, key=OWN_GROUPS.key, title=OWN_GROUPS.title)]
+            each = pending_findings(state.audit)
             view = View(
-                [], [s._replace(compute=lambda: gone) if s.key == comparison.KEY else s for s in each]
+                [], [s._replace(compute=lambda: gone) if s.key == OWN_GROUPS.key else s for s in each]
             )
         while view.waiting and monotonic() - began < FIRST_PAINT:
             view.ready += _computed(view.waiting.pop(0))
         return view
 
     def show(self, view: View) -> None:
-        def arrived(found: tuple[Finding, ...]) -> None:
+        def arrived(found: Sequence[Finding]) -> None:
             view.ready += found
             del view.waiting[0]
             self.show(view)
@@ -103,8 +104,8 @@ class FindingsPane(Pane[View]):
         self._laid_out_for = ()
         self._redraw()
         if view.waiting:
-            section = view.waiting[0]
-            self.follow("next", lambda: _computed(section), arrived, section.title)
+            pending = view.waiting[0]
+            self.follow("next", lambda: _computed(pending), arrived, pending.title)
 
     # Drawing
 
@@ -162,7 +163,8 @@ class FindingsPane(Pane[View]):
             here, way = stops[self._cursor].line, 1 if move == "page_down" else -1
             passed = sum(0 < way * (stop.line - here) <= page for stop in stops)
             self._stop = moved(self._cursor, move, len(stops), max(passed, 1))
-            self.panel.top = max(self.panel.top + way * page * move.startswith("page"), 0)
+            if move in ("page_up", "page_down"):
+                self.panel.top = max(self.panel.top + way * page, 0)
             self._redraw()
 
     def _go(self, place: int, stop: int | None) -> None:
@@ -210,7 +212,7 @@ class FindingsPane(Pane[View]):
         self._go(self._place - 1, None if self._stop is None else 0)
 
     def action_robustness(self) -> None:
-        self._current, self._stop = robustness.KEY, 0
+        self._current, self._stop = ROBUSTNESS.key, 0
         self._redraw()
 
     def action_preset(self) -> None:
@@ -248,7 +250,7 @@ class FindingsPane(Pane[View]):
     def _check(self, filters: Filters) -> None:
         def refused(error: Exception) -> None:
             if isinstance(error, InputError):
-                self._ask(filters, int(bool(filters[1]) and repr(filters[1]) in str(error)), str(error))
+                self._ask(filters, error.side if isinstance(error, GroupError) else 0, str(error))
             else:
                 self.session.fail(error)
 
@@ -262,7 +264,7 @@ class FindingsPane(Pane[View]):
         )
 
     def _compare(self, filters: Filters | None) -> None:
-        self._filters, self._current, self._stop = filters, comparison.KEY, 0
+        self._filters, self._current, self._stop = filters, OWN_GROUPS.key, 0
         self.reload()
 
 

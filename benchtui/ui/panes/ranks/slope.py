@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from rich.segment import Segment
 from rich.text import Text
 
+from benchtui.text import model_names
 from benchtui.ui import look
-from benchtui.ui.panes.ranks.cells import model_names
 from benchtui.ui.widgets.charts import Axis, Plot
 from benchtui.ui.widgets.layout import fit
 from benchtui.ui.widgets.panel import to_lines
@@ -45,7 +45,7 @@ class SlopeTable(FrameTable):
         for place, chart in zip(in_view, self._chart(in_view, lines), strict=True):
             label = Text(" " * (gutter - lines - 1))
             if place < len(self.slopes.ranks):
-                name = fit(names[place], named) + " " * bool(named)
+                name = f"{fit(names[place], named)} " if named else ""
                 style = look.BOLD if self.slopes.lines[place] in (self.lit or [self.cursor]) else look.DIM
                 label = Text(f"{name}{self.slopes.ranks[place]:>{ranks}}", style)
             left.append(Text.assemble(label, chart, " "))

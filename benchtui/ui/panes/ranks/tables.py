@@ -11,8 +11,9 @@ from benchtui.audit.ranks.gates import Standing
 from benchtui.audit.ranks.leaderboard import Leaderboard
 from benchtui.audit.ranks.reversal import Explanation
 from benchtui.audit.ranks.uncertainty import FIRM, IMPUTED, Uncertainty
+from benchtui.text import model_names, score
 from benchtui.ui import look
-from benchtui.ui.panes.ranks.cells import model_names, movement, score
+from benchtui.ui.panes.ranks.cells import movement
 from benchtui.ui.panes.ranks.slope import Slopes
 from benchtui.ui.widgets.layout import clip, heading, wrap
 from benchtui.ui.widgets.table import Cell, Column, Record
@@ -38,7 +39,7 @@ def _name_column(name: str, title: str, names: Sequence[str], least: int) -> Col
 def model_columns(
     board: Leaderboard, gates: Standing, spread: Uncertainty | None, width: int
 ) -> list[Column]:
-    """For a frame with one column, `model`, of indices. `spread` is None until the bootstrap ends."""
+    """The columns for a frame of `model` indices. `spread` is None until the bootstrap ends."""
 
     def interval(model: int) -> Cell:
         if spread is None:
@@ -46,7 +47,7 @@ def model_columns(
         low, high = spread.weighted[model]
         if math.isnan(low):
             return ""
-        ends = (f"{end:.3f}".removeprefix("0") if abs(end) < 10 else f"{end:.4g}" for end in (low, high))
+        ends = (f"{end:.3f}".removeprefix("0") if abs(end) < 10 else score(end) for end in (low, high))
         return "–".join(ends), look.DIM
 
     def ranks(model: int) -> Cell:
@@ -128,7 +129,7 @@ def driver_columns() -> list[Column]:
 
 
 def account(why: Explanation, holm_p: float | None, width: int) -> list[Text]:
-    """Five lines at most."""
+    """What there is to say of one reversal, in five lines at most."""
     first, second = model_names([why.first, why.second], (width - 12) // 2)
     gap = f"Gap {why.gap_uniform:+.3g} uniform, {why.gap_weighted:+.3g} weighted"
     test = "" if holm_p is None or math.isnan(holm_p) else f"; Holm p {holm_p:.2g}"

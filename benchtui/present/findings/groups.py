@@ -1,22 +1,19 @@
 """Two groups of items side by side: who dominates whom, and the gap on each primitive."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from benchtui.analysis.groups import Gap, gap, order_statistics, standings
+from benchtui.analysis.groups import Gap, order_statistics
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.items.dominance import comparison
+from benchtui.audit.findings.groups import group_gaps, mutual_dominance, quantities
+from benchtui.audit.findings.split import Split
 from benchtui.audit.measures.primitives import primitives
-from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
-from benchtui.audit.scope import groups
-from benchtui.dataset import Floats
-from benchtui.present.document import Column, Distributions, Evidence, Finding, Record, Table, column
-from benchtui.present.findings.split import Split
+from benchtui.present.document import Distributions, Evidence, Record, Table, TableColumn, column, span
+from benchtui.present.findings.finding import Finding
 from benchtui.text import counted, p_value
 
-KEY = "groups"
 AXES = {"welfare": "the welfare axes", "all": "all axes", "cost-noise": "cost and noise"}
 NAMES = {
     "welfare_auto": "automation",
@@ -25,52 +22,34 @@ NAMES = {
     "log10_cost": "log10 cost",
     "sigma": "sigma",
 }
+WELFARE = ("welfare", "welfare_auto", "welfare_aug")
 OTHER_GROUPS = (
     "Compare any two groups with benchtui audit --group SQL --against SQL, or in the Findings pane."
 )
 FEW_TASKS = 10  # below this in a group, a bootstrap over tasks tends to be too narrow
 
 
-def title_of(split: Split) -> str:
-    return "Group A against group B" if split.filters else "Math against general"
-
-
-def _quantities(audit: AuditContext) -> Iterator[tuple[str, Floats]]:
-    if has_own_welfare(audit):
-        yield "welfare", welfare(audit).value
-    yield from zip(("welfare_auto", "welfare_aug"), framing_scores(audit), strict=True)
-    yield "log10_cost", np.log10(primitives(audit).cost)
-    yield "sigma", primitives(audit).sigma
-
-
 @derived
-def group_finding(audit: AuditContext, split: Split) -> Finding:
-    title, (a, b), policy = title_of(split), split.names, audit.policy
+def finding(audit: AuditContext, split: Split) -> Finding:
+    a, b = split.names
     if not split.first.any() or not split.second.any():
         lack = "No task is among the paper's math tasks, or is named for math or arithmetic."
         if split.first.any():
             lack = "Every item is math, so there is no general group."
-        return Finding(KEY, title, f"{lack} {OTHER_GROUPS}", missing=True)
-    tasks, gaps, charts = groups(audit).task, {}, []
-    for name, values in _quantities(audit):
-        if found := gap(values, tasks, split.first, split.second, policy.replicates, policy.seed):
-            gaps[name] = found
-            log = name == "log10_cost"
-            drawn = primitives(audit).cost if log else values
-            curves = {a: order_statistics(drawn[split.first]), b: order_statistics(drawn[split.second])}
-            axis = (
-                "dollars for +0.10 of score" if log else NAMES[name] + " score" * name.startswith("welfare")
-            )
-            charts.append(Distributions(axis, curves, log))
-    if not gaps:
+        return Finding(f"{lack} {OTHER_GROUPS}", missing=True)
+    if not (gaps := group_gaps(audit, split)):
         lack = (
             f"No primitive is measured in both groups. {split.meaning} Add rankings, a table of primitives, "
             "or seed and effort panels that cover both."
         )
-        return Finding(KEY, title, lack, missing=True)
+        return Finding(lack, missing=True)
 
-    records, behind = _dominance(audit, split)
-    on_welfare = [name for name in gaps if name.startswith("welfare")]
+    records, items = mutual_dominance(audit, split)
+    behind = [
+        Evidence(f"{record['group']}, measured on {AXES[record['axes']]}", rows)
+        for record, rows in zip(records, items, strict=True)
+    ]
+    on_welfare = [name for name in gaps if name in WELFARE]
     headline = (["welfare"] if "welfare" in gaps else on_welfare) or list(gaps)
     opening = _frontier_count(records[0]) if records else ""
     sentences = [f"{opening} of {AXES[records[0]['axes']]}.", _both_ways(*records[:2])] if records else []
@@ -89,30 +68,24 @@ def group_finding(audit: AuditContext, split: Split) -> Finding:
     caveats += _resampling_caveat(gaps[headline[0]])
     if primitives(audit).adjusted:
         caveats.append("Cost and sigma are adjusted for answer position.")
-    tables = (*([_dominance_table(records, behind)] if records else []), _gap_table(split, gaps))
+    tables = [_gap_table(split, gaps)]
     figures: dict[str, Any] = {"groups": split.names, "filters": split.filters}
     if records:
+        tables.insert(0, _dominance_table(records, behind))
         figures |= {key: records[0][key] for key in ("axes", "items", "frontier", "dominated_by_other")}
     figures["gaps"] = {name: found.gap for name, found in gaps.items()}
     rows = behind[0] if behind else Evidence(f"{a} items", np.flatnonzero(split.first))
-    sentence, caveat, gist = " ".join(sentences), " ".join(caveats), opening and f"{opening}."
-    return Finding(KEY, title, sentence, caveat, tuple(charts), tables, rows, figures, gist=gist)
+    charts, gist = [_curves(audit, split, name) for name in gaps], opening and f"{opening}."
+    return Finding(" ".join(sentences), " ".join(caveats), charts, tables, rows, figures, gist)
 
 
-def _dominance(audit: AuditContext, split: Split) -> tuple[list[Record], list[Evidence]]:
-    """Two records for each set of axes on which both groups have items."""
-    records: list[Record] = []
-    behind = []
-    for axes in AXES:
-        compared = comparison(audit.varied(pareto=axes, within_family=False))
-        sides = [np.flatnonzero(compared.comparable & side) for side in (split.first, split.second)]
-        if not all(map(len, sides)):
-            continue
-        both = standings(compared.oriented(sides[0]), compared.oriented(sides[1]))
-        for name, rows, standing in zip(split.names, sides, both, strict=True):
-            records.append({"axes": axes, "group": name, "items": len(rows), **standing._asdict()})
-            behind.append(Evidence(f"{name}, measured on {AXES[axes]}", rows))
-    return records, behind
+def _curves(audit: AuditContext, split: Split, name: str) -> Distributions:
+    values, title = quantities(audit)[name], NAMES[name].capitalize()
+    if log := name == "log10_cost":
+        values, title = primitives(audit).cost, "Dollars for +0.10 of score"
+    curves = (order_statistics(values[side]) for side in (split.first, split.second))
+    title = f"{title} score" if name in WELFARE else title
+    return Distributions(title, dict(zip(split.names, curves, strict=True)), log)
 
 
 def _frontier_count(record: Record) -> str:
@@ -149,21 +122,20 @@ def _resampling_caveat(found: Gap) -> list[str]:
     return []
 
 
-def _dominance_table(records: list[Record], behind: list[Evidence]) -> Table:
+def _dominance_table(records: Sequence[Record], behind: list[Evidence]) -> Table:
     def median(record: Record) -> str:
-        return "~" * bool(record["median_estimated"]) + f"{record['median_dominators']:,.1f}".removesuffix(
-            ".0"
-        )
+        count = f"{record['median_dominators']:,.1f}".removesuffix(".0")
+        return f"~{count}" if record["median_estimated"] else count
 
     columns = (
         column("axes", "axes"),
         column("group", "group"),
         column("items", "items", ","),
         column("on frontier", "frontier", ","),
-        Column(
+        TableColumn(
             "dominated", lambda r: f"{r['dominated_by_other']:,} ({r['dominated_by_other'] / r['items']:.1%})"
         ),
-        Column("median by", median),
+        TableColumn("median by", median),
     )
     note = (
         "Dominated counts the items that an item of the other group dominates; median by is the median "
@@ -171,7 +143,7 @@ def _dominance_table(records: list[Record], behind: list[Evidence]) -> Table:
     )
     if any(record["median_estimated"] for record in records):
         note += " ~ marks an estimate from a sample."
-    return Table("dominance", "Dominance both ways", columns, tuple(records), note, tuple(behind))
+    return Table("dominance", "Dominance both ways", columns, records, note, behind)
 
 
 def _gap_table(split: Split, gaps: dict[str, Gap]) -> Table:
@@ -181,15 +153,15 @@ def _gap_table(split: Split, gaps: dict[str, Gap]) -> Table:
         fields = found._asdict()
         above, below = fields.pop("p_above"), fields.pop("p_below")
         # Higher welfare is better, but lower cost and sigma.
-        worse = above if name.startswith("welfare") else below
+        worse = above if name in WELFARE else below
         records.append({"quantity": name, **fields, "p_first_worse": worse, "p_two_sided": found.p_two_sided})
 
     columns = (
-        Column("mean of", lambda r: NAMES[r["quantity"]], numeric=False),
+        column("mean of", "quantity", NAMES.__getitem__, words=True),
         column(a, "first_mean", ".3f"),
         column(b, "second_mean", ".3f"),
         column("gap", "gap", "+.3f"),
-        Column("95% interval", lambda r: f"{r['low']:.3f} to {r['high']:.3f}" if r["unit"] else ""),
+        span("95% interval", "low", "high", "{:.3f}".format),
         column("p worse", "p_first_worse", p_value),
         column("p 2-sided", "p_two_sided", p_value),
     )
@@ -202,4 +174,4 @@ def _gap_table(split: Split, gaps: dict[str, Gap]) -> Table:
         note += " Where the groups share tasks, p gives each task's part of the gap a random sign."
     if by_item:
         note += f" Items take the place of tasks for {', '.join(by_item)}, where a group has only one task."
-    return Table("gaps", "The gap on each primitive", columns, tuple(records), note)
+    return Table("gaps", "The gap on each primitive", columns, records, note)

@@ -1,14 +1,14 @@
 """Every rater's own figures, and how well the raters agree. Held-out items that join no others count too."""
 
 from itertools import combinations
+from typing import Any
 
 import polars as pl
 
 from benchtui.analysis.agreement import spearman
 from benchtui.analysis.welfare import FRAMINGS, count_slots
-from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.derived import AuditContext
 from benchtui.audit.measures.welfare import activity_quadrants, score_rankings
-from benchtui.present.document import Record, Table, column
 from benchtui.progress import report
 
 MOST_RATERS = 12  # compared in pairs
@@ -19,8 +19,8 @@ def _scores(audit: AuditContext, lists: pl.Series, framing: str) -> pl.Series:
     return pl.Series(score_rankings(audit, lists, framing), nan_to_null=True)
 
 
-def _by_rater(audit: AuditContext) -> dict[str, pl.DataFrame]:
-    """Judges in their order, then the held-out raters by name."""
+def by_rater(audit: AuditContext) -> dict[str, pl.DataFrame]:
+    """Each rater's rankings: the judges in their order, then the held-out raters by name."""
     ranked = audit.dataset.rankings
     if ranked is None:
         return {}
@@ -28,15 +28,7 @@ def _by_rater(audit: AuditContext) -> dict[str, pl.DataFrame]:
     return {rater: frames[rater] for rater in [*audit.dataset.judges, *sorted(frames)] if rater in frames}
 
 
-@derived
-def rater_tables(audit: AuditContext) -> tuple[Table, ...]:
-    raters = _by_rater(audit)
-    if len(raters) < 2:
-        return ()
-    return (_own_figures(audit, raters), *_agreement(audit, raters))
-
-
-def _own_figures(audit: AuditContext, raters: dict[str, pl.DataFrame]) -> Table:
+def own_figures(audit: AuditContext, raters: dict[str, pl.DataFrame]) -> list[dict[str, Any]]:
     quadrants = activity_quadrants(audit)
     records = []
     for done, (rater, frame) in enumerate(raters.items()):
@@ -61,26 +53,12 @@ def _own_figures(audit: AuditContext, raters: dict[str, pl.DataFrame]) -> Table:
                 gap = scored.select(general - math).item()
             record[f"math_gap_{name}"] = gap
         records.append(record)
-    columns = [
-        column("rater", "rater"),
-        column("labels", "labelled_by"),
-        column("items", "items", ","),
-        column("green auto", "green_share_auto", ".2%"),
-        column("green aug", "green_share_aug", ".2%"),
-    ]
-    note = "Green is the share of that framing's slots."
-    if held := [str(record["rater"]) for record in records if record["held_out"]]:
-        note += f" Held out, on items that join no others: {', '.join(held)}."
-    if any(record["math_gap_auto"] is not None for record in records):
-        columns += [column("gap auto", "math_gap_auto", "+.2f"), column("gap aug", "math_gap_aug", "+.2f")]
-        note += " The gap is general minus math, as the source groups those items."
-    if not any(record["labelled_by"] == "human" for record in records):
-        note += " No rater here is stated to be a person."
-    return Table("raters", "Each rater's own figures", tuple(columns), tuple(records), note)
+    return records
 
 
-def _agreement(audit: AuditContext, raters: dict[str, pl.DataFrame]) -> list[Table]:
-    records: list[Record] = []
+def agreement(audit: AuditContext, raters: dict[str, pl.DataFrame]) -> tuple[list[dict[str, Any]], bool]:
+    """A record for each pair of raters and framing, and whether any pair was compared on a sample."""
+    records = []
     top, sampled = audit.policy.top, False
     pairs = list(combinations(list(raters)[:MOST_RATERS], 2))
     for done, pair in enumerate(pairs):
@@ -111,21 +89,4 @@ def _agreement(audit: AuditContext, raters: dict[str, pl.DataFrame]) -> list[Tab
                 {"first": pair[0], "second": pair[1], "framing": framing, "items": shared.height}
                 | {"spearman": spearman(*scores), **alike.row(0, named=True)}
             )
-    columns = (
-        column("rater", "first"),
-        column("and", "second"),
-        column("framing", "framing"),
-        column("items", "items", ","),
-        column("Spearman", "spearman", ".3f"),
-        column("same 1st", "same_first", ".0%"),
-        column("overlap", "overlap", ".0%"),
-    )
-    note = (
-        "Spearman is of the items' scores. Overlap is the share of an item's activities, named by either "
-        "rater, that both named. Neither it nor same 1st allows for chance."
-    )
-    if sampled:
-        note += f" A pair is compared on a sample of at most {MOST_SHARED:,} items."
-    if len(raters) > MOST_RATERS:
-        note += f" Only the first {MOST_RATERS} raters are compared."
-    return [Table("agreement", "Agreement between raters", columns, tuple(records), note)] * bool(records)
+    return records, sampled

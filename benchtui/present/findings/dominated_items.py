@@ -6,14 +6,13 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.items.verdicts import checks, verdict_notices, verdicts
 from benchtui.audit.scope import has_data
-from benchtui.present.document import Bar, Bars, Evidence, Finding
+from benchtui.present.document import Bar, Bars, Evidence
+from benchtui.present.findings.finding import Finding
 from benchtui.text import counted
-
-KEY, TITLE = "dominated-items", "Dominated items"
 
 
 @derived
-def inferior_finding(audit: AuditContext) -> Finding:
+def finding(audit: AuditContext) -> Finding:
     result = dominance(audit)
     axes, comparable = ", ".join(result.axes), int(result.comparable.sum())
     if not comparable:
@@ -22,7 +21,7 @@ def inferior_finding(audit: AuditContext) -> Finding:
         ]
         remedy = f"Add {', '.join(absent)}" if absent else "Measure the same items on all of them"
         lack = f"No item is measured on all of {axes}. {remedy}, or choose other axes (--pareto)."
-        return Finding(KEY, TITLE, lack, missing=True)
+        return Finding(lack, missing=True)
     dominated, labels = result.counts > 0, verdicts(audit)
     masks = {
         "frontier": result.counts == 0,
@@ -35,10 +34,10 @@ def inferior_finding(audit: AuditContext) -> Finding:
         for name, mask in masks.items()
         if counts[name] or name != "no verdict"
     )
-    total, within = int(dominated.sum()), " within their family" * (result.family is not None)
+    total, within = int(dominated.sum()), "" if result.family is None else " within their family"
     sentence = f"Dominated{within}: {total:,} of the {counted(comparable, 'item')} measured on {axes}."
     others = int(has_data(audit).sum()) - comparable
-    caveats = [f"Not compared, for lack of a measured value: {counted(others, 'item')}."] * bool(others)
+    caveats = [f"Not compared, for lack of a measured value: {counted(others, 'item')}."] if others else []
     if counts["robust"] or counts["fragile"]:
         sentence += f" Robust verdicts: {counts['robust']:,} of {total:,}."
         if checks(audit):
@@ -50,4 +49,4 @@ def inferior_finding(audit: AuditContext) -> Finding:
     charts = (Bars("Comparable items, by verdict", bars),)
     gist = f"{total:,} of {comparable:,} comparable"
     gist += f"; {counts['robust']:,} robustly." if counts["robust"] or counts["fragile"] else "."
-    return Finding(KEY, TITLE, sentence, " ".join(caveats), charts, (), behind, figures, gist=gist)
+    return Finding(sentence, " ".join(caveats), charts, (), behind, figures, gist)

@@ -1,21 +1,34 @@
-"""A finding's charts and tables as lines of text."""
+"""The screen's renderer: charts and tables as lines of text, or as a scrolling table's columns."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from rich.cells import cell_len
+from rich.style import Style
 from rich.text import Text
 
-from benchtui.present.document import Bars, Chart, Distributions, Table
-from benchtui.present.render.boxes import box_plots
+from benchtui.present.document import Bars, Distributions, Record, Table, TableColumn, Tone
+from benchtui.present.render.text import box_plots
 from benchtui.ui import look
 from benchtui.ui.widgets.charts import Axis, Plot, short, short_dollars
 from benchtui.ui.widgets.layout import clip, fit
+from benchtui.ui.widgets.table import Cell, Column
 
+TONES: Mapping[Tone, Style] = {
+    "plain": look.PLAIN,
+    "note": look.DIM,
+    "good": look.GOOD,
+    "bad": look.BAD,
+    "warning": look.WARN,
+}
 BAR = "▆"  # short of the full height, so that stacked bars stay apart
-NARROWEST_TEXT = 8  # of a table's column of words
+NARROWEST_TEXT = 8  # of a column of words, in a table that is drawn whole
+NARROWEST_SCROLLED = 20  # the same, in a table that scrolls sideways
+MEASURED_ROWS = 400  # of a scrolling table, for its columns' widths
 
 
 def bar_lines(chart: Bars, width: int) -> list[Text]:
-    """A line a bar. The reference line shows beyond the bars that fall short of it."""
+    """One line for each bar. The reference line shows beyond the bars that fall short of it."""
     line_at = chart.reference[0] if chart.reference else 0
     full = max(line_at, *(each.value for each in chart.bars)) or 1
     labels = min(max(cell_len(each.label) for each in chart.bars), width // 2)
@@ -23,8 +36,8 @@ def bar_lines(chart: Bars, width: int) -> list[Text]:
     room, lines = max(width - labels - numbers - 2, 1), []
     column = min(int(line_at / full * room), room - 1)
     for each in chart.bars:
-        badge = look.QUADRANTS.get(each.label)
-        filled = BAR * round(each.value / full * room) or "▏" * (each.value > 0)
+        badge = look.QUADRANTS.get(each.quadrant)
+        filled = BAR * round(each.value / full * room) or ("▏" if each.value else "")
         drawn = Text.assemble((filled.ljust(room), badge.style if badge else look.ACCENT))
         if chart.reference:
             drawn = Text.assemble(drawn[:column], ("┊", look.WARN), drawn[column + 1 :])
@@ -32,16 +45,16 @@ def bar_lines(chart: Bars, width: int) -> list[Text]:
     return lines
 
 
-def caption(chart: Chart) -> str:
+def caption(chart: Bars | Distributions) -> str:
     if isinstance(chart, Distributions):
-        return chart.title[0].upper() + chart.title[1:] + ", log scale" * chart.log
+        return chart.caption
     if chart.reference:
         return f"{chart.title} (┊ {chart.reference[1]})"
     return chart.title
 
 
-def small_chart(chart: Chart, width: int, height: int) -> list[Text]:
-    """With its caption, in at most `height` lines. Bars that do not fit are left out of the middle."""
+def small_chart(chart: Bars | Distributions, width: int, height: int) -> list[Text]:
+    """The chart and its caption in at most `height` lines. Bars that do not fit go from the middle."""
     title = Text(fit(caption(chart), width), look.DIM)
     if isinstance(chart, Distributions):
         names = max(map(len, chart.curves))
@@ -60,7 +73,7 @@ def small_chart(chart: Chart, width: int, height: int) -> list[Text]:
     return [title, *lines]
 
 
-def small_charts(charts: tuple[Chart, ...], width: int, height: int) -> list[Text]:
+def small_charts(charts: Sequence[Bars | Distributions], width: int, height: int) -> list[Text]:
     """The first chart, and those after it that fit whole."""
     lines = small_chart(charts[0], width, height) if charts else []
     for chart in charts[1:]:
@@ -98,16 +111,31 @@ def table_lines(table: Table, width: int) -> list[Text]:
             break
         widths[widest] -= 1
     shown = len(widths)
-    while shown > 1 and sum(widths[:shown]) + gap * (shown - 1) + 2 * (shown < len(widths)) > width:
+    while shown > 1 and sum(widths[:shown]) + gap * (shown - 1) + (2 if shown < len(widths) else 0) > width:
         shown -= 1
+    styles = [[look.BOLD] * shown, *([TONES[c.tone(r)] for c in table.columns] for r in table.records)]
     lines = []
-    for number, cells in enumerate(rows):
+    for cells, tones in zip(rows, styles, strict=True):
         parts = (
-            Text(fit(cell, size, column.numeric), look.BAD + look.BOLD if cell == "NO" else "")
-            for cell, size, column in zip(cells[:shown], widths, table.columns, strict=False)
+            Text(fit(cells[at], widths[at], table.columns[at].numeric), tones[at]) for at in range(shown)
         )
-        line = Text(" " * gap).join(parts).append(" …" * (shown < len(widths)), look.DIM)
-        if not number:
-            line.stylize(look.BOLD)
+        line = Text(" " * gap).join(parts).append(" …" if shown < len(widths) else "", look.DIM)
         lines.append(clip(line, width))
     return lines
+
+
+def scrolling_columns(table: Table, width: int, names: Mapping[str, str] = {}) -> list[Column]:
+    """The columns that show `table.frame` in a FrameTable of any length. `names` shortens models' names."""
+    frame = table.frame
+    sample = frame[np.linspace(0, frame.height - 1, min(frame.height, MEASURED_ROWS)).astype(int)].to_dicts()
+
+    def scrolling(each: TableColumn) -> Column:
+        def cell(record: Record) -> Cell:
+            text = each.show(record)
+            return names.get(text, text), TONES[each.tone(record)]
+
+        natural = max((cell_len(cell(record)[0]) for record in sample), default=0)
+        least = natural if each.numeric else min(natural, max(NARROWEST_SCROLLED, width // 5))
+        return Column(each.title, each.title, least, right=each.numeric, widest=natural, cell=cell)
+
+    return [scrolling(each) for each in table.columns]

@@ -1,0 +1,1 @@
+"""The warnings that come with a chart and the items behind them."""

@@ -1,0 +1,27 @@
+"""The warning that most of the weight rests on imputed values."""
+
+from benchtui.audit.derived import AuditContext
+from benchtui.audit.warnings import LOW_MEASURED_SHARE
+from benchtui.audit.weights.weights import weights
+from benchtui.present.document import Bar, Bars, Evidence
+from benchtui.present.findings.finding import Finding
+
+
+def finding(audit: AuditContext, sentence: str) -> Finding:
+    result = weights(audit)
+    shares, rows = result.measured_share(), result.rows
+    measured = {name: result.measured[name][rows] for name in result.uses}
+    bars = [
+        Bar(name, shares[name], f"{shares[name]:.1%}", Evidence(f"measured {name}", rows[mask]))
+        for name, mask in measured.items()
+    ]
+    least = min(result.uses, key=lambda name: shares[name])
+    return Finding(
+        sentence,
+        "To weigh measured items only, set missing to drop.",
+        [Bars("Weight on measured items", bars, (LOW_MEASURED_SHARE, "warning"))],
+        behind=Evidence(f"imputed {least}", rows[~measured[least]]),
+        figures={"measured_share": shares},
+        gist=f"{shares[least]:.1%} of the weight is on measured {least}.",
+        title="Mostly imputed" if sum(bar.value < LOW_MEASURED_SHARE for bar in bars) > 1 else "",
+    )

@@ -1,0 +1,112 @@
+"""Blocks as plain text, for a terminal or a file."""
+
+import textwrap
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+import numpy as np
+import polars as pl
+from rich.cells import cell_len
+
+from benchtui.audit.items.columns import item_column
+from benchtui.present.document import Bars, Block, Bullets, Distributions, Heading, Paragraph, Table, Verbatim
+from benchtui.text import dollars, one_line, printable
+
+CHART_WIDTH = 40
+BOX_LEGEND = "5%--[25%=|=75%]--95%"
+WIDEST_CELL = 60
+
+
+def render(blocks: Iterable[Block], width: int) -> str:
+    """Prose is wrapped at `width`. A table is as wide as it needs to be."""
+    parts = []
+    for block in blocks:
+        after = "\n" if isinstance(block, Heading) else "\n\n"
+        parts += [part + after for part in _block(block, width) if part]
+    return "".join(parts).rstrip("\n")
+
+
+def _block(block: Block, width: int) -> Iterator[str]:
+    match block:
+        case Heading(text, minor):
+            yield f"{one_line(text)}\n{('-' if minor else '=') * len(text)}"
+        case Paragraph(text, label):
+            yield _wrapped(f"{label}: {text}" if label else text, width)
+        case Bullets(items, title):
+            yield "\n  ".join(map(one_line, [title, *items])).lstrip("\n")
+        case Verbatim(text, title):
+            yield printable(f"{title}:\n{text}" if title else text)
+        case Table():
+            yield f"{one_line(block.title)}\n{_wrapped(block.lead, width)}".strip()
+            if rows := block.cells():
+                numbers = [place for place, column in enumerate(block.columns) if column.numeric]
+                lines = text_table([column.title for column in block.columns], rows, numbers)
+                rest = f"\nand {block.rest:,} more; {block.rest_in} gives them all" if block.rest else ""
+                yield lines + rest
+            yield _wrapped(block.note, width)
+        case Bars(title, bars):
+            full = max(bar.value for bar in bars) or 1
+            rows = [[bar.label, bar.text, "#" * round(bar.value / full * CHART_WIDTH)] for bar in bars]
+            yield textwrap.indent(f"{one_line(title)}\n{text_table(rows[0], rows[1:], right=[1])}", "  ")
+        case Distributions():
+            boxes, scale = box_plots(block, CHART_WIDTH)
+            indent = max(map(len, boxes))
+            drawn = [f"  {name:{indent}}  {box}".rstrip() for name, box in (*boxes.items(), ("", scale))]
+            yield "\n".join([f"  {block.caption}  ({BOX_LEGEND})", *drawn])
+
+
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(one_line(text), width, break_on_hyphens=False, break_long_words=False)
+
+
+def text_table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()) -> str:
+    """The cells in aligned columns. `right` holds the positions of the columns of numbers."""
+    columns = []
+    for position, cells in enumerate(zip(header, *rows, strict=True)):
+        shown = {cell: one_line(cell) for cell in set(cells)}
+        widths = {cell: len(text) if text.isascii() else cell_len(text) for cell, text in shown.items()}
+        widest = max(widths.values())
+        for cell, text in shown.items():
+            gap = " " * (widest - widths[cell])
+            shown[cell] = gap + text if position in right else text + gap
+        columns.append(map(shown.__getitem__, cells))
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def frame_text(frame: pl.DataFrame) -> str:
+    """A frame with no nested column, for reading: numbers are rounded, and long text is cut."""
+
+    def cells(column: pl.Series) -> list[str]:
+        values = column.to_list()
+        if column.dtype.is_float():
+            money = (known := item_column(column.name)) is not None and known.format is dollars
+            return ["" if x is None else dollars(x) if money else _rounded(x) for x in values]
+        texts = ("" if x is None else str(x).lower() if isinstance(x, bool) else str(x) for x in values)
+        return [text if len(text) <= WIDEST_CELL else f"{text[: WIDEST_CELL - 3]}..." for text in texts]
+
+    numbers = [position for position, dtype in enumerate(frame.dtypes) if dtype.is_numeric()]
+    return text_table(frame.columns, zip(*map(cells, frame), strict=True), numbers)
+
+
+def _rounded(number: float) -> str:
+    if abs(number) >= 1000:
+        return f"{number:,.0f}" if abs(number) < 1e12 else f"{number:.2e}"
+    return f"{number:.3f}" if abs(number) >= 0.001 or number == 0 else f"{number:.2e}"
+
+
+def box_plots(chart: Distributions, width: int) -> tuple[dict[str, str], str]:
+    """A box plot for each group, and the scale to go under them, all `width` characters wide."""
+    width, shares = max(width, 2), [0.05, 0.25, 0.5, 0.75, 0.95]
+    points = {name: np.quantile(curve, shares, method="inverted_cdf") for name, curve in chart.curves.items()}
+    low, high = min(each[0] for each in points.values()), max(each[-1] for each in points.values())
+    lines = {}
+    for name, each in points.items():
+        start, *placed, end = np.log([low, *each, high]) if chart.log else [low, *each, high]
+        columns = [round((value - start) / (end - start or 1) * (width - 1)) for value in placed]
+        line = np.full(width, " ")
+        line[columns[0] : columns[4] + 1] = "-"
+        line[columns[1] : columns[3] + 1] = "="
+        for column, symbol in zip((columns[1], columns[3], columns[2]), "[]|", strict=True):
+            line[column] = symbol
+        lines[name] = "".join(line)
+    left, right = (dollars(value) if chart.log else f"{value:.3g}" for value in (low, high))
+    return lines, f"{left} {right.rjust(width - len(left) - 1)}"
