@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Opened, Options, audit_options, open_audit, tell_of_store
+from benchtui.cli.options import OpenedAudit, Options, audit_options, open_audit, tell_of_store
 from benchtui.cli.output import Output, output_options, say
 from benchtui.export.formats import TABLE_FORMATS
 from benchtui.text import counted, one_line
@@ -57,7 +57,7 @@ def command(options: Options, output: Output, group: str | None = None, against:
         say(f"Wrote the findings, with {warned}, to {output.path}.")
 
 
-def _split(opened: Opened, group: str, against: str) -> "Split":
+def _split(opened: OpenedAudit, group: str, against: str) -> "Split":
     from benchtui.audit.findings.split import columns_needed, split_by
     from benchtui.export.items import item_columns
     from benchtui.store.marks import MARK_COLUMNS
