@@ -1,4 +1,4 @@
-"""The base of the seven panes: compute a view in a worker, then show it."""
+"""The base of the panes: compute a view in a worker, then show it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, Generic, TypeVar
@@ -54,21 +54,21 @@ class Pane(Widget, Generic[View]):
         self._stale, self._in_front = True, False
 
     def compute(self, state: State) -> View:
-        """Runs in a worker. All work that grows with the number of items belongs here."""
+        """Work out the view, in a worker. All work that grows with the number of items belongs here."""
         raise NotImplementedError
 
     def show(self, view: View) -> None:
-        """Runs on the UI thread, with `self.view` already set."""
+        """Draw the view, on the UI thread, with `self.view` already set."""
         raise NotImplementedError
 
     def changed(self, topic: Topic) -> None:
-        """Hears, while in front and with a view, of a change that is not in WATCHES."""
+        """Respond, while in front and with a view, to a change that is not in WATCHES."""
 
     def entered(self) -> None:
-        """Called on coming back to the front with a view that is still good."""
+        """Respond to coming back to the front with a view that is still good."""
 
     def move(self, move: str) -> None:
-        """One of up, down, left, right, page_up, page_down, first and last."""
+        """Move by one of up, down, left, right, page_up, page_down, first and last."""
         if self.mover:
             self.mover.move(move)
 
@@ -103,7 +103,7 @@ class Pane(Widget, Generic[View]):
         label: str = "Working",
         delay: float = 0,
     ) -> None:
-        """Slow work after the first paint. A reload, or a later call with this name, abandons it."""
+        """Start slow work after the first paint. A reload, or a later call with this name, abandons it."""
         if self._in_front and not self.reloading:
             self.session.jobs.start(
                 f"{self.id}/+{name}", work, done, self._follow_up_failed, label=label, delay=delay
@@ -114,7 +114,7 @@ class Pane(Widget, Generic[View]):
         return self.session.jobs.running(f"{self.id}/view")
 
     def set_notices(self, notices: Iterable[Notice]) -> None:
-        """Their titles go on one line above the footer; the warnings key shows them in full."""
+        """Set the warnings. Their titles go on one line above the footer; a key shows them in full."""
         self.notices = tuple(dict.fromkeys(notices))
         self.session.repaint()
 

@@ -18,7 +18,7 @@ Topic = Literal["audit", "row", "filter", "marks"]
 
 @dataclass(frozen=True, eq=False)
 class Filter:
-    """An item must pass all three parts."""
+    """What narrows the lists of items. An item must pass all three parts."""
 
     text: str = ""  # words to look for, or a SQL condition
     quadrant: str | None = None  # a key of look.QUADRANTS
@@ -45,7 +45,7 @@ class Marks:
         return cls(frame, int((frame["flag"] == FLAGGED).sum()))
 
     def get(self, row: int) -> Mapping[str, Any]:
-        """flag, reason, note, marked_by, marked_at and text_changed; empty for an item with no mark."""
+        """Give an item's values of MARK_COLUMNS, or nothing if it has no mark."""
         rows = self.frame["row"]
         place = rows.search_sorted(row)
         return self.frame.row(place, named=True) if place < len(rows) and rows[place] == row else {}
@@ -79,6 +79,6 @@ class State:
     filter: Filter = field(default_factory=Filter)
 
     def name(self, row: int) -> str:
-        """How an item is called on screen. This is users' text."""
+        """Name an item as the screen does. This is users' text."""
         items = self.audit.dataset.items
         return f"{items['task'][row]} {items['item'][row]}"

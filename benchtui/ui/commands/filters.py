@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from benchtui.analysis.filters import looks_like_sql
-from benchtui.audit.items.table import COLUMNS, measured_table
+from benchtui.audit.items.column_record import AXIS
+from benchtui.audit.items.columns import ITEM_COLUMNS
+from benchtui.audit.items.table import measured_table
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.scope import groups
 from benchtui.errors import InputError
@@ -39,8 +41,8 @@ class SqlCompleter:
 
     def __init__(self, session: Session) -> None:
         audit = session.audit
-        known = [*COLUMNS, *audit.dataset.items.columns, *MARK_COLUMNS, "verdict"]
-        self._columns = list(dict.fromkeys(known))
+        known = [*ITEM_COLUMNS, *audit.dataset.items.columns, *MARK_COLUMNS]
+        self._columns = [name for name in dict.fromkeys(known) if not name.endswith(AXIS)]
         self._values: dict[str, Sequence[str]] = {
             "quadrant": [name for name in look.QUADRANTS if name != look.UNJUDGED],
             "flag": list(look.STATUSES),
@@ -59,7 +61,7 @@ class SqlCompleter:
         session.jobs.start("completions", look_up, learn, lambda _: None, label="Listing the columns")
 
     def tasks(self, typed: str) -> tuple[int, Sequence[str]]:
-        """Completes a bare task name instead."""
+        """Complete a bare task name instead."""
         names = self._values.get("task", ()) if typed else ()
         return len(typed), [f"{name} " for name in names if name.startswith(typed)]
 

@@ -27,7 +27,7 @@ def _named(session: Session, rows: Rows) -> str:
 
 
 def confirming(session: Session, what: str) -> Callable[[Edit | None], None]:
-    """Says that an edit was made, once it is saved."""
+    """Make the callback that confirms an edit once it is saved."""
     undo = session.key("app.undo")
     return lambda edit: session.notify(f"{what}. {undo} undoes it." if edit else "Nothing changed.")
 
@@ -38,17 +38,14 @@ def set_status(session: Session, rows: Rows, status: str, reason: str | None = N
     session.save(lambda store: store.mark(rows, status, reason=reason), said)
 
 
-def ask_reason(session: Session, rows: Rows, suggested: str = "") -> None:
-    hint = "Enter flags them; the reason may be empty. Esc cancels."
-    label = f"Reason to flag {counted(len(rows), 'item')}"
+def ask_reason(
+    session: Session, rows: Rows, suggested: str = "", then: Callable[[str], None] | None = None
+) -> None:
+    """Ask why the items are flagged, and flag them unless `then` takes the answer."""
+    then = then or (lambda why: set_status(session, rows, FLAGGED, why or None))
+    hint = "Type a reason, or → to add to this one. Enter flags; Esc cancels."
     session.ask(
-        Prompt(
-            label,
-            lambda why: set_status(session, rows, FLAGGED, why or None),
-            suggested,
-            hint=hint,
-            selected=True,
-        )
+        Prompt(f"Reason to flag {counted(len(rows), 'item')}", then, suggested, hint=hint, selected=True)
     )
 
 
@@ -117,7 +114,7 @@ def exclude_flagged(pane: Pane[Any]) -> None:
 
 
 def offer_earlier_audit(session: Session) -> None:
-    """When this file is new, and another holds work on the same items, as after the sources moved."""
+    """Offer another file's work on the same items if this file is new, as after the sources moved."""
 
     def adopt(offer: Offer | None) -> None:
         if offer:

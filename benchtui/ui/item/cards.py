@@ -6,7 +6,8 @@ from string import ascii_uppercase
 
 from rich.text import Text
 
-from benchtui.text import dollars, one_line
+from benchtui.audit.items.columns import formatted
+from benchtui.text import one_line
 from benchtui.ui import look
 from benchtui.ui.widgets.charts import gauge
 from benchtui.ui.widgets.layout import abridged, fit, flow, hanging, shorten, wrap
@@ -37,7 +38,7 @@ def name(record: Record) -> str:
 
 
 def title(record: Record, width: int) -> Text:
-    """Its name, then its quadrant and family as far as they fit."""
+    """Give an item's name, then its quadrant and family as far as they fit."""
     line = Text().append(abridged(name(record), width), look.BOLD)
     if badge := look.QUADRANTS.get(record["quadrant"]):
         forms = (f"  {badge.symbol} {badge.label}", f" {badge.symbol}", "")
@@ -46,18 +47,6 @@ def title(record: Record, width: int) -> Text:
     if not record["task"].startswith(record["family"]) and line.cell_len + len(family) <= width:
         line.append(family, look.DIM)
     return line
-
-
-def amount(column: str, value: float | None) -> str:
-    """A primitive's value at the precision it is shown in everywhere."""
-    if value is None or math.isnan(value):
-        return ""
-    if column.startswith("cost"):
-        return dollars(value)
-    digits = 2 if column.startswith(("welfare", "weight")) else 3
-    if 0 < value < 10**-digits:
-        return f"<.{1:0{digits}}"
-    return f"{value:.{digits}f}" if abs(value) < 1000 else f"{value:.2g}"
 
 
 def question(record: Record, width: int, most: int = MOST_LINES) -> list[Text]:
@@ -107,7 +96,7 @@ def labelled(pairs: Sequence[tuple[str, str]], width: int) -> list[Text]:
 
 
 def marks(mark: Record, width: int, most: int = 6) -> list[Text]:
-    """Its status, reason and note; nothing for an unmarked item."""
+    """Give an item's status, reason and note, or nothing if it is unmarked."""
     lines = []
     if badge := look.STATUSES.get(mark.get("flag") or ""):
         words = Text().append(f"{badge.label} by {one_line(mark['marked_by'])}", badge.style)
@@ -129,7 +118,7 @@ def standing(record: Record, shares: Mapping[str, float | None], width: int) -> 
             lines.append(line.append("not measured", look.DIM))
             continue
         style = look.GOOD if better >= 2 / 3 else look.BAD if better < 1 / 3 else look.WARN
-        shown = amount(primitive, record[primitive])
+        shown = formatted(primitive, record[primitive])
         line.append(f"({shown})".rjust(8) if record.get(f"{primitive}_filter") else shown.rjust(8))
         words = f" {'better than' if width >= 46 else 'beats'} {math.floor(better * 100):>2}%"
         lines.append(Text.assemble(line, " ", gauge(better, min(width - 17 - len(words), 30), style), words))

@@ -24,7 +24,7 @@ def _spans(curves: Sequence[Curve]) -> list[float]:
 
 
 def drawable(curves: list[Curve]) -> list[Curve]:
-    """All of them, or the cheapest if there are too many to tell apart."""
+    """Keep all the curves, or the cheapest if there are too many to tell apart."""
     return curves if len(curves) <= _MOST else sorted(curves, key=lambda curve: curve.cost)[:_MOST]
 
 
@@ -113,7 +113,7 @@ def _chart(curves: Sequence[Curve], focus: int, log: bool, width: int, height: i
 def section(
     record: Record, curves: Sequence[Curve], width: int, height: int, *, focus: int, log: bool, rank: str = ""
 ) -> list[Text]:
-    """`height` is the chart's. The curve at `focus` has its band drawn."""
+    """Draw the cost section, with a chart of `height` lines and the band of the curve at `focus`."""
     if record["cost"] is None:
         advice = "Not measured. An effort panel (axis, effort, score), beta_<axis> or cost gives it."
         return [heading("Cost", width), *wrap(advice, width, look.DIM)]

@@ -2,31 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import polars as pl
 
+from benchtui.audit.items.columns import formatted, item_column
 from benchtui.dataset import Rows
-from benchtui.text import one_line
+from benchtui.text import dollars, one_line
 from benchtui.ui import look
 from benchtui.ui.commands.marks import set_status
-from benchtui.ui.item import cards
 from benchtui.ui.pane import Pane
 from benchtui.ui.widgets.table import Cell, Column, FrameTable, Record, plain
 
 View = TypeVar("View")
 
-TITLES = {
-    "welfare_auto": "auto",
-    "welfare_aug": "aug",
-    "quadrant": "quad",
-    "cheapest_axis": "axis",
-    "dominated_by": "beaten by",
-    "model_mean": "score",
-    "mean_score": "mean",
-    "cost_adjusted": "adj cost",
-    "sigma_adjusted": "adj sigma",
-}
+
+def title(name: str) -> str:
+    return (record.title if (record := item_column(name)) else "") or one_line(name)
 
 
 def _mark(record: Record) -> Cell:
@@ -42,7 +35,7 @@ def _quadrant(record: Record) -> Cell:
 
 def _filtered(name: str, primitive: str) -> Callable[[Record], Cell]:
     def cell(record: Record) -> Cell:
-        shown = cards.amount(name, record[name])
+        shown = formatted(name, record[name])
         return (f"({shown})", look.DIM) if shown and record.get(f"{primitive}_filter") else shown
 
     return cell
@@ -57,14 +50,14 @@ def _beaten_by(record: Record) -> Cell:
 def _weight(record: Record) -> Cell:
     if record["weight"] is None:
         return ("out", look.DIM) if record.get("excluded") else ""
-    shown = cards.amount("weight", record["weight"]) if record["weight"] < 99 else f"{record['weight']:.0f}"
+    shown = formatted("weight", record["weight"]) if record["weight"] < 99 else f"{record['weight']:.0f}"
     return (f"~{shown}", look.DIM) if record["imputed"] else shown
 
 
 MARK = Column("flag", "", 1, cell=_mark)
 _SPECIAL = {
     "quadrant": Column("quadrant", "", 2, cell=_quadrant),
-    "cost": Column("cost", "cost/+0.1", 9, right=True, cell=_filtered("cost", "cost")),
+    "cost": Column("cost", "", 9, right=True, cell=_filtered("cost", "cost")),
     "sigma": Column("sigma", "", 7, right=True, cell=_filtered("sigma", "sigma")),
     "dominated_by": Column("dominated_by", "", 6, right=True, cell=_beaten_by),
     "weight": Column("weight", "", 6, right=True, cell=_weight),
@@ -73,27 +66,25 @@ _SPECIAL = {
 
 
 def column(table: pl.DataFrame, name: str) -> Column:
-    """How to show a column of the item table. It samples the values, so call it in a worker."""
-    title, values = one_line(TITLES.get(name, name)), table[name]
+    """Decide how to show a column of the item table. It samples the values, so call it in a worker."""
+    head, values, record = title(name), table[name], item_column(name)
     if name in _SPECIAL:
-        return replace(_SPECIAL[name], title=_SPECIAL[name].title or title)
-    if name.startswith("welfare") or name in ("z", "model_mean", "mean_score", "sigma_adjusted"):
-        width = 4 if name in ("welfare_auto", "welfare_aug") else 5
-        return Column(name, title, width, lambda value: cards.amount(name, value), right=True)
-    if name.startswith("cost_") and values.dtype.is_float() and "_rank" not in name:
-        return Column(name, title, 9, lambda value: cards.amount(name, value), right=True)
+        return replace(_SPECIAL[name], title=head)
+    if record and record.format and values.dtype.is_float():
+        width = 9 if record.format is dollars else len(record.format(1))
+        return Column(name, head, width, partial(formatted, name), right=True)
     known = values.drop_nulls()
     sample = known.gather_every(max(len(known) // 400, 1)).append(known.tail(1))
     longest = max((len(plain(value)) for value in sample), default=1)
     if values.dtype.is_numeric():
-        return Column(name, title, longest + 1, right=True)
+        return Column(name, head, longest + 1, right=True)
     if name == "item":
         return Column(
-            name, title, min(longest, 10), right=longest <= 10, widest=min(longest, 40), keep_end=True
+            name, head, min(longest, 10), right=longest <= 10, widest=min(longest, 40), keep_end=True
         )
     if name in ("task", "family"):
-        return Column(name, title, min(longest, 17), widest=min(longest, 40), keep_end=True)
-    return Column(name, title, min(longest, 20), widest=min(longest, 80))
+        return Column(name, head, min(longest, 17), widest=min(longest, 40), keep_end=True)
+    return Column(name, head, min(longest, 20), widest=min(longest, 80))
 
 
 class ListPane(Pane[View]):

@@ -34,7 +34,7 @@ class Job:
 
 
 class Jobs:
-    """Call its methods from the UI thread. `done` and `failed` run there too, and never for a dropped job."""
+    """Runs jobs for the UI thread, where `done` and `failed` run too, and never for a dropped job."""
 
     def __init__(self, post: Callable[..., object], failed: Failed, changed: Callable[[], None]) -> None:
         self._post, self._failed, self._changed = post, failed, changed
@@ -52,7 +52,7 @@ class Jobs:
         cancellable: bool = True,
         delay: float = 0,
     ) -> None:
-        """With a `delay`, work that is replaced within so many seconds never begins."""
+        """Start a job. If it is replaced within `delay` seconds, its work never begins."""
         self._drop(name)
         job = self._wanted[name] = Job(name, work, done, failed or self._failed, label, cancellable, delay)
         if name not in self._threads:  # otherwise it waits its turn, so a held key cannot pile up threads

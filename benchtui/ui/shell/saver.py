@@ -54,7 +54,7 @@ class Saver:
         self._requests.put(request)
 
     def close(self) -> None:
-        """Waits for the edits that were submitted."""
+        """Close the store, once the edits that were submitted are saved."""
         self._requests.put(None)
         if self._thread.is_alive():
             self._thread.join()

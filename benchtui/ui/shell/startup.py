@@ -57,7 +57,7 @@ class Opening(Future[Workspace]):
 
 
 def _begin_table(audit: "Audit") -> None:
-    """While the screen is still being set up. Slow work is left to the pane, which shows its progress."""
+    """Compute a small item table while the screen is set up. The pane does slow work, with progress."""
     from benchtui.audit.items.table import item_table
 
     dataset = audit.dataset

@@ -26,14 +26,14 @@ class Dialog:
     closed = False
 
     def press(self, key: str, move: str | None) -> None:
-        """`move` is the `move.*` action that the key has outside dialogs, if any."""
+        """Take a key. `move` is the `move.*` action that the key has outside dialogs, if any."""
         raise NotImplementedError
 
     def paste(self, text: str) -> None:
         pass
 
     def draw(self, width: int, height: int) -> list[Text]:
-        """Its lines, given the screen's size."""
+        """Draw the dialog's lines, given the screen's size."""
         raise NotImplementedError
 
 
@@ -128,7 +128,7 @@ class Option(NamedTuple):
 
 
 class Choice(Dialog):
-    """Pick one. A long list is narrowed by typing; in a short one, j and k move and a digit picks."""
+    """A menu. Typing narrows a long one; in a short one, j and k move and a digit picks."""
 
     def __init__(
         self,
@@ -219,7 +219,7 @@ class Choice(Dialog):
 
 
 class Checklist(Choice):
-    """Pick several, in order: Space adds or removes one. `chosen` is given the list."""
+    """A menu of which several are picked, in order: Space adds or removes one. `chosen` is given the list."""
 
     def __init__(
         self,
@@ -283,7 +283,7 @@ class Confirm(Dialog):
 
 
 class Reader(Dialog):
-    """Something to read. `content` gives paragraphs for a width."""
+    """A box of text to read. `content` gives paragraphs for a width."""
 
     def __init__(self, title: str, content: Callable[[int], Iterable[Text]]) -> None:
         self.title, self._content = title, content

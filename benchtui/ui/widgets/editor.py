@@ -12,7 +12,7 @@ _LAST_WORD = re.compile(r"\S*\s*$")
 
 
 class Editor:
-    """Textual's Input takes keys through its own queue, so that keys typed ahead can miss it. This cannot."""
+    """A line editor. Textual's Input has its own queue of keys, so keys typed ahead could miss it."""
 
     def __init__(self, text: str = "", selected: bool = False) -> None:
         self.text = printable(text).replace("\n", " ")

@@ -56,7 +56,7 @@ def scroll_thumb(top: int, shown: int, count: int) -> range:
 
 
 class Lines(Widget):
-    """Subclasses give `paint`, and call `redraw` when what it reads has changed."""
+    """A widget of lines. Subclasses give `paint`, and call `redraw` when what it reads has changed."""
 
     ALLOW_SELECT = False
 

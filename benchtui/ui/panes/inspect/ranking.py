@@ -1,6 +1,7 @@
 """Ranking an item's activities from the keyboard, under the analyst's own name."""
 
 from benchtui.analysis.welfare import FRAMINGS
+from benchtui.audit.items.columns import formatted
 from benchtui.store.rankings import MOST_RANKED
 from benchtui.store.store import Store
 from benchtui.ui.item import cards
@@ -16,7 +17,7 @@ _QUESTIONS = {
 
 def rank(session: Session, view: InspectView) -> None:
     def detail(perspective: str) -> str:
-        score = cards.amount("welfare", view.record[f"welfare_{FRAMINGS[perspective]}"])
+        score = formatted("welfare", view.record[f"welfare_{FRAMINGS[perspective]}"])
         return f"now {score}" if score else "not ranked yet"
 
     options = [Option(perspective, perspective, detail(perspective)) for perspective in FRAMINGS]
@@ -26,7 +27,7 @@ def rank(session: Session, view: InspectView) -> None:
 
 
 def _pick(session: Session, view: InspectView, perspective: str) -> None:
-    """Starts from the ranking in use. The activities' scores are left out, so that they cannot steer it."""
+    """Ask for a ranking, starting from the one in use. Scores are left out, so they cannot steer it."""
     before = [] if view.rankings is None else view.rankings.filter(perspective=perspective).rows(named=True)
     ranked = before[0]["ranked_gwa_ids"] if before else []
     picked = [name for name in dict.fromkeys(ranked) if name in view.activities]

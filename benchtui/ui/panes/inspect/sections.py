@@ -4,9 +4,9 @@ import polars as pl
 from rich.text import Text
 
 from benchtui.analysis.welfare import FRAMINGS
+from benchtui.audit.items.columns import formatted
 from benchtui.text import counted, one_line
 from benchtui.ui import look
-from benchtui.ui.item import cards
 from benchtui.ui.item.solvers import model_lines
 from benchtui.ui.panes.inspect.view import InspectView
 from benchtui.ui.widgets.charts import Axis, Plot, histogram
@@ -24,7 +24,7 @@ def noise(view: InspectView, rank: str, width: int, height: int) -> list[Text]:
         advice = "Not measured. A seed panel (seed, checkpoint, score) or a sigma column gives it."
         return [heading("Noise", width), *wrap(advice, width, look.DIM)]
     z = "" if record["z"] is None else f", z {record['z']:.3f}"
-    lines = [heading(f"Noise sigma {cards.amount('sigma', record['sigma'])}{z}", width)]
+    lines = [heading(f"Noise sigma {formatted('sigma', record['sigma'])}{z}", width)]
     if view.family:
         markers = [(view.reference, "┃", look.WARN)] if view.reference else []
         markers.append((record["sigma"], "▲", look.BOLD))
@@ -76,7 +76,7 @@ def seeds(view: InspectView, height: int, width: int) -> list[Text]:
 def framing(view: InspectView, perspective: str, rank_key: str, width: int) -> list[Text]:
     axis = FRAMINGS[perspective]
     score = view.record[f"welfare_{axis}"]
-    title = f"{perspective.title()} {cards.amount('welfare', score)}".rstrip()
+    title = f"{perspective.title()} {formatted('welfare', score)}".rstrip()
     lines = [heading(title, width, f"· {_ALONE_OR_WITH[perspective]}")]
     ranked = [] if view.rankings is None else view.rankings.filter(perspective=perspective).rows(named=True)
     stated = view.audit.dataset.items.get_column(f"welfare_{axis}", default=pl.Series([], dtype=pl.Float64))

@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from rich.text import Text
 from textual.app import ComposeResult
 
 from benchtui.api import Audit
+from benchtui.audit.items.columns import item_column
 from benchtui.audit.items.dominance import all_dominators
 from benchtui.audit.items.one_item import model_scores, top_activities
 from benchtui.audit.measures.cost import effort_curves
@@ -223,16 +225,11 @@ class ItemsPane(listing.ListPane[ItemsView]):
 
     def _sort_by(self, name: str) -> None:
         """Sort by a column, or reverse it. Numbers start with the largest, and text with A."""
-        before, dtype = self._sort(), self.table.frame.schema.get(name)
-        descending = (
-            not before.descending if before and before.column == name else bool(dtype and dtype.is_numeric())
-        )
-        sort = Sort(name, descending) if name else None
-        self._change(
-            replace(self.settings, group_sort=sort)
-            if self.settings.group
-            else replace(self.settings, sort=sort)
-        )
+        before, dtype = self._sort(), self.table.frame.schema.get(name, pl.Null())
+        again = before if before and before.column == name else None
+        sort = Sort(name, not again.descending if again else dtype.is_numeric()) if name else None
+        settings = self.settings
+        self._change(replace(settings, group_sort=sort) if settings.group else replace(settings, sort=sort))
 
     def action_reverse(self) -> None:
         if not (sort := self._sort()):
@@ -312,7 +309,7 @@ class ItemsPane(listing.ListPane[ItemsView]):
 
 
 def _options(names: Sequence[str]) -> list[Option]:
-    return [Option(name, name, listing.TITLES.get(name, "")) for name in names]
+    return [Option(name, name, record.help if (record := item_column(name)) else "") for name in names]
 
 
 def _explain(audit: Audit, record: Record) -> str:

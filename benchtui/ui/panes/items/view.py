@@ -8,38 +8,32 @@ import numpy as np
 import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.items.table import item_table, measured_table, quick_table, roll_up, sort_order
+from benchtui.audit.items.columns import formatted
+from benchtui.audit.items.table import (
+    ON_REQUEST,
+    item_table,
+    measured_table,
+    quick_table,
+    roll_up,
+    sort_order,
+    with_requested,
+)
 from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.store.marks import MARK_COLUMNS, with_marks
 from benchtui.ui import look
-from benchtui.ui.item import cards, listing
-from benchtui.ui.item.selection import (
-    RANK_COLUMNS,
-    matching,
-    most_measured_first,
-    quadrant_mask,
-    with_slow_columns,
-)
+from benchtui.ui.item import listing
+from benchtui.ui.item.selection import matching, most_measured_first, quadrant_mask
 from benchtui.ui.state import ItemOrder, State
 from benchtui.ui.widgets.table import Column
 
 #: Each takes longer than the last and fills more columns. Large data is shown at each stage in turn.
 STAGES: tuple[Callable[[AuditContext], pl.DataFrame], ...] = (quick_table, measured_table, item_table)
 COMPLETE = len(STAGES) - 1
-_LEADING = (
-    "task",
-    "item",
-    "quadrant",
-    "welfare_auto",
-    "welfare_aug",
-    "cost",
-    "sigma",
-    "dominated_by",
-    "weight",
-)
-_FOLLOWING = ("model_mean", "cheapest_axis", "z", "text")
+#: What the table shows at first, as far as it has values. A user's own columns follow.
+_SHOWN = ["task", "item", "quadrant", "welfare_auto", "welfare_aug", "welfare", "cost", "sigma"]
+_SHOWN += ["dominated_by", "weight", "model_mean", "cheapest_axis", "z", "text"]
 
 
 class Sort(NamedTuple):
@@ -72,7 +66,7 @@ class ItemsView:
     @property
     def available(self) -> list[str]:
         """The columns that can be shown or sorted by."""
-        return list(dict.fromkeys([*self.items.columns[1:], "verdict", *RANK_COLUMNS]))
+        return list(dict.fromkeys([*self.items.columns[1:], *ON_REQUEST]))
 
 
 def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
@@ -82,8 +76,8 @@ def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
     except InputError as error:
         table, stage = measured_table(audit), 1
         refusal = Notice("no-weights", "no weights under this policy", str(error))
-    wanted = " ".join([*(settings.columns or ()), sort.column if sort else ""])
-    table = with_marks(with_slow_columns(audit, table, wanted), state.marks.frame)
+    wanted = [*(settings.columns or ()), sort.column if sort else ""]
+    table = with_marks(with_requested(audit, table, wanted), state.marks.frame)
 
     mask = matching(state, by_quadrant=False)
     counts: dict[str | None, int] = {None: int(mask.sum())}
@@ -95,7 +89,7 @@ def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
         mask &= quadrant_mask(measured_table(audit)["quadrant"], chosen.quadrant)
 
     if sort and sort.column in table:
-        slow = sort.column in (*MARK_COLUMNS, *RANK_COLUMNS, "verdict", "source_reason")
+        slow = sort.column in (*MARK_COLUMNS, *ON_REQUEST, "source_reason")
         order = _positions(table, sort) if slow else _order(audit, stage, sort)
     else:
         order = _order(audit, stage, None) if chosen.rows is None else chosen.rows
@@ -122,7 +116,7 @@ def _positions(table: pl.DataFrame, sort: Sort) -> Rows:
 
 @derived
 def _order(audit: AuditContext, stage: int, sort: Sort | None) -> Rows:
-    """Of all the items, so that a new filter or flag does not sort again."""
+    """Order all the items, so that a new filter or flag does not sort again."""
     table = STAGES[stage](audit)
     return _positions(table, sort) if sort else most_measured_first(table)
 
@@ -134,10 +128,8 @@ def own_columns(dataset: Dataset) -> tuple[str, ...]:
 
 
 def _with_values(table: pl.DataFrame, dataset: Dataset) -> tuple[str, ...]:
-    leading = list(_LEADING)
-    if "welfare" in dataset.items:
-        leading.insert(leading.index("cost"), "welfare")
-    names = [*leading, *_FOLLOWING, *own_columns(dataset), "reason", "note"]
+    names = [name for name in _SHOWN if name != "welfare" or name in dataset.items]
+    names += [*own_columns(dataset), "reason", "note"]
     return tuple(name for name in names if name in table and table[name].count())
 
 
@@ -148,8 +140,7 @@ def _group_columns(groups: pl.DataFrame) -> list[Column]:
 
     def averaged(name: str) -> Column:
         width = {"cost": 8, "sigma": 5, "z": 5, "weight": 5}.get(name, 4)
-        title = listing.TITLES.get(name, name)
-        return Column(name, title, width, lambda value: cards.amount(name, value), right=True)
+        return Column(name, listing.title(name), width, lambda value: formatted(name, value), right=True)
 
     columns = [
         listing.column(groups, groups.columns[0]),
@@ -169,7 +160,7 @@ def _group_columns(groups: pl.DataFrame) -> list[Column]:
 
 
 def find(dataset: Dataset, typed: str, near: int | None) -> int:
-    """The row of "task item", or of an id alone: in the task of the row `near`, if that has one."""
+    """Find the row of "task item", or of an id alone: in the task of the row `near`, if that has one."""
     task, item = pl.col("task"), pl.col("item")
     items = dataset.items.select("task", "item").with_row_index("row")
     wanted = [item == typed, task == typed]

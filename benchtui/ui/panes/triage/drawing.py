@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from benchtui.audit.items.queues import QUEUES
+from benchtui.audit.items.columns import formatted
 from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.item import cards, listing
@@ -24,10 +24,10 @@ _FACTS = ("welfare_auto", "welfare_aug", "cost", "sigma", "mean_score", "z")
 def head(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
     """The queue's settings, each with its key; then the progress."""
     policy, total = view.audit.policy, len(view.listing.rows)
-    settings = [(key("triage.queue"), QUEUES[view.name])]
+    settings = [(key("triage.queue"), view.kind.title)]
     if view.name == DOMINATED:
         settings += [
-            (key("triage.axes"), "on " + ", ".join(listing.TITLES.get(axis, axis) for axis in view.axes)),
+            (key("triage.axes"), "on " + ", ".join(axis.removeprefix("welfare_") for axis in view.axes)),
             (key("triage.within"), "within family" if policy.within_family else "across families"),
         ]
     if policy.adjust_position or any(notice.code == "answer-position" for notice in view.notices):
@@ -75,7 +75,7 @@ def _evidence(case: Case, about: str, width: int, height: int) -> list[Text]:
         ours, theirs = _differences(case, case.rival)
         for lines, record in ((ours, case.record), (theirs, case.rival)):
             if roomy and record.get("model_mean") is not None:
-                score = cards.amount("score", record["model_mean"])
+                score = formatted("score", record["model_mean"])
                 lines.append(Text(f"{'score':<9}{score:>9} the models' mean; not an axis", look.DIM))
         lead = Text.assemble(("beaten by ", look.DIM), cards.title(case.rival, side - 10))
         space = max(room - 1 - len(ours) - 2 * len(roomy), 1)
@@ -102,9 +102,7 @@ def _evidence(case: Case, about: str, width: int, height: int) -> list[Text]:
 def _differences(case: Case, rival: Record) -> tuple[list[Text], list[Text]]:
     def line(record: Record, axis: str, value: float) -> Text:
         name = axis if math.isclose(value, record[axis]) else f"{axis}_adjusted"
-        return Text.assemble(
-            (f"{listing.TITLES.get(name, name):<9}", look.DIM), cards.amount(axis, value).rjust(9)
-        )
+        return Text.assemble((f"{listing.title(name).removesuffix('/+0.1'):<9}", look.DIM), formatted(axis, value).rjust(9))
 
     ours = [line(case.record, axis, own) for axis, own, _ in case.values]
     theirs = [
@@ -117,7 +115,7 @@ def _change(axis: str, own: float, other: float) -> Text:
     if round(own, 9) == round(other, 9):
         return Text("= the same", look.DIM)
     if axis.startswith("welfare"):
-        return Text(f"▲ {cards.amount(axis, other - own)} higher", look.GOOD)
+        return Text(f"▲ {formatted(axis, other - own)} higher", look.GOOD)
     if math.isinf(own):
         return Text("▼ can be improved", look.GOOD)
     word = "cheaper" if axis == "cost" else "less noisy"
@@ -148,7 +146,7 @@ def _verdict(case: Case, about: str, width: int, most: int) -> list[Text]:
 def _facts(case: Case, width: int) -> list[Text]:
     known = [name for name in _FACTS if case.record.get(name) is not None]
     parts = [
-        Text.assemble((f"{listing.TITLES.get(name, name)} ", look.DIM), cards.amount(name, case.record[name]))
+        Text.assemble((f"{listing.title(name).removesuffix('/+0.1')} ", look.DIM), formatted(name, case.record[name]))
         for name in known
     ]
     return flow(parts, width) or [Text("No primitive is measured.", look.DIM)]

@@ -1,16 +1,15 @@
 """The Triage pane's behaviour."""
 
 from collections.abc import Callable
+from functools import partial
 
-import polars as pl
 from textual.app import ComposeResult
 
 from benchtui.api import Audit
 from benchtui.audit.items.dominance import all_dominators
-from benchtui.audit.items.queues import QUEUES, Queue, queue
-from benchtui.audit.items.verdicts import verdict_notices, verdicts
+from benchtui.audit.items.queues import QUEUE_KINDS, Queue, queue
+from benchtui.audit.items.verdicts import verdicts
 from benchtui.errors import InputError
-from benchtui.notice import Notice
 from benchtui.policy.model import PARETO
 from benchtui.store.marks import FLAGGED, KEPT
 from benchtui.store.store import Store
@@ -23,7 +22,7 @@ from benchtui.ui.panes.triage.view import DOMINATED, Case, TriageView, build, ca
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State, Topic
-from benchtui.ui.widgets.dialogs import Choice, Option, Prompt
+from benchtui.ui.widgets.dialogs import Choice, Option
 from benchtui.ui.widgets.panel import TextPanel
 from benchtui.ui.widgets.table import FrameTable
 
@@ -49,8 +48,9 @@ class TriagePane(listing.ListPane[TriageView]):
         self.case: Case | None = None
         self._shown_key = ""
         self._follow_selection = True
-        self._verdicts: tuple[Audit, pl.Series, list[Notice]] | None = None
+        #: The audits for which one verdict, and all of them, have been worked out and so are quick to get.
         self._quick_verdicts_for: Audit | None = None
+        self._all_verdicts_for: Audit | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._head, self._panel, self.table)
@@ -60,9 +60,10 @@ class TriagePane(listing.ListPane[TriageView]):
         super().activate()
 
     def compute(self, state: State) -> TriageView:
-        fillable = (name for name in QUEUES if queue(state.audit, name).comparable)
+        fillable = (name for name in QUEUE_KINDS if queue(state.audit, name).comparable)
         has_primitives = any(queue(state.audit, name).comparable for name in ("noisy", "stuck"))
-        view = build(state, self.queue_name or (DOMINATED if has_primitives else next(fillable, DOMINATED)))
+        name = self.queue_name or (DOMINATED if has_primitives else next(fillable, DOMINATED))
+        view = build(state, name, self._all_verdicts_for is state.audit)
         return view if view.key == self._shown_key else view.resumed(self.session.store.position(view.key))
 
     def show(self, view: TriageView) -> None:
@@ -76,35 +77,16 @@ class TriagePane(listing.ListPane[TriageView]):
                 session.notify(f"{where} {cursor + 1:,}. {key('move.first')} goes to the worst.")
         self.queue_name, self._shown_key, self._follow_selection = view.name, view.key, False
         self.table.range_start = None
-        self._fill_table(view, cursor)
+        self.table.show(view.items, view.columns if len(view.listing.rows) else [], cursor, view.listing.rows)
+        self.set_notices(view.notices)
         self._head.show(lambda width, height: drawing.head(view, session.state.filter, key, width))
         self._arrive()
-        if view.name == DOMINATED and view.items.height <= LARGE and not self._known_verdicts(view):
-            audit = view.audit
-            self.follow(
-                "verdicts",
-                lambda: (audit, verdicts(audit), verdict_notices(audit)),
-                self._verdicts_arrived,
-                "Checking the verdicts",
-            )
+        if view.name == DOMINATED and view.items.height <= LARGE and self._all_verdicts_for is not view.audit:
+            self.follow("verdicts", lambda: verdicts(view.audit), self._judged, "Checking the verdicts")
 
-    def _known_verdicts(self, view: TriageView) -> tuple[Audit, pl.Series, list[Notice]] | None:
-        known = self._verdicts
-        return known if known and known[0] is view.audit and view.name == DOMINATED else None
-
-    def _fill_table(self, view: TriageView, cursor: int | None) -> None:
-        items, notices, known = view.items, view.notices, self._known_verdicts(view)
-        if known:
-            items, notices = items.with_columns(verdict=known[1]), [*notices, *known[2]]
-        has_verdicts = known and known[1].count()
-        columns = [column for column in view.columns if column.name != "verdict" or has_verdicts]
-        self.table.show(items, columns if len(view.listing.rows) else [], cursor, view.listing.rows)
-        self.set_notices(notices)
-
-    def _verdicts_arrived(self, found: tuple[Audit, pl.Series, list[Notice]]) -> None:
-        self._verdicts = found
-        if self.view:
-            self._fill_table(self.view, None)
+    def _judged(self, _: object) -> None:
+        self._all_verdicts_for = self.session.audit
+        self.reload()
 
     def entered(self) -> None:
         if self.session.row_was_chosen:
@@ -151,9 +133,9 @@ class TriagePane(listing.ListPane[TriageView]):
         view, rows, session = self.view, self.picked(), self.session
         if not view or not len(rows):
             return
-        last = self.table.span[-1]
-        after = view.next_undecided(last)
-        if after is None or (status and after in self.table.span):
+        if (after := view.next_undecided(self.table.span[-1])) is None or (
+            status and after in self.table.span
+        ):
             after = None
         target = None if after is None else int(view.listing.rows[after])
         what = session.state.name(int(rows[0])) if len(rows) == 1 else counted(len(rows), "item")
@@ -192,17 +174,8 @@ class TriagePane(listing.ListPane[TriageView]):
             self._decide(FLAGGED, self._suggested_reason())
 
     def action_reason(self) -> None:
-        if count := len(self.picked()):
-            label, hint = f"Reason to flag {counted(count, 'item')}", "Type over it, or press → to add to it."
-            self.session.ask(
-                Prompt(
-                    label,
-                    lambda why: self._decide(FLAGGED, why),
-                    self._suggested_reason(),
-                    hint=hint,
-                    selected=True,
-                )
-            )
+        if len(rows := self.picked()):
+            marks.ask_reason(self.session, rows, self._suggested_reason(), partial(self._decide, FLAGGED))
 
     def action_keep(self) -> None:
         self._decide(KEPT)
@@ -258,7 +231,9 @@ class TriagePane(listing.ListPane[TriageView]):
         audit = self.session.audit
         self._choose(
             "Queue",
-            lambda: [Option(name, title, describe(queue(audit, name))) for name, title in QUEUES.items()],
+            lambda: [
+                Option(name, kind.title, describe(queue(audit, name))) for name, kind in QUEUE_KINDS.items()
+            ],
             use,
             self.queue_name or "",
         )

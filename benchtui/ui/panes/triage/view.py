@@ -8,12 +8,11 @@ import polars as pl
 from benchtui.api import Audit
 from benchtui.audit.items.dominance import all_dominators, comparison, dominance, dominators
 from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
-from benchtui.audit.items.queues import QUEUES, Queue, queue
+from benchtui.audit.items.queues import QUEUE_KINDS, Queue, QueueKind, bookmark_key, queue
 from benchtui.audit.items.table import measured_table
-from benchtui.audit.items.verdicts import Verdict, verdict
-from benchtui.audit.measures.position import position_notices
+from benchtui.audit.items.verdicts import Verdict, verdict, verdict_notices, verdicts
 from benchtui.audit.measures.primitives import primitives
-from benchtui.audit.warnings import data_notices, dominance_notices
+from benchtui.audit.warnings import data_notices
 from benchtui.dataset import Mask, Rows
 from benchtui.notice import Notice
 from benchtui.store.marks import FLAGGED, KEPT, with_marks
@@ -23,11 +22,6 @@ from benchtui.ui.state import ItemOrder, State
 from benchtui.ui.widgets.table import Column, Record
 
 DOMINATED = "dominated"
-_EVIDENCE = {
-    DOMINATED: ("dominated_by", "verdict"),
-    "noisy": ("z", "sigma", "mean_score"),
-    "stuck": ("cost", "sigma", "anchor_score"),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +30,7 @@ class TriageView:
     #: Names the queue together with what shapes it, for the bookmark.
     key: str
     audit: Audit
+    kind: QueueKind
     queue: Queue
     axes: tuple[str, ...]
     items: pl.DataFrame
@@ -57,49 +52,40 @@ class TriageView:
     @property
     def shared_reason(self) -> str:
         """What can be said of every item in the queue."""
-        return f"dominated on {', '.join(self.axes)}" if self.name == DOMINATED else QUEUES[self.name].lower()
+        return f"dominated on {', '.join(self.axes)}" if self.name == DOMINATED else self.kind.title.lower()
 
     def next_undecided(self, after: int) -> int | None:
-        """Going round to the start for those that were skipped."""
+        """Find the next undecided position, going round to the start for those skipped."""
         if not len(self.undecided):
             return None
         return int(self.undecided[np.searchsorted(self.undecided, after, "right") % len(self.undecided)])
 
 
-def build(state: State, name: str) -> TriageView:
-    audit, policy = state.audit, state.audit.policy
-    found, axes, key = queue(audit, name), comparison(audit).axes, name
-    table, notices = measured_table(audit), data_notices(audit)
+def build(state: State, name: str, with_verdicts: bool) -> TriageView:
+    audit, kind = state.audit, QUEUE_KINDS[name]
+    found, axes = queue(audit, name, state.marks.frame), comparison(audit).axes
+    table, notices = measured_table(audit), [*kind.notices(audit), *data_notices(audit)]
     shown: tuple[str, ...] = ()
     if name == DOMINATED:
-        result = dominance(audit)
+        result, shown = dominance(audit), axes
         counts = pl.Series(result.counts, nan_to_null=True).cast(pl.Int64)
-        table = table.with_columns(
-            dominated_by=counts, dominated_by_estimated=result.estimated, verdict=pl.lit(None, pl.String)
-        )
-        key += f" {policy.pareto}" + (" within" if policy.within_family else "")
-        key += " adjusted" if policy.adjust_position else ""
-        notices, shown = [*dominance_notices(audit), *notices], axes
+        table = table.with_columns(dominated_by=counts, dominated_by_estimated=result.estimated)
+        if with_verdicts:
+            notices += verdict_notices(audit)
+            table = table.with_columns(verdicts(audit)) if verdicts(audit).count() else table
         if primitives(audit).adjusted:
             shown = tuple(f"{axis}_adjusted" if axis in ("cost", "sigma") else axis for axis in axes)
             used = zip(shown, result.values, strict=True)
             table = table.with_columns(pl.Series(title, values, nan_to_null=True) for title, values in used)
-    elif name == "noisy":
-        notices = [*position_notices(audit, ("sigma",)), *notices]
     rows = found.rows[matching(state)[found.rows]] if state.filter else found.rows
     flagged, kept = (_having(state, status)[rows] for status in (FLAGGED, KEPT))
     table = with_marks(table, state.marks.frame)
-    names = [
-        "task",
-        "item",
-        *_EVIDENCE.get(name, ("model_mean",)),
-        *shown,
-        "text",
-    ]
+    names = ["task", "item", *kind.columns, *shown, "text"]
     return TriageView(
         name,
-        f"{key} | {state.filter}",
+        f"{bookmark_key(name, audit.policy)} | {state.filter}",
         audit,
+        kind,
         found,
         axes,
         table,
@@ -157,6 +143,6 @@ def case(view: TriageView, row: int, with_verdict: bool) -> Case:
 
 
 def family_sizes(view: TriageView) -> list[tuple[str, int]]:
-    """How many of the whole queue each family has, the most first."""
+    """Count how many of the whole queue each family has, the most first."""
     counts = view.items["family"].gather(view.queue.rows).value_counts()
     return list(counts.sort("count", "family", descending=[True, False]).head(2000).iter_rows())
