@@ -102,7 +102,9 @@ def _evidence(case: Case, about: str, width: int, height: int) -> list[Text]:
 def _differences(case: Case, rival: Record) -> tuple[list[Text], list[Text]]:
     def line(record: Record, axis: str, value: float) -> Text:
         name = axis if math.isclose(value, record[axis]) else f"{axis}_adjusted"
-        return Text.assemble((f"{listing.title(name).removesuffix('/+0.1'):<9}", look.DIM), formatted(axis, value).rjust(9))
+        return Text.assemble(
+            (f"{listing.title(name).removesuffix('/+0.1'):<9}", look.DIM), formatted(axis, value).rjust(9)
+        )
 
     ours = [line(case.record, axis, own) for axis, own, _ in case.values]
     theirs = [
@@ -146,7 +148,9 @@ def _verdict(case: Case, about: str, width: int, most: int) -> list[Text]:
 def _facts(case: Case, width: int) -> list[Text]:
     known = [name for name in _FACTS if case.record.get(name) is not None]
     parts = [
-        Text.assemble((f"{listing.title(name).removesuffix('/+0.1')} ", look.DIM), formatted(name, case.record[name]))
+        Text.assemble(
+            (f"{listing.title(name).removesuffix('/+0.1')} ", look.DIM), formatted(name, case.record[name])
+        )
         for name in known
     ]
     return flow(parts, width) or [Text("No primitive is measured.", look.DIM)]

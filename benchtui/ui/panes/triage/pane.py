@@ -10,7 +10,7 @@ from benchtui.audit.items.dominance import all_dominators
 from benchtui.audit.items.queues import QUEUE_KINDS, Queue, queue
 from benchtui.audit.items.verdicts import verdicts
 from benchtui.errors import InputError
-from benchtui.policy.model import PARETO
+from benchtui.policy.fields import FIELDS
 from benchtui.store.marks import FLAGGED, KEPT
 from benchtui.store.store import Store
 from benchtui.text import counted
@@ -190,8 +190,8 @@ class TriagePane(listing.ListPane[TriageView]):
         marks.ask_reason(self.session, self.view.listing.rows[self.view.undecided], self.view.shared_reason)
 
     def action_axes(self) -> None:
-        policy = self.session.policy
-        self._edit(pareto=PARETO[(PARETO.index(policy.pareto) + 1) % len(PARETO)])
+        choices = list(FIELDS["pareto"].choices)
+        self._edit(pareto=choices[(choices.index(self.session.policy.pareto) + 1) % len(choices)])
 
     def action_within(self) -> None:
         self._edit(within_family=not self.session.policy.within_family)
