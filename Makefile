@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test check wheel lowest bench screenshots judge-trial
+.PHONY: run test check wheel lowest bench coverage-table fault-figures subset-figures harness-loop screenshots judge-trial
 
 run: $(VENV)/.run  ## open the workbench; ARGS="SOURCE..." opens your data
 	$(BIN)/benchtui $(ARGS)
@@ -28,6 +28,18 @@ lowest: $(VENV)/.dev  ## the tests, with the lowest version of each dependency t
 
 bench: $(VENV)/.bench  ## the table in docs/performance.md; ARGS picks rows
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+coverage-table: $(VENV)/.dev  ## how often the intervals cover, for docs/method/primitives.md
+	$(BIN)/python -m tests.benchmarks.coverage
+
+fault-figures: $(VENV)/.run  ## how well suspects match people's verdicts, for docs/method/faults.md
+	$(BIN)/python scripts/fault_figures.py
+
+subset-figures: $(VENV)/.run  ## the held-out error of small editions, for docs/method/subsets.md
+	$(BIN)/python scripts/subset_figures.py
+
+harness-loop: $(VENV)/.run  ## freeze, run and score, with the real harnesses on local items
+	$(BIN)/python scripts/harness_loop.py
 
 screenshots: $(VENV)/.dev
 	$(BIN)/python -m scripts.screenshots
