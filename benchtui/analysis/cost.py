@@ -13,13 +13,13 @@ PAPER_PRICES = {"pt": 82.0, "sft": 0.20, "rl": 0.50}
 
 
 def axis_costs(gains: Floats) -> Floats:
-    """Dollars for +0.10 from gains per dollar: infinite where nothing is gained, NaN where unknown."""
+    """Turns gains per dollar into dollars for +0.10: infinite where nothing is gained, NaN where unknown."""
     with np.errstate(divide="ignore", over="ignore"):
         return np.where(gains <= 0, np.inf, GAIN / gains)
 
 
 def cheapest(by_axis: Floats) -> tuple[Floats, Rows]:
-    """Each item's lowest cost and its axis, the first of a tie. The axis is -1 without a finite cost."""
+    """Picks each item's lowest cost from (items, axes), and its first such axis: -1 if it is not finite."""
     cost, axis = np.full(len(by_axis), np.nan), np.full(len(by_axis), -1)
     for index, column in enumerate(by_axis.T):
         axis[column < np.where(np.isnan(cost), np.inf, cost)] = index
@@ -67,7 +67,7 @@ def fit_lines(batches: Iterable[tuple[Rows, Floats, Floats]], groups: int) -> Li
 
 
 def confidence_band(effort: Floats, score: Floats, at: Floats) -> tuple[Floats, Floats, Floats]:
-    """One item's fitted line at the efforts `at`, and its 95% band: NaN with under three points."""
+    """Gives one item's fitted line at the efforts `at`, and its 95% band: NaN with under three points."""
     centred = effort - effort.mean()
     spread = centred @ centred
     slope = centred @ score / spread

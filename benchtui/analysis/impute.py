@@ -29,7 +29,7 @@ def fill(values: Floats, task: Rows, family: Rows) -> Floats:
 
 
 def leave_one_out_r2(values: Floats, task: Rows, family: Rows) -> float | None:
-    """The share of variance that `fill` explains in measured values that it was not shown."""
+    """Gives the share of variance that `fill` explains in measured values that it was not shown."""
     known = np.isfinite(values)
     if known.sum() < 3 or np.ptp(values[known]) == 0:
         return None

@@ -18,7 +18,7 @@ class Pooled:
 
 
 def pool_variance(batches: Iterable[tuple[Rows, Rows, Floats]], items: int, checkpoints: int) -> Pooled:
-    """The across-seed variance within checkpoints, in one pass over (item, checkpoint, score)."""
+    """Pools the across-seed variance within checkpoints, in one pass over (item, checkpoint, score)."""
     sums, counts = np.zeros(items * checkpoints), np.zeros(items * checkpoints)
     squares, origin = np.zeros(items), np.full(items, np.nan)
     in_range, fractional = True, False
@@ -44,13 +44,13 @@ def pool_variance(batches: Iterable[tuple[Rows, Rows, Floats]], items: int, chec
 
 
 def standardise(sigma: Floats, mean: Floats) -> Floats:
-    """z: sigma against that of a coin with the same mean."""
+    """Gives z, which is sigma over that of a coin with the same mean."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where((mean > 0) & (mean < 1), sigma / np.sqrt(mean * (1 - mean)), np.nan)
 
 
 def residual_factor(cube: Floats) -> Floats:
-    """F, items by runs, from scores by item, checkpoint and seed. FF' is the across-seed covariance.
+    """Turns scores (items, checkpoints, seeds) into F (items, runs). FF' is the across-seed covariance.
 
     Its diagonal is each item's pooled variance. A missing score counts as no deviation.
     """
@@ -65,6 +65,6 @@ def residual_factor(cube: Floats) -> Floats:
 
 
 def total_sigma(factor: Floats, weights: Floats) -> float:
-    """How far a weighted mean of the items moves from seed to seed, as a standard deviation."""
+    """Gives how far a weighted mean of the items moves from seed to seed, as a standard deviation."""
     total = weights.sum()
     return float(np.linalg.norm(weights @ factor) / total) if total > 0 else float("nan")

@@ -9,14 +9,14 @@ WARN_ITEMS = 50
 
 
 def _means(values: Floats, group: Rows, groups: int = 0) -> Floats:
-    """Each value's group mean."""
+    """Gives each value its group's mean."""
     sums, counts = np.bincount(group, values, groups), np.bincount(group, minlength=groups)
     means: Floats = (sums / np.maximum(counts, 1))[group]
     return means
 
 
 def explained_share(values: Floats, family: Rows, cell: Rows, families: int) -> tuple[Floats, Rows]:
-    """Eta squared of a one-way ANOVA within each family, and the items behind it.
+    """Gives eta squared of a one-way ANOVA within each family, and the items behind it.
 
     `cell` numbers the pairs of family and position, and is negative where the position is unknown.
     """

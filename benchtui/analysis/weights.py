@@ -39,7 +39,7 @@ class LowRank:
 
 
 def improvability(cost: Floats) -> Floats:
-    """m: the square of the gain per dollar, and 0 at infinite cost."""
+    """Gives m, which is the square of the gain per dollar, and 0 at infinite cost."""
     return (GAIN / cost) ** 2
 
 
@@ -48,13 +48,13 @@ def variance(sigma: Floats) -> Floats:
 
 
 def risk_scale(m: Floats, noise: Floats) -> float | None:
-    """r at risk 1, where the median improvable item keeps half of its welfare weight."""
+    """Gives r at risk 1, where the median improvable item keeps half of its welfare weight."""
     ratios = (m / noise)[(m > 0) & ~np.isnan(noise)]
     return float(np.median(ratios)) if len(ratios) else None
 
 
 def kept_share(m: Floats, noise: Floats, r: float) -> Floats:
-    """The share of its welfare that an item keeps as weight when it improves on its own."""
+    """Gives the share of its welfare that an item keeps as weight when it improves on its own."""
     return m / (m + r * noise)
 
 
@@ -93,7 +93,7 @@ def shared_optimum(w: Floats, gains: Floats, s: LowRank, r: float) -> Floats:
 
 
 def _step_length(offset: Floats, step: Floats, pull: Floats, change: Floats) -> float:
-    """Armijo's rule: the longest of 1, 1/2, 1/4... that lowers the function enough."""
+    """Finds the longest of 1, 1/2, 1/4... that lowers the function enough (Armijo's rule)."""
     before = np.maximum(pull, 0)
 
     def rise(length: float) -> float:
@@ -107,7 +107,7 @@ def _step_length(offset: Floats, step: Floats, pull: Floats, change: Floats) -> 
 
 
 def welfare_loss(v: Floats, best: Floats, w: Floats, m: LowRank, s: LowRank, r: float) -> float | None:
-    """The share of attainable welfare that `v` gives up, with each weighting at its best scale."""
+    """Gives the share of attainable welfare that `v` gives up, with each weighting at its best scale."""
 
     def attained(x: Floats) -> float:
         moved = m @ x
@@ -123,7 +123,7 @@ def effective_items(v: Floats) -> float:
 
 
 def investment(v: Floats, gains: Floats) -> Floats:
-    """Where a lab paid by `v` would spend: signed shares by axis."""
+    """Gives the signed shares, by axis, of what a lab paid by `v` would spend."""
     effort = v @ gains
     total = np.abs(effort).sum()
     return effort / total if total > 0 else effort

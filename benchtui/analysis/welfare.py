@@ -15,7 +15,7 @@ TOLERANCE = 1e-9
 
 
 def quadrant(auto: pl.Expr, aug: pl.Expr, threshold: float) -> pl.Expr:
-    """Null unless both scores are known."""
+    """The quadrant is null unless both scores are known."""
     low_auto, low_aug = ((score < threshold - TOLERANCE).cast(pl.UInt8) for score in (auto, aug))
     return pl.lit(pl.Series(QUADRANTS, dtype=QUADRANT)).gather(low_auto * 2 + low_aug)
 
@@ -33,7 +33,7 @@ def ranking_scores(rankings: pl.Series, values: dict[str, float], top: int, harm
 
 
 def combine(auto: Floats, aug: Floats, mix: float, floor: float) -> Floats:
-    """One number. A framing with no share in the mix need not be known."""
+    """Mixes the two framings into one number. A framing with no share in the mix need not be known."""
     mixed = auto if mix == 1 else aug if mix == 0 else mix * auto + (1 - mix) * aug
     return np.maximum(0.0, mixed - floor)
 

@@ -77,7 +77,7 @@ class AuditContext:
         return sibling
 
     def varied(self, **changes: Any) -> "AuditContext":
-        """The same data under changed settings, for use inside a derived result.
+        """Gives the same data under changed settings, for use inside a derived result.
 
         The caller comes to depend on what is read through it, apart from the changed fields. What it
         computes is kept apart, so a sweep does not push the results on screen out of the cache.

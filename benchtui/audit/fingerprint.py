@@ -28,7 +28,7 @@ def fingerprint(audit: AuditContext) -> str:
 
 
 def stamp(audit: AuditContext) -> dict[str, Any]:
-    """The keys that every JSON result starts with, and that `benchtui diff` compares first."""
+    """Gives the keys that every JSON result starts with, and that `benchtui diff` compares first."""
     dataset, scores = audit.dataset, audit.dataset.scores
     return {
         "format": FORMAT,
@@ -48,12 +48,12 @@ def stamp(audit: AuditContext) -> dict[str, Any]:
 
 @derived
 def policy_data(audit: AuditContext) -> dict[str, Any]:
-    """The whole policy, seed included, as plain data."""
+    """Gives the whole policy, seed included, as plain data."""
     return to_dict(audit.policy.replace())
 
 
 def data_digests(audit: AuditContext) -> dict[str, str]:
-    """A digest of each part of the dataset, so that a comparison can name the one that changed."""
+    """Digests each part of the dataset, so that a comparison can name the one that changed."""
     parts = dict(_content_digests(audit))
     if raters := _rater_digests(audit):
         parts["activity rankings"] = _digest(sorted(raters.values()))
@@ -63,7 +63,7 @@ def data_digests(audit: AuditContext) -> dict[str, str]:
 
 @derived
 def _rater_digests(audit: AuditContext) -> dict[str, str]:
-    """Each rater's rankings, without the name: a file with no rater column lends its own."""
+    """Digests each rater's rankings, without the name: a file with no rater column lends its own."""
     if (rankings := audit.dataset.rankings) is None:
         return {}
     ordered = rankings.with_columns(pl.col("perspective").cast(pl.String)).sort("row", *KEY, "perspective")
@@ -101,7 +101,7 @@ def _hash(chunks: Iterable[bytes]) -> str:
 
 
 def _numbers(values: NDArray[Any]) -> bytes:
-    """The same bytes for the same numbers, whatever their type, the sign of a zero or the bits of a NaN."""
+    """Equal numbers give equal bytes, whatever their type, the sign of a zero or the bits of a NaN."""
     floats: NDArray[Any] = values.astype("<f8") + 0.0
     floats[np.isnan(floats)] = np.nan
     return floats.tobytes()
@@ -150,7 +150,7 @@ def _scores(scores: Scores) -> dict[str, str]:
 
 
 def _panel(panel: Panel) -> str:
-    """A sum of its rows' hashes, which needs neither their order nor the whole panel in memory."""
+    """Sums the rows' hashes, which needs neither their order nor the whole panel in memory."""
     total, count = 0, 0
     for batch in panel.frame.collect_batches():
         report("Fingerprinting the data")

@@ -46,7 +46,7 @@ def groups(audit: AuditContext) -> Groups:
 
 @derived
 def has_data(audit: AuditContext) -> Mask:
-    """Items with a primitive or a score. Text alone changes no number."""
+    """Marks the items with a primitive or a score. Text alone changes no number."""
     dataset = audit.dataset
     stated = (column(dataset, name) for name in ("welfare", "cost"))
     known = np.zeros(dataset.items.height, dtype=bool)
@@ -72,5 +72,5 @@ def excluded(audit: AuditContext) -> Mask:
 
 @derived
 def scope(audit: AuditContext) -> Mask:
-    """Items with data that the policy does not exclude. `missing = "drop"` narrows this for weights."""
+    """Marks the items with data that the policy does not exclude."""
     return has_data(audit) & ~excluded(audit)

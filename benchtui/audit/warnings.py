@@ -31,7 +31,7 @@ FEW_EFFECTIVE_SHARE = 0.05
 
 @derived
 def data_notices(audit: AuditContext) -> list[Notice]:
-    """About the primitives, whatever the rule."""
+    """Lists the warnings about the primitives, which hold under any rule."""
     notices = []
     if audit.dataset.about.simulated:
         notices.append(
@@ -100,7 +100,7 @@ def _imputed(audit: AuditContext, primitive: str, share: float) -> Notice:
 
 @derived
 def warnings(audit: AuditContext) -> list[Notice]:
-    """Everything that bears on the weights."""
+    """Lists everything that bears on the weights."""
     result = weights(audit)
     if not len(result.rows):
         text = (
@@ -124,7 +124,7 @@ def warnings(audit: AuditContext) -> list[Notice]:
 
 @derived
 def dominance_notices(audit: AuditContext) -> list[Notice]:
-    """What bears on `dominated_by`, beside `data_notices`."""
+    """Lists what bears on `dominated_by`, beside `data_notices`."""
     result = dominance(audit)
     drivers = ("sigma", "log_cost") if "cost" in result.axes else ()
     notices = position_notices(audit, (*drivers, "dominated_by"))
@@ -135,12 +135,12 @@ def dominance_notices(audit: AuditContext) -> list[Notice]:
 
 
 def all_warnings(audit: AuditContext) -> list[Notice]:
-    """For output that holds both weights and dominator counts."""
+    """Lists the warnings for output that holds both weights and dominator counts."""
     both = [*warnings(audit), *dominance_notices(audit)]
     return [notice for notice in both if "position" not in notice.code] + position_notices(audit)
 
 
 def labelled(table: pl.DataFrame, notices: Sequence[Notice]) -> pl.DataFrame:
-    """With the notices in short on every row, so that they survive sorting, filtering and pasting."""
+    """Puts the notices' titles on every row, so that they survive sorting, filtering and pasting."""
     titles = "; ".join(dict.fromkeys(notice.title for notice in notices))
     return table.drop("row", strict=False).with_columns(warnings=pl.lit(titles or None, pl.String))

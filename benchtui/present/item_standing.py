@@ -24,7 +24,7 @@ def _measured_values(audit: AuditContext, primitive: str) -> Floats:
 
 
 def percentiles(audit: AuditContext, row: int) -> dict[str, float | None]:
-    """For welfare, cost and sigma: the share of measured items that are strictly worse than this one."""
+    """Gives, for each primitive, the share of measured items that are strictly worse than this one."""
     shares: dict[str, float | None] = {}
     for primitive in ("welfare", "cost", "sigma"):
         values = _measured_values(audit, primitive)
@@ -34,7 +34,7 @@ def percentiles(audit: AuditContext, row: int) -> dict[str, float | None]:
 
 
 def _inputs(audit: AuditContext, row: int, place: int) -> dict[str, str]:
-    """The values that went into the weight, each saying so if it is not a plain measurement."""
+    """Words the values that went into the weight, each saying so if it is not a plain measurement."""
     result, grouped = weights(audit), groups(audit)
     cost, sigma = filled_cost_and_sigma(audit)
     shown = {
@@ -85,7 +85,7 @@ def _by_rule(audit: AuditContext, row: int) -> str:
 
 
 def why_weight(audit: AuditContext, row: int) -> str:
-    """One plain sentence."""
+    """Explains one item's weight in a sentence."""
     result = weights(audit)
     if excluded(audit)[row]:
         return "No weight: the policy excludes it."

@@ -151,7 +151,7 @@ class _World:
         return pl.concat(parts)
 
     def seed_scores(self, rows: slice) -> Floats:
-        """Items by checkpoints by seeds. Beta draws stay in [0, 1] and have exactly the true variance."""
+        """Draws (items, checkpoints, seeds). Beta draws stay in [0, 1] and have the true variance."""
         mean, checkpoints = self.mean[rows, None], self.plan.checkpoints
         drift = (np.arange(checkpoints) - (checkpoints - 1) / 2) / checkpoints
         means = (mean + 0.3 * mean * (1 - mean) * drift)[:, :, None]
@@ -162,7 +162,7 @@ class _World:
         )
 
     def effort_scores(self, rows: slice) -> Floats:
-        """Items by axes by levels of effort."""
+        """Draws scores as (items, axes, levels of effort)."""
         line = self.mean[rows, None, None] + self.beta[rows, :, None] * EFFORTS
         return self._random("efforts", rows.start).normal(line, self.effort_noise[rows, None, None])
 

@@ -17,5 +17,5 @@ def write_policy(path: Path | str, policy: Policy) -> None:
 
 
 def names_a_file(policy: str) -> bool:
-    """Whether `--policy` means a file, and not a saved policy. It never depends on the working folder."""
+    """Says whether `--policy` means a file or a saved policy, without looking in the working folder."""
     return policy.lower().endswith(".toml") or "/" in policy

@@ -68,7 +68,7 @@ def slopes(audit: AuditContext) -> Slopes:
 
 @derived
 def prices(audit: AuditContext) -> dict[str, float]:
-    """Dollars per unit of effort, by axis: the policy's, else the source's, else the paper's."""
+    """Gives dollars per unit of effort, by axis: the policy's, else the source's, else the paper's."""
     axes, asked = slopes(audit).axes, audit.policy.prices
     if asked and not axes:
         raise InputError(
@@ -88,13 +88,13 @@ def prices(audit: AuditContext) -> dict[str, float]:
 
 
 def borrowed_prices(audit: AuditContext) -> list[str]:
-    """Axes that fall back on the paper's price, which may not suit their units."""
+    """Lists the axes that fall back on the paper's price, which may not suit their units."""
     given = {*audit.dataset.about.prices, *audit.policy.prices}
     return [axis for axis in slopes(audit).axes if axis not in given]
 
 
 def gains(audit: AuditContext, rows: int | slice = slice(None)) -> Floats:
-    """Score per dollar, by axis. Quicker to work out again than it is worth keeping."""
+    """Gives score per dollar as (items, axes). It is too quick to be worth caching."""
     per_dollar: Floats = slopes(audit).beta[rows] / np.array(list(prices(audit).values()))
     return per_dollar
 
@@ -117,7 +117,7 @@ def costs(audit: AuditContext) -> Costs:
 
 @derived
 def partly_sloped(audit: AuditContext) -> int:
-    """How many items have a slope on some axes and not on others."""
+    """Counts the items that have a slope on some axes and not on others."""
     unknown = np.isnan(slopes(audit).beta)
     return int((unknown.any(axis=1) & ~unknown.all(axis=1)).sum())
 
@@ -141,7 +141,7 @@ class Curve:
 
 @derived
 def effort_curves(audit: AuditContext, row: int) -> list[Curve]:
-    """One curve for each axis on which the item has a slope."""
+    """Gives one curve for each axis on which the item has a slope."""
     fit, priced, panel = slopes(audit), costs(audit), audit.dataset.effort_panel
     points = panel.frame.filter(pl.col("row") == row).collect(engine="streaming") if panel else None
     curves = []

@@ -27,7 +27,7 @@ class Noise:
 
 @derived
 def seed_levels(audit: AuditContext, name: str) -> tuple[str, ...]:
-    """The seed panel's distinct seeds or checkpoints, in order."""
+    """Lists the seed panel's distinct seeds or checkpoints, in order."""
     panel = audit.dataset.seed_panel
     return panels.levels(panel, name) if panel else ()
 
@@ -68,7 +68,7 @@ def noise(audit: AuditContext) -> Noise:
 
 
 def seed_cube(audit: AuditContext, rows: Rows) -> Floats:
-    """These items' scores, by item, checkpoint and seed; NaN where missing."""
+    """Reads these items' scores as (items, checkpoints, seeds), with NaN where one is missing."""
     panel = audit.dataset.seed_panel
     assert panel is not None
     checkpoints, seeds = seed_levels(audit, "checkpoint"), seed_levels(audit, "seed")
@@ -84,7 +84,7 @@ def seed_cube(audit: AuditContext, rows: Rows) -> Floats:
 
 @derived
 def seed_residuals(audit: AuditContext) -> tuple[Rows, Floats] | None:
-    """The rows with a sigma from the panel, and F for them: FF' is their covariance across seeds."""
+    """Gives the rows with a sigma from the panel, and F (rows, runs). FF' is their covariance."""
     panel = pooled(audit)
     if panel is None or np.isnan(panel.sigma).all():
         return None
@@ -94,7 +94,7 @@ def seed_residuals(audit: AuditContext) -> tuple[Rows, Floats] | None:
 
 @derived
 def seed_spread(audit: AuditContext, row: int) -> pl.DataFrame | None:
-    """One item's observations, in order: checkpoint (an Enum of all the panel's), seed and score."""
+    """Gives one item's observations in order: checkpoint (an Enum of all the panel's), seed and score."""
     panel = audit.dataset.seed_panel
     if panel is None:
         return None

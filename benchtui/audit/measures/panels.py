@@ -14,7 +14,7 @@ MOST_CELLS = 500_000_000
 
 
 def levels(panel: Panel, name: str) -> tuple[str, ...]:
-    """A column's distinct values: numbers within them sort as numbers."""
+    """Lists a column's distinct values. Numbers within them sort as numbers."""
     values = panel.frame.select(pl.col(name).unique().cast(pl.String)).collect(engine="streaming").to_series()
     number = values.str.extract(r"(-?\d+(?:\.\d+)?(?:[eE]\+?\d+)?)").cast(pl.Float64, strict=False)
     stem = values.str.replace(r"-?\d.*", "")
@@ -23,7 +23,7 @@ def levels(panel: Panel, name: str) -> tuple[str, ...]:
 
 
 def batches(panel: Panel, label: str, **coded: tuple[str, ...]) -> Iterator[pl.DataFrame]:
-    """Row, effort and score, with each named column as its position among the levels given."""
+    """Yields row, effort and score, with each named column as its position among the levels given."""
     frame = panel.frame.select(
         "row",
         pl.col("^(effort|score)$"),

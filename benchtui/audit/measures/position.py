@@ -55,7 +55,7 @@ def _of_dominance(audit: AuditContext) -> list[PositionEffect]:
 
 
 def position_effects(audit: AuditContext, quantities: Iterable[str] = QUANTITIES) -> list[PositionEffect]:
-    """For each family with gold answers, on the values in use: adjusted ones, if the policy adjusts."""
+    """Measures each family with gold answers, on the values in use, which may be adjusted ones."""
     if position_cells(audit).max(initial=-1) < 0:
         return []
     wanted = set(quantities)

@@ -15,7 +15,7 @@ from benchtui.dataset import Floats, Rows
 
 @dataclass(frozen=True)
 class Primitives:
-    """NaN where unmeasured, or set aside by a filter."""
+    """A value is NaN where it is unmeasured, or set aside by a filter."""
 
     cost: Floats
     sigma: Floats
@@ -35,7 +35,7 @@ def position_cells(audit: AuditContext) -> Rows:
 
 
 def position_shares(audit: AuditContext, values: Floats) -> tuple[Floats, Rows]:
-    """By family: the share of variance that the gold position explains, and the number of items."""
+    """Gives, by family, the share of variance that the gold position explains, and the number of items."""
     grouped = groups(audit)
     return explained_share(values, grouped.family, position_cells(audit), len(grouped.families))
 
@@ -68,7 +68,7 @@ def primitives(audit: AuditContext) -> Primitives:
 
 
 def usable_gains(audit: AuditContext) -> Floats:
-    """Items by axes, filtered and adjusted as the cost is, so that it is still that of the best gain."""
+    """Gives gains as (items, axes), filtered and adjusted so that the best one still gives the cost."""
     values = gains(audit)
     values[costs(audit).failed.is_not_null().to_numpy()] = np.nan
     if audit.policy.adjust_position:

@@ -28,7 +28,7 @@ class Variant:
 
 @derived
 def scored_by_ranking(audit: AuditContext) -> tuple[Mask, Mask]:
-    """For each framing, the items whose score rests on a ranking, and not on a column of a source."""
+    """Marks, for each framing, the items whose score rests on a ranking and not on a source's column."""
     ranked, masks = rankings(audit), []
     for framing, name in FRAMINGS.items():
         mask = np.zeros(audit.dataset.items.height, dtype=bool)
@@ -39,7 +39,7 @@ def scored_by_ranking(audit: AuditContext) -> tuple[Mask, Mask]:
 
 
 def scoring_changes(audit: AuditContext) -> dict[str, dict[str, Any]]:
-    """By label, the change to the policy. There are none without rankings."""
+    """Gives each variant's change to the policy, by label. There are none without rankings."""
     dataset, policy = audit.dataset, audit.policy
     if rankings(audit) is None:
         return {}
@@ -57,7 +57,7 @@ def scoring_changes(audit: AuditContext) -> dict[str, dict[str, Any]]:
 
 @derived
 def variants(audit: AuditContext) -> tuple[Variant, ...]:
-    """Those that score at least one item."""
+    """Lists the variants that score at least one item."""
     found, changes = [], scoring_changes(audit)
     for done, (label, change) in enumerate(changes.items()):
         report("Scoring the variants", done, len(changes))

@@ -37,7 +37,7 @@ def activity_scores(audit: AuditContext) -> pl.DataFrame:
 
 @derived
 def has_own_activity_scores(audit: AuditContext) -> bool:
-    """A source's scores differ from the built-in ones by more than the rounding of a published table."""
+    """Says whether a source's scores differ from the built-in ones by more than rounding."""
     own = audit.dataset.activities.get("share")
     if own is None:
         return False
@@ -52,7 +52,7 @@ def has_own_activity_scores(audit: AuditContext) -> bool:
 
 @derived
 def activities(audit: AuditContext) -> pl.DataFrame:
-    """id, name, tasks, auto, aug and quadrant. The last three are null for a dropped activity."""
+    """Gives id, name, tasks, auto, aug and quadrant. The last three are null for a dropped activity."""
     where = quadrant(pl.col("auto"), pl.col("aug"), audit.policy.threshold)
     return activity_scores(audit).with_columns(quadrant=where)
 
@@ -72,7 +72,7 @@ def judges_in_use(audit: AuditContext) -> tuple[str, ...]:
 
 @derived
 def rankings(audit: AuditContext) -> pl.DataFrame | None:
-    """The ranking in use for each item and framing: that of the first judge in the policy who gave one."""
+    """Picks, for each item and framing, the ranking of the first judge in the policy who gave one."""
     dataset, judges = audit.dataset, judges_in_use(audit)
     for judge in judges:
         if judge not in dataset.judges:
@@ -88,7 +88,7 @@ def rankings(audit: AuditContext) -> pl.DataFrame | None:
 
 @derived
 def unused_judges(audit: AuditContext) -> dict[str, int]:
-    """Raters outside the policy who ranked items that no judge in use did, with the number of those."""
+    """Counts, for each rater outside the policy, the items that they ranked and no judge in use did."""
     everyone, in_use = audit.dataset.rankings, rankings(audit)
     if everyone is None or in_use is None or len(audit.dataset.judges) < 2:
         return {}
@@ -101,7 +101,7 @@ def unused_judges(audit: AuditContext) -> dict[str, int]:
 
 @derived
 def framing_scores(audit: AuditContext) -> tuple[Floats, Floats]:
-    """Automation and augmentation. A score that a source states wins over one from rankings."""
+    """Gives automation and augmentation by row. A score that a source states wins over a ranking."""
     dataset, ranked = audit.dataset, rankings(audit)
     scores = []
     for framing, name in FRAMINGS.items():

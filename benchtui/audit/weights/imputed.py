@@ -17,7 +17,7 @@ from benchtui.dataset import Floats, Mask, Rows
 
 @dataclass(frozen=True)
 class Imputed:
-    """One entry per row of `rows`. A primitive that no item has is the same for all of them."""
+    """Each array has an entry for each of `rows`. A primitive that no item has is the same for all of them."""
 
     rows: Rows
     w: Floats
@@ -33,7 +33,7 @@ def scope_rows(audit: AuditContext) -> Rows:
 
 
 def _in_scope(audit: AuditContext) -> Rows | slice:
-    """A slice where it can be, since that indexes an array without copying it."""
+    """Gives the rows in scope, as a slice where it can, since a slice indexes without copying."""
     rows = scope_rows(audit)
     return slice(None) if len(rows) == audit.dataset.items.height else rows
 
@@ -55,7 +55,7 @@ def _log_sigma(sigma: Floats) -> Floats:
 
 @derived
 def measured(audit: AuditContext, shared: bool) -> dict[str, Mask]:
-    """By primitive, the items that have it. With shared gains, cost needs a slope on every axis."""
+    """Marks, by primitive, the items that have it. With shared gains, cost needs a slope on every axis."""
     values = primitives(audit)
     cost = ~np.isnan(values.cost)
     if shared:
@@ -65,7 +65,7 @@ def measured(audit: AuditContext, shared: bool) -> dict[str, Mask]:
 
 @derived
 def absent(audit: AuditContext) -> tuple[str, ...]:
-    """Primitives that no item in scope has."""
+    """Lists the primitives that no item in scope has."""
     return tuple(name for name, known in measured(audit, False).items() if not known[scope_rows(audit)].any())
 
 
@@ -77,7 +77,7 @@ def filled_framings(audit: AuditContext) -> tuple[Floats, Floats]:
 
 @derived
 def filled_cost_and_sigma(audit: AuditContext) -> tuple[Floats, Floats]:
-    """NaN only where no item at all has the primitive."""
+    """A value stays NaN only where no item at all has the primitive."""
     values = primitives(audit)
     return _fill_logs(audit, values.cost, np.log), _fill_logs(audit, values.sigma, _log_sigma)
 
@@ -118,7 +118,7 @@ def filled(audit: AuditContext) -> Imputed:
 
 @derived
 def imputation_r2(audit: AuditContext) -> dict[str, float]:
-    """Leave-one-out R squared of each quantity that has gaps to impute."""
+    """Gives the leave-one-out R squared of each quantity that has gaps to impute."""
     values, rows, grouped = primitives(audit), _in_scope(audit), groups(audit)
     auto, aug = framing_scores(audit)
     own = has_own_welfare(audit)

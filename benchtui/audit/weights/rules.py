@@ -85,7 +85,7 @@ def _default_rule(lacking: tuple[str, ...]) -> RuleInUse:
 
 
 def usable(audit: AuditContext, needs: tuple[str, ...], shared: bool) -> Mask:
-    """Among the items in scope, those that the policy for missing values lets a formula use."""
+    """Marks those of the items in scope that the policy for missing values lets a formula use."""
     rows = scope_rows(audit)
     kept = np.ones(len(rows), dtype=bool)
     if audit.policy.missing != "impute":
@@ -95,7 +95,7 @@ def usable(audit: AuditContext, needs: tuple[str, ...], shared: bool) -> Mask:
 
 
 def _covariance(audit: AuditContext, rows: Rows, variance: Floats) -> LowRank:
-    """The diagonal, blended with the panel's covariance. Each item keeps its own variance."""
+    """Blends the diagonal with the panel's covariance. Each item keeps its own variance."""
     blend = audit.policy.covariance
     if not blend:
         return LowRank.of(variance)
@@ -163,7 +163,7 @@ WEIGHERS: Mapping[str, Callable[[AuditContext, Mask], Floats]] = {
 
 @derived
 def rule_weights(audit: AuditContext) -> tuple[Rows, Floats]:
-    """The rows that get a weight, and their weights at an arbitrary scale."""
+    """Gives the rows that get a weight, and their weights at an arbitrary scale."""
     chosen = rule(audit)
     if not has_data(audit).any():
         return np.empty(0, dtype=np.intp), np.empty(0)
@@ -174,7 +174,7 @@ def rule_weights(audit: AuditContext) -> tuple[Rows, Floats]:
 
 
 def why_all_zero(audit: AuditContext) -> str:
-    """The cause and remedy, when the rule gives no item any weight."""
+    """Names the cause and the remedy, when the rule gives no item any weight."""
     chosen = rule(audit)
     kept = usable(audit, chosen.uses, chosen.shared)
     if not filled(audit).w[kept].any():

@@ -25,7 +25,7 @@ class TotalNoise:
 
 @derived
 def total_score_noise(audit: AuditContext) -> TotalNoise | None:
-    """None without a raw seed panel: summaries do not say how items move together."""
+    """It is None without a raw seed panel, since summaries do not say how items move together."""
     if (residuals := seed_residuals(audit)) is None:
         return None
     rows, factor = residuals

@@ -27,7 +27,7 @@ class Weights:
     notices: tuple[Notice, ...]  # fallbacks
 
     def measured_share(self) -> dict[str, float]:
-        """By primitive, the share of the weight that is on measured items."""
+        """Gives, by primitive, the share of the weight that is on measured items."""
         v = self.values[self.rows]
         total = v.sum()
         return {
@@ -69,7 +69,7 @@ def _by_item(audit: AuditContext, by_task: Mapping[str, Mapping[str, float]], de
 
 @derived
 def multipliers(audit: AuditContext) -> Floats:
-    """By row, the product of the family's, the task's and the item's multipliers."""
+    """Gives, by row, the product of the family's, the task's and the item's multipliers."""
     policy = audit.policy
     product = _by_item(audit, policy.item_multipliers, 1.0)
     if policy.family_multipliers or policy.task_multipliers:
@@ -82,12 +82,12 @@ def multipliers(audit: AuditContext) -> Floats:
 
 @derived
 def pins(audit: AuditContext) -> Floats:
-    """By row, the pinned weight; NaN if there is none."""
+    """Gives, by row, the pinned weight, or NaN if there is none."""
     return _by_item(audit, audit.policy.pins, np.nan)
 
 
 def _scale(v: Floats, pinned: Floats) -> Floats:
-    """Mean 1. A pin is the weight as shown, so the other items share what the pins leave."""
+    """Scales to mean 1. A pin is the weight as shown, so the other items share what the pins leave."""
     free = np.isnan(pinned)
     if free.all():
         return v / float(v.mean())
@@ -138,7 +138,7 @@ def _investment(audit: AuditContext, values: Floats) -> dict[str, tuple[float, f
 
 @derived
 def weight_summary(audit: AuditContext) -> WeightSummary | None:
-    """None when no item has a primitive or a score."""
+    """It is None when no item has a primitive or a score."""
     result, grouped = weights(audit), groups(audit)
     if not len(result.rows):
         return None

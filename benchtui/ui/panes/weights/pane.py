@@ -89,7 +89,7 @@ class WeightsPane(Pane[View]):
         return next((at for at, setting in enumerate(self._listed) if setting.path == self._path), 0)
 
     def _lines(self) -> list[int | str]:
-        """For each line of the list, a setting's index or a section's title."""
+        """Gives, for each line of the list, a setting's index or a section's title."""
         lines: list[int | str] = []
         for index, setting in enumerate(self._listed):
             if not index or setting.section != self._listed[index - 1].section:

@@ -61,7 +61,7 @@ def _is_file(name: str) -> bool:
 
 
 def _pick(session: Session, title: str, then: Callable[[str, Policy], None]) -> None:
-    """A saved policy, the defaults or a file."""
+    """Asks for a saved policy, the defaults or a file."""
     known = [*session.store.named_policies().items(), ("the defaults", Policy())]
 
     def read(name: str) -> None:

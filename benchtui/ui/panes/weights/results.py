@@ -7,6 +7,7 @@ from rich.text import Text
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.warnings import LOW_MEASURED_SHARE
 from benchtui.audit.weights.weights import WeightSummary, weight_summary, weights
 from benchtui.errors import InputError
 from benchtui.notice import Notice
@@ -17,7 +18,6 @@ from benchtui.ui.panes.ranks.cells import NO_SCORES, movement
 from benchtui.ui.widgets.charts import Axis, Bins, bar, histogram
 from benchtui.ui.widgets.layout import beside, clip, fit, hanging, heading, wrap
 
-LOW_SHARE = 0.5
 SIDE_BY_SIDE = 96
 MOST_FAMILIES = 40
 
@@ -66,7 +66,7 @@ def _figure(label: str, *parts: str | Text) -> Text:
 
 
 def _floored(share: float) -> str:
-    """Short, and never rounded up to the half that ends a warning, or to the whole."""
+    """A share is never rounded up to the half that ends a warning, or to the whole."""
     return f"{share:.1%}" if share < 0.1 else f"{int(share * 100 + 1e-9)}%"
 
 
@@ -80,7 +80,7 @@ def _headline(results: Results, width: int) -> list[Text]:
         )
     shares = [
         Text(f"{name} {_floored(share)}")
-        if share >= LOW_SHARE or name not in results.uses
+        if share >= LOW_MEASURED_SHARE or name not in results.uses
         else Text(f"{name} {_floored(share)}!", look.WARN)
         for name, share in summary.measured_share.items()
     ]
@@ -97,7 +97,7 @@ def _headline(results: Results, width: int) -> list[Text]:
 
 
 def _shifts(shares: list[tuple[str, tuple[float, float]]], width: int) -> list[Text]:
-    """A line each: the uniform share, the weighted one, and a bar for the second."""
+    """Draws a line for each name: the uniform share, the weighted one, and a bar for the second."""
     names = min(max(len(name) for name, _ in shares), width // 3)
     return [
         Text.assemble(
@@ -139,7 +139,7 @@ def _leaderboard(board: Leaderboard | str, width: int, most: int) -> list[Text]:
     aside += f", top {len(shown)} of {len(board.models)}" if len(shown) < len(board.models) else ""
     lines, digits = [heading("Leaderboard", width, aside)], len(str(len(shown)))
     both = width >= 56
-    room = width - digits - 13 - 9 * both
+    room = width - digits - (22 if both else 13)
     names = model_names(board.models, room)
     for model in shown:
         moved, style = movement(board.rank_uniform[model], board.rank_weighted[model])
@@ -155,7 +155,7 @@ def _leaderboard(board: Leaderboard | str, width: int, most: int) -> list[Text]:
 
 
 def draw_results(results: Results, width: int, height: int, scrolling: bool) -> list[Text]:
-    """What fits, the most telling first. While `scrolling`, everything."""
+    """Draws what fits, the most telling first, or everything while `scrolling`."""
     if width >= SIDE_BY_SIDE:
         left = (width - 3) // 2
         right = width - 3 - left

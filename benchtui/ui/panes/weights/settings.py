@@ -95,7 +95,7 @@ def _word(value: object) -> str:
 
 
 def _with(table: Any, keys: list[str], value: object) -> Any:
-    """A copy of nested tables with one entry set or, for None, removed."""
+    """Copies nested tables with one entry set or, for None, removed."""
     if not keys:
         return value
     copy = {**table, keys[0]: _with(table.get(keys[0], {}), keys[1:], value)}
