@@ -17,7 +17,7 @@ from benchtui.dataset import Floats, Mask, Rows
 
 @dataclass(frozen=True)
 class Imputed:
-    """Each array has an entry for each of `rows`. A primitive that no item has is the same for all of them."""
+    """Each array has an entry for each of `rows`. A primitive that no item has is the same for all."""
 
     rows: Rows
     w: Floats
