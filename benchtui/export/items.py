@@ -7,7 +7,7 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.column_record import Stage
-from benchtui.audit.items.columns import EVIDENCE as EVIDENCE
+from benchtui.audit.items.columns import EVIDENCE
 from benchtui.audit.items.table import full_table, item_table, stages_of, table_with, with_requested
 from benchtui.audit.items.verdicts import verdict_notices
 from benchtui.audit.measures.position import position_notices
@@ -32,17 +32,16 @@ def item_columns(
         if set(needed) <= set(table.columns):
             if Stage.WEIGHED in stages_of(needed):
                 return table, all_warnings(audit)
-            return table, data_notices(audit) + _position_notices(audit, needed)
+            swayed = any(name == "z" or name.startswith(("cost", "sigma")) for name in needed)
+            return table, [
+                *data_notices(audit),
+                *(position_notices(audit, ("sigma", "log_cost")) if swayed else []),
+            ]
     table = with_marks(with_requested(audit, full_table(audit), EVIDENCE), marks, _FROM_STORE)
     # What explains a flag goes right after it, ahead of the long tail of details.
     front = table.columns[: table.columns.index("note") + 1]
     order = dict.fromkeys([*front, "reason", *EVIDENCE, *_FROM_STORE, *table.columns])
     return table[list(order)], [*all_warnings(audit), *verdict_notices(audit)]
-
-
-def _position_notices(audit: AuditContext, needed: Collection[str]) -> list[Notice]:
-    rests_on_them = any(name == "z" or name.startswith(("cost", "sigma")) for name in needed)
-    return position_notices(audit, ("sigma", "log_cost")) if rests_on_them else []
 
 
 def items_frame(

@@ -39,11 +39,6 @@ class Comparison:
         elif len(rows):
             yield rows
 
-    def rivals(self, row: int) -> Rows:
-        """The rows that this one is compared with, itself among them; none if it is not comparable."""
-        peers = self.comparable & self.comparable[row]
-        return np.flatnonzero(peers if self.family is None else peers & (self.family == self.family[row]))
-
 
 @dataclass(frozen=True)
 class Dominance(Comparison):
@@ -90,5 +85,8 @@ def dominators(audit: AuditContext) -> Rows:
 def all_dominators(audit: AuditContext, row: int) -> Rows:
     """Exactly the rows that dominate this one, at any size."""
     compared = comparison(audit)
-    rivals = compared.rivals(row)
+    peers = compared.comparable & compared.comparable[row]
+    rivals = np.flatnonzero(
+        peers if compared.family is None else peers & (compared.family == compared.family[row])
+    )
     return rivals[dominating(compared.oriented(rivals), compared.oriented(np.array([row]))[0])]

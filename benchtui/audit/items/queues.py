@@ -169,7 +169,6 @@ QUEUE_KINDS = {
     "solved-by-none": QueueKind("Solved by none", partial(_unanimous, solved_it=False)),
     "weaker-win": QueueKind("Weaker models do better", _weaker_win),
 }
-QUEUES = {name: kind.title for name, kind in QUEUE_KINDS.items()}
 
 
 @derived

@@ -13,7 +13,6 @@ from benchtui.dataset import PRIMITIVE_COLUMNS
 from benchtui.errors import InputError, suggest
 from benchtui.ids import sort_keys
 
-COLUMNS = MAIN_COLUMNS
 ON_REQUEST = tuple(name for name, column in ITEM_COLUMNS.items() if column.stage == Stage.ON_REQUEST)
 
 

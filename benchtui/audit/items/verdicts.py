@@ -76,7 +76,10 @@ def _contest(audit: AuditContext) -> _Contest:
     for axis, values in zip(compared.axes, compared.values, strict=True):
         if axis in ("cost", "sigma") and len(rows) and (tests := _interval_tests(audit, axis, values, rows)):
             checks[f"{axis} intervals"] = tests
-    outdated = "cost" in compared.axes and _cost_intervals_outdated(audit)
+    published = (
+        audit.dataset.effort_panel is None and not np.isnan(column(audit.dataset, "cost_rank_lo")).all()
+    )
+    outdated = "cost" in compared.axes and published and cost_intervals(audit) is None
     dominates = [*map(robust.at_least, ranks), robust.better_somewhere(ranks)]
     return _Contest(rows, family[order], dominates, checks, outdated)
 
@@ -93,13 +96,6 @@ def _interval_tests(audit: AuditContext, axis: str, in_use: Floats, rows: Rows) 
         factor = np.divide(used, raw, out=np.ones(len(rows)), where=raw != used)
         tests.append(robust.at_least(robust.ranked(-factor)))
     return tests
-
-
-def _cost_intervals_outdated(audit: AuditContext) -> bool:
-    published = (
-        audit.dataset.effort_panel is None and not np.isnan(column(audit.dataset, "cost_rank_lo")).all()
-    )
-    return published and cost_intervals(audit) is None
 
 
 def checks(audit: AuditContext) -> tuple[str, ...]:
