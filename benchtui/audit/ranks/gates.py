@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchtui.analysis.filters import columns_used, matches
-from benchtui.analysis.gates import PASS as PASS
-from benchtui.analysis.gates import GateResult, judge_gate
+from benchtui.analysis.gates import PASS, GateResult, judge_gate
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.table import item_table
 from benchtui.audit.ranks.leaderboard import leaderboard

@@ -13,8 +13,7 @@ from benchtui.audit.weights.weights import weights
 from benchtui.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
-from benchtui.text import counted
-from benchtui.text import listed as listed
+from benchtui.text import counted, listed
 
 
 @dataclass(frozen=True, eq=False)
