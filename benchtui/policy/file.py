@@ -158,6 +158,3 @@ def _scalar(value: Any, kind: inspect.Type, key: str) -> Any:
     else:
         return value
     raise InputError(f"{key} cannot be {str(value)[:60]!r}. {remedy}")
-
-
-from benchtui.policy.changes import describe_change as describe_change  # noqa: E402

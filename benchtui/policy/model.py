@@ -9,12 +9,7 @@ import msgspec
 from benchtui.errors import InputError, suggest
 from benchtui.policy.checks import check_choice, in_range
 from benchtui.policy.composite import read_composite
-from benchtui.policy.fields import FIELDS as FIELDS
-from benchtui.policy.fields import TYPES, PolicyFields
-from benchtui.policy.rules import RULES as _RULES
-
-RULES, MISSING, PARETO = tuple(_RULES), tuple(FIELDS["missing"].choices), tuple(FIELDS["pareto"].choices)
-CHOICES = {name: tuple(filter(None, field.choices)) for name, field in FIELDS.items() if field.choices}
+from benchtui.policy.fields import FIELDS, TYPES, PolicyFields
 
 
 class Policy(PolicyFields, frozen=True):

@@ -12,23 +12,20 @@ from benchtui.audit.scope import excluded, groups, has_data
 from benchtui.audit.weights.imputed import filled, filled_cost_and_sigma
 from benchtui.audit.weights.rules import problem
 from benchtui.audit.weights.weights import multipliers, pins, weights
-from benchtui.dataset import Floats
 from benchtui.policy.rules import RULES
 from benchtui.text import counted, dollars
-
-
-def _measured_values(audit: AuditContext, primitive: str) -> Floats:
-    if primitive == "welfare":
-        return welfare(audit).value
-    return costs(audit).cost if primitive == "cost" else noise(audit).sigma
 
 
 def percentiles(audit: AuditContext, row: int) -> dict[str, float | None]:
     """Gives, for each primitive, the share of measured items that are strictly worse than this one."""
     shares: dict[str, float | None] = {}
-    for primitive in ("welfare", "cost", "sigma"):
-        values = _measured_values(audit, primitive)
-        worse = np.count_nonzero(values < values[row] if primitive == "welfare" else values > values[row])
+    lower_is_better = {
+        "welfare": -welfare(audit).value,
+        "cost": costs(audit).cost,
+        "sigma": noise(audit).sigma,
+    }
+    for primitive, values in lower_is_better.items():
+        worse = np.count_nonzero(values > values[row])
         shares[primitive] = None if np.isnan(values[row]) else worse / np.count_nonzero(~np.isnan(values))
     return shares
 

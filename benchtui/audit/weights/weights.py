@@ -41,7 +41,7 @@ class WeightSummary:
     items: int
     effective_items: float
     zero_weights: int
-    largest_row: int
+    largest: float
     measured_share: dict[str, float]
     #: Welfare given up against the optimum by these weights and by uniform ones.
     #: None when the data lacks a primitive altogether.
@@ -152,7 +152,7 @@ def weight_summary(audit: AuditContext) -> WeightSummary | None:
         len(v),
         effective_items(v),
         int((v == 0).sum()),
-        int(result.rows[v.argmax()]),
+        float(v.max()),
         result.measured_share(),
         *_losses(audit, result.values),
         shares,

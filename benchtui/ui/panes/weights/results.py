@@ -27,7 +27,6 @@ class Results:
     rule: str
     uses: tuple[str, ...]
     summary: WeightSummary
-    largest: float
     bins: Bins
     families: list[tuple[str, tuple[float, float]]]  # the largest first
     #: Or why there is none.
@@ -45,13 +44,11 @@ def compute_results(audit: AuditContext) -> Results:
             board = leaderboard(audit)
         except InputError as error:
             board = str(error)
-    largest = float(result.values[summary.largest_row])
-    axis = Axis(0, largest * 1.03, "weight (mean 1)")
+    axis = Axis(0, summary.largest * 1.03, "weight (mean 1)")
     return Results(
         result.rule,
         result.uses,
         summary,
-        largest,
         Bins.of(result.values[result.rows], axis),
         sorted(summary.family_shares.items(), key=lambda family: (-max(family[1]), -family[1][1]))[
             :MOST_FAMILIES
@@ -128,7 +125,7 @@ def _families(results: Results, width: int, most: int) -> list[Text]:
 
 def _distribution(results: Results, width: int, height: int) -> list[Text]:
     chart = histogram(results.bins, width, height - 1, markers=[(1.0, "▲", look.WARN)])
-    return [heading("Items by weight", width, f"▲ uniform; largest {results.largest:.2f}"), *chart]
+    return [heading("Items by weight", width, f"▲ uniform; largest {results.summary.largest:.2f}"), *chart]
 
 
 def _leaderboard(board: Leaderboard | str, width: int, most: int) -> list[Text]:
