@@ -1,6 +1,6 @@
 """`load` and `Audit`, the way in for notebooks and scripts. See docs/reference/python-api.md."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,11 +63,12 @@ def load(
     select: Mapping[str, object] | None = None,
     map: Mapping[str, str] | None = None,
     db: str | Path | None = None,
+    encoding: str | None = None,
 ) -> Audit:
     """Open files and folders as one audit; with none, the built-in example.
 
-    `policy` is a Policy, the path of a TOML file, or the name of one saved in `db`. `select` and `map`
-    are `--select` and `--map`. Saved state is read only from `db`, whose marks `items()` then carries.
+    `policy` is a Policy, the path of a TOML file, or the name of one saved in `db`. `select`, `map` and
+    `encoding` are as the options. Saved state is read only from `db`, whose marks `items()` then carries.
     """
     from benchtui.store.policy_files import names_a_file, read_policy
 
@@ -75,7 +76,10 @@ def load(
         policy = read_policy(policy)
     if not isinstance(policy, Policy | str | None):
         raise InputError(f"policy cannot be a {type(policy).__name__}. Give a Policy, or a TOML file's path.")
-    dataset = open_dataset(sources, select, map)
+    if odd := [type(source).__name__ for source in sources if not isinstance(source, str | Path)]:
+        raise InputError(f"A source cannot be a {odd[0]}. Give paths, each as an argument of its own.")
+    chosen = {column: str(value) for column, value in (select or {}).items()}
+    dataset = open_sources(sources, select=chosen, mapping=map or {}, encoding=encoding)
     if db is None:
         return Audit(dataset, policy if isinstance(policy, Policy) else None)
 
@@ -90,20 +94,6 @@ def load(
     marks = store.marks()
     audit.annotate = lambda table: with_marks(table, marks)
     return audit
-
-
-def open_dataset(
-    sources: Sequence[str | Path],
-    select: Mapping[str, object] | None = None,
-    mapping: Mapping[str, str] | None = None,
-) -> Dataset:
-    for source in sources:
-        if not isinstance(source, str | Path):
-            raise InputError(
-                f"A source cannot be a {type(source).__name__}. Give paths, each as an argument of its own."
-            )
-    chosen = {column: str(value) for column, value in (select or {}).items()}
-    return open_sources(sources, select=chosen, mapping=mapping or {})
 
 
 def with_named_raters(store: "Store", policy: Policy) -> Dataset:

@@ -28,6 +28,10 @@ class _Provenance(msgspec.Struct):
     policy: dict[str, Any]
     selected: dict[str, str] = {}
 
+    def parts(self) -> Record:
+        selected = {f"--select {name}": value for name, value in self.selected.items()}
+        return {"items": self.items, "models": self.models, **selected, **self.data}
+
 
 class _Model(msgspec.Struct):
     model: str
@@ -59,6 +63,12 @@ class _Ranks(msgspec.Struct):
     reversals: list[_Reversal]
     gates: list[_Gate]
 
+    def statuses(self) -> Record:
+        return {f"{each.gate}: {each.model}": each.status for each in self.gates}
+
+    def verdicts(self) -> Record:
+        return {f"{each.ahead_weighted} passes {each.ahead_uniform}": each.verdict for each in self.reversals}
+
 
 class Change(NamedTuple):
     key: str
@@ -73,9 +83,13 @@ class ModelChange(NamedTuple):
     old_score: float | None
     new_score: float | None
 
+    @property
+    def change(self) -> float | None:
+        return None if self.old_score is None or self.new_score is None else self.new_score - self.old_score
+
 
 @dataclass(frozen=True)
-class Comparison:
+class ResultDiff:
     fingerprints: tuple[str, str]
     simulated: tuple[bool, bool]
     versions: tuple[str, str]
@@ -85,14 +99,8 @@ class Comparison:
     gates: list[Change]
     reversals: list[Change]
     warnings: list[Change]
-    #: Every other value that differs.
-    values: list[Change]
-    #: Tables that only one of the two holds, and so were not compared.
-    not_compared: list[str]
-
-    @property
-    def same_results(self) -> bool:
-        return not (self.models or self.gates or self.reversals or self.warnings or self.values)
+    values: list[Change]  # every other one that differs
+    not_compared: list[str]  # the tables that only one of the two holds
 
     def as_data(self) -> dict[str, Any]:
         def plain(value: Any) -> Any:
@@ -103,27 +111,23 @@ class Comparison:
         return {"format": FORMAT, **{name: plain(value) for name, value in vars(self).items()}}
 
 
-def compare(old_path: Path, new_path: Path) -> Comparison:
-    (old, old_head, old_ranks), (new, new_head, new_ranks) = _read(old_path), _read(new_path)
+def diff_results(old_path: Path, new_path: Path, encoding: str | None = None) -> ResultDiff:
+    old, old_head, old_ranks = _read(old_path, encoding)
+    new, new_head, new_ranks = _read(new_path, encoding)
     if (old_ranks is None) != (new_ranks is None):
         ranks, audit = (old_path, new_path) if old_ranks else (new_path, old_path)
         raise InputError(f"{ranks} is a result of ranks, and {audit} of audit. Give two of one command.")
     before, after = old_ranks or _Ranks([], [], []), new_ranks or _Ranks([], [], [])
     shared = [key for key in old if key in new and key not in _APART]
-    return Comparison(
+    return ResultDiff(
         fingerprints=(old_head.fingerprint, new_head.fingerprint),
         simulated=(old_head.simulated, new_head.simulated),
         versions=(old_head.provenance.version, new_head.provenance.version),
-        data=list(_data(old_head.provenance, new_head.provenance)),
+        data=_keyed(old_head.provenance.parts(), new_head.provenance.parts()),
         policy=list(_walk("", old_head.provenance.policy, new_head.provenance.policy, exact=True)),
         models=list(_models(before.models, after.models)),
-        gates=_keyed(*({f"{g.gate}: {g.model}": g.status for g in each.gates} for each in (before, after))),
-        reversals=_keyed(
-            *(
-                {f"{r.ahead_weighted} passes {r.ahead_uniform}": r.verdict for r in each.reversals}
-                for each in (before, after)
-            )
-        ),
+        gates=_keyed(before.statuses(), after.statuses()),
+        reversals=_keyed(before.verdicts(), after.verdicts()),
         warnings=_keyed(*(dict.fromkeys(head.warnings, True) for head in (old_head, new_head))),
         # A leaderboard's other columns come last: they mostly follow from what is listed above.
         values=[
@@ -135,11 +139,11 @@ def compare(old_path: Path, new_path: Path) -> Comparison:
     )
 
 
-def _read(path: Path) -> tuple[Record, _Result, _Ranks | None]:
+def _read(path: Path, encoding: str | None) -> tuple[Record, _Result, _Ranks | None]:
     if not path.exists() or path.is_dir():
         raise InputError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}. {_REMEDY}")
     try:
-        data = json.loads(read_text(path))
+        data = json.loads(read_text(path, encoding))
         json.dumps(data, indent=1)  # as deep as the comparison will have to go
     except InputError:
         raise
@@ -152,23 +156,14 @@ def _read(path: Path) -> tuple[Record, _Result, _Ranks | None]:
     if data["format"] > FORMAT:
         raise InputError(f"{path} has format {data['format']}, and this benchtui reads {FORMAT}. Upgrade it.")
     try:
-        return (
-            data,
-            msgspec.convert(data, _Result),
-            msgspec.convert(data, _Ranks) if "reversals" in data else None,
-        )
+        result = msgspec.convert(data, _Result)
+        return data, result, msgspec.convert(data, _Ranks) if "reversals" in data else None
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is damaged: {error}. {_REMEDY}") from error
 
 
 def _keyed(old: Record, new: Record) -> list[Change]:
     return [Change(key, old.get(key), new.get(key)) for key in {**new, **old} if old.get(key) != new.get(key)]
-
-
-def _data(old: _Provenance, new: _Provenance) -> Iterator[Change]:
-    yield from _keyed({"items": old.items, "models": old.models}, {"items": new.items, "models": new.models})
-    yield from _keyed(*({f"--select {k}": v for k, v in each.selected.items()} for each in (old, new)))
-    yield from _keyed(old.data, new.data)
 
 
 def _models(old: Sequence[_Model], new: Sequence[_Model]) -> Iterator[ModelChange]:
@@ -196,9 +191,7 @@ def _walk(key: str, old: Any, new: Any, exact: bool = False) -> Iterator[Change]
             if name in before and name in after:
                 yield from _walk(f"{key}[{name}]", before[name], after[name])
             else:
-                yield Change(
-                    f"{key}[{name}]", *("listed" if name in side else None for side in (before, after))
-                )
+                yield Change(f"{key}[{name}]", *(("listed", None) if name in before else (None, "listed")))
     elif all(isinstance(each, dict | None) for each in (old, new)):
         old, new = old or {}, new or {}
         for name in {**old, **new}:

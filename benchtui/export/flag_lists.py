@@ -16,7 +16,7 @@ from benchtui.sources.formats import cells
 from benchtui.sources.formats.detect import read_tables, suffix_of
 from benchtui.sources.formats.encoding import read_text
 from benchtui.sources.formats.formulas import unguarded
-from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised, listed
+from benchtui.sources.formats.raw_table import LINE, RawTable, listed
 from benchtui.sources.tables.recognise import is_export
 from benchtui.store.marks import FIELDS, FLAGGED, KEPT
 from benchtui.store.merge import JOINER
@@ -38,10 +38,10 @@ _CELL = re.compile(r"((?:\\.|[^\\|])*)\|")
 
 
 def read_flag_list(
-    path: Path | str, dataset: Dataset, warn: Callable[[str], None] = lambda text: None
+    path: Path, dataset: Dataset, warn: Callable[[str], None] = lambda _: None, encoding: str | None = None
 ) -> pl.DataFrame:
     """Read a row per marked item, for `Store.merge`. A list with no flag column flags all of its items."""
-    table = _read(Path(path).expanduser())
+    table = _read(path.expanduser(), encoding)
     if table is None or not table.height:
         return _SCHEMA.to_frame()
     found = {
@@ -79,23 +79,18 @@ def read_flag_list(
     return _one_per_item(frame, table)
 
 
-def _read(path: Path) -> RawTable | None:
+def _read(path: Path, encoding: str | None) -> RawTable | None:
     """The result is None for an export of no items, which in JSON has no columns to recognise."""
     suffix = suffix_of(path)
     if suffix in (".md", ".markdown"):
-        return _read_markdown(path)
+        return _read_markdown(path, read_text(path, encoding))
     if suffix in (".json", ".jsonl", ".ndjson"):
-        text = read_text(path).strip()
+        text = read_text(path, encoding).strip()
         if text == ("[]" if suffix == ".json" else ""):
             return None
         if (ids := _samples(text)) is not None:
             return RawTable.of(path, pl.DataFrame(ids, schema=dict.fromkeys(KEY, pl.String), orient="row"))
-    try:
-        return read_tables(path)[0]
-    except Unrecognised as error:
-        if "no rows" in error.reason:
-            return None
-        raise
+    return read_tables(path, encoding)[0]
 
 
 def _samples(text: str) -> list[tuple[str, str]] | None:
@@ -108,8 +103,8 @@ def _samples(text: str) -> list[tuple[str, str]] | None:
     return None
 
 
-def _read_markdown(path: Path) -> RawTable:
-    lines = [(at, line.strip()) for at, line in enumerate(read_text(path).split("\n"), 1)]
+def _read_markdown(path: Path, text: str) -> RawTable:
+    lines = [(at, line.strip()) for at, line in enumerate(text.split("\n"), 1)]
     rows = [(at, _CELL.findall(line[1:])) for at, line in lines if line.startswith("|")]
     if len(rows) < 2:
         raise InputError(f"{path} holds no Markdown table. Give a list that benchtui exported.")

@@ -41,13 +41,12 @@ def table_text(frame: pl.DataFrame, format: str = "tsv", notices: Sequence[Notic
 def write_table(frame: pl.DataFrame, file: BinaryIO, format: str, notices: Sequence[Notice] = ()) -> None:
     frame = frame.with_columns(pl.selectors.float().fill_nan(None))
     if format == "parquet":
-        about = {"simulated": True} if any(notice.code == "simulated" for notice in notices) else None
         metadata = {"benchtui.warnings": json.dumps([notice.text for notice in notices])}
+        if any(notice.code == "simulated" for notice in notices):
+            metadata["benchtui"] = json.dumps({"simulated": True})
         plain = frame.with_columns((pl.selectors.enum() | pl.selectors.categorical()).cast(pl.String))
         # Through memory, so that a full disk is an OSError of ours, not an error inside Polars.
-        plain.write_parquet(
-            held := BytesIO(), metadata=metadata | ({"benchtui": json.dumps(about)} if about else {})
-        )
+        plain.write_parquet(held := BytesIO(), metadata=metadata)
         file.write(held.getbuffer())
         return
     if format == "markdown":
@@ -63,13 +62,9 @@ def write_table(frame: pl.DataFrame, file: BinaryIO, format: str, notices: Seque
 def _parts(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     for start in range(0, frame.height, _ROWS_AT_ONCE):
         progress.report("Writing", start, frame.height)
-        yield _without_bytes(frame.slice(start, _ROWS_AT_ONCE))
-
-
-def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(
-        pl.selectors.binary().bin.encode("hex"), pl.selectors.duration().dt.to_string("iso")
-    )
+        yield frame.slice(start, _ROWS_AT_ONCE).with_columns(
+            pl.selectors.binary().bin.encode("hex"), pl.selectors.duration().dt.to_string("iso")
+        )
 
 
 def flattened(frame: pl.DataFrame) -> pl.DataFrame:

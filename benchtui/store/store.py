@@ -44,7 +44,6 @@ class Store:
         self._named_by_user = db is not None
         self._log = EditLog(dataset, self.path, self.author)
         self._start: Patch = {}
-        self._started: tuple[Policy, Patch, Policy] | None = None
 
     def close(self) -> None:
         """Let the next workbench undo this one's edits. The end of the process does the same."""
@@ -162,12 +161,7 @@ class Store:
 
     def policy(self) -> Policy:
         """The workbench's policy: every edit in effect, and then any starting values."""
-        saved, start, started = self._log.policy.current, self._start, self._started
-        if not start:
-            return saved
-        if started is None or started[0] is not saved or started[1] is not start:
-            self._started = started = saved, start, patched_if_valid(saved, start)
-        return started[2]
+        return patched_if_valid(self._log.policy.current, self._start)
 
     def start_from(self, policy: Policy) -> None:
         """Begin with this policy. It is saved only along with an edit of it, so looking changes nothing."""
@@ -231,18 +225,10 @@ class Store:
         """Analysts' rankings, for `with_rankings`. The same object until it changes."""
         return self._log.rankings
 
-    def rank(
-        self,
-        row: int,
-        perspective: str,
-        ids: Sequence[str],
-        rationale: str | None = None,
-        rater: str | None = None,
-    ) -> Edit | None:
+    def rank(self, row: int, perspective: str, ids: Sequence[str], rationale: str = "") -> Edit | None:
         """Rank an item's activities, most relevant first, under the author's name. No ids withdraws it."""
         task, item = self.dataset.items.select(KEY).row(row)
-        rationale = encodable(rationale) if rationale else None
-        ranking = Ranking(task, item, perspective, rater or self.author, list(ids), rationale)
+        ranking = Ranking(task, item, perspective, self.author, list(ids), encodable(rationale) or None)
         check_ranking(ranking, self.dataset)
         draft = Draft("ranking", f"rank {task} {item} for {perspective}", msgspec.json.encode(ranking), 1)
         return self._log.append(lambda: [draft])

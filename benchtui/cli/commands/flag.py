@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Opened, Options, audit_options, open_audit, tell_of_store
+from benchtui.cli.options import OpenedAudit, Options, audit_options, open_audit, tell_of_store
 from benchtui.cli.output import Output, frame_table, say, warn
 from benchtui.errors import InputError
 from benchtui.text import counted, encodable
@@ -75,7 +75,9 @@ def command(
     from benchtui.export.flag_lists import read_flag_list
     from benchtui.store.marks import with_marks, with_rows
 
-    theirs = read_flag_list(listing, opened.audit.dataset, lambda text: say(f"Warning: {text}"))
+    theirs = read_flag_list(
+        listing, opened.audit.dataset, lambda text: say(f"Warning: {text}"), options.encoding
+    )
     named = with_rows(theirs.select("task", "item"), opened.audit.dataset.items).drop_nulls("row")
     if theirs.height and named.is_empty():
         task, item = theirs.select("task", "item").row(0)
@@ -89,7 +91,7 @@ def command(
         _merge(opened.store, theirs, listing, request)
 
 
-def _matching(opened: Opened, where: str) -> "pl.DataFrame":
+def _matching(opened: OpenedAudit, where: str) -> "pl.DataFrame":
     from benchtui.analysis.filters import columns_used
     from benchtui.audit.items.table import select_items
     from benchtui.export.items import item_columns
@@ -130,11 +132,8 @@ def _merge(store: "Store", theirs: "pl.DataFrame", listing: Path, request: MarkR
     verb = "Would merge" if request.dry_run else "Merged"
     lines = [f"{verb} {counted(theirs.height, 'item')}: {merge.sentence()}"]
     if merge.conflicts.height:
-        lines += [
-            "",
-            "In conflict (your status stands, and theirs goes in the note):",
-            frame_table(merge.conflicts),
-        ]
+        title = "In conflict (your status stands, and theirs goes in the note):"
+        lines += ["", title, frame_table(merge.conflicts)]
     if merge.absent.height:
         lines += ["", "Not in these sources (saved for when they are):", frame_table(merge.absent)]
     Output("table").write_text("\n".join(lines))
