@@ -66,6 +66,7 @@ class Pane(Widget, Generic[View]):
 
     def entered(self) -> None:
         """Respond to coming back to the front with a view that is still good."""
+        self.changed("row")
 
     def move(self, move: str) -> None:
         """Move by one of up, down, left, right, page_up, page_down, first and last."""

@@ -93,7 +93,7 @@ class Session:
     @property
     def writing(self) -> bool:
         """Whether quitting now would lose an edit or an export."""
-        return self.unsaved or self.jobs.running(EXPORT_JOBS, prefix=True)
+        return self.unsaved or self.jobs.running(EXPORT_JOBS)
 
     @property
     def busy(self) -> bool:

@@ -22,7 +22,7 @@ def _picked(pane: Pane[Any]) -> Rows:
     return rows
 
 
-def _named(session: Session, rows: Rows) -> str:
+def named(session: Session, rows: Rows) -> str:
     return session.state.name(int(rows[0])) if len(rows) == 1 else counted(len(rows), "item")
 
 
@@ -34,7 +34,7 @@ def confirming(session: Session, what: str) -> Callable[[Edit | None], None]:
 
 def set_status(session: Session, rows: Rows, status: str, reason: str | None = None) -> None:
     verb = {FLAGGED: "Flagged", "kept": "Kept", "": "Unmarked"}[status]
-    said = confirming(session, f"{verb} {_named(session, rows)}")
+    said = confirming(session, f"{verb} {named(session, rows)}")
     session.save(lambda store: store.mark(rows, status, reason=reason), said)
 
 
@@ -64,11 +64,11 @@ def note(pane: Pane[Any]) -> None:
     before = session.state.marks.get(int(rows[0])).get("note") if len(rows) == 1 else ""
 
     def write(text: str) -> None:
-        what = f"{'Saved the note on' if text else 'Removed the note from'} {_named(session, rows)}"
+        what = f"{'Saved the note on' if text else 'Removed the note from'} {named(session, rows)}"
         session.save(lambda store: store.set_note(rows, text), confirming(session, what))
 
     hint = "Enter saves it; an empty note removes it. Esc cancels."
-    session.ask(Prompt(f"Note on {_named(session, rows)}", write, before or "", hint=hint))
+    session.ask(Prompt(f"Note on {named(session, rows)}", write, before or "", hint=hint))
 
 
 def undo(pane: Pane[Any]) -> None:

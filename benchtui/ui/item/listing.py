@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import polars as pl
 
@@ -11,11 +11,20 @@ from benchtui.audit.items.columns import formatted, item_column
 from benchtui.dataset import Rows
 from benchtui.text import dollars, one_line
 from benchtui.ui import look
+from benchtui.ui.commands import filters
 from benchtui.ui.commands.marks import set_status
 from benchtui.ui.pane import Pane
+from benchtui.ui.session import Session
+from benchtui.ui.state import ItemOrder, Topic
 from benchtui.ui.widgets.table import Cell, Column, FrameTable, Record, plain
 
-View = TypeVar("View")
+
+class ListView(Protocol):
+    @property
+    def listing(self) -> ItemOrder: ...
+
+
+View = TypeVar("View", bound=ListView)
 
 
 def title(name: str) -> str:
@@ -91,10 +100,35 @@ class ListPane(Pane[View]):
     """A pane around `self.table`, whose `order` holds rows of the dataset."""
 
     KEYS_WAIT = True
-    table: FrameTable
+    WATCHES = frozenset({"audit", "filter", "marks"})
+    DEFAULT_CSS = """
+    ListPane #head { height: 2; padding: 0 1; }
+    ListPane FrameTable { height: 1fr; padding: 0 0 0 1; }
+    """
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name)
+        self.table = self.mover = FrameTable(self._moved, lambda _: self.action_open())
+
+    def _moved(self, position: int, chosen: bool = True) -> None:
+        """Select and show the item at a position. `chosen` is False if the user did not move there."""
+        raise NotImplementedError
+
+    def changed(self, topic: Topic) -> None:
+        at = self.view.listing.position(self.session.state.row) if self.view else None
+        if at is not None and self.table.order is not None:
+            self.table.go_to(at)
+
+    def action_open(self) -> None:
+        if (record := self.table.record) and "row" in record:
+            self.session.go_to_item(record["row"])
+
+    def action_back(self) -> None:
+        if not self.end_range():
+            filters.back(self)
 
     def listed(self) -> Rows | None:
-        return None if self.view is None else self.table.order
+        return self.table.order if self.view else None
 
     def picked(self) -> Rows:
         rows, span = self.listed(), self.table.span

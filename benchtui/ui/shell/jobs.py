@@ -78,8 +78,8 @@ class Jobs:
     def slow(self) -> list[Job]:
         return [job for job in self._wanted.values() if monotonic() - job.started >= QUIET]
 
-    def running(self, name: str, prefix: bool = False) -> bool:
-        return any(each.startswith(name) for each in self._wanted) if prefix else name in self._wanted
+    def running(self, prefix: str) -> bool:
+        return any(name.startswith(prefix) for name in self._wanted)
 
     @property
     def busy(self) -> bool:

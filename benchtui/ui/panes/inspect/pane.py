@@ -66,9 +66,6 @@ class InspectPane(Pane[InspectView]):
             self.view, self.page.top = None, 0  # the last item must not pass for the new one
         super().activate()
 
-    def entered(self) -> None:
-        self.changed("marks")
-
     def changed(self, topic: Topic) -> None:
         self._title.show()
         self.page.show(keep_scroll=True)

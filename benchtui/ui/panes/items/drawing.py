@@ -1,31 +1,17 @@
 """The lines above the table, and the preview."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from rich.text import Text
 
-from benchtui.audit.items.one_item import ModelScores
-from benchtui.audit.measures.cost import Curve
 from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.item import cards, curves
 from benchtui.ui.item.solvers import model_lines
+from benchtui.ui.panes.items.view import Preview
 from benchtui.ui.state import Filter
 from benchtui.ui.widgets.layout import beside, heading, shorten, spread, wrap
-from benchtui.ui.widgets.table import Record, plain
-
-
-@dataclass(frozen=True)
-class Preview:
-    record: Record
-    place: str  # such as "3 of 120"
-    shares: Mapping[str, float | None]
-    why: str
-    own_columns: tuple[str, ...]
-    activities: list[tuple[str, str]]  # the first of each framing's ranking
-    models: ModelScores | None
-    curves: list[Curve]
+from benchtui.ui.widgets.table import plain
 
 
 def quadrant_tabs(counts: Mapping[str | None, int], current: str | None, width: int) -> list[Text]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,27 +13,23 @@ from textual.app import ComposeResult
 
 from benchtui.api import Audit
 from benchtui.audit.items.columns import item_column
-from benchtui.audit.items.dominance import all_dominators
-from benchtui.audit.items.one_item import model_scores, top_activities
-from benchtui.audit.measures.cost import effort_curves
 from benchtui.audit.warnings import all_warnings, data_notices
 from benchtui.errors import InputError
 from benchtui.notice import Notice
-from benchtui.present.item_standing import percentiles, why_weight
 from benchtui.text import counted
 from benchtui.ui.commands import filters, marks
 from benchtui.ui.item import listing
-from benchtui.ui.item.curves import drawable
 from benchtui.ui.panes.items import drawing
 from benchtui.ui.panes.items.view import (
     COMPLETE,
     STAGES,
     ItemsView,
+    Preview,
     Sort,
     TableSettings,
     build,
     find,
-    own_columns,
+    preview,
 )
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
@@ -40,25 +37,18 @@ from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.dialogs import Checklist, Choice, Option, Prompt
 from benchtui.ui.widgets.layout import clip, part_at
 from benchtui.ui.widgets.panel import TextPanel
-from benchtui.ui.widgets.table import FrameTable, Record
 
 PREVIEW_LAG = 0.09  # seconds: longer than the gap between repeats of a held key
 SIDE_BY_SIDE = 130  # columns
 
 
 class ItemsPane(listing.ListPane[ItemsView]):
-    WATCHES = frozenset({"audit", "filter", "marks"})
     WORKING = "Listing the items"
     FOOTER = ("app.filter", "app.flag")
-    DEFAULT_CSS = """
-    ItemsPane #head { height: 2; padding: 0 1; }
-    ItemsPane FrameTable { height: 1fr; padding: 0 0 0 1; }
-    """
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
         self.settings = TableSettings()
-        self.table = self.mover = FrameTable(self._moved, lambda _: self.action_open())
         self.table.header_clicked = lambda column: self._sort_by(column.name)
         self._head = TextPanel(self._draw_head, id="head")
         self._head.clicked = self._click_tab
@@ -112,7 +102,7 @@ class ItemsPane(listing.ListPane[ItemsView]):
             table.show(view.groups, view.columns, cursor)
         self._head.show()
         self._place_preview()
-        self._arrive()
+        self._moved(self.table.cursor, chosen=False)
         audit = session.audit
         if view.stage < COMPLETE and not view.refusal:
             self.follow(
@@ -129,23 +119,13 @@ class ItemsPane(listing.ListPane[ItemsView]):
 
     def entered(self) -> None:
         self.changed("row")
-        self._arrive()
-
-    def changed(self, topic: Topic) -> None:
-        if self.view and self.view.groups is None:
-            position = self.view.listing.position(self.session.state.row)
-            if position is not None:
-                self.table.go_to(position)
-
-    def _arrive(self) -> None:
-        if self.view:
-            self.session.listing = self.view.listing
         self._moved(self.table.cursor, chosen=False)
 
     def _moved(self, position: int, chosen: bool = True) -> None:
         view, audit = self.view, self.session.audit
         if not view or view.groups is not None:
             return
+        self.session.listing = view.listing
         if not self.table.count:
             self._preview.show(lambda width, height: [])
             return
@@ -154,23 +134,11 @@ class ItemsPane(listing.ListPane[ItemsView]):
 
         charted = self.app.size.width >= SIDE_BY_SIDE and view.stage > 0 and view.items.height <= LARGE
 
-        def look_up() -> drawing.Preview:
-            record = view.items.row(row, named=True)
-            return drawing.Preview(
-                record,
-                f"{position + 1:,} of {len(view.listing.rows):,}",
-                percentiles(audit, row) if view.stage else {},
-                _explain(audit, record) if view.stage == COMPLETE else "",
-                own_columns(audit.dataset),
-                top_activities(audit, row) if view.stage else [],
-                model_scores(audit, row) if view.stage else None,
-                drawable(effort_curves(audit, row)) if charted else [],
-            )
-
-        def draw(shown: drawing.Preview) -> None:
-            self._preview.show(lambda width, height: drawing.preview(shown, width, height))
+        def draw(shown: Preview) -> None:
+            self._preview.show(partial(drawing.preview, shown))
 
         if self._wants_preview:
+            look_up = partial(preview, audit, view, position, charted)
             self.follow("preview", look_up, draw, "Reading the item", PREVIEW_LAG if chosen else 0)
 
     def _tabs(self, width: int) -> list[Text]:
@@ -253,21 +221,18 @@ class ItemsPane(listing.ListPane[ItemsView]):
 
     def action_open(self) -> None:
         session, record, group = self.session, self.table.record, self.settings.group
-        if not record:
+        if not record or not group or group not in record:
+            super().action_open()
             return
-        if "row" in record:
-            session.go_to_item(record["row"])
-        elif group and group in record and not session.state.filter.text:
-            self.settings = replace(self.settings, group=None)
-            session.set_filter(text=filters.equals(group, record[group]))
-        elif group and group in record:
-            self.settings, names = replace(self.settings, group=None), session.audit.dataset.items[group]
-            label = f"{group} {record[group]}"
+        self.settings, name = replace(self.settings, group=None), record[group]
+        if session.state.filter.text:
             session.jobs.start(
                 "filter",
-                lambda: np.flatnonzero((names == record[group]).to_numpy()),
-                lambda rows: session.set_filter(rows=rows, label=label),
+                lambda: np.flatnonzero(session.audit.dataset.items[group] == name),
+                lambda rows: session.set_filter(rows=rows, label=f"{group} {name}"),
             )
+        else:
+            session.set_filter(text=filters.equals(group, name))
 
     def action_jump(self) -> None:
         session, dataset = self.session, self.session.audit.dataset
@@ -297,27 +262,17 @@ class ItemsPane(listing.ListPane[ItemsView]):
     def action_preview(self) -> None:
         self._wants_preview = not self._wants_preview
         self._place_preview()
-        self._arrive()
+        self._moved(self.table.cursor, chosen=False)
 
     def action_back(self) -> None:
-        if self.end_range():
-            return
         if self.settings.group:
             self._change(replace(self.settings, group=None), to_top=False)
         else:
-            filters.back(self)
+            super().action_back()
 
 
 def _options(names: Sequence[str]) -> list[Option]:
     return [Option(name, name, record.help if (record := item_column(name)) else "") for name in names]
-
-
-def _explain(audit: Audit, record: Record) -> str:
-    """Say why the item has its weight, after its exact count of dominators if the table's is estimated."""
-    why = why_weight(audit, record["row"])
-    if not record.get("dominated_by_estimated"):
-        return why
-    return f"Beaten by exactly {counted(len(all_dominators(audit, record['row'])), 'item')}. {why}"
 
 
 def _prepare(audit: Audit, stage: int) -> tuple[Audit, int]:

@@ -1,6 +1,6 @@
 """What the Items pane shows, as worked out off the UI thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.columns import formatted
+from benchtui.audit.items.dominance import all_dominators
+from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
 from benchtui.audit.items.table import (
     ON_REQUEST,
     item_table,
@@ -18,15 +20,19 @@ from benchtui.audit.items.table import (
     sort_order,
     with_requested,
 )
+from benchtui.audit.measures.cost import Curve, effort_curves
 from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
+from benchtui.present.item_standing import percentiles, why_weight
 from benchtui.store.marks import MARK_COLUMNS, with_marks
+from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.item import listing
+from benchtui.ui.item.curves import drawable
 from benchtui.ui.item.selection import matching, most_measured_first, quadrant_mask
 from benchtui.ui.state import ItemOrder, State
-from benchtui.ui.widgets.table import Column
+from benchtui.ui.widgets.table import Column, Record
 
 #: Each takes longer than the last and fills more columns. Large data is shown at each stage in turn.
 STAGES: tuple[Callable[[AuditContext], pl.DataFrame], ...] = (quick_table, measured_table, item_table)
@@ -119,6 +125,35 @@ def _order(audit: AuditContext, stage: int, sort: Sort | None) -> Rows:
     """Order all the items, so that a new filter or flag does not sort again."""
     table = STAGES[stage](audit)
     return _positions(table, sort) if sort else most_measured_first(table)
+
+
+@dataclass(frozen=True)
+class Preview:
+    record: Record
+    place: str  # such as "3 of 120"
+    shares: Mapping[str, float | None]
+    why: str
+    own_columns: tuple[str, ...]
+    activities: list[tuple[str, str]]  # the first of each framing's ranking
+    models: ModelScores | None
+    curves: list[Curve]
+
+
+def preview(audit: AuditContext, view: ItemsView, position: int, charted: bool) -> Preview:
+    row = int(view.listing.rows[position])
+    record, why = view.items.row(row, named=True), why_weight(audit, row) if view.stage == COMPLETE else ""
+    if record.get("dominated_by_estimated"):
+        why = f"Beaten by exactly {counted(len(all_dominators(audit, row)), 'item')}. {why}"
+    return Preview(
+        record,
+        f"{position + 1:,} of {len(view.listing.rows):,}",
+        percentiles(audit, row) if view.stage else {},
+        why,
+        own_columns(audit.dataset),
+        top_activities(audit, row) if view.stage else [],
+        model_scores(audit, row) if view.stage else None,
+        drawable(effort_curves(audit, row)) if charted else [],
+    )
 
 
 def own_columns(dataset: Dataset) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """The Triage pane's behaviour."""
 
-from collections.abc import Callable
 from functools import partial
 
 from textual.app import ComposeResult
@@ -13,7 +12,6 @@ from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
 from benchtui.store.marks import FLAGGED, KEPT
 from benchtui.store.store import Store
-from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.commands import filters, marks
 from benchtui.ui.item import listing
@@ -21,28 +19,21 @@ from benchtui.ui.panes.triage import drawing
 from benchtui.ui.panes.triage.view import DOMINATED, Case, TriageView, build, case, family_sizes
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
-from benchtui.ui.state import State, Topic
+from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Choice, Option
 from benchtui.ui.widgets.panel import TextPanel
-from benchtui.ui.widgets.table import FrameTable
 
 CASE_LAG = 0.07  # seconds: longer than the gap between repeats of a held key
 
 
 class TriagePane(listing.ListPane[TriageView]):
-    WATCHES = frozenset({"audit", "filter", "marks"})
     WORKING = "Building the queue"
     FOOTER = ("app.flag",)
-    DEFAULT_CSS = """
-    TriagePane #head { height: 2; padding: 0 1; }
-    TriagePane #case { height: 3fr; min-height: 14; max-height: 23; padding: 0 1; }
-    TriagePane FrameTable { height: 1fr; padding: 0 0 0 1; }
-    """
+    DEFAULT_CSS = "TriagePane #case { height: 3fr; min-height: 14; max-height: 23; padding: 0 1; }"
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
         self.queue_name: str | None = None  # None until the first view finds one that the data can fill
-        self.table = self.mover = FrameTable(self._moved, lambda _: self.action_open())
         self.table.frozen, self.table.empty = 3, ""
         self._head, self._panel = TextPanel(id="head"), TextPanel(id="case")
         self.case: Case | None = None
@@ -94,10 +85,6 @@ class TriagePane(listing.ListPane[TriageView]):
         self._follow_selection = False
         self._arrive()
 
-    def changed(self, topic: Topic) -> None:
-        if self.view and (position := self.view.listing.position(self.session.state.row)) is not None:
-            self.table.go_to(position)
-
     def _arrive(self) -> None:
         view, session = self.view, self.session
         assert view
@@ -133,12 +120,11 @@ class TriagePane(listing.ListPane[TriageView]):
         view, rows, session = self.view, self.picked(), self.session
         if not view or not len(rows):
             return
-        if (after := view.next_undecided(self.table.span[-1])) is None or (
-            status and after in self.table.span
-        ):
-            after = None
-        target = None if after is None else int(view.listing.rows[after])
-        what = session.state.name(int(rows[0])) if len(rows) == 1 else counted(len(rows), "item")
+        after = view.next_undecided(self.table.span[-1])
+        target = (
+            None if after is None or (status and after in self.table.span) else int(view.listing.rows[after])
+        )
+        what, key = marks.named(session, rows), session.key
 
         def work(store: Store) -> None:
             if status:
@@ -147,18 +133,16 @@ class TriagePane(listing.ListPane[TriageView]):
 
         def done(_: None) -> None:
             self.end_range()
+            exclude, export, undo = map(key, ("app.exclude_flagged", "app.export", "app.undo"))
             if target is None:
-                exclude, export = session.key("app.exclude_flagged"), session.key("app.export")
-                session.notify(
-                    f"The queue is done. {exclude} excludes the flagged; {export} exports them.", look.GOOD
-                )
+                said = f"The queue is done. {exclude} excludes the flagged; {export} exports them."
+                session.notify(said, look.GOOD)
                 return
             session.select(target)
             if status == FLAGGED:
-                exclude, undo = session.key("app.exclude_flagged"), session.key("app.undo")
                 session.notify(f"Flagged {what}. {undo} undoes; {exclude} excludes the flagged.")
             elif status:
-                session.notify(f"Kept {what}. {session.key('app.undo')} undoes it.")
+                session.notify(f"Kept {what}. {undo} undoes it.")
 
         (session.save if status else session.consult)(work, done)
 
@@ -205,17 +189,6 @@ class TriagePane(listing.ListPane[TriageView]):
         self.queue_name = DOMINATED
         self.session.edit_policy(self.session.policy.replace(**changes), weighs=False)
 
-    def _choose(
-        self, title: str, options: Callable[[], list[Option]], chosen: Callable[[str], None], current: str
-    ) -> None:
-        session = self.session
-        session.jobs.start(
-            "filter",
-            options,
-            lambda found: session.ask(Choice(title, found, chosen, current=current)),
-            label="Counting",
-        )
-
     def action_queue(self) -> None:
         def describe(found: Queue) -> str:
             return (
@@ -228,47 +201,37 @@ class TriagePane(listing.ListPane[TriageView]):
             self.queue_name = name
             self.reload()
 
+        def menu() -> Choice:
+            options = [Option(name, k.title, describe(queue(audit, name))) for name, k in QUEUE_KINDS.items()]
+            return Choice("Queue", options, use, current=self.queue_name)
+
         audit = self.session.audit
-        self._choose(
-            "Queue",
-            lambda: [
-                Option(name, kind.title, describe(queue(audit, name))) for name, kind in QUEUE_KINDS.items()
-            ],
-            use,
-            self.queue_name or "",
-        )
+        self.session.jobs.start("filter", menu, self.session.ask, label="Counting")
 
     def action_family(self) -> None:
         view, session = self.view, self.session
         assert view
 
-        def options() -> list[Option]:
-            sizes = family_sizes(view)
-            each = [Option(filters.equals("family", name), name, f"{size:,}") for name, size in sizes]
-            return [Option("", "All families", f"{len(view.queue.rows):,}"), *each]
+        def menu() -> Choice:
+            each = [Option(filters.equals("family", name), name, f"{n:,}") for name, n in family_sizes(view)]
+            options = [Option("", "All families", f"{len(view.queue.rows):,}"), *each]
+            return Choice("Family", options, lambda text: session.set_filter(text=text), current=current)
 
-        self._choose("Family", options, lambda text: session.set_filter(text=text), session.state.filter.text)
+        current = session.state.filter.text
+        session.jobs.start("filter", menu, session.ask, label="Counting")
 
-    def action_open(self) -> None:
-        if record := self.table.record:
-            self.session.go_to_item(record["row"])
-
-    def _dominated_case(self) -> Case:
+    def _pair(self) -> tuple[int, int]:
+        """Give the rows of the item on show and of its dominator."""
         if not (self.case and self.case.rival):
             raise InputError("No dominating item is on show.")
-        return self.case
+        return self.case.record["row"], self.case.rival["row"]
 
     def action_open_rival(self) -> None:
-        if rival := self._dominated_case().rival:
-            self.session.go_to_item(rival["row"])
+        self.session.go_to_item(self._pair()[1])
 
     def action_rivals(self) -> None:
-        session, audit, row = self.session, self.session.audit, self._dominated_case().record["row"]
+        session, audit, row = self.session, self.session.audit, self._pair()[0]
         label = f"dominate {session.state.name(row)}"
         session.jobs.start(
             "filter", lambda: all_dominators(audit, row), lambda rows: session.show_items(rows, label)
         )
-
-    def action_back(self) -> None:
-        if not self.end_range():
-            filters.back(self)

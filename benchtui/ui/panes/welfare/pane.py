@@ -48,9 +48,6 @@ class WelfarePane(Pane[WelfareView]):
     def changed(self, topic: Topic) -> None:
         self.panel.show()
 
-    def entered(self) -> None:
-        self.panel.show()
-
     # The cursor
 
     @property
