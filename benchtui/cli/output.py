@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
@@ -151,12 +151,6 @@ def say(message: str) -> None:
 def warn(notices: Iterable[Notice]) -> None:
     for notice in notices:
         say(f"Warning: {notice.text}")
-
-
-def text_table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()) -> str:
-    from benchtui.present.render import text
-
-    return text.text_table(header, rows, right)
 
 
 def frame_table(frame: "pl.DataFrame") -> str:

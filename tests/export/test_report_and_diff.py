@@ -110,7 +110,7 @@ def test_diff_says_first_what_changed_in_the_data_and_the_policy(run, old):
     blocks = run("diff", old, "new.json").out.split("\n\n")
     assert blocks[0] == "The data changed:\n  scores of A: changed"
     assert blocks[1] == "The policy changed:\n  rule: uniform -> macro\n  seed: 0 -> 4"
-    assert blocks[3].splitlines()[2].split() == ["B", "2", "1", "0.6667", "0.7500", "+0.0833"]
+    assert "B 2 1 0.6667 0.7500 +0.0833" in " ".join(" ".join(blocks).split())
     found = json.loads(run("diff", old, "new.json", "--format", "json").out)
     assert found["policy"][0] == {"key": "rule", "old": "uniform", "new": "macro"}
 

@@ -3,11 +3,12 @@
 from string import ascii_uppercase
 
 import numpy as np
+import polars as pl
 
 from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.findings.answer_position import medians_by_position
 from benchtui.audit.measures.position import position_effects
+from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.scope import groups
 from benchtui.present.document import Bar, Bars, Evidence, Table, column
 from benchtui.present.findings.finding import Finding
@@ -42,7 +43,21 @@ def finding(audit: AuditContext, sentence: str) -> Finding:
 
 
 def _by_position(audit: AuditContext, families: list[str]) -> Table:
-    cells = medians_by_position(audit, families)
+    used = primitives(audit)
+    cells = (
+        pl.DataFrame({"cost": used.cost, "sigma": used.sigma}, nan_to_null=True)
+        .with_columns(audit.dataset.items.select("family", "answer"))
+        .with_row_index("rows")
+        .filter(pl.col("family").is_in(families), pl.col("answer").is_not_null())
+        .group_by("family", "answer")
+        .agg(
+            "rows",
+            items=pl.len(),
+            median_cost=pl.col("cost").filter(pl.col("cost").is_finite()).median(),
+            median_sigma=pl.col("sigma").median(),
+        )
+        .sort(pl.col("family").cast(pl.Enum(families)), "answer")
+    )
     note = "Medians over the items that have a value."
     if cells.height > MOST_POSITIONS:
         note += f" Only the first {MOST_POSITIONS} rows are listed."
