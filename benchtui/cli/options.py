@@ -35,6 +35,13 @@ class Options:
     #: The policy's fields that options set.
     changes: Mapping[str, Any] = field(default_factory=dict)
 
+    def reading_arguments(self) -> list[str]:
+        """The options that say how to read the sources, as words of a command line. Join them with shlex."""
+        paired = {"--select": self.select, "--map": self.mapping}
+        words = [(flag, f"{name}={value}") for flag, given in paired.items() for name, value in given.items()]
+        words += [(flag, value) for flag, value in {"--encoding": self.encoding}.items() if value]
+        return [word for pair in words for word in pair]
+
 
 encoding_option = click.option(
     "--encoding",
@@ -132,9 +139,6 @@ class OpenedAudit:
             if Path(name).is_file():
                 raise InputError(f"{error} For the file of that name, write ./{name}.") from error
             raise
-
-
-Opened = OpenedAudit
 
 
 def open_audit(options: Options, *, resume: bool = False, quiet: bool = False) -> OpenedAudit:

@@ -7,7 +7,7 @@ import pytest
 import benchtui
 from benchtui import InputError, Policy
 from benchtui.cli.options import Options, open_audit
-from benchtui.cli.output import text_table
+from benchtui.present.render.text import text_table
 
 BENCH = str(Path(__file__).parent / "golden" / "bench.csv")
 
@@ -17,13 +17,14 @@ def opened(resume=False, **options):
 
 
 @pytest.fixture
-def yesterday():
+def yesterday(monkeypatch):
     """A workbench that changed its policy, named another, flagged an item and ranked one."""
+    monkeypatch.setenv("BENCHTUI_AUTHOR", "ana")
     store = opened(resume=True).store
     store.set_policy(Policy(rule="macro", mix=0.1))
     store.save_policy("paper", Policy(missing="drop", prices={"pt": 5}))
     store.mark(1, "flagged")
-    store.rank(4, "automation", ["analyzing_data"], rater="ana")
+    store.rank(4, "automation", ["analyzing_data"])
     return store
 
 

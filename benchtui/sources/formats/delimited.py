@@ -5,10 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Literal
 
 import polars as pl
 
@@ -19,13 +17,13 @@ from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
 from benchtui.text import counted
 
 _SEPARATORS = ",;\t|"
-_BATCH_CELLS, _BATCH_ROWS = 25_000, 200  # a batch has at least this many of each
+_QUOTED = '"(?:[^"]|"")*"'
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
 
 def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]]) -> RawTable:
     """`text` gives the file's text in whole lines, each time that it is called. `start` is its beginning."""
-    sample = list(islice(_lines(start), 2 * grid.HEAD_ROWS))
+    sample = list(islice(io.StringIO(_with_plain_line_ends(start), newline=""), 2 * grid.HEAD_ROWS))
     declared = re.match(r'"?sep=([,;\t|])', start)  # Excel's hint
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(sample, mark))
     head = _head(sample, separator)
@@ -34,17 +32,18 @@ def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]]) ->
         raise Unrecognised(path, "empty", "Give a table with a header row.")
     width = len(head[at])
     limits.check(path, "columns", width, limits.MAX_COLUMNS, "Save it long, with a row per score.")
-    body = _Body(path, separator, width, csv.QUOTE_MINIMAL)
+    above = sum(1 + "".join(row).count("\n") for row in head[: at + 1])  # lines
+    body = _Body(path, separator, width)
     try:
-        cells = pl.concat(body.batches(text(), at + 1), rechunk=True)
+        cells = pl.concat(body.batches(text(), above), rechunk=True)
     except csv.Error:
         if separator != "\t":
             raise InputError(
                 f"{path}, line {body.line}: a quoted cell does not end properly. "
                 "Close it, and double any quote in it."
             ) from None
-        body = _Body(path, separator, width, csv.QUOTE_NONE)  # as tab-separated files are often written
-        cells = pl.concat(body.batches(text(), at + 1), rechunk=True)
+        body = _Body(path, separator, width, quoting=False)  # as tab-separated files are often written
+        cells = pl.concat(body.batches(text(), above), rechunk=True)
     table = grid.to_table(path, head[:at], head[at], cells)
     table.separator = separator
     if separator == "\t":
@@ -57,56 +56,89 @@ def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]]) ->
     return table
 
 
-@dataclass
 class _Body:
-    """Reads the rows under the header."""
+    """Reads the rows under the header, a block of text at a time."""
 
-    path: Path
-    separator: str
-    width: int
-    quoting: Literal[0, 3]
-    line: int = 1  # where the next row begins
-    short: list[int] = field(default_factory=list)  # the lines of rows that lack cells
+    def __init__(self, path: Path, separator: str, width: int, *, quoting: bool = True) -> None:
+        self.path, self.separator, self.width, self.quoting = path, separator, width, quoting
+        self.line = 1  # where the next row begins
+        self.short: list[int] = []  # the lines of rows that lack cells
+        self._letters = bytes(set(range(256)) - {ord(separator), ord("\n")})
+        self._mark = f"\\x{ord(separator):02x}"
+        self._cell = (
+            f' *{_QUOTED}\r?| *(?:[^ "{self._mark}\n][^{self._mark}\n]*)?'
+            if quoting
+            else f"[^{self._mark}\n]*"
+        )
 
-    def batches(self, text: Iterable[str], skipped: int) -> Iterator[pl.DataFrame]:
-        lines, width = chain.from_iterable(map(_lines, text)), self.width
-        above = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-        list(islice(above, skipped))
-        reader = csv.reader(lines, above.dialect, strict=True, quoting=self.quoting)
-        cells: list[str] = []
-        done, most = 0, max(_BATCH_CELLS, _BATCH_ROWS * width)
-        try:
-            for row in reader:
-                cells += row if len(row) == width else self._fitted(row, above.line_num + done + 1)
-                done = reader.line_num
-                if len(cells) >= most:
-                    yield _frame(cells, width)
-                    cells = []
-        finally:
-            self.line = above.line_num + done + 1
-        yield _frame(cells, width)
+    def batches(self, text: Iterable[str], above: int) -> Iterator[pl.DataFrame]:
+        """`above` is the number of lines down to the header's last."""
+        schema, rest = {str(at): pl.String for at in range(self.width)}, ""
+        for block in filter(None, map(_with_plain_line_ends, text)):
+            *skipped, block = block.split("\n", above)
+            above, self.line = above - len(skipped), self.line + len(skipped)
+            if '"' in (block := rest + block):
+                block, rest = self._standard_rows(block)
+            self._check_widths(block)
+            data = (self.separator.join(schema) + "\n" + block).encode()
+            yield pl.read_csv(data, separator=self.separator, schema=schema, truncate_ragged_lines=True)
+            self.line += block.count("\n")
+        if rest:
+            raise csv.Error
 
-    def _fitted(self, row: list[str], line: int) -> list[str]:
-        if any(cell.strip() for cell in row[self.width :]):
-            raise InputError(
-                f"{self.path}, line {line}: {len(row)} cells under a header of {self.width}. Put quotes "
-                f"around any cell that holds a {self.separator!r}, or name the extra column."
-            )
-        if len(row) < self.width and any(cell.strip() for cell in row):
-            self.short.append(line)
-        return row[: self.width] + [""] * (self.width - len(row))
+    def _standard_rows(self, block: str) -> tuple[str, str]:
+        """The block's whole rows, and the start of one that it cuts.
+
+        Polars takes every quote for the edge of a cell, so a cell such as 5" nail is put in quotes.
+        """
+        cells = f"(?:(?:{self._cell}){self._mark})*"
+        row, plain = f"{cells}(?:{self._cell})\n", f'[^"{self._mark}\n]*'
+        rows, rest = pl.Series([block]).str.extract_all(f"{row}|(?s:.+)").explode(), ""
+        if not rows.tail(1).str.contains(f"^{row}$").item():
+            rows, rest = rows.head(-1), rows[-1]
+            if not pl.Series([rest]).str.contains(f'^{cells} *"(?:[^"]|"")*$').item():
+                self.line += block.removesuffix(rest).count("\n")
+                raise csv.Error
+        standard = f"{_QUOTED}|{plain}" if self.quoting else plain
+        odd = (~rows.str.contains(f"^(?:(?:{standard}){self._mark})*(?:{standard})\r?\n$")).arg_true()
+        return rows.scatter(odd, [self._requoted(row) for row in rows.gather(odd)]) if len(
+            odd
+        ) else rows, rest
+
+    def _requoted(self, row: str) -> str:
+        cells = re.findall(
+            f"({self._cell})[{self._mark}\n]", row.removesuffix("\n").removesuffix("\r") + "\n"
+        )
+        return self.separator.join(map(self._in_quotes, cells)) + "\n"
+
+    def _in_quotes(self, cell: str) -> str:
+        if self.quoting and cell.lstrip(" ").startswith('"'):
+            return cell.strip()
+        return '"' + cell.replace('"', '""') + '"' if '"' in cell else cell
+
+    def _check_widths(self, block: str) -> None:
+        bare = pl.Series([block]).str.replace_all(_QUOTED, "x").item() if '"' in block else block
+        marks = self.separator * (self.width - 1) + "\n"
+        if bare.encode().translate(None, self._letters) == marks.encode() * bare.count("\n"):
+            return
+        rows = pl.Series([block]).str.extract_all(f'(?:{_QUOTED}|[^"\n])*\n').explode()
+        cells = rows.str.replace_all(_QUOTED, "x").str.split(self.separator)
+        odd = (cells.list.len() != self.width).arg_true()
+        lines = rows.str.count_matches("\n", literal=True).cum_sum().shift(fill_value=0) + self.line
+        for line, row in zip(lines.gather(odd), cells.gather(odd).to_list(), strict=True):
+            if any(cell.strip() for cell in row[self.width :]):
+                raise InputError(
+                    f"{self.path}, line {line}: {len(row)} cells under a header of {self.width}. Put quotes "
+                    f"around any cell that holds a {self.separator!r}, or name the extra column."
+                )
+            if len(row) < self.width and any(cell.strip() for cell in row):
+                self.short.append(line)
 
 
-def _frame(cells: list[str], width: int) -> pl.DataFrame:
-    """A frame from its cells, row after row. An empty cell is null."""
-    flat = pl.Series(cells, dtype=pl.String)
-    flat = flat.set(flat == "", None)
-    return pl.DataFrame({str(at): flat.gather_every(width, at) for at in range(width)})
-
-
-def _lines(text: str) -> io.StringIO:
-    # Python's csv module writes two carriage returns on Windows.
-    return io.StringIO(text.replace("\r\r\n", "\n") if "\n" in text else text.replace("\r", "\n"), newline="")
+def _with_plain_line_ends(text: str) -> str:
+    if "\r" in text:  # Python's csv module writes two carriage returns on Windows, and old Macs no newline
+        text = text.replace("\r\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+    return text if not text or text.endswith("\n") else text + "\n"
 
 
 def _doubt_swallowed_rows(table: RawTable, width: int) -> None:

@@ -19,21 +19,21 @@ _LIKELY = {"ascii": 0, "utf_8": 1, "cp1252": 2, "utf_16": 3, "utf_16_le": 3, "ut
 _NAME_IT = "name its encoding with --encoding, as in --encoding cp1251 or --encoding shift_jis"
 
 
-def byte_blocks(path: Path, most: int | None = None) -> Iterator[bytes]:
-    """The content of a file or a pipe, a megabyte at a time, and unpacked if it is gzip."""
+def byte_blocks(path: Path, most: int | None = None, size: int | None = None) -> Iterator[bytes]:
+    """The content of a file or a pipe, in blocks of about `size` bytes, and unpacked if it is gzip."""
     most, remedy = most or limits.MAX_TEXT_BYTES, "Save it as Parquet, or split it."
     try:
-        size, total = path.stat().st_size, 0
-        limits.check(path, "bytes", size, most, remedy)
-        allowed = limits.expansion_limit(size, most) if size else most  # a pipe has no size
+        on_disk, total = path.stat().st_size, 0
+        limits.check(path, "bytes", on_disk, most, remedy)
+        allowed = limits.expansion_limit(on_disk, most) if on_disk else most  # a pipe has no size
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-            while block := stream.read(_BLOCK):
+            while block := stream.read(size or _BLOCK):
                 while block[-1] > 127 and len(block) < 2 * _BLOCK and (more := stream.read(64)):
                     block += more  # so that it ends on a whole character
                 total += len(block)
                 limits.check(path, "bytes once unpacked", total, allowed, remedy)
-                progress.report(f"Reading {path.name}", file.tell() if size else 0, size or None)
+                progress.report(f"Reading {path.name}", file.tell() if on_disk else 0, on_disk or None)
                 yield block
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy or compress it again.") from error

@@ -128,6 +128,20 @@ def test_a_file_cut_short_is_reported(save):
     assert any("fewer cells" in note.detail and "line 3" in note.detail for note in data.notes)
 
 
+@given(
+    rows=st.lists(st.tuples(*[st.text('a ,"\n', max_size=5).map("x{}x".format)] * 2), min_size=1, max_size=9),
+    space=st.sampled_from(["", " "]),
+)
+def test_quoted_cells_may_span_blocks(save, monkeypatch, rows, space):
+    monkeypatch.setattr("benchtui.sources.formats.encoding._BLOCK", 32)
+
+    def written(cell):
+        return '"' + cell.replace('"', '""') + '"' if "," in cell or "\n" in cell else cell
+
+    text = "item,text\n" + "".join(f"{written(one)},{space}{written(other)}\n" for one, other in rows)
+    assert read_table(save("a.csv", text)).rows() == rows
+
+
 def test_a_stray_quote_stays_in_its_cell(save):
     table = read_table(save("a.csv", 'item,text\n1,a 5" nail\n2,a 6" nail\n3,c\n'))
     assert table["text"].to_list() == ['a 5" nail', 'a 6" nail', "c"]
@@ -146,6 +160,8 @@ def test_a_stray_quote_stays_in_its_cell(save):
         ("a.csv", "item,model,score\n1,m,50%\n2,m,50\n", "row 3.*no % sign"),
         ("a.csv", "item,text\n1,a\n2,b,c\n", "line 3: 3 cells under a header of 2"),
         ("a.csv", 'item,text\n1,"a\n2,b\n', "line 2: a quoted cell"),
+        ("a.csv", 'item,text\n1,"a\nb"\n2,"c" d\n', "line 4: a quoted cell"),
+        ("a.csv", 'item,text\n1,"a\nb"\n2,c,d\n', "line 4: 3 cells"),
         ("a.csv", "item,sigma,sigma\n1,2,3\n", "2 columns named 'sigma'"),
         ("a.csv", "item,Sigma,sigma\n1,2,3\n", "--map sigma="),
         ("a.csv", b"item,text\n1,\0\0\x81\n", "is not text.*--encoding"),
