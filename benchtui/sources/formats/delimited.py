@@ -101,9 +101,8 @@ class _Body:
                 raise csv.Error
         standard = f"{_QUOTED}|{plain}" if self.quoting else plain
         odd = (~rows.str.contains(f"^(?:(?:{standard}){self._mark})*(?:{standard})\r?\n$")).arg_true()
-        return rows.scatter(odd, [self._requoted(row) for row in rows.gather(odd)]) if len(
-            odd
-        ) else rows, rest
+        rows.scatter(odd, pl.Series([self._requoted(row) for row in rows.gather(odd)], dtype=pl.String))
+        return rows.str.join("").item(), rest
 
     def _requoted(self, row: str) -> str:
         cells = re.findall(
