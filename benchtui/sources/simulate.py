@@ -109,6 +109,13 @@ class _World:
         self.affinity = rng.normal(0, 1.6, (2, tasks, len(ACTIVITY_IDS))).astype(np.float32)
         self.affinity += self.affinity[::-1] / 2  # the two framings partly agree
 
+        self.right = np.concatenate([self._numbers(rows)["right"] for rows in self.blocks(10)])
+        self.key = (self.right + self.miskeyed) % 4
+        # One option draws an extra share of an item's wrong answers. If it is miskeyed, the right one does.
+        rng = self._random("lures")
+        self.lure = np.where(self.miskeyed, self.right, (self.key + rng.integers(1, 4, size)) % 4)
+        self.lure_share = np.where(self.miskeyed, 0.9, rng.beta(1.5, 3, size))
+
         rng = self._random("models")
         self.ability = np.sort(rng.normal(0.4, 0.6, plan.models))[::-1, None]
         self.ability = self.ability + rng.normal(0, 0.35, (plan.models, len(FAMILIES)))
@@ -124,19 +131,17 @@ class _World:
         keys = self.keys[np.repeat(np.arange(rows.start, rows.stop), each)]
         return keys.hstack(pl.DataFrame(columns))
 
-    def questions(self, rows: slice) -> pl.DataFrame:
-        rng, size = self._random("questions", rows.start), rows.stop - rows.start
-        frame = self._long(
-            rows,
-            1,
-            family=_named(list(FAMILIES), self.family[rows]),
-            a=rng.integers(20, 1000, size),
-            b=rng.integers(2, 100, size),
-            c=rng.integers(2, 20, size),
-            right=rng.integers(0, 4, size),
-            step=rng.integers(1, 7, size),
-            miskeyed=self.miskeyed[rows],
+    def _numbers(self, rows: slice) -> dict[str, NDArray[np.int64]]:
+        """Draws the questions' numbers, the right option, and the step from one option to the next."""
+        rng, ranges = (
+            self._random("questions", rows.start),
+            {"a": (20, 1000), "b": (2, 100), "c": (2, 20), "right": (0, 4), "step": (1, 7)},
         )
+        return {name: rng.integers(*ends, rows.stop - rows.start) for name, ends in ranges.items()}
+
+    def questions(self, rows: slice) -> pl.DataFrame:
+        family_names = _named(list(FAMILIES), self.family[rows])
+        frame = self._long(rows, 1, family=family_names, answer=self.key[rows], **self._numbers(rows))
         parts = []
         for family, (question, numbers, answer, _) in FAMILIES.items():
             choices = [(answer + (n - pl.col("right")) * pl.col("step")).cast(pl.String) for n in range(4)]
@@ -145,7 +150,7 @@ class _World:
                 "family",
                 text=pl.format(f"{question} (simulated)", *numbers),
                 choices=pl.concat_list(choices),
-                answer=((pl.col("right") + pl.col("miskeyed")) % 4).cast(pl.Int32),
+                answer=pl.col("answer").cast(pl.Int32),
             )
             parts.append(part)
         return pl.concat(parts)
@@ -201,6 +206,7 @@ class _World:
             true_difficulty=self.difficulty[rows],
             true_discrimination=self.discrimination[rows],
             true_miskeyed=self.miskeyed[rows],
+            true_answer=self.right[rows],
         )
 
     def rankings(self, rows: slice) -> pl.DataFrame:
@@ -222,7 +228,11 @@ class _World:
         solved = self._random("scores", rows.start).random(chance.shape) < chance
         names = [f"sim-model-{n + 1:0{len(str(models))}}" for n in range(models)]
         model = _named(names, np.tile(np.arange(models), len(chance)))
-        return self._long(rows, models, model=model, score=solved.ravel().astype(np.int8))
+        rng, key = self._random("responses", rows.start), self.key[rows, None]
+        lured = rng.random(chance.shape) < self.lure_share[rows, None]
+        wrong = np.where(lured, self.lure[rows, None], (key + rng.integers(1, 4, chance.shape)) % 4)
+        response = _named(list("ABCD"), np.where(solved, key, wrong).ravel())
+        return self._long(rows, models, model=model, score=solved.ravel().astype(np.int8), response=response)
 
 
 def _logistic(x: Floats) -> Floats:

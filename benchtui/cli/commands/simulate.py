@@ -28,9 +28,9 @@ def command(
 ) -> None:
     """Write a simulated benchmark.
 
-    DIR gets item text, primitives, two judges' rankings and scores. DIR/raw gets the seed and effort
-    panels and the true parameters, and is opened only when you name it. DIR must be new, empty or an
-    earlier simulation.
+    DIR gets item text, primitives, two judges' rankings, and models' scores and responses. DIR/raw gets
+    the seed and effort panels and the true parameters, and is opened only when you name it. DIR must be
+    new, empty or an earlier simulation.
     """
     from benchtui.sources.simulate import Simulation, simulate
 
