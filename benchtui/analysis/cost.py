@@ -29,18 +29,39 @@ def cheapest(by_axis: Floats) -> tuple[Floats, Rows]:
 
 @dataclass(frozen=True)
 class Lines:
-    """Least-squares lines with an intercept, one per group. NaN where there are too few points."""
+    """Least-squares lines with an intercept. Each array is (items, axes), with NaN for too few points."""
 
     slope: Floats
-    slope_error: Floats
+    #: This is the variance of the scores about the line.
+    variance: Floats
+    #: This is the sum of the efforts' squared distances from their mean.
+    spread: Floats
     points: Floats
-    #: The sum and number of the scores at each group's lowest effort.
+    score_sum: Floats
+    #: These are the sum and the number of the scores at the lowest effort.
     lowest_sum: Floats
     lowest_count: Floats
 
+    def slope_error(self) -> Floats:
+        return np.sqrt(self.variance / self.spread)
 
-def fit_lines(batches: Iterable[tuple[Rows, Floats, Floats]], groups: int) -> Lines:
-    """Fit score on effort in one pass over batches of (group, effort, score)."""
+    def mean_score(self) -> Floats:
+        """Gives each item's mean over all its points."""
+        return _ratio_of_sums(self.score_sum, self.points)
+
+    def starting_score(self) -> Floats:
+        """Gives each item's mean over the lowest effort of each axis."""
+        return _ratio_of_sums(self.lowest_sum, self.lowest_count)
+
+
+def _ratio_of_sums(totals: Floats, counts: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(totals.sum(axis=1) / counts.sum(axis=1))
+
+
+def fit_lines(batches: Iterable[tuple[Rows, Floats, Floats]], items: int, axes: int) -> Lines:
+    """Fits score on effort in one pass over batches of (item * axes + axis, effort, score)."""
+    groups = items * axes
     n, x, y, xx, xy, yy, x0, y0, lowest_sum, lowest_count = np.zeros((10, groups))
     lowest = np.full(groups, np.inf)
     for group, effort, score in batches:
@@ -62,8 +83,10 @@ def fit_lines(batches: Iterable[tuple[Rows, Floats, Floats]], groups: int) -> Li
         sxx, sxy, syy = xx - x * x / n, xy - x * y / n, yy - y * y / n
         sxy[np.abs(sxy) <= 1e-13 * np.sqrt(xx * yy)] = 0  # rounding must not pass for a tiny gain
         slope = np.where(sxx > 0, sxy / sxx, np.nan)
-        error = np.where(n > 2, np.sqrt(np.maximum(syy - slope * sxy, 0) / (n - 2) / sxx), np.nan)
-    return Lines(slope, error, n, lowest_sum, lowest_count)
+        left = syy - slope * sxy
+        variance = np.where(n > 2, np.where(left <= 1e-13 * yy, 0, left) / (n - 2), np.nan)
+    columns = (slope, variance, sxx, n, y + n * y0, lowest_sum, lowest_count)
+    return Lines(*(column.reshape(items, axes) for column in columns))
 
 
 def confidence_band(effort: Floats, score: Floats, at: Floats) -> tuple[Floats, Floats, Floats]:

@@ -7,14 +7,22 @@ import numpy as np
 
 from benchtui.dataset import Floats, Rows
 
+MOST_CORRELATED = 50  # Checkpoints beyond this many are thinned, since every pair of them is compared.
+
 
 @dataclass(frozen=True)
 class Pooled:
+    """Each array is (items,)."""
+
     sigma: Floats  # NaN where no checkpoint has two observations
     mean: Floats
+    observations: Floats
+    #: This counts the means that were fitted to the item's scores, which is one for each checkpoint.
     checkpoints: Rows
     #: Scores lie in [0, 1] and are not all 0 or 1.
     probabilities: bool
+    #: Every score is 0 or 1.
+    binary: bool
 
 
 def pool_variance(batches: Iterable[tuple[Rows, Rows, Floats]], items: int, checkpoints: int) -> Pooled:
@@ -40,7 +48,7 @@ def pool_variance(batches: Iterable[tuple[Rows, Rows, Floats]], items: int, chec
         variance = np.maximum(squares - between, 0) / (observations - seen)
         mean = origin + cell_sums.sum(axis=1) / observations
     sigma = np.where(observations > seen, np.sqrt(variance), np.nan)
-    return Pooled(sigma, mean, seen, in_range and fractional)
+    return Pooled(sigma, mean, observations, seen, in_range and fractional, in_range and not fractional)
 
 
 def standardise(sigma: Floats, mean: Floats) -> Floats:
@@ -62,6 +70,34 @@ def residual_factor(cube: Floats) -> Floats:
     freedom = counts.sum(axis=1) - (counts > 0).sum(axis=1)
     residuals /= np.sqrt(np.maximum(freedom, 1))[:, None, None]
     return residuals.reshape(len(cube), -1)
+
+
+def checkpoint_correlation(cube: Floats) -> tuple[float, float]:
+    """Measures how far a seed that is lucky at one checkpoint is lucky at another.
+
+    From scores (items, checkpoints, seeds) it gives the mean correlation of two checkpoints, and the mean
+    of its square. Both are 0 if no seed was scored at two checkpoints.
+    """
+    cube = cube[:, :: -(-cube.shape[1] // MOST_CORRELATED)]
+    observed = ~np.isnan(cube)
+    observed &= observed.sum(axis=2, keepdims=True) > 1
+    residuals = residual_factor(cube)
+    residuals /= np.maximum(np.linalg.norm(residuals, axis=1, keepdims=True), 1e-300)
+    z, seen = (
+        np.moveaxis(part.reshape(cube.shape), 1, 0).reshape(cube.shape[1], -1)
+        for part in (residuals, observed)
+    )
+    squares, pairs = z**2 @ seen.T, seen.astype(float) @ seen.T
+    usable = (squares * squares.T > 0) & ~np.eye(len(z), dtype=bool)
+    if not usable.any():
+        return 0.0, 0.0
+    correlation = (z @ z.T)[usable] / np.sqrt((squares * squares.T)[usable])
+    by_chance = (1 - correlation**2) / pairs[usable]
+    means = (
+        np.average(values, weights=pairs[usable]) for values in (correlation, correlation**2 - by_chance)
+    )
+    mean, mean_square = (max(float(value), 0.0) for value in means)
+    return mean, mean_square
 
 
 def total_sigma(factor: Floats, weights: Floats) -> float:

@@ -30,10 +30,10 @@ def explained_share(values: Floats, family: Rows, cell: Rows, families: int) -> 
     return share, np.bincount(family, minlength=families)
 
 
-def remove_position(values: Floats, family: Rows, cell: Rows) -> Floats:
-    """Swap the position's mean of the logarithm for the family's. Other values are left as they are."""
+def position_factors(values: Floats, family: Rows, cell: Rows) -> Floats:
+    """Gives the factors that swap each position's mean logarithm for its family's, or 1 without either."""
     known = np.isfinite(values) & (values > 0) & (cell >= 0)
     logs = np.log(values[known])
-    adjusted = values.copy()
-    adjusted[known] = np.exp(logs - _means(logs, cell[known]) + _means(logs, family[known]))
-    return adjusted
+    shifts = np.zeros(cell.max(initial=0) + 2)  # The spare last entry serves the cell -1.
+    shifts[cell[known]] = _means(logs, family[known]) - _means(logs, cell[known])
+    return np.asarray(np.exp(shifts)[cell])

@@ -58,24 +58,25 @@ def kept_share(m: Floats, noise: Floats, r: float) -> Floats:
     return m / (m + r * noise)
 
 
-def shared_optimum(w: Floats, gains: Floats, s: LowRank, r: float) -> Floats:
-    """Maximise welfare over v >= 0 when `M = GG'`.
+def shared_optimum(w: Floats, m: LowRank, s: LowRank, r: float) -> Floats:
+    """Maximise welfare over v >= 0 when `M = diag(d) + GG'`.
 
-    With `M + rS = D + UU'`, the optimum is `v = max(0, Ut) / D` where `t = (G'w, 0) - U'v`. That t
+    With `M + rS = D + UU'`, the optimum is `v = max(0, Ut + dw) / D` where `t = (G'w, 0) - U'v`. That t
     minimises a convex, piecewise quadratic function of a few variables, so Newton's method ends as
     soon as a full step leaves the set of positive weights unchanged.
     """
-    whole = LowRank.of(factor=gains).plus(s, r)
+    whole = m.plus(s, r)
     root = np.sqrt(whole.diagonal)
     u = np.divide(whole.factor.T, root, order="C")
     target = np.zeros(len(u))
-    target[: gains.shape[1]] = w @ gains
+    target[: m.factor.shape[1]] = w @ m.factor
 
-    t, pull = np.zeros(len(u)), np.zeros(len(w))
-    active = target @ u > 0
+    own = m.diagonal * w / root
+    t, pull = np.zeros(len(u)), own.copy()
+    active = own > 0 if own.any() else target @ u > 0
     for _ in range(_NEWTON_STEPS):
         masked = u * active
-        step = np.linalg.solve(np.eye(len(u)) + masked @ u.T, target) - t
+        step = np.linalg.solve(np.eye(len(u)) + masked @ u.T, target - masked @ own) - t
         change = step @ u
         if np.array_equal(pull + change > 0, active):
             pull += change

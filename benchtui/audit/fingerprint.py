@@ -10,9 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.cost import costs
+from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.responses import scores
 from benchtui.audit.measures.welfare import judges_in_use
 from benchtui.dataset import KEY, Panel, Scores
 from benchtui.policy.file import to_dict
+from benchtui.policy.formats import FORMAT_1, as_format_1
 from benchtui.progress import report
 from benchtui.version import __version__
 
@@ -24,12 +28,25 @@ Words = NDArray[np.uint64]
 
 def fingerprint(audit: AuditContext) -> str:
     """Equal fingerprints give equal numbers, in one version of benchtui."""
-    return _digest([data_digests(audit), policy_data(audit)])
+    return _digest([data_digests(audit), _settings_that_count(audit)])
+
+
+def _settings_that_count(audit: AuditContext) -> dict[str, Any]:
+    """Gives the policy, with any later setting that changes nothing here put back as format 1 had it."""
+    settings, dataset = dict(policy_data(audit)), audit.dataset
+    if not (dataset.seed_panel or dataset.effort_panel):
+        settings["estimates"] = FORMAT_1.estimates
+    if not (costs(audit).failed.count() or noise(audit).failed.count()):
+        settings["filtered"] = FORMAT_1.filtered
+    complete = (board := scores(audit)) is None or not np.isnan(board.values.sum())
+    if complete and settings["composite"]["missing"] == "common":
+        settings["composite"] = {**settings["composite"], "missing": FORMAT_1.composite.missing}
+    return as_format_1(settings)
 
 
 def stamp(audit: AuditContext) -> dict[str, Any]:
     """Gives the keys that every JSON result starts with, and that `benchtui diff` compares first."""
-    dataset, scores = audit.dataset, audit.dataset.scores
+    dataset, board = audit.dataset, audit.dataset.scores
     return {
         "format": FORMAT,
         "name": dataset.about.name,
@@ -38,7 +55,7 @@ def stamp(audit: AuditContext) -> dict[str, Any]:
         "provenance": {
             "version": __version__,
             "items": dataset.items.height,
-            "models": len(scores.models) if scores else 0,
+            "models": len(board.models) if board else 0,
             "selected": dict(dataset.selected),
             "data": data_digests(audit),
             "policy": policy_data(audit),
@@ -58,6 +75,8 @@ def data_digests(audit: AuditContext) -> dict[str, str]:
     if raters := _rater_digests(audit):
         parts["activity rankings"] = _digest(sorted(raters.values()))
         parts["judges in use"] = _digest([raters.get(name) for name in judges_in_use(audit)])
+    if audit.policy.keys and (rescored := scores(audit)):  # These rest on the responses too.
+        parts["rescored scores"] = _digest(_scores(rescored))
     return parts
 
 
@@ -133,19 +152,19 @@ def _frame(frame: pl.DataFrame) -> str:
     return _hash(chunks())
 
 
-def _scores(scores: Scores) -> dict[str, str]:
-    rows, parts = _numbers(scores.rows), {}
-    for model, index in sorted((model, index) for index, model in enumerate(scores.models)):
+def _scores(board: Scores) -> dict[str, str]:
+    rows, parts = _numbers(board.rows), {}
+    for model, index in sorted((model, index) for index, model in enumerate(board.models)):
         report("Fingerprinting the data")
-        values = scores.values[:, index]
+        values = board.values[:, index]
         known = ~np.isnan(values)  # a model's digest does not change with the items that others have
-        own_rows = rows if known.all() else _numbers(scores.rows[known])
+        own_rows = rows if known.all() else _numbers(board.rows[known])
         # A protocol's source is often just the file's name.
-        facts = {name: fact for name, fact in scores.protocols.get(model, {}).items() if name != "source"}
-        protocol = json.dumps([facts, scores.per_item], sort_keys=True)
+        facts = {name: fact for name, fact in board.protocols.get(model, {}).items() if name != "source"}
+        protocol = json.dumps([facts, board.per_item], sort_keys=True)
         parts[f"scores of {model}"] = _hash([own_rows, _numbers(values[known]), protocol.encode()])
-    for name in sorted(scores.variants):
-        parts[f"score variant {name}"] = _digest(_scores(scores.variants[name]))
+    for name in sorted(board.variants):
+        parts[f"score variant {name}"] = _digest(_scores(board.variants[name]))
     return parts
 
 

@@ -12,7 +12,9 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.measures.cost import borrowed_prices, costs, partly_sloped, prices
 from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.panels import CHECKPOINT
 from benchtui.audit.measures.position import position_notices
+from benchtui.audit.measures.slope_tests import slope_notices
 from benchtui.audit.measures.welfare import (
     activity_scores,
     has_own_activity_scores,
@@ -20,7 +22,8 @@ from benchtui.audit.measures.welfare import (
     rankings,
     unused_judges,
 )
-from benchtui.audit.weights.imputed import imputation_r2
+from benchtui.audit.weights.imputed import absent, imputation_r2
+from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import weights
 from benchtui.notice import Notice
 from benchtui.text import counted
@@ -46,13 +49,11 @@ def data_notices(audit: AuditContext) -> list[Notice]:
         notices.append(Notice("default-prices", "the paper's prices are assumed", text))
     if partial := partly_sloped(audit):
         text = (
-            f"Slopes are missing on some axes for {counted(partial, 'item')}. There, cost is that of the "
-            "cheapest axis measured, even if it is infinite, and another axis may be cheaper."
+            f"Slopes are missing on some axes for {counted(partial, 'item')}. Their cost is that of the "
+            "cheapest kind of training that was measured, and another kind may be cheaper."
         )
-        notices.append(Notice("partial-axes", "some costs leave out an axis", text))
-    if (repeat := noise(audit).repeat) not in ("", "training seed"):
-        text = f"Sigma measures the variation from one {repeat} to another, not between training seeds."
-        notices.append(Notice("repeats", f"sigma is across {repeat} repeats", text))
+        notices.append(Notice("partial-axes", "some costs leave out a kind of training", text))
+    notices += [*slope_notices(audit), *_kind_of_noise(audit)]
     if rankings(audit) is not None and has_own_activity_scores(audit):
         scored = activity_scores(audit).drop_nulls(["auto", "aug"]).height
         text = (
@@ -68,34 +69,73 @@ def data_notices(audit: AuditContext) -> list[Notice]:
             f"add it to the judges: {options}"
         )
         notices.append(Notice("unused-judge", f"rankings by {judge} are not in use", text))
-    failed = {"sigma": noise(audit).failed.count(), "cost": costs(audit).failed.count()}
-    if listed := " and ".join(f"the {name} of {counted(n, 'item')}" for name, n in failed.items() if n):
+    return notices + _filtered(audit)
+
+
+def _kind_of_noise(audit: AuditContext) -> list[Notice]:
+    found = noise(audit)
+    if found.repeat in ("", "training seed"):
+        return []
+    text = f"Sigma measures the variation from one {found.repeat} to another, not between training seeds."
+    if found.repeat == CHECKPOINT:
         text = (
-            f"The filters set aside {listed}. These count as missing for weights and dominance; "
-            "the columns sigma_filter and cost_filter say why."
+            "Sigma is checkpoint noise: how far one run's late checkpoints scatter about their trend. "
+            "It leaves out what differs from one training run to another."
         )
-        notices.append(Notice("filtered", "some items fail a filter", text))
-    return notices
+    return [Notice("repeats", f"sigma is {found.name}", text)]
+
+
+def _filtered(audit: AuditContext) -> list[Notice]:
+    failed = {"noise": noise(audit).failed.count(), "cost": costs(audit).failed.count()}
+    if not any(failed.values()):
+        return []
+    listed = " and ".join(
+        f"the {name} of {counted(count, 'item')}" for name, count in failed.items() if count
+    )
+    weighted = (
+        "Weights still use their own estimates"
+        if audit.policy.filtered == "own"
+        else "Weights treat them as missing"
+    )
+    text = (
+        f"The filters set aside {listed}, whose scores are too high, too low or too steady to compare with "
+        f"other items'. {weighted}. The columns sigma_filter and cost_filter give each reason."
+    )
+    return [Notice("filtered", "some items are too easy, hard or steady to compare", text)]
+
+
+def lacking_line(audit: AuditContext) -> str:
+    """Says in one sentence which primitives the data lacks, and how to get them. It is empty if none."""
+    sources = {
+        "welfare": "welfare (run benchtui judge)",
+        "cost": "cost (add scores along a training run)",
+        "sigma": "noise (add scores from several seeds)",
+    }
+    lacking = [sources[name] for name in absent(audit)]
+    return f"Not in this data: {', '.join(lacking)}." if lacking else ""
 
 
 @derived
 def _unmatched_edits(audit: AuditContext) -> list[Notice]:
     notices = []
-    for key in ("excluded", "pins", "item_multipliers"):
+    for key in ("excluded", "pins", "item_multipliers", "keys"):
         if unknown := int((rows_of(audit.dataset, getattr(audit.policy, key)) < 0).sum()):
             text = f"The policy's {key} names {counted(unknown, 'item')} that the data does not have."
-            notices.append(Notice("unknown-items", f"{key}: unknown items", text))
+            notices.append(Notice("unknown-items", "the policy names unknown items", text))
     return notices
 
 
 def _imputed(audit: AuditContext, primitive: str, share: float) -> Notice:
     fits = [f"{r2:.2f} for {name}" for name, r2 in imputation_r2(audit).items() if primitive in name]
-    quality = f" (leave-one-out R squared {', '.join(fits)})" if fits else ""
-    text = (
-        f"Only {share:.1%} of the weight is on items whose {primitive} was measured. The rest is imputed "
-        f"from task means{quality}, so these weights say little about {primitive}."
+    quality = (
+        f" Tried on the measured items, such guesses reach an R squared of {', '.join(fits)}." if fits else ""
     )
-    return Notice("imputed-weight", f"{primitive} {1 - share:.0%} imputed", text)
+    word = PLAIN[primitive]
+    text = (
+        f"Only {share:.1%} of the weight is on items whose {word} was measured. For the rest it is imputed, "
+        f"that is, guessed from their task's mean, so these weights say little about {word}.{quality}"
+    )
+    return Notice("imputed-weight", f"{word} is {1 - share:.0%} imputed (guessed)", text)
 
 
 @derived
@@ -103,9 +143,7 @@ def warnings(audit: AuditContext) -> list[Notice]:
     """Lists everything that bears on the weights."""
     result = weights(audit)
     if not len(result.rows):
-        text = (
-            "No item has a primitive or a score, so none has a weight. Add a table of primitives or scores."
-        )
+        text = "No item has a score, welfare, cost or noise, so none has a weight. Add models' scores."
         return [*data_notices(audit), Notice("nothing-in-scope", "no item has a weight", text)]
     notices = [*data_notices(audit), *result.notices, *_unmatched_edits(audit)]
     shares = result.measured_share()
@@ -115,10 +153,12 @@ def warnings(audit: AuditContext) -> list[Notice]:
     effective = effective_items(result.values[result.rows])
     if effective < FEW_EFFECTIVE_SHARE * len(result.rows):
         text = (
-            f"The weights leave {effective:,.1f} effective items of {len(result.rows):,} in scope, "
-            "so a few items decide the score."
+            f"The weights are so uneven that {len(result.rows):,} items count like {effective:,.1f} equal "
+            "ones (the effective items), so a few of them decide the score."
         )
-        notices.append(Notice("few-effective", f"only {effective:,.0f} effective items", text))
+        notices.append(
+            Notice("few-effective", f"about {counted(round(effective), 'item')} decide the score", text)
+        )
     return notices + position_notices(audit, ("sigma", "log_cost", "weight"))
 
 
@@ -129,7 +169,7 @@ def dominance_notices(audit: AuditContext) -> list[Notice]:
     drivers = ("sigma", "log_cost") if "cost" in result.axes else ()
     notices = position_notices(audit, (*drivers, "dominated_by"))
     if result.estimated.any():
-        text = "With this many items, dominator counts are estimated from a sample. The frontier is exact."
+        text = "With this many items, how many beat each one is estimated from a sample. A 0 is exact."
         notices.append(Notice("estimated-counts", "counts are estimates", text))
     return notices
 

@@ -23,10 +23,16 @@ class Field:
     flag: str = ""
     #: The words that the setting may be, each with its meaning.
     choices: Mapping[Any, str] = field(default_factory=dict)
-    #: The heading that the Weights pane lists it under. With none, it is edited elsewhere.
-    section: str = ""
+    #: The Weights pane's heading and label for it, as in "Rule: risk aversion". Others are edited elsewhere.
+    listed: str = ""
+    #: What the data must have for it to matter, as named in audit/weights/relevance.py.
+    needs: str = ""
     #: A key steps it by this much, or with 0 along 1, 2, 5, 10 and so on.
     step: float = 0
+
+
+def _filter(help: str, label: str, needs: str, step: float = 0.05) -> Field:
+    return Field(help, listed=f"Filters: {label}", needs=needs, step=step)
 
 
 class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -37,13 +43,19 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         Field(
             "How items are weighted.",
             "--rule",
-            {None: "optimal, falling back where the data lacks a primitive"}
+            {None: "optimal as far as the data allows, or else macro"}
             | {name: rule.meaning for name, rule in RULES.items()},
-            "Rule",
+            "Rule: rule",
         ),
     ] = None
     risk: Annotated[
-        Positive, Field("Aversion to noise. Higher favours cheap, quiet items.", "--risk X", section="Rule")
+        Positive,
+        Field(
+            "Aversion to noise. Higher favours cheap, quiet items.",
+            "--risk X",
+            listed="Rule: risk aversion",
+            needs="cost or sigma",
+        ),
     ] = 1.0
     missing: Annotated[
         str,
@@ -51,30 +63,56 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
             "For items lacking welfare, cost or noise.",
             "--missing",
             {
-                "impute": "fill gaps from task and family means",
+                "impute": "guess a missing value from the item's task and family",
                 "drop": "weigh only the items that have all the rule needs",
                 "block": "refuse if any item lacks something",
             },
-            "Rule",
+            "Rule: missing values",
+            "gaps",
         ),
     ] = "impute"
+    estimates: Annotated[
+        str,
+        Field(
+            "How weights treat errors in cost and noise.",
+            "--estimates",
+            {"averaged": "allow for the error in each cost and noise", "plug-in": "take each as exact"},
+            "Rule: estimates",
+            "panel",
+        ),
+    ] = "averaged"
     covariance: Annotated[
         float,
         between(0, 0.99),
-        Field("Share of items' joint noise that optimal-shared uses.", section="Rule", step=0.1),
+        Field(
+            "Share of items' joint noise that optimal-shared uses.",
+            listed="Rule: noise covariance",
+            needs="seed panel and slopes",
+            step=0.1,
+        ),
     ] = 0.0
 
     mix: Annotated[
         float,
         between(0, 1),
         Field(
-            "Automation's share of welfare, against augmentation's.", "--mix X", section="Welfare", step=0.1
+            "Share of welfare from automating work, against assisting.",
+            "--mix X",
+            listed="Welfare: automation mix",
+            needs="mixed welfare",
+            step=0.1,
         ),
     ] = 0.5
     floor: Annotated[
         float,
         between(0, 5),
-        Field("Subtracted from the 1 to 5 welfare score.", "--floor X", section="Welfare", step=0.25),
+        Field(
+            "Subtracted from the 1 to 5 welfare score.",
+            "--floor X",
+            listed="Welfare: welfare floor",
+            needs="mixed welfare",
+            step=0.25,
+        ),
     ] = 1.0
     threshold: Annotated[
         float,
@@ -82,27 +120,34 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         Field(
             "Divides the welfare quadrants. It changes no weight.",
             "--threshold X",
-            section="Welfare",
+            listed="Welfare: quadrant threshold",
+            needs="framings",
             step=0.1,
         ),
     ] = 3.0
     judges: Annotated[
         tuple[str, ...],
         Field(
-            "Whose rankings give welfare: an item takes the first who ranked it.",
+            "Whose rankings give welfare, in order of preference.",
             "--judge RATER",
-            section="Scoring",
+            listed="Scoring: judges",
+            needs="judges",
         ),
     ] = ()
     top: Annotated[
-        int, between(1, 5, whole=True), Field("How many ranked activities count.", section="Scoring", step=1)
+        int,
+        between(1, 5, whole=True),
+        Field(
+            "How many ranked activities count.", listed="Scoring: top activities", needs="rankings", step=1
+        ),
     ] = 5
     rank_weights: Annotated[
         str,
         Field(
             "How ranked activities count.",
             choices={"harmonic": "the activity at rank k counts 1/k", "equal": "every rank counts the same"},
-            section="Scoring",
+            listed="Scoring: rank weights",
+            needs="rankings",
         ),
     ] = "harmonic"
     activity_scores: Annotated[
@@ -110,7 +155,8 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         Field(
             "How workers' ratings score an activity.",
             choices={"share": "by the share of its tasks rated high", "mean": "by its tasks' mean rating"},
-            section="Scoring",
+            listed="Scoring: activity scores",
+            needs="mean activity scores",
         ),
     ] = "share"
 
@@ -118,24 +164,42 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         Mapping[str, Positive], Field("Dollars per unit of effort, by axis.", "--price AXIS=USD")
     ] = {}
     anchor_min: Annotated[
-        Finite, Field("Cost is set aside below this starting score.", section="Filters", step=0.05)
+        Finite, _filter("Lowest starting score for a trusted cost.", "min anchor score", "anchor")
     ] = 0.05
     anchor_max: Annotated[
-        Finite, Field("Cost is set aside above this starting score.", section="Filters", step=0.05)
+        Finite, _filter("Highest starting score for a trusted cost.", "max anchor score", "anchor")
     ] = 0.95
     mean_min: Annotated[
-        Finite, Field("Noise and cost are set aside below this mean score.", section="Filters", step=0.05)
+        Finite, _filter("Lowest mean score for trusted noise and cost.", "min mean score", "mean score")
     ] = 0.10
     mean_max: Annotated[
-        Finite, Field("Noise and cost are set aside above this mean score.", section="Filters", step=0.05)
+        Finite, _filter("Highest mean score for trusted noise and cost.", "max mean score", "mean score")
     ] = 0.90
     variance_min: Annotated[
-        NotNegative, Field("Noise and cost are set aside below this variance.", section="Filters")
+        NotNegative, _filter("Lowest variance for trusted noise and cost.", "min variance", "sigma", 0)
     ] = 1e-6
+    filtered: Annotated[
+        str,
+        Field(
+            "What weighs an item that fails a filter.",
+            "--filtered",
+            {
+                "own": "an item that fails a filter is weighted by its own estimates",
+                "impute": "its estimates count as missing",
+            },
+            "Filters: filtered items",
+            "filtered items",
+        ),
+    ] = "own"
     adjust_position: Annotated[
         bool,
-        Field("Take the answer letter's effect out of cost and noise.", "--adjust-position", section="Rule"),
-    ] = False
+        Field(
+            "Remove the answer letter's effect where it drives cost or noise.",
+            "--adjust-position",
+            listed="Rule: adjust for position",
+            needs="position bias",
+        ),
+    ] = True
 
     pareto: Annotated[
         str,
@@ -156,8 +220,12 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     ] = {}
     pins: Annotated[Mapping[str, Mapping[str, NotNegative]], Field("Fixed weights, by task and item.")] = {}
     excluded: Annotated[Mapping[str, tuple[str, ...]], Field("Ids of items to leave out, by task.")] = {}
+    keys: Annotated[
+        Mapping[str, Mapping[str, Annotated[int, between(0, 9999, whole=True)]]],
+        Field("Corrected answers, by task and item. The first option is 0."),
+    ] = {}
     exclude_where: Annotated[
-        str, Field("Leave out the items that meet this SQL condition.", section="Filters")
+        str, Field("Leave out the items that meet this SQL condition.", listed="Edits: exclude where")
     ] = ""
 
     resample: Annotated[

@@ -13,9 +13,9 @@ from msgspec import inspect
 from benchtui.errors import InputError, suggest
 from benchtui.policy import composite
 from benchtui.policy.fields import FIELDS
+from benchtui.policy.formats import FORMAT, from_format_1
 from benchtui.policy.model import Policy
 
-FORMAT = 1
 #: Settings whose text is one of our own words, and so matches in any case.
 _WORDS = {*(name for name in FIELDS if FIELDS[name].choices), *composite.CHOICES, "direction", "baseline"}
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
@@ -60,14 +60,16 @@ def from_toml(text: str, origin: str) -> Policy:
 
 
 def from_dict(data: Mapping[str, Any], origin: str = "The policy") -> Policy:
-    """Undoes `to_dict`. Keys match in any case, and a setting that is left out has its default."""
+    """Undoes `to_dict`. Keys match in any case, and a missing setting has its format's default."""
     try:
         if not isinstance(data, Mapping):
             raise InputError("this is not a table of settings. Write each as key = value.")
-        settings = dict(data)
+        settings, version = dict(data), 1  # Format 1 did not insist on the key.
         for key in [key for key in settings if _key(key) == "format"]:
-            _check_format(_typed(settings.pop(key), inspect.IntType(), "format"))
-        return Policy(**_typed(settings, inspect.type_info(Policy), ""))
+            version = _typed(settings.pop(key), inspect.IntType(), "format")
+            _check_format(version)
+        settings = _typed(settings, inspect.type_info(Policy), "")
+        return Policy(**(from_format_1(settings) if version == 1 else settings))
     except InputError as error:
         raise InputError(f"{origin}: {error}") from error
 

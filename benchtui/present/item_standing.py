@@ -4,16 +4,15 @@ import numpy as np
 
 from benchtui.analysis.weights import kept_share
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.measures.cost import costs
+from benchtui.audit.measures.cost import cost_format, costs
 from benchtui.audit.measures.noise import noise
-from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.welfare import welfare
 from benchtui.audit.scope import excluded, groups, has_data
 from benchtui.audit.weights.imputed import filled, filled_cost_and_sigma
-from benchtui.audit.weights.rules import problem
-from benchtui.audit.weights.weights import multipliers, pins, weights
+from benchtui.audit.weights.rules import PLAIN, problem
+from benchtui.audit.weights.weights import WeightSummary, multipliers, pins, weights
 from benchtui.policy.rules import RULES
-from benchtui.text import counted, dollars
+from benchtui.text import counted, percent
 
 
 def percentiles(audit: AuditContext, row: int) -> dict[str, float | None]:
@@ -31,19 +30,21 @@ def percentiles(audit: AuditContext, row: int) -> dict[str, float | None]:
 
 
 def _inputs(audit: AuditContext, row: int, place: int) -> dict[str, str]:
-    """Words the values that went into the weight, each saying so if it is not a plain measurement."""
-    result, grouped = weights(audit), groups(audit)
-    cost, sigma = filled_cost_and_sigma(audit)
+    """Words the values that went into the weight. Each says so if it is not the plain measurement."""
+    result, (cost, sigma) = weights(audit), filled_cost_and_sigma(audit)
+    used = {"welfare": filled(audit).w[place], "cost": cost[place], "sigma": sigma[place]}
+    plain = {"welfare": used["welfare"], "cost": costs(audit).cost[row], "sigma": noise(audit).sigma[row]}
     shown = {
-        "welfare": f"{filled(audit).w[place]:.2f}",
-        "cost": dollars(cost[place]),
-        "sigma": f"{sigma[place]:.3f}",
+        "welfare": f"{used['welfare']:.2f}",
+        "cost": cost_format(audit)(used["cost"]),
+        "sigma": f"{used['sigma']:.3f}",
     }
-    adjusted = grouped.families[grouped.family[row]] in primitives(audit).adjusted
     phrases = {}
     for name in result.uses:
-        kind = "adjusted " if adjusted and name != "welfare" else ""
-        phrases[name] = f"{kind if result.measured[name][row] else 'imputed '}{name} {shown[name]}"
+        kind = (
+            "imputed " if not result.measured[name][row] else "" if used[name] == plain[name] else "adjusted "
+        )
+        phrases[name] = f"{kind}{PLAIN[name]} {shown[name]}"
     return phrases
 
 
@@ -52,33 +53,43 @@ def _by_rule(audit: AuditContext, row: int) -> str:
     if result.rule == "macro":
         task = groups(audit).task
         size = int((task[result.rows] == task[row]).sum())
+        if size == len(result.rows):
+            return RULES["uniform"].meaning
         return f"each task counts the same, and this one has {counted(size, 'item')}"
     if not result.uses:
         return RULES[result.rule].meaning
     values = filled(audit)
     place = int(np.searchsorted(values.rows, row))
     inputs = _inputs(audit, row, place)
-    if result.rule == "welfare":
+    if result.uses == ("welfare",):
         return f"it is in proportion to its {inputs['welfare']}"
     if result.rule == "precision":
         return f"it is in inverse proportion to the square of its {inputs['sigma']}"
     if result.rule == "optimal-shared":
         gains = "gains" if result.measured["cost"][row] else "imputed gains"
         if result.values[row] == 0 and multipliers(audit)[row] > 0:
-            return f"its {gains} run against the investment that serves the benchmark's welfare"
-        return (
-            f"its {gains} follow the investment that serves the benchmark's welfare, at its {inputs['sigma']}"
-        )
+            return f"its {gains} run against the training that helps the benchmark's valuable items"
+        return f"its {gains} follow the training that helps the valuable items, and it has {inputs['sigma']}"
     if result.rule != "optimal":
         return RULES[result.rule].meaning
     if values.m[place] == 0:
-        return "no axis of effort improves it, so rewarding it would only add noise"
-    of_welfare = f"its {inputs.pop('welfare')}" if "welfare" in inputs else "an equal share"
-    if not inputs:
-        return f"it is in proportion to {of_welfare}"
-    kept = kept_share(values.m[place], values.variance[place], problem(audit, False).r)
-    share = "under 1%" if kept < 0.01 else "over 99%" if kept > 0.99 else f"{kept:.0%}"
-    return f"with {' and '.join(inputs.values())}, it keeps {share} of {of_welfare}"
+        return "no kind of training improves it, so rewarding it would only add noise"
+    # Weights are rescaled afterwards, so the share that is kept means something only beside the typical one.
+    typical = 1 / (1 + audit.policy.risk)
+    ratio = kept_share(values.m[place], values.variance[place], problem(audit, False).r) / typical
+    standing = "about as much as" if 0.9 < ratio < 1.1 else "more than" if ratio > 1 else "less than"
+    peer = f" with its {inputs.pop('welfare')}" if "welfare" in inputs else ""
+    return f"at {' and '.join(inputs.values())}, it counts {standing} a typical item{peer}"
+
+
+def loss_sentence(summary: WeightSummary) -> str:
+    """Says what the model expects the weights to give up. It is empty if the data cannot tell."""
+    if summary.uniform_loss is None:
+        return ""
+    equal = f"Equal weights would give up an estimated {percent(summary.uniform_loss)} of attainable welfare"
+    if summary.loss is None:
+        return f"{equal}. These weights are the best for the estimates, so their own loss is not known."
+    return f"{equal}, and these weights {percent(summary.loss)}."
 
 
 def why_weight(audit: AuditContext, row: int) -> str:
@@ -87,9 +98,9 @@ def why_weight(audit: AuditContext, row: int) -> str:
     if excluded(audit)[row]:
         return "No weight: the policy excludes it."
     if not has_data(audit)[row]:
-        return "No weight: it has no primitive and no score."
+        return "No weight: it has no score, welfare, cost or noise."
     if np.isnan(result.values[row]):
-        lacks = " and ".join(name for name in result.uses if not result.measured[name][row])
+        lacks = " and ".join(PLAIN[name] for name in result.uses if not result.measured[name][row])
         return f"No weight: it lacks {lacks}, and the policy drops such items."
     value = result.values[row]
     weight = f"Weight {value:.2g}" if 0 < value < 0.1 else f"Weight {value:.2f}"
@@ -97,4 +108,4 @@ def why_weight(audit: AuditContext, row: int) -> str:
         return f"{weight}: pinned by the policy."
     factor = multipliers(audit)[row]
     edit = "" if factor == 1 else f"; the policy then multiplies it by {factor:g}"
-    return f"{weight} (the mean is 1): {_by_rule(audit, row)}{edit}."
+    return f"{weight} (the average is 1): {_by_rule(audit, row)}{edit}."

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
 from benchtui.policy.file import from_dict, to_dict
+from benchtui.policy.formats import FORMAT, FORMAT_1
 from benchtui.policy.model import Policy
 
 #: By setting: its new value; for a table, the entries that changed, with null for a removed one; for
-#: `excluded`, per task, the ids to "add" and to "remove".
+#: `excluded`, per task, the ids to "add" and to "remove". Format 2 adds the key "format".
 Patch = dict[str, Any]
 
 
@@ -30,7 +32,7 @@ def patch_between(before: Policy, after: Policy) -> Patch:
             patch[name] = to_dict(Policy(composite=new)).get(name, {})
         else:
             patch[name] = _entries_between(old, new) if isinstance(new, Mapping) else new
-    return patch
+    return {"format": FORMAT, **patch} if patch else {}
 
 
 def _ids_between(old: tuple[str, ...], new: tuple[str, ...]) -> dict[str, list[str]]:
@@ -54,7 +56,7 @@ def patched(policy: Policy, patch: Patch) -> Policy:
             changes[name] = ids = dict(policy.excluded)
             for task, lists in change.items():
                 ids[task] = tuple(set(ids.get(task, ())).difference(lists["remove"]).union(lists["add"]))
-        else:
+        elif name != "format":
             changes[name] = _value(name, getattr(policy, name), change)
     return policy.replace(**changes) if changes else policy
 
@@ -86,7 +88,9 @@ class PolicyLog:
         self._after: dict[int, Policy] = {}  # so that an undo replays only the edits that follow it
 
     def replay(self, first: int, undone: Collection[int]) -> None:
-        policy = Policy()
+        # Edits name only what changed, so they start from the defaults that the first was made against.
+        began_in_format_1 = any("format" not in patch for patch in islice(self.patches.values(), 1))
+        policy = FORMAT_1 if began_in_format_1 else Policy()
         for edit, patch in self.patches.items():
             if edit >= first:
                 self._after[edit] = policy if edit in undone else patched_if_valid(policy, patch)

@@ -36,20 +36,21 @@ def test_the_diagonal_rule_is_the_dense_solve(problem):
 @given(problems())
 def test_shared_optimum_meets_the_optimality_conditions(problem):
     w, gains, s, r = problem
-    v, m = shared_optimum(w, gains, s, r), gains @ gains.T
+    v, m = shared_optimum(w, LowRank.of(factor=gains), s, r), gains @ gains.T
     gradient, tolerance = m @ w - (m + r * dense(s)) @ v, 1e-7 * np.abs(m @ w).max()
     assert (v >= 0).all()
     assert (gradient <= tolerance).all()
     assert (np.abs(gradient[v > 0]) <= tolerance).all()
 
 
-@given(problems())
-def test_shared_optimum_is_the_dense_constrained_solve(problem):
+@given(problems(), st.sampled_from([0, 0.01, 1]))
+def test_shared_optimum_is_the_dense_constrained_solve(problem, share):
     w, gains, s, r = problem
-    m = gains @ gains.T / r
+    moved = LowRank(share * (gains**2).sum(axis=1), gains)
+    m = dense(moved) / r
     root = np.linalg.cholesky(m + dense(s))
     expected, _ = nnls(root.T, np.linalg.solve(root, m @ w), maxiter=10_000)
-    np.testing.assert_allclose(shared_optimum(w, gains, s, r), expected, rtol=1e-4, atol=1e-6)
+    np.testing.assert_allclose(shared_optimum(w, moved, s, r), expected, rtol=1e-4, atol=1e-6)
 
 
 @given(problems())

@@ -11,10 +11,18 @@ from benchtui.audit.items.queues import queue
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.position import position_effects
 from benchtui.audit.measures.rank_intervals import cost_intervals
+from benchtui.audit.measures.slope_tests import random_sign_shares
 from benchtui.audit.measures.welfare import loading_mass
 from benchtui.audit.warnings import warnings
 from benchtui.audit.weights.imputed import imputation_r2
 from benchtui.audit.weights.weights import weight_summary
+from benchtui.policy.formats import FORMAT_1
+
+
+@pytest.fixture(scope="module")
+def olmes(olmes):
+    """The reference values hold under a policy of format 1."""
+    return olmes.with_policy(FORMAT_1)
 
 
 def one(audit, task, item):
@@ -119,7 +127,29 @@ def test_weights_on_measured_items(olmes, changes, effective, zeros, largest, ke
     assert top["weight"] == approx(largest, abs=1e-4)
     assert key in (None, (top["task"], top["item"]))
     assert f"{summary.uniform_loss:.2%}" == uniform_loss
-    assert summary.loss == approx(0, abs=1e-9)
+    assert summary.loss is None
+
+
+def test_the_default_policy_takes_the_answer_letter_out_of_the_weights(olmes):
+    def by_letter(audit):
+        return (
+            audit.items("family = 'mmlu'")
+            .group_by("answer")
+            .agg(pl.col("weight").mean())
+            .sort("answer")["weight"]
+        )
+
+    default = olmes.with_policy(benchtui.Policy())
+    assert by_letter(olmes).round(2).gather([0, 3]).to_list() == [0.46, 1.74]
+    assert by_letter(default).is_between(0.9, 1.1).all()
+    assert any(
+        "adjusted for answer position" in text and "noise 82.1%" in text for text in default.warnings()
+    )
+    assert counts(default, "cheapest_axis") == counts(olmes, "cheapest_axis")
+
+
+def test_random_signs_give_much_the_same_cheapest_axes(olmes):
+    assert random_sign_shares(olmes) == approx({"SFT": 0.55, "RL": 0.27, "PT": 0.18}, abs=0.005)
 
 
 def test_default_weights(olmes):
@@ -138,7 +168,7 @@ def test_concentrated_rules_warn(olmes, rule):
 
 def test_text_changes_no_number(olmes, olmes_sources):
     columns = ["task", "item", "welfare", "cost", "sigma", "dominated_by", "weight", "imputed"]
-    without = benchtui.load(olmes_sources[0], olmes_sources[2])
+    without = benchtui.load(olmes_sources[0], olmes_sources[2], policy=FORMAT_1)
     assert without.items("weight IS NOT NULL")[columns].equals(olmes.items("weight IS NOT NULL")[columns])
 
 

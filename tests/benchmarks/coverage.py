@@ -1,44 +1,138 @@
-"""How often the 95% intervals hold the simulator's true values: `python -m tests.benchmarks.coverage`."""
+"""Prints the figures of "Uncertainty" in docs/method/primitives.md: `python -m tests.benchmarks.coverage`."""
 
+from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+import numpy as np
 import polars as pl
-from scipy.stats import t
 
 import benchtui
-from benchtui.sources.simulate import EFFORTS, PRICES, Simulation, simulate
+from benchtui.analysis.cost import fit_lines
+from benchtui.analysis.noise import pool_variance
+from benchtui.analysis.weights import LowRank, kept_share, variance, welfare_loss
+from benchtui.audit.measures.cost import costs, prices
+from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.rank_intervals import cost_intervals, sigma_intervals
+from benchtui.audit.measures.uncertainty import moderated_variance
+from benchtui.audit.weights.intervals import weight_intervals
+from benchtui.audit.weights.rules import problem
+from benchtui.audit.weights.weights import weights
+from benchtui.dataset import Panel
+from tests.audit.measures.panel_worlds import Design, coverage, world
 
-DESIGNS = ((4, 3), (5, 4), (8, 10))  # seeds by checkpoints
-ITEMS, WORLDS = 2000, 5
+RUNS = Path(__file__).parents[3] / "shared/data/training-runs"
+ITEMS, WORLDS = 2000, 3
+DESIGNS = {
+    "4, 3, 3": Design(4, 3, 3),
+    "8, 10, 6": Design(8, 10, 6),
+    "8, 10, 6; correlated": Design(8, 10, 6, correlation=0.7),
+    "5, 4, 6; ragged": Design(5, 4, 6, missing=0.3),
+    "10, 1, 20; 0/1": Design(10, 1, 20, binary=True),
+    "5, 4, 20; all three": Design(5, 4, 20, correlation=0.7, binary=True, missing=0.3),
+}
 
 
-def rank_covered(table, primitive, truth):
-    ranked = table.filter(pl.col(f"{primitive}_rank_lo").is_not_null())
-    overlaps = (truth.rank("min") <= pl.col(f"{primitive}_rank_hi")) & (
-        truth.rank("max") >= pl.col(f"{primitive}_rank_lo")
+def print_table(header, rows):
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for label, shares in rows.items():
+        print(f"| {label} | {' | '.join(f'{share:.1%}' for share in shares)} |")
+    print()
+
+
+def covered(design, seed):
+    audit, sigma, gains = world(design, ITEMS, seed)
+    best = gains.max(axis=1, initial=0)
+    true_weights = kept_share(best**2, sigma**2, problem(audit, False).r)
+    true_weights /= true_weights.mean()
+    low, high = weight_intervals(audit)
+    return (
+        coverage(cost_intervals(audit), -best),
+        coverage(sigma_intervals(audit), sigma),
+        np.mean(((low <= true_weights) & (true_weights <= high))[~np.isnan(low)]),
     )
-    return ranked.select(overlaps.mean()).item()
 
 
-def measure(plan):
-    with TemporaryDirectory() as folder:
-        simulate(Path(folder), plan)
-        truth = pl.read_parquet(f"{folder}/raw/truth.parquet").cast({"item": pl.String})
-        table = benchtui.load(f"{folder}/raw").items().join(truth, on=["task", "item"])
-    critical = t.ppf(0.975, EFFORTS.shape[1] - 2)
-    held = [
-        (pl.col(f"beta_{a}") - pl.col(f"true_beta_{a}")).abs() < critical * pl.col(f"se_{a}") for a in PRICES
-    ]
-    best_gain = pl.max_horizontal(0, *(pl.col(f"true_beta_{axis}") / price for axis, price in PRICES.items()))
-    return {
-        "design": f"{plan.seeds} seeds by {plan.checkpoints} checkpoints",
-        "slope": table.select(pl.mean_horizontal(held).mean()).item(),
-        "cost rank": rank_covered(table, "cost", -best_gain),
-        "sigma rank": rank_covered(table, "sigma", pl.col("true_sigma")),
+def losses(audit, m, true_variance):
+    """Gives the true welfare loss of each treatment of filtered items, averaged and then plug-in."""
+    design = problem(audit, False)
+    best = design.w * kept_share(m, true_variance, design.r)
+    set_aside = costs(audit).failed.is_not_null().to_numpy()
+    for estimates in ("averaged", "plug-in"):
+        own, imputed = (
+            weights(audit.with_policy(estimates=estimates, filtered=way)).values for way in ("own", "impute")
+        )
+        for v in (own, imputed, np.where(set_aside, 0, imputed)):
+            yield welfare_loss(v, best, design.w, LowRank.of(m), LowRank.of(true_variance), design.r)
+
+
+def held_out_losses(example, used):
+    """Weighs the example by two of its SFT seeds, and takes the other three as the truth."""
+    dataset, items = example.dataset, example.dataset.items.height
+    seeds = dataset.seed_panel.frame.collect()
+    untrained = dataset.effort_panel.frame.filter(axis="sft", effort=0).collect()
+    is_used = pl.col("seed").cast(pl.String).is_in(used)
+
+    def curves(part):
+        effort = pl.col("checkpoint").cast(pl.String).cast(pl.Float64)
+        axis = pl.lit("sft", untrained.schema["axis"])
+        return pl.concat([untrained, part.select("row", axis=axis, effort=effort, score="score")])
+
+    seen, unseen = seeds.filter(is_used), seeds.filter(~is_used)
+    audit = benchtui.Audit(
+        replace(dataset, seed_panel=Panel(seen.lazy()), effort_panel=Panel(curves(seen).lazy()))
+    )
+    row, _, effort, score = (column.to_physical().to_numpy() for column in curves(unseen))
+    gain = fit_lines([(row, effort, score)], items, 1).slope[:, 0] / prices(audit)["sft"]
+    arrays = (unseen[name].to_physical().to_numpy() for name in ("row", "checkpoint", "score"))
+    sigma = pool_variance([tuple(arrays)], items, unseen["checkpoint"].n_unique()).sigma
+    return list(losses(audit, np.maximum(gain, 0) ** 2, variance(sigma)))
+
+
+def simulated_losses(seed):
+    audit, sigma, gains = world(Design(), ITEMS, seed)
+    return list(losses(audit, gains.max(axis=1, initial=0) ** 2, sigma**2))
+
+
+def bert():
+    """Sets sigma from ten seeds against that from a hundred others, on MNLI."""
+    audit = benchtui.load(RUNS / "bert-seeds.parquet", map={"score": "score"})
+    counts = pl.read_parquet(RUNS / "bert-100-seeds.parquet").select(
+        "task", item=pl.col("doc_id").cast(pl.String), rate=pl.col("correct_of_100_seeds") / 100
+    )
+    both = audit.dataset.items.with_row_index().join(counts, on=["task", "item"])
+    rows, rate = both["index"].to_numpy(), both["rate"].to_numpy()
+    truth = rate * (1 - rate) * 100 / 99
+    for name, estimate in (
+        ("raw", noise(audit).sigma ** 2),
+        ("moderated", moderated_variance(audit).variance),
+    ):
+        error, flat = np.sqrt(np.mean((estimate[rows] - truth) ** 2)), noise(audit).sigma[rows] == 0
+        print(
+            f"BERT, {name} variance: root mean squared error {error:.4f}; where all ten seeds agree it "
+            f"averages {estimate[rows][flat].mean():.4f}, against {truth[flat].mean():.4f} in the hundred."
+        )
+
+
+def main():
+    by_design = {
+        label: np.mean([covered(design, n) for n in range(WORLDS)], axis=0)
+        for label, design in DESIGNS.items()
     }
+    print_table(("Seeds, checkpoints, efforts", "Cost rank", "Sigma rank", "Weight"), by_design)
+    example = benchtui.load()
+    held_out = np.mean([held_out_losses(example, pair) for pair in combinations("01234", 2)], axis=0)
+    simulated = np.mean([simulated_losses(n) for n in range(WORLDS)], axis=0)
+    rows = {
+        "The example": held_out[:3],
+        "The example, plug-in": held_out[3:],
+        "Simulated": simulated[:3],
+        "Simulated, plug-in": simulated[3:],
+    }
+    print_table(("Welfare loss", "Own", "Imputed", "No weight"), rows)
+    if RUNS.exists():
+        bert()
 
 
 if __name__ == "__main__":
-    plans = [Simulation(ITEMS, 0, world, *design) for design in DESIGNS for world in range(WORLDS)]
-    print(pl.DataFrame([measure(plan) for plan in plans]).group_by("design", maintain_order=True).mean())
+    main()

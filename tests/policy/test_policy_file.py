@@ -9,7 +9,8 @@ from benchtui import InputError, Policy
 from benchtui.policy.changes import describe_change, differences
 from benchtui.policy.composite import Composite
 from benchtui.policy.file import from_dict, from_toml, to_dict, to_toml
-from benchtui.store.policy_edits import patch_between, patched
+from benchtui.policy.formats import FORMAT_1
+from benchtui.store.policy_edits import PolicyLog, patch_between, patched
 from benchtui.store.policy_files import read_policy, write_policy
 
 FILE = Path(__file__).parent / "format-1.toml"
@@ -21,6 +22,8 @@ POLICY = Policy(
     judges=("ana", "judge"),
     top=3,
     adjust_position=True,
+    estimates="plug-in",
+    filtered="impute",
     pareto="cost-noise",
     exclude_where="family = 'old'",
     resample="task",
@@ -32,6 +35,7 @@ POLICY = Policy(
     excluded={"algebra": ("3", "007")},
     composite=Composite(
         aggregate="geometric",
+        missing="no-rank",
         baseline="chance",
         components={"algebra": {"weight": 2}},
         gates={"floor": {"component": "algebra", "at_least": 0.4}},
@@ -48,12 +52,13 @@ def test_format_1_reads_however_it_was_saved(tmp_path, encoding, end):
 
 def test_a_written_policy_reads_back(tmp_path):
     write_policy(tmp_path / "p.toml", POLICY)
-    assert (tmp_path / "p.toml").read_text("utf-8").startswith("format = 1\n")
+    assert (tmp_path / "p.toml").read_text("utf-8").startswith("format = 2\n")
     assert read_policy(tmp_path / "p.toml") == POLICY == from_dict(json.loads(json.dumps(to_dict(POLICY))))
 
 
 def test_it_reads_as_people_type_it():
     text = """
+    Format = "2"
     Rule = "Optimal_Shared"
     RISK = "2"
     Adjust-Position = "yes"
@@ -77,7 +82,7 @@ def test_it_reads_as_people_type_it():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format = 2\nnew_setting = 1", "format 2.*Upgrade"),
+        ("format = 3\nnew_setting = 1", "format 3.*Upgrade"),
         ("", "is empty"),
         ("risk =\xa02", "no-break space"),
         ("rsik = 2", "'rsik'. Did you mean 'risk'"),
@@ -94,6 +99,7 @@ def test_it_reads_as_people_type_it():
         ('rule = "best"', "rule cannot be 'best'. Choose from uniform"),
         ("rule = macro", "not valid TOML.*line 1.*`rule = macro`"),
         ("mix = 0,5", "not valid TOML"),
+        ("[keys.a]\n1 = -1", "keys.a.1 cannot be -1. Give a whole number from 0"),
         ("prices = 3", "prices must be a table"),
         ("[excluded]\na = [1.10]", "excluded.a cannot be.*in quotes"),
         ("[pins.a]\n1.5 = 2", "pins.a.1 cannot be.*has a dot"),
@@ -105,6 +111,32 @@ def test_it_reads_as_people_type_it():
 def test_a_wrong_policy_names_the_file_the_key_and_the_remedy(text, message):
     with pytest.raises(InputError, match=f"^p.toml.*{message}"):
         from_toml(text, "p.toml")
+
+
+@pytest.mark.parametrize("text", ["format = 1\nrisk = 2", "risk = 2"])
+def test_format_1_keeps_its_own_defaults(text):
+    policy = from_toml(text, "p.toml")
+    assert (policy.adjust_position, policy.estimates, policy.filtered) == (False, "plug-in", "impute")
+    assert policy.composite.missing == "no-rank"
+    assert from_toml(to_toml(policy), "p.toml") == policy
+    assert from_toml("format = 2\nrisk = 2", "p.toml") == Policy(risk=2)
+
+
+def test_a_log_starts_from_the_defaults_of_its_first_edit():
+    old, new = PolicyLog(), PolicyLog()
+    new.patches = {1: patch_between(Policy(), Policy(risk=2))}
+    old.patches = {1: {"risk": 2.0}, 2: patch_between(FORMAT_1, FORMAT_1.replace(estimates="averaged"))}
+    for log in (old, new):
+        log.replay(1, ())
+    assert (old.current, new.current) == (FORMAT_1.replace(risk=2, estimates="averaged"), Policy(risk=2))
+    old.replay(1, {1, 2})
+    assert old.current == FORMAT_1
+
+
+def test_a_corrected_key_can_be_taken_back():
+    corrected = Policy().with_key("t", "1", 0).with_key("t", "2", 3)
+    assert corrected.keys == {"t": {"1": 0, "2": 3}}
+    assert corrected.with_key("t", "1", None).with_key("t", "2", None) == Policy()
 
 
 def test_differences_go_entry_by_entry():
@@ -123,6 +155,7 @@ POLICIES = st.builds(
     mix=st.floats(0, 1),
     judges=st.lists(NAMES, max_size=2),
     task_multipliers=FACTORS,
+    keys=st.dictionaries(NAMES, st.dictionaries(NAMES, st.integers(0, 3), max_size=2), max_size=2),
     pins=st.dictionaries(NAMES, FACTORS, max_size=2),
     excluded=st.dictionaries(NAMES, st.lists(NAMES, max_size=3), max_size=2),
     composite=st.sampled_from([Composite(), POLICY.composite]),

@@ -5,13 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from benchtui.analysis.cost import PAPER_PRICES, axis_costs, cheapest, confidence_band, fit_lines
+from benchtui.analysis.cost import PAPER_PRICES, Lines, axis_costs, cheapest, confidence_band, fit_lines
+from benchtui.analysis.slope_tests import LEVEL, positive_slope_p
 from benchtui.audit.arrays import column, first_failure, labels, prefer
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
 from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.panels import CHECKPOINT
 from benchtui.dataset import Floats, Mask
 from benchtui.errors import InputError, suggest
+from benchtui.text import dollars
+
+UNSURE_COST = "? marks a cost that may be noise: the rise behind it cannot be told from zero."
+_SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class Slopes:
     se: Floats  # NaN from a summary
     fitted: Mask  # the slope was fitted to a raw panel
     anchor: Floats
+    lines: Lines | None = None  # of the raw panel
 
 
 @dataclass(frozen=True)
@@ -58,17 +65,26 @@ def slopes(audit: AuditContext) -> Slopes:
         )
         for batch in panels.batches(panel, "Fitting slopes", axis=axes)
     )
-    lines = fit_lines(arrays, items * len(axes))
-    fitted = lines.slope.reshape(shape)
-    with np.errstate(invalid="ignore"):
-        lowest = lines.lowest_sum.reshape(shape).sum(axis=1) / lines.lowest_count.reshape(shape).sum(axis=1)
-    errors = lines.slope_error.reshape(shape)
-    return Slopes(axes, prefer(fitted, beta), errors, ~np.isnan(fitted), prefer(anchor, lowest))
+    lines = fit_lines(arrays, *shape)
+    # A run starts untrained, so its first score says nothing of the room that an item has.
+    observed_anchor = lines.mean_score() if panel.repeat == CHECKPOINT else lines.starting_score()
+    slope, fitted = prefer(lines.slope, beta), ~np.isnan(lines.slope)
+    return Slopes(axes, slope, lines.slope_error(), fitted, prefer(anchor, observed_anchor), lines)
+
+
+@derived
+def slope_p(audit: AuditContext) -> Floats:
+    """Gives the one-sided p-value of each slope as (items, axes). It is NaN without a standard error."""
+    fit = slopes(audit)
+    return fit.se if fit.lines is None else positive_slope_p(fit.beta, fit.se, fit.lines.points - 2)
 
 
 @derived
 def prices(audit: AuditContext) -> dict[str, float]:
-    """Gives dollars per unit of effort, by axis: the policy's, else the source's, else the paper's."""
+    """Gives dollars per unit of effort, by axis: the policy's, else the source's, else the paper's.
+
+    A lone axis needs no price. It gets 1, which leaves costs in its own units.
+    """
     axes, asked = slopes(audit).axes, audit.policy.prices
     if asked and not axes:
         raise InputError(
@@ -77,20 +93,52 @@ def prices(audit: AuditContext) -> dict[str, float]:
         )
     for axis in asked.keys() - set(axes):
         raise InputError(f"There is a price for {axis!r}, which is not an axis here. {suggest(axis, axes)}")
-    known = {**PAPER_PRICES, **audit.dataset.about.prices, **asked}
-    if unpriced := [axis for axis in axes if axis not in known]:
+    known = _known_prices(audit)
+    if len(axes) > 1 and (unpriced := [axis for axis in axes if axis not in known]):
         options = " ".join(f"--price {axis}=USD" for axis in unpriced)
         raise InputError(
             f"No price is known for the effort axis {', '.join(map(repr, unpriced))}, so its cost cannot be "
-            f"computed. Give dollars per unit of effort: {options}"
+            f"compared with the others'. Give dollars per unit of effort: {options}"
         )
-    return {axis: known[axis] for axis in axes}
+    return {axis: known.get(axis, 1.0) for axis in axes}
+
+
+def _known_prices(audit: AuditContext) -> dict[str, float]:
+    return {**PAPER_PRICES, **audit.dataset.about.prices, **audit.policy.prices}
+
+
+@dataclass(frozen=True)
+class CostFormat:
+    """Writes costs the same way in every front end."""
+
+    #: This is "dollars", or the unit of effort where there is no price.
+    unit: str = "dollars"
+
+    def __call__(self, cost: float | None, p: float | None = None) -> str:
+        """Given the item's `cost_p`, it marks a cost that may be noise. `UNSURE_COST` explains the mark."""
+        if cost is None or not np.isfinite(cost):
+            return dollars(cost)
+        amount = dollars(cost) if self.unit == "dollars" else f"{_rounded(cost)} {self.unit}"
+        return f"{amount}?" if p is not None and p > LEVEL else amount
+
+
+def _rounded(amount: float) -> str:
+    amount = float(f"{amount:.3g}")
+    size, suffix = next(((size, end) for size, end in _SUFFIXES if amount >= size), (1, ""))
+    return f"{amount / size:g}{suffix}" if amount < 1e15 else f"{amount:.1e}"
+
+
+def cost_format(audit: AuditContext) -> CostFormat:
+    axes = slopes(audit).axes
+    if len(axes) != 1 or axes[0] in _known_prices(audit):
+        return CostFormat()
+    return CostFormat(audit.dataset.about.effort_units.get(axes[0], f"units of {axes[0]}"))
 
 
 def borrowed_prices(audit: AuditContext) -> list[str]:
     """Lists the axes that fall back on the paper's price, which may not suit their units."""
     given = {*audit.dataset.about.prices, *audit.policy.prices}
-    return [axis for axis in slopes(audit).axes if axis not in given]
+    return [axis for axis in slopes(audit).axes if axis in PAPER_PRICES and axis not in given]
 
 
 def gains(audit: AuditContext, rows: int | slice = slice(None)) -> Floats:
@@ -124,12 +172,13 @@ def partly_sloped(audit: AuditContext) -> int:
 
 @dataclass(frozen=True)
 class Curve:
-    """Score against dollars on one axis, as far as the source holds it."""
+    """Score against spending on one axis, in the unit of `cost_format`, as far as the source holds it."""
 
     axis: str
     price: float
     gain: float  # score per dollar
     cost: float
+    p: float  # of a rise on this axis, times the number of axes tested
     #: The rest is empty when the source has only a slope. The band is NaN with under three points.
     dollars: Floats
     scores: Floats
@@ -144,16 +193,17 @@ def effort_curves(audit: AuditContext, row: int) -> list[Curve]:
     """Gives one curve for each axis on which the item has a slope."""
     fit, priced, panel = slopes(audit), costs(audit), audit.dataset.effort_panel
     points = panel.frame.filter(pl.col("row") == row).collect(engine="streaming") if panel else None
-    curves = []
+    curves, each_p = [], slope_p(audit)[row]
     for index, (axis, price) in enumerate(prices(audit).items()):
         if np.isnan(fit.beta[row, index]):
             continue
-        dollars = scores = grid = line = low = high = np.empty(0)
+        spent = scores = grid = line = low = high = np.empty(0)
         if points is not None and fit.fitted[row, index]:
             on_axis = points.filter(pl.col("axis").cast(pl.String) == axis).sort("effort")
-            dollars, scores = on_axis["effort"].to_numpy() * price, on_axis["score"].to_numpy()
-            grid = np.linspace(dollars[0], dollars[-1], 60)
-            line, low, high = confidence_band(dollars, scores, grid)
+            spent, scores = on_axis["effort"].to_numpy() * price, on_axis["score"].to_numpy()
+            grid = np.linspace(spent[0], spent[-1], 60)
+            line, low, high = confidence_band(spent, scores, grid)
         gain, cost = float(gains(audit, row)[index]), float(priced.by_axis[row, index])
-        curves.append(Curve(axis, price, gain, cost, dollars, scores, grid, line, low, high))
+        p = float(np.minimum(each_p[index] * np.count_nonzero(~np.isnan(each_p)), 1))
+        curves.append(Curve(axis, price, gain, cost, p, spent, scores, grid, line, low, high))
     return curves

@@ -1,15 +1,25 @@
-"""Each item's seed variance, from a raw panel where there is one and else from a summary."""
+"""Each item's noise: from a seed panel, else from a summary, else about the trend of one training run."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from benchtui.analysis.cost import fit_lines
 from benchtui.analysis.noise import Pooled, pool_variance, residual_factor, standardise
 from benchtui.audit.arrays import column, first_failure, prefer
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
-from benchtui.dataset import Floats, Rows
+from benchtui.audit.measures.panels import CHECKPOINT, SAMPLE
+from benchtui.dataset import Floats, Mask, Rows
+
+LEAST_LATE = 4  # A run's late checkpoints are the later half, and at least this many.
+_NAMES = {
+    "": "noise",
+    "training seed": "seed noise",
+    CHECKPOINT: "checkpoint noise",
+    SAMPLE: "sampling noise",
+}
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,11 @@ class Noise:
     floor: float | None
     #: What varies between the repeats, such as "training seed" or "epoch". Empty if no source says.
     repeat: str
+
+    @property
+    def name(self) -> str:
+        """Says what kind of noise sigma is, such as "checkpoint noise"."""
+        return _NAMES.get(self.repeat, f"noise across {self.repeat}s")
 
 
 @derived
@@ -47,21 +62,49 @@ def pooled(audit: AuditContext) -> Pooled | None:
 
 
 @derived
+def observed_noise(audit: AuditContext) -> Pooled | None:
+    """Gives the noise that raw scores show. One run's checkpoints are used only if nothing else has any."""
+    dataset, run = audit.dataset, audit.dataset.effort_panel
+    if (
+        dataset.seed_panel
+        or not run
+        or run.repeat != CHECKPOINT
+        or not np.isnan(column(dataset, "sigma")).all()
+    ):
+        return pooled(audit)
+    from_last = pl.col("effort").rank("dense", descending=True).over("row")
+    most = pl.max_horizontal(LEAST_LATE, (pl.col("effort").n_unique().over("row") + 1) // 2)
+    late = run.frame.filter(from_last <= most).collect()
+    arrays = panels.codes(late, "row"), late["effort"].to_numpy(), late["score"].to_numpy()
+    lines = fit_lines([arrays], dataset.items.height, 1)
+    sigma, fitted = (
+        np.sqrt(lines.variance[:, 0]),
+        np.full(dataset.items.height, 2),
+    )  # A line has two parameters.
+    binary = late["score"].is_in([0.0, 1.0]).all()
+    return Pooled(sigma, lines.mean_score(), lines.points[:, 0], fitted, False, binary)
+
+
+def too_quiet(audit: AuditContext, sigma: Floats) -> Mask:
+    return sigma**2 < audit.policy.variance_min * (1 - 1e-12)  # A variance on the boundary passes.
+
+
+@derived
 def noise(audit: AuditContext) -> Noise:
     dataset, policy = audit.dataset, audit.policy
     sigma, mean = column(dataset, "sigma"), column(dataset, "mean_score")
     checkpoints = dataset.about.checkpoints
     repeat = "training seed" if checkpoints else ""
-    if dataset.seed_panel and (panel := pooled(audit)):
+    if panel := observed_noise(audit):
         mean = np.where(np.isnan(panel.sigma), prefer(mean, panel.mean), panel.mean)
         sigma = prefer(panel.sigma, sigma)
         checkpoints = int(panel.checkpoints.max()) if panel.probabilities else None
-        repeat = dataset.seed_panel.repeat
+        repeat = dataset.seed_panel.repeat if dataset.seed_panel else CHECKPOINT
     rounded = np.where(np.isnan(sigma), np.nan, np.round(mean, 12))  # a mean on the boundary passes
     tests = {
         f"mean score below {policy.mean_min:g}": rounded < policy.mean_min,
         f"mean score above {policy.mean_max:g}": rounded > policy.mean_max,
-        f"variance below {policy.variance_min:g}": sigma**2 < policy.variance_min * (1 - 1e-12),
+        f"variance below {policy.variance_min:g}": too_quiet(audit, sigma),
     }
     floor = checkpoints**-0.5 if checkpoints else None
     return Noise(sigma, mean, standardise(sigma, mean), first_failure(tests, len(sigma)), floor, repeat)

@@ -9,6 +9,7 @@ from benchtui import progress
 from benchtui.dataset import Panel, Rows
 from benchtui.errors import InputError
 
+CHECKPOINT, SAMPLE = "checkpoint", "sample"
 BATCH_ROWS = 1_000_000
 MOST_CELLS = 500_000_000
 
@@ -34,6 +35,16 @@ def batches(panel: Panel, label: str, **coded: tuple[str, ...]) -> Iterator[pl.D
         progress.report(label, done)
         done += batch.height
         yield batch
+
+
+def of_rows(panel: Panel, rows: Rows) -> pl.DataFrame:
+    wanted = pl.Series(rows, dtype=pl.UInt32).implode()
+    return panel.frame.filter(pl.col("row").is_in(wanted)).collect(engine="streaming")
+
+
+def spaced(rows: Rows, most: int) -> Rows:
+    """Thins rows evenly, down to at most so many."""
+    return rows[:: max(-(-len(rows) // most), 1)]
 
 
 def codes(batch: pl.DataFrame, name: str) -> Rows:

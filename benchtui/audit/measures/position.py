@@ -8,13 +8,15 @@ import numpy as np
 from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
-from benchtui.audit.measures.primitives import position_cells, position_shares, primitives
+from benchtui.audit.measures.primitives import position_bias, position_cells, position_shares, primitives
 from benchtui.audit.scope import groups
 from benchtui.audit.weights.weights import weights
 from benchtui.dataset import Floats
 from benchtui.notice import Notice
+from benchtui.text import listed
 
-QUANTITIES = ("sigma", "log_cost", "weight", "dominated_by")
+_WORDS = {"sigma": "noise", "log_cost": "cost", "weight": "weight", "dominated_by": "dominance"}
+QUANTITIES = tuple(_WORDS)
 
 
 @dataclass(frozen=True)
@@ -67,27 +69,36 @@ def position_effects(audit: AuditContext, quantities: Iterable[str] = QUANTITIES
     return effects
 
 
+def _explained(effects: Iterable[PositionEffect]) -> str:
+    """Lists the warned effects, as in "mmlu (noise 82.1%, cost 41.4%)"."""
+    by_family: dict[str, list[str]] = {}
+    for effect in sorted(effects, key=lambda effect: -effect.items):
+        if effect.warned:
+            by_family.setdefault(effect.family, []).append(f"{_WORDS[effect.quantity]} {effect.share:.1%}")
+    return listed([f"{family} ({', '.join(shares)})" for family, shares in by_family.items()], 6)
+
+
+@derived
+def _before_adjustment(audit: AuditContext) -> str:
+    return _explained(_of_primitives(audit.varied(adjust_position=False)))
+
+
 def position_notices(audit: AuditContext, quantities: Iterable[str] = QUANTITIES) -> list[Notice]:
-    notices = []
-    if adjusted := primitives(audit).adjusted:
+    notices, effects = [], position_effects(audit, quantities)
+    if primitives(audit).adjusted:
         text = (
-            f"Cost and sigma are adjusted for answer position in {', '.join(adjusted)}: weights and "
-            "dominance use the adjusted values, which are estimates."
+            "Cost and noise are adjusted for answer position, because the right answer's letter explains "
+            f"much of their variance in {_before_adjustment(audit)}. Weights and dominance use the adjusted "
+            "values, which are estimates. To turn this off, use --no-adjust-position."
         )
         notices.append(Notice("position-adjusted", "adjusted for answer position", text))
-    by_family: dict[str, list[str]] = {}
-    for effect in sorted(position_effects(audit, quantities), key=lambda effect: -effect.items):
-        if effect.warned:
-            share = f"{effect.quantity.replace('log_', 'log ')} {effect.share:.1%}"
-            by_family.setdefault(effect.family, []).append(share)
-    if by_family:
-        listed = "; ".join(f"{family} ({', '.join(shares)})" for family, shares in by_family.items())
+    if explained := _explained(effects):
         remedy = (
-            "" if audit.policy.adjust_position else " The position adjustment removes the means by position."
+            " The setting adjust_position takes this out." if position_bias(audit) and not notices else ""
         )
         text = (
-            f"Answer position: the gold answer's position explains much of the variance in {listed}. "
+            f"Answer position: the right answer's letter explains much of the variance in {explained}. "
             f"Weighting or triaging by these numbers partly sorts items by answer letter.{remedy}"
         )
-        notices.append(Notice("answer-position", "answer position drives cost or sigma", text))
+        notices.append(Notice("answer-position", "answer position drives these numbers", text))
     return notices

@@ -1,13 +1,13 @@
-"""Cost and sigma as weights and dominance use them: filtered, and adjusted for answer position if asked."""
+"""Cost and sigma as items are compared by them: filtered, and adjusted for answer position."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE, explained_share, remove_position
+from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE, explained_share, position_factors
 from benchtui.audit.arrays import column
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.cost import costs, gains
+from benchtui.audit.measures.cost import costs
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.scope import groups
 from benchtui.dataset import Floats, Rows
@@ -30,7 +30,8 @@ def position_cells(audit: AuditContext) -> Rows:
     known, cells = ~np.isnan(answer), np.full(len(answer), -1)
     if known.any():
         pairs = groups(audit).family[known] * (answer[known].max() + 1) + answer[known]
-        cells[known] = np.unique(pairs, return_inverse=True)[1]
+        compact = pairs.max() < len(answer)
+        cells[known] = pairs if compact else np.unique(pairs, return_inverse=True)[1]
     return cells
 
 
@@ -52,26 +53,30 @@ def filtered(audit: AuditContext) -> Primitives:
 
 
 @derived
-def primitives(audit: AuditContext) -> Primitives:
-    raw = filtered(audit)
-    if not audit.policy.adjust_position:
-        return raw
-    grouped = groups(audit)
+def position_bias(audit: AuditContext) -> Primitives | None:
+    """Gives the factors, by row, that would adjust cost and sigma. It is None if no family needs it."""
+    if position_cells(audit).max(initial=-1) < 0:
+        return None
+    raw, grouped = filtered(audit), groups(audit)
     warned = np.zeros(len(grouped.families), dtype=bool)
     for values in (raw.sigma, np.log(raw.cost)):
         share, items = position_shares(audit, values)
         warned |= (share >= WARN_SHARE) & (items >= WARN_ITEMS)
+    if not warned.any():
+        return None
     cells = np.where(warned[grouped.family], position_cells(audit), -1)
-    cost, sigma = (remove_position(values, grouped.family, cells) for values in (raw.cost, raw.sigma))
-    families = tuple(grouped.families[code] for code in np.flatnonzero(warned))
-    return Primitives(cost, sigma, families)
+    cost, sigma = (position_factors(values, grouped.family, cells) for values in (raw.cost, raw.sigma))
+    return Primitives(cost, sigma, tuple(grouped.families[code] for code in np.flatnonzero(warned)))
 
 
-def usable_gains(audit: AuditContext) -> Floats:
-    """Gives gains as (items, axes), filtered and adjusted so that the best one still gives the cost."""
-    values = gains(audit)
-    values[costs(audit).failed.is_not_null().to_numpy()] = np.nan
-    if audit.policy.adjust_position:
-        raw, cost = filtered(audit).cost, primitives(audit).cost
-        values *= np.divide(raw, cost, out=np.ones(len(cost)), where=np.isfinite(cost))[:, None]
-    return values
+def adjustment(audit: AuditContext) -> Primitives | None:
+    """Gives the factors that are in force."""
+    return position_bias(audit) if audit.policy.adjust_position else None
+
+
+@derived
+def primitives(audit: AuditContext) -> Primitives:
+    raw, factors = filtered(audit), adjustment(audit)
+    if factors is None:
+        return raw
+    return Primitives(raw.cost * factors.cost, raw.sigma * factors.sigma, factors.adjusted)

@@ -1,44 +1,46 @@
-"""Items' ranks by cost and by sigma, with 95% intervals: bootstrapped from a panel, or as published."""
+"""Items' ranks by cost and by sigma, with 95% intervals: estimated from a panel, or as published."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
-import polars as pl
 
 from benchtui.analysis.cost import PAPER_PRICES
-from benchtui.analysis.rank_intervals import AxisPoints, cost_rank_bounds, mid_ranks, sigma_rank_bounds
+from benchtui.analysis.rank_intervals import mid_ranks, rank_bounds
 from benchtui.audit.arrays import column
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import costs, prices, slopes
-from benchtui.audit.measures.noise import noise, pooled, seed_cube
+from benchtui.audit.measures.noise import noise, observed_noise
+from benchtui.audit.measures.uncertainty import gain_estimates, moderated_variance
 from benchtui.dataset import Floats, Rows
 
-#: The bootstrap takes minutes beyond this, so it is not started unasked.
+#: The draws take minutes beyond this, so they are not started unasked.
 BOOTSTRAPPED_ITEMS = 100_000
 
 
 @dataclass(frozen=True)
 class RankIntervals:
-    """Ascending from 1, before any adjustment for answer position. NaN for an item that has none."""
+    """Ranks ascend from 1, before any adjustment for answer position. An item with none has NaN."""
 
     rank: Floats
     low: Floats
     high: Floats
     among: int
-    origin: Literal["bootstrap", "published"]
+    origin: Literal["estimated", "published"]
 
 
 def beyond_bootstrap(audit: AuditContext, primitive: str) -> bool:
-    """Whether the panel for "cost" or "sigma" has too many items. Items outside it do not count."""
+    """Says whether the panel for "cost" or "sigma" has too many items. Items outside it do not count."""
     if primitive == "cost":
         return int(slopes(audit).fitted.any(axis=1).sum()) > BOOTSTRAPPED_ITEMS
-    panel = pooled(audit)
+    panel = observed_noise(audit)
     return panel is not None and int((~np.isnan(panel.sigma)).sum()) > BOOTSTRAPPED_ITEMS
 
 
 def rank_intervals(audit: AuditContext, primitive: str) -> RankIntervals | None:
-    """Those for "cost" or "sigma", if there are any and they would not take minutes."""
+    """Gives those for "cost" or "sigma", if there are any and they would not take minutes."""
     if beyond_bootstrap(audit, primitive):
         return None
     return cost_intervals(audit) if primitive == "cost" else sigma_intervals(audit)
@@ -64,41 +66,51 @@ def _at_published_prices(audit: AuditContext) -> bool:
     return np.allclose(stated[known], costs(audit).cost[known], rtol=0.01 if unedited else 1e-9, atol=0)
 
 
-def _bootstrapped(values: Floats, rows: Rows, bounds: Floats) -> RankIntervals:
-    spread = np.full((3, len(values)), np.nan)
-    spread[0, rows], spread[1:, rows] = mid_ranks(values[rows]), bounds
-    return RankIntervals(spread[0], spread[1], spread[2], len(rows), "bootstrap")
+def _estimated(
+    audit: AuditContext,
+    name: str,
+    values: Floats,
+    rows: Rows,
+    draw: Callable[["np.random.Generator", int], Floats],
+) -> RankIntervals:
+    policy, spread = audit.policy, np.full((3, len(values)), np.nan)
+    random = np.random.default_rng(policy.seed)
+    low, high = rank_bounds(partial(draw, random), len(rows), policy.replicates, f"Ranking items by {name}")
+    rank = mid_ranks(values[rows])
+    # Moderation can move an item's draws off its raw rank, which is shown beside the interval.
+    spread[:, rows] = rank, np.minimum(low, np.ceil(rank)), np.maximum(high, np.floor(rank))
+    return RankIntervals(spread[0], spread[1], spread[2], len(rows), "estimated")
 
 
 @derived
 def sigma_intervals(audit: AuditContext) -> RankIntervals | None:
-    panel = pooled(audit)
-    if panel is None:
+    variances, found = moderated_variance(audit), noise(audit)
+    if variances is None:
         return _published(audit, "sigma")
-    rows = np.flatnonzero(~np.isnan(panel.sigma) & noise(audit).failed.is_null().to_numpy())
+    rows = np.flatnonzero(~np.isnan(variances.variance) & found.failed.is_null().to_numpy())
     if not len(rows):
         return None
-    bounds = sigma_rank_bounds(seed_cube(audit, rows), audit.policy.replicates, audit.policy.seed)
-    return _bootstrapped(np.round(panel.sigma, 12), rows, bounds)
+    sigma = np.round(found.sigma, 12)  # Rounding error must not break ties.
+    return _estimated(audit, "noise", sigma, rows, lambda random, count: variances.draw(random, rows, count))
 
 
 @derived
 def cost_intervals(audit: AuditContext) -> RankIntervals | None:
-    """None once a summary's prices are edited: a published interval holds only at its own prices."""
-    fit, panel, priced = slopes(audit), audit.dataset.effort_panel, prices(audit)
-    if panel is None:
+    """A summary has none once its prices are edited, since published intervals hold only at their prices."""
+    if audit.dataset.effort_panel is None:
         return _published(audit, "cost") if _at_published_prices(audit) else None
-    rows = np.flatnonzero(fit.fitted.any(axis=1) & costs(audit).failed.is_null().to_numpy())
-    if not len(rows):
+    estimates, priced = gain_estimates(audit), costs(audit)
+    rows = np.flatnonzero(slopes(audit).fitted.any(axis=1) & priced.failed.is_null().to_numpy())
+    if estimates is None or not len(rows):
         return None
-    points = panel.frame.filter(pl.col("row").is_in(pl.Series(rows, dtype=pl.UInt32).implode())).collect()
-    axes = []
-    for index, (axis, price) in enumerate(priced.items()):
-        on_axis = points.filter(pl.col("axis").cast(pl.String) == axis).sort("row", "effort", "score")
-        item = np.searchsorted(rows, on_axis["row"].to_numpy())
-        effort, score = on_axis["effort"].to_numpy(), on_axis["score"].to_numpy()
-        axes.append(AxisPoints(item, effort, score, fit.beta[rows, index], price))
-    bounds = cost_rank_bounds(axes, len(rows), audit.policy.replicates, audit.policy.seed)
-    # A line through two points has no residuals, so its interval would claim a certainty it lacks.
-    bounds[:, (~np.isnan(fit.beta[rows]) & np.isnan(fit.se[rows])).any(axis=1)] = np.nan
-    return _bootstrapped(costs(audit).cost, rows, bounds)
+
+    shrunk = estimates.shrunk()
+
+    def draw(random: np.random.Generator, count: int) -> Floats:
+        return -shrunk.best(rows, shrunk.random_levels(random, count, len(rows)))
+
+    found = _estimated(audit, "cost", priced.cost, rows, draw)
+    # A slope with no error would give the interval a certainty that it lacks.
+    unknown = (~np.isnan(estimates.gain) & np.isnan(estimates.error)).any(axis=1)
+    found.low[unknown] = found.high[unknown] = np.nan
+    return found

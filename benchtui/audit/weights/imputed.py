@@ -9,10 +9,14 @@ from benchtui.analysis.impute import fill, leave_one_out_r2
 from benchtui.analysis.weights import improvability, risk_scale, variance
 from benchtui.analysis.welfare import combine
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.primitives import primitives, usable_gains
+from benchtui.audit.measures.panels import spaced
+from benchtui.audit.measures.primitives import filtered
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
 from benchtui.audit.scope import groups, scope
+from benchtui.audit.weights.inputs import averaged_gains, drawn_improvability, usable_gains, weight_inputs
 from benchtui.dataset import Floats, Mask, Rows
+
+SCALE_ITEMS = 2000  # The draws of this many items are ample for one median.
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,6 @@ class Imputed:
     w: Floats
     m: Floats
     variance: Floats
-    #: r at risk 1.
-    risk_scale: float
 
 
 @derived
@@ -56,7 +58,7 @@ def _log_sigma(sigma: Floats) -> Floats:
 @derived
 def measured(audit: AuditContext, shared: bool) -> dict[str, Mask]:
     """Marks, by primitive, the items that have it. With shared gains, cost needs a slope on every axis."""
-    values = primitives(audit)
+    values = weight_inputs(audit)
     cost = ~np.isnan(values.cost)
     if shared:
         cost &= ~np.isnan(usable_gains(audit)).any(axis=1)
@@ -78,7 +80,7 @@ def filled_framings(audit: AuditContext) -> tuple[Floats, Floats]:
 @derived
 def filled_cost_and_sigma(audit: AuditContext) -> tuple[Floats, Floats]:
     """A value stays NaN only where no item at all has the primitive."""
-    values = primitives(audit)
+    values = weight_inputs(audit)
     return _fill_logs(audit, values.cost, np.log), _fill_logs(audit, values.sigma, _log_sigma)
 
 
@@ -93,16 +95,28 @@ def filled_gains(audit: AuditContext) -> Floats:
 
 
 @derived
-def _improvability_and_variance(audit: AuditContext) -> tuple[Floats, Floats, float]:
-    values, rows = primitives(audit), _in_scope(audit)
+def _improvability_and_variance(audit: AuditContext) -> tuple[Floats, Floats]:
     cost, sigma = filled_cost_and_sigma(audit)
-    m, noise = np.nan_to_num(improvability(cost), nan=1.0), np.nan_to_num(variance(sigma), nan=1.0)
-    has_cost, has_sigma = ~np.isnan(values.cost[rows]), ~np.isnan(values.sigma[rows])
-    # Measured values set the scale. Only if no item has both must the filled ones stand in.
-    for basis in (has_cost & has_sigma, has_cost | has_sigma, slice(None)):
-        if scale := risk_scale(m[basis], noise[basis]):
-            return m, noise, scale
-    return m, noise, 1.0
+    return np.nan_to_num(improvability(cost), nan=1.0), np.nan_to_num(variance(sigma), nan=1.0)
+
+
+def scale_of_risk(audit: AuditContext, kept: Mask) -> float:
+    """Gives r at risk 1, over those of the items in scope that a mask keeps."""
+    (m, noise), passing, rows = _improvability_and_variance(audit), filtered(audit), scope_rows(audit)
+    has_cost, has_sigma = (~np.isnan(values[_in_scope(audit)]) for values in (passing.cost, passing.sigma))
+    # Items that pass the filters set the scale. Only if none has both values must the others stand in.
+    for basis in (has_cost & has_sigma, has_cost | has_sigma, kept):
+        places = np.flatnonzero(basis & kept)
+        if estimates := averaged_gains(audit):
+            places = spaced(places, SCALE_ITEMS)
+            drawn = drawn_improvability(
+                audit, rows[places], estimates.even_levels(audit.policy.seed), m[places]
+            )
+        else:
+            drawn = m[places]
+        if scale := risk_scale(drawn, noise[places]):
+            return scale
+    return 1.0
 
 
 @derived
@@ -119,7 +133,7 @@ def filled(audit: AuditContext) -> Imputed:
 @derived
 def imputation_r2(audit: AuditContext) -> dict[str, float]:
     """Gives the leave-one-out R squared of each quantity that has gaps to impute."""
-    values, rows, grouped = primitives(audit), _in_scope(audit), groups(audit)
+    values, rows, grouped = weight_inputs(audit), _in_scope(audit), groups(audit)
     auto, aug = framing_scores(audit)
     own = has_own_welfare(audit)
     quantities = {"welfare": welfare(audit).value} if own else {"welfare_auto": auto, "welfare_aug": aug}

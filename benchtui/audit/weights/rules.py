@@ -4,24 +4,29 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
-from benchtui.analysis.weights import LowRank, kept_share, risk_scale, shared_optimum
+from benchtui.analysis.weights import LowRank, kept_share, shared_optimum
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.measures.noise import seed_residuals
 from benchtui.audit.scope import groups, has_data
-from benchtui.audit.weights.imputed import absent, filled, filled_gains, measured, scope_rows
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.audit.weights.imputed import absent, filled, filled_gains, measured, scale_of_risk, scope_rows
+from benchtui.audit.weights.inputs import gain_variances
+from benchtui.dataset import KEY, Floats, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.policy.rules import PRIMITIVES, RULES
 from benchtui.text import counted
 
+GIVEN = "source_weight"  # This is what the readers call a table's own weight column.
 SUPPLIED_BY = {
     "welfare": "activity rankings (benchtui judge) or a welfare column",
-    "cost": "an effort panel, beta_<axis> columns or a cost column",
-    "sigma": "a seed panel or a sigma column",
+    "cost": "scores along a training run, beta_<axis> columns or a cost column",
+    "sigma": "scores from several seeds or checkpoints, or a sigma column",
 }
+#: Messages use these words for the primitives.
+PLAIN = {"welfare": "welfare", "cost": "cost", "sigma": "noise"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class DesignProblem:
 def rule(audit: AuditContext) -> RuleInUse:
     asked, lacking = audit.policy.rule, absent(audit)
     if asked is None:
-        return _default_rule(lacking)
+        return _default_rule(audit, lacking)
     for name in RULES[asked].needs:
         if name in lacking:
             raise InputError(
@@ -66,22 +71,25 @@ def rule(audit: AuditContext) -> RuleInUse:
     return RuleInUse(asked, RULES[asked].needs)
 
 
-def _default_rule(lacking: tuple[str, ...]) -> RuleInUse:
-    if lacking == PRIMITIVES:
+def _default_rule(audit: AuditContext, lacking: tuple[str, ...]) -> RuleInUse:
+    uses = tuple(name for name in PRIMITIVES if name not in lacking)
+    if not uses:
         text = (
-            "No item has a usable welfare, cost or sigma, so the weights are macro: the same total per task."
+            "Each task counts equally, however many items it has (the rule macro), because there is no "
+            "welfare, cost or noise data. For the plain mean over items, choose the rule uniform."
         )
-        return RuleInUse("macro", (), (Notice("fallback", "no primitives: using macro", text),))
-    notices = tuple(
-        Notice(
-            "fallback",
-            f"no {name}: same for all",
-            f"No item has a usable {name}, so the weights treat it as the same for every item. "
-            f"It comes from {SUPPLIED_BY[name]}.",
-        )
-        for name in lacking
+        task = groups(audit).task[scope_rows(audit)]
+        notice = Notice("fallback", "each task counts equally", text)
+        return RuleInUse("macro", (), (notice,) if (task != task[:1]).any() else ())
+    if not lacking:
+        return RuleInUse("optimal", uses)
+    absent_words, used_words = (
+        " or ".join(PLAIN[name] for name in lacking),
+        " and ".join(PLAIN[name] for name in uses),
     )
-    return RuleInUse("optimal", tuple(name for name in PRIMITIVES if name not in lacking), notices)
+    text = f"No item has a usable {absent_words}, so the weights go by {used_words} alone."
+    text += "".join(f" {PLAIN[name].capitalize()} comes from {SUPPLIED_BY[name]}." for name in lacking)
+    return RuleInUse("optimal", uses, (Notice("fallback", f"weighted by {used_words} alone", text),))
 
 
 def usable(audit: AuditContext, needs: tuple[str, ...], shared: bool) -> Mask:
@@ -94,7 +102,7 @@ def usable(audit: AuditContext, needs: tuple[str, ...], shared: bool) -> Mask:
     return kept
 
 
-def _covariance(audit: AuditContext, rows: Rows, variance: Floats) -> LowRank:
+def covariance(audit: AuditContext, rows: Rows, variance: Floats) -> LowRank:
     """Blends the diagonal with the panel's covariance. Each item keeps its own variance."""
     blend = audit.policy.covariance
     if not blend:
@@ -112,19 +120,26 @@ def _covariance(audit: AuditContext, rows: Rows, variance: Floats) -> LowRank:
     return LowRank(variance * np.where(norms > 0, 1 - blend, 1), factor)
 
 
+def _solvable(audit: AuditContext, shared: bool) -> Mask:
+    return usable(audit, tuple(name for name in PRIMITIVES if name not in absent(audit)), shared)
+
+
+@derived
+def _risk_scale(audit: AuditContext, shared: bool) -> float:
+    return scale_of_risk(audit, _solvable(audit, shared))
+
+
 @derived
 def problem(audit: AuditContext, shared: bool) -> DesignProblem:
-    values = filled(audit)
-    usable_items = usable(audit, tuple(name for name in PRIMITIVES if name not in absent(audit)), shared)
+    values, usable_items = filled(audit), _solvable(audit, shared)
     kept = slice(None) if usable_items.all() else usable_items
     rows, w, m, variance = values.rows[kept], values.w[kept], values.m[kept], values.variance[kept]
-    # Dropped items are out of scope, so they do not set the scale of risk either.
-    scale = values.risk_scale if usable_items.all() else risk_scale(m, variance) or 1.0
-    r = audit.policy.risk * scale
+    r = audit.policy.risk * _risk_scale(audit, shared)
     if not shared:
         return DesignProblem(rows, w, LowRank.of(m), LowRank.of(variance), r, w * kept_share(m, variance, r))
-    gains, s = filled_gains(audit)[kept], _covariance(audit, rows, variance)
-    return DesignProblem(rows, w, LowRank.of(factor=gains), s, r, shared_optimum(w, gains, s, r))
+    moved = LowRank(gain_variances(audit, rows), filled_gains(audit)[kept])
+    s = covariance(audit, rows, variance)
+    return DesignProblem(rows, w, moved, s, r, shared_optimum(w, moved, s, r))
 
 
 def _check_kept(audit: AuditContext, chosen: RuleInUse, kept: Mask) -> None:
@@ -150,6 +165,25 @@ def _macro(audit: AuditContext, kept: Mask) -> Floats:
     return 1 / np.bincount(task)[task]
 
 
+def _given(audit: AuditContext, kept: Mask) -> Floats:
+    items, rows = audit.dataset.items, scope_rows(audit)[kept]
+    if GIVEN not in items.columns:
+        raise InputError(
+            "The rule given needs a weight column, and no source has one. Add one, or choose another rule."
+        )
+    stated = items[GIVEN].gather(rows)
+    given: Floats = stated.cast(pl.Float64, strict=False).to_numpy()
+    if len(wrong := np.flatnonzero(~(np.isfinite(given) & (given >= 0)))):
+        task, item = items.select(KEY).row(int(rows[wrong[0]]))
+        cell = stated[int(wrong[0])]
+        raise InputError(
+            f"The rule given needs a weight of 0 or more for every item, and {len(wrong):,} of {len(rows):,} "
+            f"lack one: {task} {item} has {'none' if cell is None else repr(cell)}. Fill them in, or exclude "
+            f'them with exclude_where = "{GIVEN} IS NULL".'
+        )
+    return given / float(given.max() or 1)
+
+
 #: Each rule's weights, at any scale, for the items in scope that a mask keeps.
 WEIGHERS: Mapping[str, Callable[[AuditContext, Mask], Floats]] = {
     "uniform": lambda _, kept: np.ones(kept.sum()),
@@ -158,6 +192,7 @@ WEIGHERS: Mapping[str, Callable[[AuditContext, Mask], Floats]] = {
     "precision": lambda audit, kept: 1 / filled(audit).variance[kept],
     "optimal": lambda audit, _: problem(audit, False).best,
     "optimal-shared": lambda audit, _: problem(audit, True).best,
+    "given": _given,
 }
 
 
@@ -176,6 +211,8 @@ def rule_weights(audit: AuditContext) -> tuple[Rows, Floats]:
 def why_all_zero(audit: AuditContext) -> str:
     """Names the cause and the remedy, when the rule gives no item any weight."""
     chosen = rule(audit)
+    if not chosen.uses:
+        return "the weight column has none above 0. Correct it, or choose another rule."
     kept = usable(audit, chosen.uses, chosen.shared)
     if not filled(audit).w[kept].any():
         return "no item's welfare is above the floor. Lower the floor, or choose another rule."

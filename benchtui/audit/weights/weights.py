@@ -44,11 +44,13 @@ class WeightSummary:
     largest: float
     measured_share: dict[str, float]
     #: Welfare given up against the optimum by these weights and by uniform ones.
-    #: None when the data lacks a primitive altogether.
+    #: Both are None when the data lacks a primitive altogether. `loss` is also None when the weights are
+    #: the optimum itself, since it would then be 0 by construction, whatever the truth.
     loss: float | None
     uniform_loss: float | None
-    #: These two give (uniform, weighted) shares. Investment is signed, and empty without slopes.
+    #: These give (uniform, weighted) shares. Investment is signed, and empty without slopes.
     family_shares: dict[str, tuple[float, float]]
+    task_shares: dict[str, tuple[float, float]]  # only where there is one family
     investment: dict[str, tuple[float, float]]
 
 
@@ -122,7 +124,7 @@ def _losses(audit: AuditContext, values: Floats) -> tuple[float | None, float | 
     weighted, uniform = (
         welfare_loss(v, p.best, p.w, p.m, p.s, p.r) for v in (values[p.rows], np.ones(len(p.rows)))
     )
-    return weighted, uniform
+    return None if weighted is None or weighted < 1e-9 else weighted, uniform
 
 
 def _investment(audit: AuditContext, values: Floats) -> dict[str, tuple[float, float]]:
@@ -136,18 +138,19 @@ def _investment(audit: AuditContext, values: Floats) -> dict[str, tuple[float, f
     return dict(zip(slopes(audit).axes, zip(uniform, weighted, strict=True), strict=True))
 
 
+def _shares(v: Floats, group: Rows, names: tuple[str, ...]) -> dict[str, tuple[float, float]]:
+    sizes, totals = np.bincount(group) / len(v), np.bincount(group, v) / len(v)
+    return {names[code]: (float(sizes[code]), float(totals[code])) for code in np.flatnonzero(sizes)}
+
+
 @derived
 def weight_summary(audit: AuditContext) -> WeightSummary | None:
     """It is None when no item has a primitive or a score."""
     result, grouped = weights(audit), groups(audit)
     if not len(result.rows):
         return None
-    v, family = result.values[result.rows], grouped.family[result.rows]
-    sizes, totals = np.bincount(family), np.bincount(family, v)
-    shares = {
-        grouped.families[code]: (float(sizes[code] / len(v)), float(totals[code] / len(v)))
-        for code in np.flatnonzero(sizes)
-    }
+    v = result.values[result.rows]
+    shares = _shares(v, grouped.family[result.rows], grouped.families)
     return WeightSummary(
         len(v),
         effective_items(v),
@@ -156,5 +159,6 @@ def weight_summary(audit: AuditContext) -> WeightSummary | None:
         result.measured_share(),
         *_losses(audit, result.values),
         shares,
+        _shares(v, grouped.task[result.rows], grouped.tasks) if len(shares) == 1 else {},
         _investment(audit, result.values),
     )

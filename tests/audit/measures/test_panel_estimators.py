@@ -5,11 +5,10 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 from pytest import approx
-from scipy.stats import f_oneway, rankdata
+from scipy.stats import f_oneway
 
 import benchtui
 from benchtui.analysis.position import explained_share
-from benchtui.analysis.rank_intervals import AxisPoints, cost_rank_bounds, sigma_rank_bounds
 from benchtui.audit.measures import panels
 from benchtui.audit.measures.cost import effort_curves
 from benchtui.audit.measures.noise import noise, seed_spread
@@ -89,34 +88,6 @@ def test_degenerate_panels(tmp_path):
     assert table["sigma"].to_list() == approx([0.5**0.5, None, 0])
     assert table["z"].to_list() == approx([2**0.5, None, None])
     assert noise(audit).floor is None
-
-
-def percentile_ranks(replicates):
-    return np.percentile(rankdata(replicates, axis=1), [2.5, 97.5], axis=0)
-
-
-def test_seed_bootstrap_agrees_with_a_plain_loop():
-    random = np.random.default_rng(0)
-    cube = random.normal(size=(60, 3, 6)) * random.uniform(0.5, 2, (60, 1, 1))
-    drawn = [sum(cube[:, k, random.integers(6, size=6)].var(axis=1) for k in range(3)) for _ in range(2000)]
-    assert np.abs(sigma_rank_bounds(cube, 2000, 1) - percentile_ranks(drawn)).mean() < 0.7
-
-
-def test_residual_bootstrap_agrees_with_a_plain_loop():
-    random, effort = np.random.default_rng(0), np.arange(6.0)
-    scores = random.uniform(2, 4, 60) * effort[:, None] + random.normal(size=(6, 60))
-    slope, intercept = np.polyfit(effort, scores, 1)
-    line = intercept + slope * effort[:, None]
-    drawn = [
-        1 / np.polyfit(effort, line + (scores - line)[random.integers(6, size=6)], 1)[0] for _ in range(2000)
-    ]
-    axis = AxisPoints(np.repeat(np.arange(60), 6), np.tile(effort, 60), scores.T.ravel(), slope, 1.0)
-    assert np.abs(cost_rank_bounds([axis], 60, 2000, 1) - percentile_ranks(drawn)).mean() < 0.7
-
-
-def test_tied_items_get_the_whole_range_of_their_tie():
-    cube = np.tile([0.0, 1, 1, 0], (5, 2, 1))
-    assert sigma_rank_bounds(cube, 100, 0).tolist() == [[1] * 5, [5] * 5]
 
 
 def test_total_noise_and_covariance_come_from_the_panel(raw):

@@ -5,13 +5,16 @@ import polars as pl
 import pytest
 from pytest import approx
 
-from benchtui import Audit, InputError, Policy
+from benchtui import Audit, InputError, Policy, load
 from benchtui.audit.derived import derived
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.items.queues import queue
 from benchtui.audit.items.table import item_table, search
+from benchtui.audit.weights.relevance import features, idle_rules, idle_settings
+from benchtui.audit.weights.rules import WEIGHERS
 from benchtui.audit.weights.weights import weights
 from benchtui.dataset import Dataset, Scores
+from benchtui.policy.rules import RULES
 from benchtui.present.item_standing import percentiles, why_weight
 
 
@@ -40,8 +43,36 @@ def test_each_rule(audit):
     assert shown(audit, rule="precision") == mean_one(4, 1, 4, 4)
     # m / sigma^2 is 1, 1/16, 0 and 1/16, so r is 1/16.
     assert shown(audit) == mean_one(16 / 17, 1, 0, 1)
-    assert "keeps 50% of its welfare 2.00" in why_weight(audit, 1)
-    assert "no axis of effort improves it" in why_weight(audit, 2)
+    assert "counts about as much as a typical item with its welfare 2.00" in why_weight(audit, 1)
+    assert "no kind of training improves it" in why_weight(audit, 2)
+
+
+def test_a_table_can_give_its_own_weights(tmp_path):
+    path = tmp_path / "scores.csv"
+    path.write_text("item,model,score,weight\n1,a,1,3\n2,a,0,1\n3,a,0,0\n1,b,0,3\n2,b,1,1\n3,b,1,0\n")
+    audit = load(path, policy=Policy(rule="given"))
+    assert shown(audit) == mean_one(3, 1, 0)
+    assert [model["weighted"] for model in audit.ranks()["models"]] == approx([0.75, 0.25])
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ([1, None, 2, 1], "1 of 4 lack one: a 2 has none"),
+        ([1, 2, -1, 1], "a 10 has -1"),
+        (["1", "high", "1", "1"], "a 2 has 'high'"),
+        ([0] * 4, "none above 0"),
+    ],
+)
+def test_unusable_given_weights_are_refused(given, message):
+    with pytest.raises(InputError, match=message):
+        shown(audit_of(cost=[1.0] * 4, source_weight=given), rule="given")
+
+
+def test_every_rule_has_a_formula_and_every_need_is_known(audit):
+    assert WEIGHERS.keys() == RULES.keys()
+    assert idle_rules(features(audit)) == {"optimal-shared", "given"}
+    assert {"mix", "estimates", "missing"} <= idle_settings(features(audit))
 
 
 def test_manual_edits(audit):
@@ -82,6 +113,7 @@ def test_only_the_default_rule_falls_back():
     ("changes", "message"),
     [
         ({"rule": "optimal-shared"}, "needs slopes"),
+        ({"rule": "given"}, "needs a weight column"),
         ({"prices": {"sft": 1}}, "no source has slopes"),
         ({"family_multipliers": {"f": 0, "g": 0}}, "Every weight is zero: the multipliers"),
         ({"task_multipliers": {"c": 2}}, "task_multipliers names 'c'"),
@@ -110,13 +142,19 @@ def test_slopes_need_prices_and_the_first_axis_wins_a_tie():
     assert queue(priced, "stuck").rows.tolist() == [1]
 
 
-def test_a_filtered_item_shows_its_estimate_and_counts_as_missing():
+def test_a_filtered_item_keeps_its_estimate_for_weights_but_is_not_compared():
     audit = audit_of(cost=[1.0] * 4, sigma=[0.1, 0.2, 0.0, 0.3], mean_score=[0.1, 0.95, 0.5, 0.5])
     table = audit.with_policy(pareto="cost-noise").items()
     assert table["sigma"].to_list() == [0.1, 0.2, 0.0, 0.3]
     assert table["sigma_filter"].to_list() == [None, "mean score above 0.9", "variance below 1e-06", None]
     assert table["dominated_by"].to_list() == [0, None, None, 1]
-    assert table["imputed"].to_list() == [None, "cost,sigma", "cost,sigma", None]
+    assert table["imputed"].to_list() == [None, None, "sigma", None]
+    assert audit.with_policy(filtered="impute").items()["imputed"].to_list() == [
+        None,
+        "cost,sigma",
+        "cost,sigma",
+        None,
+    ]
     relaxed = audit.with_policy(pareto="cost-noise", mean_max=1, variance_min=0)
     assert relaxed.items()["dominated_by"].to_list() == [1, 2, 0, 3]
     assert relaxed.with_policy(within_family=True).items()["dominated_by"].to_list() == [1, 2, 0, 0]

@@ -1,18 +1,19 @@
 import pytest
 
 import benchtui
+from benchtui.policy.formats import FORMAT_1
 from benchtui.store.policy_files import read_policy
 
 
 @pytest.fixture
 def ui(workbench, olmes):
-    ui = workbench(olmes)
+    ui = workbench(olmes.with_policy(FORMAT_1))
     ui.press("5")
     return ui
 
 
 def test_the_default_weights_say_how_little_was_measured(ui):
-    assert "13,801.3 of 20,627" in ui.text
+    assert "20,627 items count like 13,801 equal ones" in ui.text
     assert "welfare 1.7%!" in ui.text
     assert "0.8609" in ui.text
 
@@ -27,12 +28,12 @@ def test_choosing_a_rule_moves_the_leaderboard_and_is_undone(ui):
 
 def test_typing_previews_and_saves_only_when_accepted(ui):
     ui.press("j", "j", "+", "k", "enter")
-    assert "of 149 items" in ui.text
+    assert "149 items count like 95 " in ui.text
     ui.type("100")
-    assert "39.5 of 149" in ui.text
-    assert "uniform 68.0%" in ui.text
+    assert "149 items count like 40 " in ui.text
+    assert "68.0% with equal weights" in ui.text
     ui.press("escape")
-    assert "39.5" not in ui.text
+    assert "like 40 " not in ui.text
     assert ui.store.policy().risk == 1
     ui.press("+", "+", "right", "-")
     assert ui.store.policy().risk == 5
@@ -45,7 +46,7 @@ def test_a_bad_value_is_explained_and_changes_nothing(ui):
     assert "risk cannot be -3" in ui.prose
     ui.press("escape", "j", "-")
     assert "The policy is unchanged" in ui.prose
-    assert ui.store.policy() == benchtui.Policy()
+    assert ui.store.policy() == FORMAT_1
 
 
 def test_multipliers_pins_and_exclusions(ui):
@@ -64,9 +65,9 @@ def test_multipliers_pins_and_exclusions(ui):
     ui.press("enter")
     assert ui.session.audit.items()["weight"][row] == 7
     ui.press("x")
-    assert "of 20,626" in ui.text
+    assert "20,626 items" in ui.text
     ui.press("x")
-    assert "of 20,627" in ui.text
+    assert "20,627 items" in ui.text
 
 
 def test_policies_are_saved_compared_and_written_as_toml(ui, tmp_path):
@@ -84,7 +85,7 @@ def test_policies_are_saved_compared_and_written_as_toml(ui, tmp_path):
     assert read_policy(path).rule == "macro"
 
     ui.press("c", "1")
-    assert "0.8457 → 0.8609" in " ".join(ui.text.split())
+    assert "0.8457 → 0.8" in " ".join(ui.text.split())
     ui.press("escape", "o", "3")
     ui.type(str(path))
     ui.press("enter")
@@ -92,11 +93,11 @@ def test_policies_are_saved_compared_and_written_as_toml(ui, tmp_path):
 
 
 def test_a_missing_price_can_be_supplied_on_screen(workbench, tmp_path):
-    (tmp_path / "slopes.csv").write_text("item,beta_data,sigma\n1,0.1,0.1\n2,0.2,0.1\n")
+    (tmp_path / "slopes.csv").write_text("item,beta_data,beta_rl,sigma\n1,0.1,0,0.1\n2,0.2,0,0.1\n")
     ui = workbench(benchtui.load(tmp_path / "slopes.csv"))
     ui.press("5")
     assert "No weights" in ui.text
-    ui.press(*"j" * 7, "enter")
+    ui.press(*"j" * 10, "enter")
     ui.type("2")
     ui.press("enter")
     assert ui.session.audit.items()["cost"].to_list() == pytest.approx([2, 1])

@@ -28,11 +28,13 @@ ACTIONS = (
 )
 GLOSSARY = {
     "weight": "How much an item counts. The mean is 1, so uniform averaging gives every item 1.",
-    "effective items": "How many equally weighted items would be as spread out as these weights.",
-    "welfare loss": "The share of attainable welfare that the model says is given up, against the optimum.",
+    "primitives": "The paper's word for an item's welfare (value to workers), cost to improve, and noise.",
+    "count like": "The effective items: how many equally weighted items would be as spread out as these.",
+    "est. loss": "The share of attainable welfare given up against the best weights. A model's estimate.",
     "measured": "The share of the weight on items where a primitive was measured and not imputed.",
     "imputed": "Filled in from the task's and family's means. A guess, used only for weights.",
-    "investment": "Where the model predicts a lab would spend. A negative share is a cut.",
+    "spending": "Where the model predicts a lab would invest, chasing this score. A negative share is a cut.",
+    "averaged": "Weights allow for the error in each cost and noise. Plug-in weights take them as exact.",
     "pin": "A weight fixed at a value. The other items share the rest.",
 }
 PANE = WeightsPane

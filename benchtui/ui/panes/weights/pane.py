@@ -7,8 +7,6 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from benchtui.analysis.cost import PAPER_PRICES
-from benchtui.audit.measures.cost import slopes
 from benchtui.audit.scope import groups
 from benchtui.errors import InputError
 from benchtui.policy.model import Policy
@@ -45,6 +43,7 @@ class WeightsPane(Pane[View]):
     WeightsPane #hint { height: 1; margin-left: 1; }
     """
     FOOTER = ("pane.evidence",)
+    LEADING_NOTICES = ("no-slopes", "few-effective", "imputed-weight", "answer-position", "position-adjusted")
     WORKING = "Weighting"
     KEYS_WAIT = True
 
@@ -59,16 +58,14 @@ class WeightsPane(Pane[View]):
         yield self.hint
 
     def compute(self, state: State) -> View:
-        preview, dataset = self._preview, state.audit.dataset
+        preview = self._preview
         audit = state.audit.with_policy(preview) if preview else state.audit
         results: Results | str
         try:
             results = compute_results(audit)
         except InputError as error:
             results = str(error)
-        known = {**PAPER_PRICES, **dataset.about.prices}
-        policy, grouped = audit.policy, groups(audit)
-        listed = settings(dataset, policy, {axis: known.get(axis) for axis in slopes(audit).axes})
+        policy, grouped, listed = audit.policy, groups(audit), settings(audit)
         edited = [setting.edited(policy) for setting in listed]
         names = {"family": grouped.families, "task": grouped.tasks}
         return View(policy, listed, edited, results, preview is not None, names)
@@ -77,6 +74,10 @@ class WeightsPane(Pane[View]):
         self.set_notices(() if isinstance(view.results, str) else view.results.notices)
         self.results.show(keep_scroll=True)
         self._show_cursor()
+
+    def idle_actions(self) -> tuple[str, ...]:
+        adjustable = any(setting.path == ("adjust_position",) for setting in self._listed)
+        return () if adjustable else ("weights.adjust",)
 
     # Drawing
 
@@ -110,6 +111,8 @@ class WeightsPane(Pane[View]):
             text = f"{'*' if edited else ' '}{fit(setting.label, width - len(value) - 3)} {value} "
             here = look.HEADING if self._in_results else look.CURSOR
             drawn.append(Text(text, here if line == cursor else look.BOLD if edited else look.PLAIN))
+        if not isinstance(view.results, str) and view.results.lacking:
+            drawn += [Text(), *wrap(view.results.lacking, width, look.DIM)]
         return drawn
 
     def _draw_results(self, width: int, height: int) -> list[Text]:
@@ -177,7 +180,7 @@ class WeightsPane(Pane[View]):
         self._edit(self._listed[self._cursor])
 
     def action_rule(self) -> None:
-        self._edit(RULE)
+        self._edit(self._listed[0])
 
     def _edit(self, setting: Setting) -> None:
         session, current = self.session, setting.value(self.session.policy)
@@ -192,8 +195,8 @@ class WeightsPane(Pane[View]):
         elif setting.path == ("judges",):
             judges = [Option(name, name) for name in session.audit.dataset.judges]
             session.ask(Checklist("Judges", judges, put, picked=current, text=setting.help))
-        elif setting.path == ("excluded",):
-            session.notify(f"{session.key('weights.default')} brings the excluded items back.")
+        elif setting.path in (("excluded",), ("keys",)):
+            session.notify(f"{session.key('weights.default')} takes all of these back.")
         else:
             self._type(setting, typed(current))
 
@@ -257,6 +260,10 @@ class WeightsPane(Pane[View]):
 
     def action_adjust(self) -> None:
         policy = self.session.policy
+        if "weights.adjust" in self.idle_actions():
+            raise InputError(
+                "The answer's position does not drive cost or noise here, so nothing is adjusted."
+            )
         self.session.edit_policy(policy.replace(adjust_position=not policy.adjust_position))
 
     def action_default(self) -> None:

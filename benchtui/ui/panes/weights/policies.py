@@ -1,19 +1,21 @@
 """Saving, opening and comparing whole policies."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from rich.text import Text
 
 from benchtui.audit.ranks.leaderboard import Leaderboard
+from benchtui.audit.weights.rules import PLAIN
 from benchtui.errors import InputError
 from benchtui.policy.changes import describe_change, differences, shown
 from benchtui.policy.model import Policy
 from benchtui.store.policy_files import names_a_file, read_policy, write_policy
-from benchtui.text import counted, model_names, score
+from benchtui.text import counted, model_names, percent, score
 from benchtui.ui import look
 from benchtui.ui.panes.ranks.cells import movement
-from benchtui.ui.panes.weights.results import Results, compute_results
+from benchtui.ui.panes.weights.results import MOST_GROUPS, Results, compute_results
 from benchtui.ui.session import Session
 from benchtui.ui.widgets.dialogs import Choice, Confirm, Option, Prompt, Reader
 from benchtui.ui.widgets.layout import fit, heading
@@ -118,20 +120,18 @@ def _comparison(changes: list[Text], then: Results, now: Results, width: int) ->
             fit(label, width - 30), (f"{before:>10} → ", look.DIM), f"{after:>10} ", end or ""
         )
 
-    def percent(share: float | None) -> str:
-        return "" if share is None else f"{share:.1%}"
-
     yield heading("Settings", width)
     yield from changes or [Text("The same.")]
     a, b = then.summary, now.summary
     yield heading("Weights", width)
-    yield line("items in scope", f"{a.items:,}", f"{b.items:,}")
-    yield line("effective items", f"{a.effective_items:,.1f}", f"{b.effective_items:,.1f}")
-    yield line("welfare loss, each by its own settings", percent(a.loss), percent(b.loss))
-    for name in a.measured_share:
-        yield line(
-            f"weight on measured {name}", percent(a.measured_share[name]), percent(b.measured_share[name])
-        )
+    yield line("items with a weight", f"{a.items:,}", f"{b.items:,}")
+    yield line("equal items that they count like", f"{a.effective_items:,.1f}", f"{b.effective_items:,.1f}")
+    if a.uniform_loss is not None and b.uniform_loss is not None:
+        before, after = ("its best" if each.loss is None else percent(each.loss) for each in (a, b))
+        yield line("estimated welfare loss, each by its own settings", before, after)
+    for name in dict.fromkeys([*then.uses, *now.uses]):
+        before, after = (percent(each.measured_share[name]) for each in (a, b))
+        yield line(f"weight on measured {PLAIN[name]}", before, after)
     if isinstance(then.board, Leaderboard) and isinstance(now.board, Leaderboard):
         old, new = then.board, now.board
         moved = int((old.rank_weighted != new.rank_weighted).sum())
@@ -141,6 +141,7 @@ def _comparison(changes: list[Text], then: Results, now: Results, width: int) ->
             shift = Text(*movement(old.rank_weighted[model], new.rank_weighted[model]))
             label = f"{new.rank_weighted[model] or '':>3} {names[model]}"
             yield line(label, score(old.weighted[model]), score(new.weighted[model]), shift)
-    yield heading("Family shares", width)
-    for family, (_, share) in now.families:
-        yield line(family, percent(a.family_shares.get(family, (0, 0))[1]), percent(share))
+    if now.shares and then.grouping == now.grouping:
+        yield heading(f"Share of the score, by {now.grouping}", width)
+        for name, (_, share) in islice(now.shares.items(), MOST_GROUPS):
+            yield line(name, percent(then.shares.get(name, (0, 0))[1]), percent(share))

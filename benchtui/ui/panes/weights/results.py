@@ -1,25 +1,27 @@
 """What a policy does: computed in a worker, and drawn as sections of text."""
 
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 from rich.text import Text
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.audit.warnings import LOW_MEASURED_SHARE
+from benchtui.audit.warnings import LOW_MEASURED_SHARE, lacking_line
+from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import WeightSummary, weight_summary, weights
 from benchtui.errors import InputError
 from benchtui.notice import Notice
+from benchtui.policy.rules import RULES
 from benchtui.present.ranks.summary import with_core_warnings
-from benchtui.text import counted, model_names, score
+from benchtui.text import counted, model_names, percent, score
 from benchtui.ui import look
 from benchtui.ui.panes.ranks.cells import NO_SCORES, movement
 from benchtui.ui.widgets.charts import Axis, Bins, bar, histogram
 from benchtui.ui.widgets.layout import beside, clip, fit, hanging, heading, wrap
 
 SIDE_BY_SIDE = 96
-MOST_FAMILIES = 40
+MOST_GROUPS = 40
 
 
 @dataclass(frozen=True)
@@ -27,33 +29,39 @@ class Results:
     rule: str
     uses: tuple[str, ...]
     summary: WeightSummary
-    bins: Bins
-    families: list[tuple[str, tuple[float, float]]]  # the largest first
-    #: Or why there is none.
+    #: This is None when every weight is the same.
+    bins: Bins | None
+    #: The uniform and weighted shares are by "family" or, with one family, by "task". The largest are first.
+    grouping: str
+    shares: dict[str, tuple[float, float]]
+    #: Text says why there is none.
     board: Leaderboard | str
+    lacking: str
     notices: list[Notice]
 
 
 def compute_results(audit: AuditContext) -> Results:
     result, summary = weights(audit), weight_summary(audit)
     if summary is None:
-        raise InputError("No item has a primitive or a score, so none has a weight. Add a table of either.")
+        raise InputError("No item has a score, welfare, cost or noise, so none has a weight. Add scores.")
     board: Leaderboard | str = NO_SCORES
     if audit.dataset.scores:
         try:
             board = leaderboard(audit)
         except InputError as error:
             board = str(error)
-    axis = Axis(0, summary.largest * 1.03, "weight (mean 1)")
+    axis = Axis(0, summary.largest * 1.03, "weight (average 1)")
+    shares = summary.task_shares or summary.family_shares
+    largest_first = sorted(shares.items(), key=lambda group: (-max(group[1]), -group[1][1]))
     return Results(
         result.rule,
         result.uses,
         summary,
-        Bins.of(result.values[result.rows], axis),
-        sorted(summary.family_shares.items(), key=lambda family: (-max(family[1]), -family[1][1]))[
-            :MOST_FAMILIES
-        ],
+        Bins.of(result.values[result.rows], axis) if summary.largest > 1 + 1e-9 else None,
+        "task" if summary.task_shares else "family",
+        dict(largest_first) if len(shares) > 1 else {},
         board,
+        lacking_line(audit),
         with_core_warnings(audit, () if isinstance(board, str) else board.notices),
     )
 
@@ -68,29 +76,28 @@ def _floored(share: float) -> str:
 
 
 def _headline(results: Results, width: int) -> list[Text]:
-    summary = results.summary
-    zeros = f", {summary.zero_weights:,} at 0" if summary.zero_weights else ""
-    loss = Text("needs all three primitives", look.DIM)
-    if summary.loss is not None and summary.uniform_loss is not None:
-        loss = Text.assemble(
-            (f"{summary.loss:.1%}", look.BOLD), f" of welfare; uniform {summary.uniform_loss:.1%}"
-        )
-    shares = [
-        Text(f"{name} {_floored(share)}")
-        if share >= LOW_MEASURED_SHARE or name not in results.uses
-        else Text(f"{name} {_floored(share)}!", look.WARN)
-        for name, share in summary.measured_share.items()
+    summary, lines = results.summary, [heading("Weights", width, results.rule)]
+    if not results.uses:
+        equal = results.rule == "macro" and results.bins is None
+        lines += wrap(f"{RULES['uniform' if equal else results.rule].meaning.capitalize()}.", width)
+    items = counted(summary.items, "item")
+    if results.bins is None:
+        lines.append(Text(f"{items}, each with weight 1"))
+    else:
+        zeros = f", {summary.zero_weights:,} at 0," if summary.zero_weights else ""
+        effective = (f"{summary.effective_items:,.0f}", look.BOLD)
+        lines += wrap(Text.assemble(f"{items}{zeros} count like ", effective, " equal ones"), width)
+    if summary.uniform_loss is not None:
+        own = "" if summary.loss is None else f"{percent(summary.loss)} now, "
+        lines.append(_figure("est. loss", f"{own}{percent(summary.uniform_loss)} with equal weights"))
+    shares = [(PLAIN[name], summary.measured_share[name]) for name in results.uses]
+    measured = [
+        Text(f"{name} {_floored(share)}!", look.WARN)
+        if share < LOW_MEASURED_SHARE
+        else Text(f"{name} {_floored(share)}")
+        for name, share in shares
     ]
-    return [
-        heading("Weights", width, results.rule),
-        _figure(
-            "effective",
-            Text(f"{summary.effective_items:,.1f}", look.BOLD),
-            f" of {counted(summary.items, 'item')}{zeros}",
-        ),
-        _figure("est. loss", loss),
-        _figure("measured", Text(" ").join(shares)),
-    ]
+    return [*lines, _figure("measured", Text(" ").join(measured))] if measured else lines
 
 
 def _shifts(shares: list[tuple[str, tuple[float, float]]], width: int) -> list[Text]:
@@ -109,30 +116,36 @@ def _shifts(shares: list[tuple[str, tuple[float, float]]], width: int) -> list[T
 
 def _investment(results: Results, width: int, brief: bool) -> list[Text]:
     shares = [(axis.upper(), pair) for axis, pair in results.summary.investment.items()]
-    if not shares:
-        return [_figure("invests", Text("needs slopes by axis", look.DIM))]
+    if len(shares) < 2:
+        return []
     if brief:
         parts = (f"{axis} {before * 100:.0f}→{after:.0%}" for axis, (before, after) in shares)
-        return [_figure("invests", " ".join(parts))]
-    return [Text(), heading("Predicted investment", width, "uniform → weighted"), *_shifts(shares, width)]
+        return [_figure("spending", " ".join(parts))]
+    return [Text(), heading("A lab's predicted spending", width, "equal → weighted"), *_shifts(shares, width)]
 
 
-def _families(results: Results, width: int, most: int) -> list[Text]:
-    shown, count = results.families[:most], len(results.summary.family_shares)
-    aside = "uniform → weighted" + (f", {len(shown)} of {count:,}" if len(shown) < count else "")
-    return [heading("Families", width, aside), *_shifts(shown, width)]
+def _groups(results: Results, width: int, most: int) -> list[Text]:
+    if not (shown := list(islice(results.shares.items(), most))):
+        return []
+    count = f", {len(shown)} of {len(results.shares):,}" if len(shown) < len(results.shares) else ""
+    return [
+        heading(f"Share by {results.grouping}", width, f"equal → weighted{count}"),
+        *_shifts(shown, width),
+    ]
 
 
 def _distribution(results: Results, width: int, height: int) -> list[Text]:
+    if results.bins is None:
+        return []
     chart = histogram(results.bins, width, height - 1, markers=[(1.0, "▲", look.WARN)])
-    return [heading("Items by weight", width, f"▲ uniform; largest {results.summary.largest:.2f}"), *chart]
+    return [heading("Items by weight", width, f"▲ equal; largest {results.summary.largest:.2f}"), *chart]
 
 
 def _leaderboard(board: Leaderboard | str, width: int, most: int) -> list[Text]:
     if isinstance(board, str):
         return [heading("Leaderboard", width), *wrap(board, width, look.DIM)]
     shown = board.order[:most]
-    aside = counted(len(board.reversals), "reversal")
+    aside = f"{counted(len(board.reversals), 'pair')} swapped"
     aside += f", top {len(shown)} of {len(board.models)}" if len(shown) < len(board.models) else ""
     lines, digits = [heading("Leaderboard", width, aside)], len(str(len(shown)))
     both = width >= 56
@@ -158,21 +171,23 @@ def draw_results(results: Results, width: int, height: int, scrolling: bool) -> 
         right = width - 3 - left
         top = [*_headline(results, left), *_investment(results, left, brief=False), Text()]
         chart = [Text(), *_distribution(results, left, max(7, min(24, height // 2)))]
-        room = MOST_FAMILIES if scrolling else max(height - len(top) - len(chart) - 1, 3)
+        room = MOST_GROUPS if scrolling else max(height - len(top) - len(chart) - 1, 3)
         board = _leaderboard(results.board, right, 1000 if scrolling else height - 1)
         cautions = [
             line for notice in results.notices for line in hanging(Text("⚠ ", look.WARN), notice.text, right)
         ]
         if cautions and len(board) + len(cautions) + 2 <= height:
             board += [Text(), heading("Warnings", right), *cautions]
-        return beside([[*top, *_families(results, left, room), *chart], board], [left, right])
+        return beside([[*top, *_groups(results, left, room), *chart], board], [left, right])
     top = [*_headline(results, width), *_investment(results, width, brief=not scrolling)]
     if scrolling:
-        sections = [top, _families(results, width, MOST_FAMILIES), _distribution(results, width, 9)]
+        sections = [top, _groups(results, width, MOST_GROUPS), _distribution(results, width, 9)]
         sections.append(_leaderboard(results.board, width, 1000))
-        return [clip(line, width) for line in chain.from_iterable([*part, Text()] for part in sections)]
-    families = _families(results, width, max(3, (height - 14) // 3))
-    board = _leaderboard(results.board, width, max(height - len(top) - len(families) - 1, 3))
-    spare = height - len(top) - len(families) - len(board)
+        return [
+            clip(line, width) for line in chain.from_iterable([*part, Text()] for part in sections if part)
+        ]
+    groups = _groups(results, width, max(3, (height - 14) // 3))
+    board = _leaderboard(results.board, width, max(height - len(top) - len(groups) - 1, 3))
+    spare = height - len(top) - len(groups) - len(board)
     chart = _distribution(results, width, min(spare, 10)) if spare >= 6 else []
-    return [clip(line, width) for line in (*top, *families, *chart, *board)]
+    return [clip(line, width) for line in (*top, *groups, *chart, *board)]

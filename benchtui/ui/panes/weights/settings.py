@@ -2,12 +2,17 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
-from benchtui.dataset import Dataset
+from benchtui.analysis.cost import PAPER_PRICES
+from benchtui.audit.derived import AuditContext
+from benchtui.audit.measures.cost import slopes
+from benchtui.audit.weights.relevance import features, idle_rules, idle_settings
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
+from benchtui.policy.formats import FORMAT_1
 from benchtui.policy.model import Policy
 from benchtui.text import counted
 from benchtui.ui.widgets.dialogs import Option
@@ -53,7 +58,8 @@ class Setting:
         if isinstance(value, bool):
             return self.set(policy, not value)
         if choices := list(self.choices):
-            return self.set(policy, choices[(choices.index(value) + direction) % len(choices)])
+            place = choices.index(value) if value in choices else 0
+            return self.set(policy, choices[(place + direction) % len(choices)])
         if not isinstance(value, int | float):
             raise InputError(f"{self.label} has no steps. Edit it instead.")
         if self.step:
@@ -75,10 +81,10 @@ class Setting:
 
     def shown(self, policy: Policy) -> str:
         value = self.value(policy)
-        if self.path[0] == "excluded":
+        if self.path[0] in ("excluded", "keys"):
             return counted(sum(map(len, value.values())), "item")
         if self.path[0] == "judges":
-            return ", ".join(value) or "headline"
+            return ", ".join(value) or "the first"
         if isinstance(value, float):
             sign = "$" if self.path[0] == "prices" else "×" if "multipliers" in self.path[0] else ""
             return f"{sign}{value:g}"
@@ -124,7 +130,8 @@ def pin(task: str, item: str) -> Setting:
 
 def _field(name: str) -> Setting:
     record = FIELDS[name]
-    return Setting((name,), name.replace("_", " "), record.help, record.section, record.step, record.choices)
+    section, label = record.listed.split(": ")
+    return Setting((name,), label, record.help, section, record.step, record.choices)
 
 
 RULE = _field("rule")
@@ -135,6 +142,10 @@ def _edits(policy: Policy) -> Iterator[Setting]:
         yield Setting(
             ("excluded",), "excluded", "Items left out of the weights. Reset brings them back.", "Edits"
         )
+    if policy.keys:
+        yield Setting(
+            ("keys",), "corrected answers", "Items whose right answer was corrected in Triage.", "Edits"
+        )
     kinds = (
         [multiplier("family", name) for name in policy.family_multipliers],
         [multiplier("task", name) for name in policy.task_multipliers],
@@ -142,18 +153,35 @@ def _edits(policy: Policy) -> Iterator[Setting]:
         (pin(task, item) for task, items in policy.pins.items() for item in items),
     )
     for kind in kinds:
-        yield from (setting for setting, _ in zip(kind, range(MOST_LISTED), strict=False))
+        yield from islice(kind, MOST_LISTED)
 
 
-def settings(dataset: Dataset, policy: Policy, prices: Mapping[str, float | None]) -> list[Setting]:
-    """Lists those that can matter for this data, and any that were changed. `prices` are the defaults."""
-    idle = set() if dataset.judges else {"judges", "top", "rank_weights"}
-    idle |= set() if dataset.seed_panel else {"covariance"}
-    idle |= set() if "mean" in dataset.activities else {"activity_scores"}
-    fields = [_field(name) for name, record in FIELDS.items() if record.section]
-    listed = [setting for setting in fields if setting.path[0] not in idle or setting.edited(policy)]
-    for axis in dict.fromkeys([*prices, *policy.prices]):
-        unit = dataset.about.effort_units.get(axis)
+def _prices(audit: AuditContext) -> Iterator[Setting]:
+    about = audit.dataset.about
+    defaults = {**PAPER_PRICES, **about.prices}
+    for axis in dict.fromkeys([*slopes(audit).axes, *audit.policy.prices]):
+        unit = about.effort_units.get(axis)
         text = f"Dollars for one unit of {axis.upper()} effort{f' ({unit})' if unit else ''}."
-        listed.append(Setting(("prices", axis), axis.upper(), text, "Prices", otherwise=prices.get(axis)))
-    return sorted([*listed, *_edits(policy)], key=lambda setting: SECTIONS.index(setting.section))
+        yield Setting(("prices", axis), axis.upper(), text, "Prices", otherwise=defaults.get(axis))
+
+
+def settings(audit: AuditContext) -> list[Setting]:
+    """Lists the settings that can do something for this data, and any others that were changed."""
+    policy = audit.policy
+    try:
+        has = features(audit)
+        idle, useless_rules = idle_settings(has), idle_rules(has) - {policy.rule}
+    except InputError:  # The setting that would put this right must not be hidden.
+        idle, useless_rules = set(), set()
+    rule = replace(
+        RULE, choices={name: text for name, text in RULE.choices.items() if name not in useless_rules}
+    )
+    others = [_field(name) for name, record in FIELDS.items() if record.listed and name != "rule"]
+    # A policy of format 1 differs from the defaults in ways that nobody chose.
+    useful = [
+        each
+        for each in others
+        if each.path[0] not in idle or each.value(policy) not in (each.value(DEFAULT), each.value(FORMAT_1))
+    ]
+    listed = [rule, *useful, *_prices(audit), *_edits(policy)]
+    return sorted(listed, key=lambda setting: SECTIONS.index(setting.section))
