@@ -3,15 +3,16 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from benchtui.cli.meter import show_progress
+from benchtui.cli.options import encoding_option
 from benchtui.text import counted, one_line
 
 if TYPE_CHECKING:
-    from benchtui.sources.logs.importer import Report
+    from benchtui.sources.logs.importer import ImportSummary
 
 MOST_WARNINGS = 200
 MOST_METRICS = 12
@@ -42,15 +43,8 @@ PATH = click.Path(path_type=Path)
     "--panel-metric", metavar="NAME", help="Another metric for the seed and effort panels and the anchor."
 )
 @click.option("--strict", is_flag=True, help="Import nothing if any file is broken.")
-def command(
-    logs: tuple[Path, ...],
-    output: Path,
-    runs_table: Path | None,
-    pattern: str | None,
-    metric: str | None,
-    panel_metric: str | None,
-    strict: bool,
-) -> None:
+@encoding_option
+def command(logs: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Turn the item-level logs of evaluation harnesses into a folder that benchtui opens.
 
     LOGS are files or folders from lm-evaluation-harness, OLMES, Inspect, HELM, lighteval or Every Eval
@@ -67,22 +61,14 @@ def command(
     from benchtui.sources.logs.importer import import_logs
 
     with show_progress():
-        report = import_logs(
-            logs,
-            output,
-            runs_table=runs_table,
-            pattern=pattern,
-            metric=metric,
-            panel_metric=panel_metric,
-            strict=strict,
-        )
+        report = import_logs(logs, output, **options)
     for line in _messages(report):
         click.echo(one_line(line), err=True)
     for line in _summary(report, output):
         click.echo(one_line(line))
 
 
-def _messages(report: "Report") -> Iterator[str]:
+def _messages(report: "ImportSummary") -> Iterator[str]:
     yield from (f"note: {note}" for note in report.notes)
     yield from (f"warning: {warning}" for warning in report.warnings[:MOST_WARNINGS])
     if len(report.warnings) > MOST_WARNINGS:
@@ -90,7 +76,7 @@ def _messages(report: "Report") -> Iterator[str]:
     yield from (f"skipped: {message}" for message in report.broken)
 
 
-def _summary(report: "Report", output: Path) -> Iterator[str]:
+def _summary(report: "ImportSummary", output: Path) -> Iterator[str]:
     logs = ", ".join(counted(count, f"{harness} log") for harness, count in report.logs.items())
     broken = f" Skipped {counted(len(report.broken), 'broken file')}." if report.broken else ""
     yield f"Read {counted(report.runs, 'run')}: {logs}.{broken}"
@@ -107,7 +93,7 @@ def _summary(report: "Report", output: Path) -> Iterator[str]:
     yield f"Open it with: benchtui {shlex.quote(source)}"
 
 
-def _scored_by(report: "Report", table: str) -> str:
+def _scored_by(report: "ImportSummary", table: str) -> str:
     metrics = report.metrics.get(table, {})
     if len(metrics) < 2:
         return "".join(f", metric {name}" for name in metrics)

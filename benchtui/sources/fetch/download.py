@@ -69,7 +69,7 @@ def copy_file(source: Path, pinned: Pinned, target: Path, on_bytes: OnBytes, ori
         _store(iter(lambda: file.read(CHUNK), b""), pinned, target, origin or str(source), on_bytes)
 
 
-class Folder:
+class FolderOrigin:
     def __init__(self, path: Path) -> None:
         if not path.is_dir():
             raise InputError(f"--from {path} is not a folder. Give a folder, or an http(s) address.")
@@ -82,7 +82,7 @@ class Folder:
         pass
 
 
-class Web:
+class WebOrigin:
     """A mirror, or with none, each file's own repository."""
 
     def __init__(self, mirror: str | None) -> None:

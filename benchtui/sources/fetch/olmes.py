@@ -12,7 +12,7 @@ from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources.fetch import catalog, olmes_folder
 from benchtui.sources.fetch.catalog import ANSWERS, AUDIT, Pinned
-from benchtui.sources.fetch.download import Absent, Folder, Mismatch, OnBytes, Web, is_intact
+from benchtui.sources.fetch.download import Absent, FolderOrigin, Mismatch, OnBytes, WebOrigin, is_intact
 from benchtui.sources.fetch.item_text import read_item_text
 from benchtui.sources.fetch.mmlu_scores import score_answers
 from benchtui.sources.fetch.package import download_wheel
@@ -56,7 +56,7 @@ def _download(pinned: list[Pinned], mirror: str | None, downloads: Path) -> tupl
     """How many files were new, and the licence texts that could not be had."""
     if mirror == "":  # probably an unset variable, and not a wish to use the internet
         raise InputError("--from is empty. Give it a folder or an http(s) address, or leave it out.")
-    origin = Folder(Path(mirror).expanduser()) if mirror and "://" not in mirror else Web(mirror)
+    origin = FolderOrigin(Path(mirror).expanduser()) if mirror and "://" not in mirror else WebOrigin(mirror)
     progress.report("Checking the cache")
     wanted = [file for file in pinned if not is_intact(downloads / file.path, file)]
     done, total = 0, sum(file.size for file in wanted)
@@ -83,7 +83,7 @@ def _report(file: Pinned, before: int, total: int, arrived: int) -> None:
     progress.report(f"Fetching {file.path}", before + arrived, total)
 
 
-def _get_wheel(mirror: Folder | Web | None, target: Path, on_bytes: OnBytes) -> None:
+def _get_wheel(mirror: FolderOrigin | WebOrigin | None, target: Path, on_bytes: OnBytes) -> None:
     if mirror:
         with suppress(Absent):
             mirror.get(catalog.WHEEL, target, on_bytes)

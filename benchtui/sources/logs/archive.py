@@ -34,7 +34,7 @@ class Archive:
         where = f"{self.path} ({name})"
         # A member is never read past its declared size, so the declaration can be trusted here.
         self._unpacked += member.file_size
-        limits.check(self.path, "bytes when unpacked", self._unpacked, self._most, TOO_LARGE)
+        limits.check(self.path, "bytes once unpacked", self._unpacked, self._most, TOO_LARGE)
         limits.check(where, "bytes", member.file_size, limits.MAX_DOCUMENT_BYTES, TOO_LARGE)
         if member.compress_type == ZSTANDARD:
             return jsonio.decode(self._zstandard(member), kind, where)

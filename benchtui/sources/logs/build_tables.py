@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from posixpath import dirname
 
@@ -11,8 +11,8 @@ import numpy as np
 from benchtui.dataset import Floats
 from benchtui.errors import InputError
 from benchtui.sources.logs.match_items import ItemRows
-from benchtui.sources.logs.read_runs import Measure, Part, Run
-from benchtui.sources.logs.runs_table import EVERY_AXIS, Use
+from benchtui.sources.logs.read_runs import KeptLog, Measure, Run
+from benchtui.sources.logs.runs_table import EVERY_AXIS, Assignment
 from benchtui.text import counted
 
 TRAINING_SEED = "training seed"
@@ -31,7 +31,7 @@ class Block:
 
 
 @dataclass
-class Arrangement:
+class ImportTables:
     #: The items of the runs that are not skipped, log by log.
     items: list[ItemRows] = field(default_factory=list)
     scores: list[Block] = field(default_factory=list)
@@ -48,13 +48,15 @@ class Arrangement:
     warnings: list[str] = field(default_factory=list)
 
 
-def arrange(runs: Mapping[str, Run], uses: Sequence[Use]) -> Arrangement:
+def build_tables(runs: Mapping[str, Run], uses: Sequence[Assignment]) -> ImportTables:
     skipped = {use.run for use in uses if use.role == "skip"}
-    by_kind: dict[str, list[Use]] = defaultdict(list)
+    by_kind: dict[str, list[Assignment]] = defaultdict(list)
     for use in uses:
         if use.run not in skipped:
             by_kind[use.kind].append(use)
-    made = Arrangement([part.rows for name, run in runs.items() if name not in skipped for part in run.parts])
+    made = ImportTables(
+        [part.rows for name, run in runs.items() if name not in skipped for part in run.parts]
+    )
     if not made.items:
         raise InputError("The runs table skips every run, so there is nothing to import. Keep one.")
     entries = _entries(runs, by_kind["leaderboard"], made)
@@ -76,13 +78,13 @@ def arrange(runs: Mapping[str, Run], uses: Sequence[Use]) -> Arrangement:
     return made
 
 
-def _measure(part: Part, table: str) -> Measure | None:
+def _measure(part: KeptLog, table: str) -> Measure | None:
     measure = part.leaderboard if table == "scores" else part.panel
     return measure if measure and len(measure.rows) else None
 
 
 def _blocks(
-    parts: Iterable[Part], labels: Mapping[str, str | float], table: str, made: Arrangement
+    parts: Iterable[KeptLog], labels: Mapping[str, str | float], table: str, made: ImportTables
 ) -> list[Block]:
     """One score for each item of each log: the mean of its epochs or trials."""
     blocks = []
@@ -112,13 +114,15 @@ def _joined(names: Iterable[object]) -> str:
     return ", ".join(sorted({str(name) for name in names}))
 
 
-def _entries(runs: Mapping[str, Run], uses: Sequence[Use], made: Arrangement) -> dict[str, list[Part]]:
+def _entries(
+    runs: Mapping[str, Run], uses: Sequence[Assignment], made: ImportTables
+) -> dict[str, list[KeptLog]]:
     """The leaderboard. Runs of one name make one entry only if no item occurs in two of them."""
     by_name: dict[str, dict[str, None]] = defaultdict(dict)
     for use in uses:
         by_name[f"{use.model}@{use.checkpoint}" if use.checkpoint else use.model][use.run] = None
 
-    def parts(ids: Iterable[str]) -> list[Part]:
+    def parts(ids: Iterable[str]) -> list[KeptLog]:
         return [part for name in ids for part in runs[name].parts]
 
     def fit(ids: Iterable[str]) -> bool:
@@ -131,7 +135,7 @@ def _entries(runs: Mapping[str, Run], uses: Sequence[Use], made: Arrangement) ->
         if len(ids) == 1 or fit(ids):
             groups = {model: list(ids)}
         else:
-            folders = _grouped(ids, dirname)
+            folders = {folder: [run for run in ids if dirname(run) == folder] for folder in map(dirname, ids)}
             groups = {}
             for folder, members in folders.items():
                 whole = len(folders) > 1 and folder and fit(members)
@@ -148,14 +152,7 @@ def _entries(runs: Mapping[str, Run], uses: Sequence[Use], made: Arrangement) ->
     return entries
 
 
-def _grouped(names: Iterable[str], key: Callable[[str], str]) -> dict[str, list[str]]:
-    groups = defaultdict(list)
-    for name in names:
-        groups[key(name)].append(name)
-    return groups
-
-
-def _protocol(parts: Sequence[Part]) -> dict[str, str]:
+def _protocol(parts: Sequence[KeptLog]) -> dict[str, str]:
     scored = [(part, part.leaderboard.metric) for part in parts if part.leaderboard]
     facts = {
         "source": _joined(part.harness for part, _ in scored),
@@ -174,7 +171,7 @@ def _family(model: str) -> str:
     return _SEED_OR_STEP.sub(r"\1", model)
 
 
-def _training_seeds(runs: Mapping[str, Run], uses: Sequence[Use], made: Arrangement) -> None:
+def _training_seeds(runs: Mapping[str, Run], uses: Sequence[Assignment], made: ImportTables) -> None:
     """Sigma is pooled within checkpoints, so each model's checkpoints get labels of their own."""
     models = {_family(use.model) for use in uses}
     cells: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -204,7 +201,7 @@ def _training_seeds(runs: Mapping[str, Run], uses: Sequence[Use], made: Arrangem
     made.repeat = TRAINING_SEED if made.seed_panel else None
 
 
-def _own_repeats(entries: Mapping[str, Sequence[Part]], made: Arrangement) -> None:
+def _own_repeats(entries: Mapping[str, Sequence[KeptLog]], made: ImportTables) -> None:
     """Epochs or trials as the repeats, with each leaderboard entry as a checkpoint of its own."""
     repeated = [
         (name, part, part.panel, part.panel.repeats)
@@ -233,7 +230,7 @@ def _own_repeats(entries: Mapping[str, Sequence[Part]], made: Arrangement) -> No
     )
 
 
-def _efforts(runs: Mapping[str, Run], uses: Sequence[Use], made: Arrangement) -> None:
+def _efforts(runs: Mapping[str, Run], uses: Sequence[Assignment], made: ImportTables) -> None:
     axes = sorted({use.axis for use in uses} - {EVERY_AXIS})
     if uses and not axes:
         raise InputError(f"The axis {EVERY_AXIS} stands for every named axis, but none is named. Name one.")

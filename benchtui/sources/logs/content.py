@@ -77,8 +77,7 @@ def gold_index(target: object, choices: Sequence[str] | None, *, letters_first: 
     if not choices or not isinstance(target, str):
         return None
     name = target.strip()
-    texts = list(map(str.strip, choices))
-    by_text = [texts.index(name)] * texts.count(name) if name in texts else []
+    by_text = [index for index, choice in enumerate(choices) if choice.strip() == name]
     by_letter = [ord(name) - ord("A")] if len(name) == 1 and name in ascii_uppercase[: len(choices)] else []
     found = (by_letter or by_text) if letters_first else (by_text or by_letter)
     return found[0] if len(found) == 1 else None

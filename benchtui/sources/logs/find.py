@@ -3,60 +3,38 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
+import polars as pl
 
 from benchtui import progress
 from benchtui.errors import InputError
+from benchtui.sources.formats.detect import damaged
+from benchtui.sources.formats.encoding import unreadable
 from benchtui.sources.logs import jsonio
-from benchtui.sources.logs.harnesses import every_eval_ever, helm, inspect_ai, lighteval, lm_eval, olmes
-from benchtui.sources.logs.model import Context, Log, plain_name
+from benchtui.sources.logs.harnesses import harnesses
+from benchtui.sources.logs.model import Container, Layout, Reader, ReaderContext, TaskLog, plain_name
 from benchtui.sources.manifest import MANIFEST_NAME
 
-Reader = Callable[[Path, Context], Iterator[Log]]
 
-HARNESSES = ", ".join(m.HARNESS for m in (lm_eval, olmes, inspect_ai, helm, lighteval, every_eval_ever))
-SMALL_FILE = 1 << 20  # an unknown JSON file below this size is parsed, in case it is a damaged log
-#: Keys of the results files that a harness writes even when it was not asked for item-level logs.
-SUMMARIES = ({"results", "configs"}, {"results", "config_general"})
-#: Keys of the other files that go with a log. The log's reader opens those that it needs.
-COMPANIONS = (
-    {"task_name", "model_config"},
-    {"all_primary_scores"},
-    {"request_type"},
-    {"doc", "requests"},
-    {"adapter_spec"},
-    {"name", "count"},
-    {"name", "instances"},
-    {"name", "definition_path"},
-    {"input", "references"},
-    {"instance_id", "predicted_text"},
-    {"instance_id", "request"},
-    {"evaluation_results"},
-)
-#: Names that harnesses give their logs. Such a file is broken, not foreign, if it cannot be told.
-_LOG_NAME = re.compile(
-    r"samples_.*\.jsonl?|.*(-predictions|_samples)\.jsonl|per_instance_stats\.json|.*\.eval|details_.*\.parquet"
-)
-
-
-def _companion(path: Path, context: Context) -> Iterator[Log]:
+def _companion(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     return iter(())
 
 
-def _summary(path: Path, context: Context) -> Iterator[Log]:
+def _summary(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     context.summaries.append(path)
     return iter(())
 
 
-_JSON_READERS: list[tuple[set[str], Reader]] = [
-    *((keys, _summary) for keys in SUMMARIES),
-    *((keys, _companion) for keys in COMPANIONS),
-    *((keys, m.read) for m in (lm_eval, olmes, inspect_ai, helm, every_eval_ever) for keys in m.SIGNATURES),
+HARNESSES = harnesses()
+_LAYOUTS = [
+    *(layout for harness in HARNESSES for layout in harness.layouts),
+    *(Layout(_summary, harness.summaries) for harness in HARNESSES),
+    *(Layout(_companion, harness.companions) for harness in HARNESSES),
 ]
+_LOG_NAME = re.compile("|".join(harness.file_names for harness in HARNESSES))
 
 
 @dataclass(frozen=True)
@@ -74,7 +52,7 @@ def find_files(given: Sequence[Path], output: Path) -> list[Found]:
     bases = _bases({path if path.is_dir() else path.parent for path in paths})
     found: dict[Path, Found] = {}
     for root in paths:
-        for path in _walk(root, output.resolve()) if root.is_dir() else [root]:
+        for path in walk(root, output.resolve()) if root.is_dir() else [root]:
             base = bases[root if root.is_dir() else root.parent]
             found.setdefault(path.resolve(), Found(path, base))
     return sorted(found.values(), key=lambda each: each.path)
@@ -97,7 +75,8 @@ def _bases(folders: set[Path]) -> dict[Path, Path]:
             depth[folder] += 1
 
 
-def _walk(root: Path, output: Path) -> Iterator[Path]:
+def walk(root: Path, output: Path | None = None) -> Iterator[Path]:
+    """The files below a folder, apart from hidden ones and those in `output`."""
     unlisted: list[OSError] = []
     visited = {output} - {root.resolve()}
     for folder, folders, names in os.walk(root, onerror=unlisted.append, followlinks=True):
@@ -116,45 +95,29 @@ def _walk(root: Path, output: Path) -> Iterator[Path]:
 def find_reader(found: Found) -> Reader | None:
     """The reader of a log or of a log's companion, and None for any other file."""
     path = found.path
+    container, keys = _keys(path)
+    for layout in _LAYOUTS:
+        if layout.container == container and any(signature <= keys for signature in layout.signatures):
+            return layout.read
+    if _LOG_NAME.fullmatch(plain_name(path)):
+        cause = "is named like a log, but is not laid out like one" if path.stat().st_size else "is empty"
+        raise InputError(f"{path} {cause}. {jsonio.REMEDY}")
+    return None
+
+
+def _keys(path: Path) -> tuple[Container, set[str]]:
     try:
         with path.open("rb") as file:
-            magic = file.read(4)
+            head = file.read(64)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from error
-    expected = bool(_LOG_NAME.fullmatch(plain_name(path)))
-    reader: Reader | None
-    if magic == b"PK\x03\x04":
-        reader = inspect_ai.read_archive if expected or _opens_like_inspect(path) else None
-    elif magic == b"PAR1":
-        reader = _match(lighteval.columns(path), [(keys, lighteval.read) for keys in lighteval.SIGNATURES])
-    else:
-        reader = _match(jsonio.first_keys(path), _JSON_READERS)
-    if reader is None and not expected and plain_name(path).endswith(".jsonl"):
-        next(jsonio.records(path, object), None)  # raises if it is not even JSON
-    if (
-        reader is None
-        and not expected
-        and plain_name(path).endswith(".json")
-        and path.stat().st_size < SMALL_FILE
-    ):
-        jsonio.document(path, msgspec.Raw)
-    if reader is None and expected:
-        cause = "is named like a log, but is not laid out like one" if magic else "is empty"
-        raise InputError(f"{path} {cause}. {jsonio.REMEDY}")
-    return reader
-
-
-def _opens_like_inspect(path: Path) -> bool:
-    with path.open("rb") as file:
-        first_member = file.read(64)[30:]
-    return first_member.startswith((b"_journal/", b"header.json", b"samples/", b"summaries.json"))
-
-
-def _match(keys: Iterable[str], readers: list[tuple[set[str], Reader]]) -> Reader | None:
-    seen = set()
-    for key in keys:
-        seen.add(key)
-        for wanted, reader in readers:
-            if key in wanted and wanted <= seen:
-                return reader
-    return None
+        raise unreadable(path, error) from error
+    if head.startswith(b"PK\x03\x04"):  # the first member's name is there even if the archive is cut short
+        member = head[30 : 30 + int.from_bytes(head[26:28], "little")].decode(errors="replace")
+        return "zip", {path.suffix, member.partition("/")[0]}
+    if head.startswith(b"PAR1"):
+        try:
+            return "parquet", set(pl.scan_parquet(path, glob=False).collect_schema())
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise damaged(path, error) from error
+    is_json = plain_name(path).endswith((".json", ".jsonl")) or jsonio.OPENING.match(head)
+    return "json", set(jsonio.first_keys(path) if is_json else ())

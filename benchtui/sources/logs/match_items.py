@@ -1,7 +1,6 @@
 """One list of items for all the logs: by id within a harness, and by question and choices across them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -11,8 +10,8 @@ from numpy.typing import NDArray
 
 from benchtui.sources import limits
 from benchtui.sources.logs.content import question_key, reworded, same_answer
-from benchtui.sources.logs.model import Item, Log
-from benchtui.text import counted
+from benchtui.sources.logs.model import Item, TaskLog
+from benchtui.text import counted, listed
 
 ItemRows = NDArray[np.uint32]
 
@@ -25,9 +24,8 @@ class Numbering:
     last: tuple[object, object, ItemRows] | None = None
 
 
-def _some(ids: Iterable[str]) -> str:
-    names = list(ids)
-    return f"{counted(len(names), 'item')} ({', '.join(names[:3])}{', …' if len(names) > 3 else ''})"
+def _some(ids: list[str]) -> str:
+    return f"{counted(len(ids), 'item')} ({listed(ids)})"
 
 
 def _alike(one: Item, other: Item) -> bool:
@@ -56,7 +54,7 @@ class Catalog:
         #: Per harness, the task under which it knows each row. Its other tasks are other items.
         self._tasks: dict[str, dict[int, str]] = defaultdict(dict)
 
-    def place(self, log: Log) -> ItemRows:
+    def place(self, log: TaskLog) -> ItemRows:
         """The catalog's row for each row of the log. What is doubtful goes to the log's warnings."""
         numbering = self._numberings[log.harness, log.task, log.numbering]
         if numbering.last and numbering.last[:2] == (log.ids, log.items):
@@ -86,7 +84,7 @@ class Catalog:
         return placed
 
     def _by_id(
-        self, log: Log, items: dict[str, Item], numbering: Numbering
+        self, log: TaskLog, items: dict[str, Item], numbering: Numbering
     ) -> tuple[dict[str, int], list[str]]:
         """The rows of ids that mean what they meant before, and the ids that do not."""
         rows: dict[str, int] = {}
@@ -111,7 +109,12 @@ class Catalog:
         return rows, changed
 
     def _by_content(
-        self, log: Log, items: dict[str, Item], rows: dict[str, int], numbering: Numbering, renumbered: bool
+        self,
+        log: TaskLog,
+        items: dict[str, Item],
+        rows: dict[str, int],
+        numbering: Numbering,
+        renumbered: bool,
     ) -> str | None:
         """Add the rows of items whose question and choices name just one, and say how that went."""
         self._index()
@@ -147,12 +150,16 @@ class Catalog:
         )
 
     def _settle_changed(
-        self, log: Log, items: dict[str, Item], rows: dict[str, int], changed: list[str], numbering: Numbering
+        self,
+        log: TaskLog,
+        items: dict[str, Item],
+        rows: dict[str, int],
+        changed: list[str],
+        numbering: Numbering,
     ) -> None:
         left = {name: numbering.meanings[name][0] for name in changed if name not in rows}
-        outcomes = [f"{len(changed) - len(left):,} matched on question and choices"] * (
-            len(left) < len(changed)
-        )
+        moved = len(changed) - len(left)
+        outcomes = [f"{moved:,} matched on question and choices"] if moved else []
         used = set(rows.values())
         # Chance could give one shuffled item its predecessor's answer, but hardly all of them.
         if (
@@ -175,7 +182,7 @@ class Catalog:
                 self._by_question[hash(key)].append(row)
         self._indexed = len(self.items)
 
-    def _add(self, log: Log, name: str, item: Item) -> int:
+    def _add(self, log: TaskLog, name: str, item: Item) -> int:
         key, copy = (log.task, name), 1
         while key in self._taken:
             copy += 1
@@ -183,10 +190,7 @@ class Catalog:
         self._taken.add(key)
         self.keys.append(key)
         self.items.append(item)
-        if len(self.keys) > limits.MAX_ITEMS:
-            limits.check(
-                "The import", "items", len(self.keys), limits.MAX_ITEMS, "Import fewer tasks at once."
-            )
+        limits.check("The import", "items", len(self.keys), limits.MAX_ITEMS, "Import fewer tasks at once.")
         return len(self.keys) - 1
 
     def frame(self) -> pl.DataFrame:

@@ -1,10 +1,10 @@
-"""What every reader gives: the scores of one run on one task."""
+"""A harness's record, and what its reader gives: the scores of one run on one task."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -31,11 +31,10 @@ UNKNOWN = Item()
 
 
 @dataclass(kw_only=True)
-class Log:
+class TaskLog:
     path: Path
     harness: str
-    #: A run is a folder, and a label that tells it from other runs in that folder.
-    folder: Path
+    #: A run is the log's folder, and a label that tells it from other runs in that folder.
     label: str = ""
     model: str | None
     task: str
@@ -72,7 +71,7 @@ class Log:
         return float((np.bincount(item, scores[scored]) / np.bincount(item)).mean())
 
 
-class Context:
+class ReaderContext:
     """What the readers of one import share."""
 
     def __init__(self, *, choice_metrics: bool = False) -> None:
@@ -102,6 +101,35 @@ class Context:
                 return None
         parsed: T = self._last[2]
         return parsed
+
+
+Reader = Callable[[Path, ReaderContext], Iterator[TaskLog]]
+Container = Literal["json", "parquet", "zip"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One kind of log. A file is of this kind if it has all the keys of one of the signatures.
+
+    The keys are those of the first JSON record, the Parquet columns, or a zip's suffix and first member.
+    """
+
+    read: Reader
+    signatures: Sequence[set[str]]
+    container: Container = "json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Harness:
+    name: str
+    layouts: Sequence[Layout]
+    #: A pattern for the names that it gives its logs. Such a file is broken, not foreign, if no layout fits.
+    file_names: str
+    #: Signatures of the JSON files that go with a log. The log's reader opens those that it needs.
+    companions: Sequence[set[str]] = ()
+    #: The option without which it writes no logs, and the signatures of what it writes even then.
+    log_option: str = ""
+    summaries: Sequence[set[str]] = ()
 
 
 def number(value: object) -> float | None:

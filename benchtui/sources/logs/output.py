@@ -1,6 +1,9 @@
-"""The tables and the manifest of an import."""
+"""Writes an import's files, and puts them in place together, never over anything that the user edited."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import file_digest
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,16 +11,22 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from benchtui import progress
+from benchtui import files, progress
 from benchtui.dataset import KEY
-from benchtui.sources.logs.build_tables import Arrangement, Block
-from benchtui.sources.logs.folder import NEW_RUNS, RUNS
+from benchtui.errors import InputError
+from benchtui.sources.logs import jsonio
+from benchtui.sources.logs.build_tables import Block, ImportTables
 from benchtui.sources.manifest import Manifest, write_manifest
 
+RECORD_NAME = ".benchtui-import.json"
+FORMAT = 1
+TABLES = ("items.parquet", "scores.parquet", "seed_panel.parquet", "effort_panel.parquet")
+RUNS = "runs.csv"
+NEW_RUNS = "runs.new.csv"
 PIECE_ROWS = 1_000_000
 
 
-def write_tables(folder: Path, items: pl.DataFrame, made: Arrangement) -> dict[str, int]:
+def write_tables(folder: Path, items: pl.DataFrame, made: ImportTables) -> dict[str, int]:
     """Write each table that has rows, and return their sizes by file name."""
     tables = {"scores": made.scores, "seed_panel": made.seed_panel, "effort_panel": made.effort_panel}
     if made.anchor:
@@ -40,40 +49,124 @@ def write_tables(folder: Path, items: pl.DataFrame, made: Arrangement) -> dict[s
 
 def _write_blocks(path: Path, keys: pl.DataFrame, blocks: Sequence[Block]) -> None:
     """Ids and labels are spelt out a piece at a time, so the whole table is never in memory."""
+    numbers = iter(np.cumsum([len(block.rows) for block in blocks]) // PIECE_ROWS)
     with TemporaryDirectory(dir=path.parent) as scratch:
         pieces = []
-        for number, piece in enumerate(_pieces(blocks)):
+        for number, group in groupby(blocks, lambda _: next(numbers)):
             progress.report(f"Writing {path.name}", number * PIECE_ROWS)
-            which = np.repeat(np.arange(len(piece)), [len(block.rows) for block in piece])
-            labels = pl.DataFrame([dict(block.labels) for block in piece])[which]
-            frame = keys[np.concatenate([block.rows for block in piece])].hstack(labels)
             pieces.append(Path(scratch, f"{number}.parquet"))
-            frame.with_columns(score=np.concatenate([block.scores for block in piece])).write_parquet(
-                pieces[-1]
-            )
+            _frame(keys, list(group)).write_parquet(pieces[-1])
         if len(pieces) == 1:
             pieces[0].rename(path)
         else:
             pl.scan_parquet(pieces, glob=False, hive_partitioning=False).sink_parquet(path)
 
 
-def _pieces(blocks: Sequence[Block]) -> Iterator[list[Block]]:
-    piece: list[Block] = []
-    size = 0
-    for block in blocks:
-        if size >= PIECE_ROWS:
-            yield piece
-            piece, size = [], 0
-        piece.append(block)
-        size += len(block.rows)
-    yield piece
+def _frame(keys: pl.DataFrame, blocks: Sequence[Block]) -> pl.DataFrame:
+    which = np.repeat(np.arange(len(blocks)), [len(block.rows) for block in blocks])
+    labels = pl.DataFrame([dict(block.labels) for block in blocks])[which]
+    frame = keys[np.concatenate([block.rows for block in blocks])].hstack(labels)
+    return frame.with_columns(score=np.concatenate([block.scores for block in blocks]))
 
 
-def write_description(folder: Path, earlier: Manifest | None, name: str, made: Arrangement) -> None:
-    """The manifest. What the user added to an earlier one, such as prices, is kept."""
-    manifest = earlier or Manifest(name=name)
+def write_description(folder: Path, manifest: Manifest, made: ImportTables, ignore: Sequence[str]) -> None:
+    """Write the manifest, keeping what the user added to an earlier one, such as prices."""
     protocols = {model: manifest.protocols.get(model, {}) | facts for model, facts in made.protocols.items()}
-    ignore = tuple(dict.fromkeys([*manifest.ignore, RUNS, NEW_RUNS]))
+    ignore = tuple(dict.fromkeys([*manifest.ignore, *ignore, RUNS, NEW_RUNS]))
     write_manifest(
         folder, msgspec.structs.replace(manifest, repeat=made.repeat, protocols=protocols, ignore=ignore)
+    )
+
+
+class Record(msgspec.Struct):
+    """The checksums that each file may have if an import wrote it."""
+
+    format: int
+    files: dict[str, list[str]] = {}
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path} is a file. Give -o a folder.")
+        saved = path / RECORD_NAME
+        self._record = jsonio.document(saved, Record) if saved.is_file() else Record(FORMAT)
+        if self._record.format > FORMAT:
+            raise InputError(f"{path} was imported by a newer benchtui. Upgrade, or choose another folder.")
+        self._refuse_users_tables()
+
+    def is_users(self, name: str) -> bool:
+        """Whether the folder holds a file of this name that is not as an import left it."""
+        path = self.path / name
+        try:
+            return path.exists() and _checksum(path) not in self._record.files.get(name, ())
+        except OSError:
+            return True
+
+    def _refuse_users_tables(self) -> None:
+        for name in TABLES:
+            if self.is_users(name):
+                raise InputError(
+                    f"{self.path / name} was not written by an import, or has been changed since. "
+                    "Nothing was imported. Rename or remove it, or choose another folder."
+                )
+
+    @contextmanager
+    def replacing(self) -> Iterator[Path]:
+        """Yield an empty folder. If the block succeeds, its files replace those of the last import."""
+        final = self.path.resolve()
+        home = final if final.is_dir() else final.parent
+        try:
+            home.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=home, prefix=".benchtui-") as scratch:
+                stage = Path(scratch, "new")  # unlike the scratch folder, it gets the usual permissions
+                stage.mkdir()
+                yield stage
+                written = {path.name: [_checksum(path)] for path in stage.iterdir()}
+                if final.is_dir():
+                    self._swap(stage, written)
+                else:
+                    _save(stage, written)
+                    stage.rename(final)
+        except (OSError, pl.exceptions.ComputeError) as error:
+            raise InputError(
+                f"Cannot write {self.path}: {getattr(error, 'strerror', None) or error}. "
+                "Nothing was changed. Choose a folder that is writable and has room."
+            ) from error
+
+    def _swap(self, stage: Path, written: dict[str, list[str]]) -> None:
+        self._refuse_users_tables()
+        stale = [name for name in (*TABLES, NEW_RUNS) if name not in written and not self.is_users(name)]
+        kept = {name: sums for name, sums in self._record.files.items() if name not in (*written, *stale)}
+        # Both versions are recorded first, so that importing again mends a swap that was killed midway.
+        old = self._record.files
+        _save(self.path, {name: old.get(name, []) + written.get(name, []) for name in (*old, *written)})
+        moves = [
+            (self.path / name, stage / f"{name}.old")
+            for name in (*written, *stale)
+            if (self.path / name).exists()
+        ]
+        moves += [(stage / name, self.path / name) for name in written]
+        done = []
+        try:
+            for source, target in moves:
+                done.append((source, target))
+                source.rename(target)
+            _save(self.path, kept | written)
+        except BaseException:
+            for source, target in reversed(done):
+                if not source.exists():
+                    target.rename(source)
+            raise
+
+
+def _save(folder: Path, checksums: dict[str, list[str]]) -> None:
+    files.write_text(
+        folder / RECORD_NAME, msgspec.json.encode(Record(FORMAT, checksums), order="sorted").decode()
     )

@@ -17,7 +17,7 @@ from benchtui.errors import InputError
 from benchtui.sources.logs import choice_metrics
 from benchtui.sources.logs.find import Found, find_reader
 from benchtui.sources.logs.match_items import Catalog, ItemRows
-from benchtui.sources.logs.model import Context, Log
+from benchtui.sources.logs.model import ReaderContext, TaskLog
 from benchtui.sources.logs.runs_table import RunName
 from benchtui.text import counted, encodable
 
@@ -38,7 +38,7 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Part:
+class KeptLog:
     """What is kept of one log."""
 
     path: Path
@@ -55,11 +55,11 @@ class Part:
 @dataclass
 class Run:
     name: RunName
-    parts: list[Part] = field(default_factory=list)
+    parts: list[KeptLog] = field(default_factory=list)
 
 
 @dataclass
-class Gathered:
+class RunSet:
     catalog: Catalog = field(default_factory=Catalog)
     runs: dict[str, Run] = field(default_factory=dict)
     #: Each warning, and the files that it is about.
@@ -71,16 +71,16 @@ class Gathered:
     derivable: dict[str, None] = field(default_factory=dict)
 
 
-def gather(files: Sequence[Found], metric: str | None, panel_metric: str | None, strict: bool) -> Gathered:
+def read_runs(files: Sequence[Found], metric: str | None, panel_metric: str | None, strict: bool) -> RunSet:
     wanted = {name.partition(",")[0] for name in (metric, panel_metric) if name}
-    context = Context(choice_metrics=bool(wanted & set(choice_metrics.NAMES)))
-    gathered = Gathered(broken=context.broken)
+    context = ReaderContext(choice_metrics=bool(wanted & set(choice_metrics.NAMES)))
+    read = RunSet(broken=context.broken)
     headlines: dict[tuple[str, str], str] = {}
-    for found, log in _logs(files, context, gathered, strict):
-        rows = gathered.catalog.place(log)
-        gathered.metrics |= dict.fromkeys(log.metrics)
+    for found, log in _logs(files, context, read, strict):
+        rows = read.catalog.place(log)
+        read.metrics |= dict.fromkeys(log.metrics)
         if log.has_logprobs and any(item.answer is not None for item in log.items):
-            gathered.derivable = dict.fromkeys(choice_metrics.NAMES)
+            read.derivable = dict.fromkeys(choice_metrics.NAMES)
         if log.reported_items and (count := len(set(log.ids))) < log.reported_items:
             log.warnings.append(
                 f"it holds {count:,} of the {log.reported_items:,} items that the harness scored"
@@ -92,35 +92,35 @@ def gather(files: Sequence[Found], metric: str | None, panel_metric: str | None,
         measures = {name: _measure(log, name, rows) for name in dict.fromkeys([first, second]) if name}
         leaderboard, panel = (measures[name] if name else None for name in (first, second))
         name = _run_name(found, log)
-        part = Part(
+        part = KeptLog(
             log.path, log.harness, log.task, log.repeat, log.shots, log.revision, rows, leaderboard, panel
         )
-        gathered.runs.setdefault(name.id, Run(name)).parts.append(part)
+        read.runs.setdefault(name.id, Run(name)).parts.append(part)
         for warning in log.warnings:
-            gathered.warnings[warning].append(log.path)
-    gathered.foreign = [path for path in gathered.foreign if path.resolve() not in context.consulted]
+            read.warnings[warning].append(log.path)
+    read.foreign = [path for path in read.foreign if path.resolve() not in context.consulted]
     if alone := [path for path in context.summaries if path.resolve() not in context.consulted]:
         text = (
             "no item-level log goes with it, so its run is left out. It takes --log_samples or --save-details"
         )
-        gathered.warnings[text] = alone
-    return gathered
+        read.warnings[text] = alone
+    return read
 
 
 def _logs(
-    files: Sequence[Found], context: Context, gathered: Gathered, strict: bool
-) -> Iterator[tuple[Found, Log]]:
+    files: Sequence[Found], context: ReaderContext, read: RunSet, strict: bool
+) -> Iterator[tuple[Found, TaskLog]]:
     sizes = [found.path.stat().st_size if found.path.exists() else 0 for found in files]
     done, total = 0, sum(sizes)
     for found, size in zip(files, sizes, strict=True):
         progress.report("Reading logs", done, total)
-        logs: list[Log] = []
+        logs: list[TaskLog] = []
         try:
             with _as_share(done, size, total):
                 if reader := find_reader(found):
                     logs = list(reader(found.path, context))
                 else:
-                    gathered.foreign.append(found.path)
+                    read.foreign.append(found.path)
         except InputError as error:
             context.broken[found.path] = str(error)
         if strict and context.broken:
@@ -141,18 +141,19 @@ def _as_share(before: int, size: int, total: int) -> AbstractContextManager[None
     return progress.listening(listener)
 
 
-def _run_name(found: Found, log: Log) -> RunName:
-    inside = [*log.folder.relative_to(found.base).parts, *filter(None, [log.label])]
-    name = _tidy("/".join(inside) or log.folder.name or "run")
-    location = _tidy((log.folder / log.label).as_posix())
-    return RunName(name, location, _tidy(log.model or "") or name)
+def _run_name(found: Found, log: TaskLog) -> RunName:
+    folder = log.path.parent
+    name = _tidy(
+        "/".join(filter(None, [*folder.relative_to(found.base).parts, log.label])) or folder.name or "run"
+    )
+    return RunName(name, _tidy((folder / log.label).as_posix()), _tidy(log.model or "") or name)
 
 
 def _tidy(name: str) -> str:
     return encodable(name).strip()
 
 
-def _headline(log: Log, headlines: dict[tuple[str, str], str]) -> str | None:
+def _headline(log: TaskLog, headlines: dict[tuple[str, str], str]) -> str | None:
     """The harness's main metric, or the one that an earlier run of the task took, so that they compare."""
     own = log.main if log.main in log.metrics else next(iter(log.metrics), None)
     if own is None:
@@ -164,7 +165,7 @@ def _headline(log: Log, headlines: dict[tuple[str, str], str]) -> str | None:
     return own
 
 
-def _resolve(log: Log, name: str) -> str | None:
+def _resolve(log: TaskLog, name: str) -> str | None:
     """A metric by its name. Without a filter, the name stands for the metric under the first filter."""
     bare = name.removesuffix(",none")
     found = bare if bare in log.metrics else next((m for m in log.metrics if m.startswith(f"{name},")), None)
@@ -173,7 +174,7 @@ def _resolve(log: Log, name: str) -> str | None:
     return found
 
 
-def _measure(log: Log, metric: str, rows: ItemRows) -> Measure:
+def _measure(log: TaskLog, metric: str, rows: ItemRows) -> Measure:
     scores = log.metrics[metric]
     mean, reported = log.mean(metric), log.reported.get(metric)
     if mean is not None and reported is not None and abs(mean - reported) > TOLERANCE * max(1, abs(reported)):

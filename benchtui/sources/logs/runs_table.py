@@ -1,7 +1,5 @@
 """Which run is which model, seed, checkpoint, axis and effort: from a table or from a folder pattern."""
 
-import csv
-import io
 import math
 import re
 from collections import defaultdict
@@ -14,19 +12,20 @@ import polars as pl
 
 from benchtui.errors import InputError, suggest
 from benchtui.sources import columns
-from benchtui.sources.formats import cells as values
+from benchtui.sources.formats import cells
 from benchtui.sources.formats.detect import read_tables
+from benchtui.sources.formats.formulas import guarded, unguarded
 from benchtui.sources.formats.raw_table import LINE
-from benchtui.text import one_line
+from benchtui.text import listed
 
 FIELDS = ("model", "seed", "checkpoint", "axis", "effort")
 COLUMNS = ("run", *FIELDS, "role")
 ROLES = ("anchor", "skip")
 EVERY_AXIS = "*"
 _ALIASES = {"run": ("run_id", "folder", "path"), "model": ("model_name",), "checkpoint": ("ckpt", "step")}
+_BLANKS = ("", "na", "n/a", "nan", "null", "#n/a", "-")
 #: The time that ends many runs' ids. It would fit a pattern such as {axis}-{effort}.
 _TIME = re.compile(r"(?:^|/)\d{4}-\d\d-\d\dT[\d.:_-]+$")
-_FORMULA = re.compile(r"'*(?:[=+@]|-(?![\d.]+$))")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class RunName:
 
 
 @dataclass(frozen=True)
-class Use:
+class Assignment:
     """One row of the runs table: one part that a run plays."""
 
     run: str
@@ -54,7 +53,7 @@ class Use:
         return self.role or ("effort" if self.axis else "seed" if self.seed else "leaderboard")
 
 
-def _checked(use: Use, where: str) -> Use:
+def _checked(use: Assignment, where: str) -> Assignment:
     if use.role and use.role not in ROLES:
         raise InputError(
             f"{where}: the role {use.role!r} is unknown. Write anchor or skip, or leave it empty."
@@ -70,10 +69,10 @@ def _checked(use: Use, where: str) -> Use:
     return use
 
 
-def read_runs_table(path: Path, warn: Callable[[str], None]) -> list[Use]:
+def read_runs_table(path: Path, encoding: str | None, warn: Callable[[str], None]) -> list[Assignment]:
     if not path.is_file():
         raise InputError(f"The runs table {path} does not exist. Import without --runs to get a draft.")
-    table = read_tables(path)[0]
+    table = read_tables(path, encoding)[0]
     found = {
         name: column
         for name in COLUMNS
@@ -88,41 +87,27 @@ def read_runs_table(path: Path, warn: Callable[[str], None]) -> list[Use]:
         raise InputError(f"{path}: the column {nested[0]} holds lists. Give each value a row of its own.")
     for warning in table.warnings:
         warn(f"{path}: {warning}")
-    efforts = values.numbers(table, found.pop("effort")) if "effort" in found else pl.lit(None)
-    cells = table.select(LINE, effort=efforts, **{name: pl.col(column) for name, column in found.items()})
-    cells = cells.with_columns(values.as_text(cells[name]) for name in found)
+    efforts = cells.numbers(table, found.pop("effort")) if "effort" in found else pl.lit(None)
+    frame = table.select(LINE, effort=efforts, **{name: pl.col(column) for name, column in found.items()})
+    frame = frame.with_columns(cells.as_text(frame[name]).str.strip_chars() for name in found)
     uses = []
-    for row in cells.iter_rows(named=True):
+    for row in frame.with_columns(unguarded(pl.col(name)) for name in found).iter_rows(named=True):
         line, effort = row.pop(LINE), row.pop("effort")
-        texts = {name: _read_cell(cell) for name, cell in row.items()}
+        texts = {name: "" if (cell or "").casefold() in _BLANKS else cell for name, cell in row.items()}
         texts |= {name: texts.get(name, "").lower() for name in ("role", "axis")}
         where = f"{table.at(line)} ({texts['run'] or 'no run'})"
         if texts["run"]:
-            uses.append(_checked(Use(**texts, effort=effort), where))
+            uses.append(_checked(Assignment(**texts, effort=effort), where))
         elif any(texts.values()) or effort is not None:
             raise InputError(f"{where}: the run is empty. Fill it in, or remove the row.")
     return uses
 
 
-def _read_cell(cell: str | None) -> str:
-    text = (cell or "").strip()
-    if text.casefold() in ("na", "n/a", "nan", "null", "#n/a", "-"):
-        return ""
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
-
-
-def draft(uses: Iterable[Use]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    writer.writerows([_written_cell(cell) for cell in astuple(use)] for use in uses)
-    return text.getvalue()
-
-
-def _written_cell(cell: str | float | None) -> str:
-    if not isinstance(cell, str):
-        return "" if cell is None else repr(cell).removesuffix(".0")
-    return "'" * bool(_FORMULA.match(cell)) + cell  # so that a spreadsheet shows it, and does not run it
+def draft(uses: Iterable[Assignment]) -> str:
+    """The runs table as CSV."""
+    rows = [[None if cell == "" else cell for cell in astuple(use)] for use in uses]
+    frame = pl.DataFrame(rows, dict.fromkeys(COLUMNS, pl.String) | {"effort": pl.Float64}, orient="row")
+    return frame.with_columns(guarded(pl.col(pl.String))).write_csv(float_scientific=False)
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
@@ -146,7 +131,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     return re.compile(f"(?:^|/){expression}(?=/|$)")
 
 
-def _from_pattern(run: RunName, pattern: re.Pattern[str]) -> Use | None:
+def _from_pattern(run: RunName, pattern: re.Pattern[str]) -> Assignment | None:
     # The id, or failing that the id under the folder that was imported.
     within = "/".join(run.location.split("/")[-run.id.count("/") - 2 :])
     names = (_TIME.sub("", _stem(name)) for name in (run.id, within))
@@ -157,7 +142,7 @@ def _from_pattern(run: RunName, pattern: re.Pattern[str]) -> Use | None:
         effort = float(fields.pop("effort").lower().replace("k", "e3")) if "effort" in fields else None
     except ValueError:
         return None
-    use = Use(run.id, **(fields | {"axis": fields.get("axis", "").lower()}), effort=effort)
+    use = Assignment(run.id, **(fields | {"axis": fields.get("axis", "").lower()}), effort=effort)
     return _checked(use, f"--pattern on {run.id}")
 
 
@@ -178,21 +163,22 @@ def _named(name: str, runs: Sequence[RunName]) -> list[RunName]:
 
 def assign(
     runs: Sequence[RunName],
-    table: Sequence[Use] | None,
+    table: Sequence[Assignment] | None,
     pattern: re.Pattern[str] | None,
     warn: Callable[[str], None],
-) -> list[Use]:
+) -> list[Assignment]:
     """Every run's parts. The table comes first, then the pattern; a run in neither joins the leaderboard."""
     by_id = {run.id: run for run in runs}
-    given: dict[str, list[Use]] = defaultdict(list)
+    given: dict[str, list[Assignment]] = defaultdict(list)
     strays = []
     for use in table or ():
         named = [by_id[use.run]] if use.run in by_id else _named(use.run, runs)
-        strays += [] if named else [use.run]
+        if not named and use.run not in strays:
+            strays.append(use.run)
         for run in named:
             given[run.id].append(replace(use, run=run.id))
     if strays:
-        problem = f"the runs table names {_listed(strays)}, which no log gave. {suggest(strays[0], by_id, 3)}"
+        problem = f"the runs table names {listed(strays)}, which no log gave. {suggest(strays[0], by_id, 3)}"
         if not given:
             raise InputError(f"Nothing was imported: {problem}")
         warn(problem)
@@ -200,20 +186,17 @@ def assign(
         matched = {run.id: found for run in runs if (found := _from_pattern(run, pattern))}
         if not matched:
             raise InputError(
-                f"--pattern matches no run. Write it after the runs' ids, such as {_listed(by_id)}."
+                f"--pattern matches no run. Write it after the runs' ids, such as {listed([*by_id])}."
             )
         given = {name: [use] for name, use in matched.items()} | given
     if (table is not None or pattern) and (rest := [name for name in by_id if name not in given]):
         warn(
-            f"no part was given to {_listed(rest)}, so each is a leaderboard entry. "
+            f"no part was given to {listed(rest)}, so each is a leaderboard entry. "
             "The role skip leaves a run out"
         )
     uses = [
-        replace(use, model=use.model or run.model) for run in runs for use in given.get(run.id, [Use(run.id)])
+        replace(use, model=use.model or run.model)
+        for run in runs
+        for use in given.get(run.id, [Assignment(run.id)])
     ]
     return list(dict.fromkeys(uses))
-
-
-def _listed(names: Iterable[str]) -> str:
-    unique = list(dict.fromkeys(names))
-    return one_line(", ".join(unique[:3])) + (f" and {len(unique) - 3:,} more" if len(unique) > 3 else "")

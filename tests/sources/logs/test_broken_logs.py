@@ -80,7 +80,7 @@ def test_limits_on_expansion(logs, bring, monkeypatch):
     path = w.lm_eval(logs)
     path.write_bytes(gzip.compress(path.read_bytes() * 1000))
     w.olmes(logs / "sound")
-    assert bring().err.count("bytes when unpacked") == 2
+    assert bring().err.count("bytes once unpacked") == 2
 
 
 def places(value):

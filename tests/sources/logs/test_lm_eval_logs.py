@@ -7,8 +7,7 @@ import pytest
 
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.harnesses import lm_eval_items
-from benchtui.sources.logs.harnesses.lm_eval_prompts import Prompts
-from benchtui.sources.logs.model import Context
+from benchtui.sources.logs.harnesses.lm_eval import KnownTask
 from tests.sources.logs.log_writers import TIME, choice_row, lm_eval, write
 
 
@@ -161,24 +160,22 @@ def test_skipping_repeated_prompts_changes_nothing(logs, out, bring, monkeypatch
 
     four_runs(logs, change, changed)
     skipping = imported()
-    monkeypatch.setattr(Prompts, "abridge", lambda self, block: block)
+    monkeypatch.setattr(KnownTask, "remember", lambda *arguments: None)
     assert skipping == imported()
 
 
-def test_only_a_repeated_prompt_is_cut():
-    rows = [choice_row(n) for n in range(4)]
-    prompts = Prompts(Context())
-    prompts.learn("".join(json.dumps(row) + "\n" for row in rows).encode())
-    rows[2]["arguments"]["gen_args_0"]["arg_0"] += "!"
-    cut = prompts.abridge("".join(json.dumps(row) + "\n" for row in rows).encode())
-    # A block's first line may be the end of one that began in the block before.
-    expected = [rows[0], rows[1] | {"arguments": None}, rows[2], rows[3] | {"arguments": None}]
-    assert list(map(json.loads, cut.splitlines())) == expected
+def test_a_repeated_prompt_is_not_parsed_again(logs, bring, monkeypatch):
+    parsed, decode = [], jsonio.decode
+    monkeypatch.setattr(
+        jsonio, "decode", lambda data, *rest: parsed.append((data, *rest)) or decode(data, *rest)
+    )
+    last = four_runs(logs, lambda rows: rows[2]["arguments"]["gen_args_0"].update(arg_0="Another prompt"))
+    bring()
+    whole = {line for data, _, path, *line in parsed if path == last and b"gen_args" in data for line in line}
+    assert whole == {1, 3}  # the first line tells the format
 
 
-def test_a_fault_after_a_skipped_prompt_is_placed_in_the_file_as_written(logs, bring):
+def test_a_fault_after_a_skipped_prompt_is_placed_on_its_line(logs, bring):
     path = four_runs(logs, lambda rows: rows[3].update(acc="FAULT"))
-    lines = path.read_text().replace('"FAULT"', "FAULT").splitlines()
-    path.write_text("\n".join(lines) + "\n")
-    message = bring().err
-    assert "line 4," in message and f"column {lines[3].index('FAULT') + 1}" in message
+    path.write_text(path.read_text().replace('"FAULT"', "FAULT"))
+    assert "line 4, is cut short or is not JSON" in bring().err

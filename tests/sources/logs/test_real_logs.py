@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from benchtui.sources.logs.find import find_files, find_reader
-from benchtui.sources.logs.model import Context
+from benchtui.sources.logs.model import ReaderContext
 from tests.conftest import SHARED
 
 INDEX = SHARED / "harness-logs" / "index.json"
@@ -20,7 +20,7 @@ def test_each_file_gives_its_recorded_answer(shared, case, out):
         (found,) = find_files([shared / "harness-logs" / case["case"] / expected["file"]], out)
         (log,) = (
             log
-            for log in find_reader(found)(found.path, Context())
+            for log in find_reader(found)(found.path, ReaderContext())
             if log.items[0].split == expected.get("split")
         )
         assert log.model == expected["model"]

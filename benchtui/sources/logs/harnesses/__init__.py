@@ -1,1 +1,10 @@
-"""One module for each evaluation harness whose logs are read."""
+"""The harnesses whose logs are read. Each is a module with a `HARNESS` record, and a name here."""
+
+from importlib import import_module
+
+from benchtui.sources.logs.model import Harness
+
+
+def harnesses() -> list[Harness]:
+    modules = ("lm_eval", "olmes", "inspect_ai", "helm", "lighteval", "every_eval_ever")
+    return [import_module(f"{__name__}.{name}").HARNESS for name in modules]

@@ -8,11 +8,20 @@ from typing import Any
 from msgspec import Struct, field
 
 from benchtui.sources.logs import content, jsonio
-from benchtui.sources.logs.model import Context, Item, Log, metric_columns, number, plain_name, plain_stem
+from benchtui.sources.logs.model import (
+    Harness,
+    Item,
+    Layout,
+    ReaderContext,
+    TaskLog,
+    metric_columns,
+    number,
+    plain_name,
+    plain_stem,
+)
 from benchtui.text import counted
 
-HARNESS = "Every Eval Ever"
-SIGNATURES = ({"sample_id", "evaluation_name"},)
+NAME = "Every Eval Ever"
 SOLE_METRIC = "score"
 
 
@@ -57,7 +66,7 @@ class Aggregate(Struct):
     detailed_evaluation_results: Pointer | None = None
 
 
-def read(path: Path, context: Context) -> Iterator[Log]:
+def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     groups: dict[tuple[str | None, str], list[Row]] = defaultdict(list)
     for row in jsonio.records(path, Row):
         groups[row.model_id, row.evaluation_name].append(row)
@@ -71,7 +80,7 @@ def read(path: Path, context: Context) -> Iterator[Log]:
         yield log
 
 
-def _aggregate(path: Path, context: Context) -> Aggregate:
+def _aggregate(path: Path, context: ReaderContext) -> Aggregate:
     """The file that points to this one: beside it or, in early layouts, under a `data` folder nearby."""
     if plain_stem(path).endswith("_samples"):
         beside = path.with_name(plain_stem(path).removesuffix("_samples") + ".json")
@@ -94,7 +103,7 @@ def _item(given: Input) -> Item:
     )
 
 
-def _log(path: Path, task: str, rows: list[Row], results: list[Result]) -> Log:
+def _log(path: Path, task: str, rows: list[Row], results: list[Result]) -> TaskLog:
     several = len({row.evaluation_result_id for row in rows}) > 1
     items: dict[str, Item] = {}
     scores: dict[tuple[str, str], list[float | None]] = defaultdict(list)  # by id and metric, one a repeat
@@ -120,10 +129,9 @@ def _log(path: Path, task: str, rows: list[Row], results: list[Result]) -> Log:
     else:
         own = [result for result in results if result.evaluation_result_id == rows[0].evaluation_result_id]
         described = {SOLE_METRIC: (own or results)[0]} if len(own or results) == 1 else {}
-    return Log(
+    return TaskLog(
         path=path,
-        harness=HARNESS,
-        folder=path.parent,
+        harness=NAME,
         label=plain_stem(path).removesuffix("_samples"),
         model=rows[0].model_id,
         task=task,
@@ -141,3 +149,11 @@ def _log(path: Path, task: str, rows: list[Row], results: list[Result]) -> Log:
         },
         warnings=warnings,
     )
+
+
+HARNESS = Harness(
+    name=NAME,
+    layouts=[Layout(read, [{"sample_id", "evaluation_name"}])],
+    file_names=r".*_samples\.jsonl",
+    companions=[{"evaluation_results"}],
+)

@@ -8,10 +8,9 @@ from typing import Any
 from msgspec import Struct, field
 
 from benchtui.sources.logs import content, jsonio
-from benchtui.sources.logs.model import Context, Count, Item, Log, metric_columns
+from benchtui.sources.logs.model import Count, Harness, Item, Layout, ReaderContext, TaskLog, metric_columns
 
-HARNESS = "HELM"
-SIGNATURES = ({"instance_id", "stats"},)
+NAME = "HELM"
 #: A run does not name its headline metric, so this is the order of preference.
 HEADLINES = ("exact_match", "quasi_exact_match", "f1_score", "rouge_2", "rouge_l", "bleu_4")
 SCENARIO_HEADLINES = {
@@ -90,7 +89,7 @@ class State(Struct):
     request_states: list[RequestState]
 
 
-def read(path: Path, context: Context) -> Iterator[Log]:
+def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     splits: dict[str | None, dict[tuple[str, int], dict[str, object]]] = defaultdict(
         lambda: defaultdict(dict)
     )
@@ -114,10 +113,9 @@ def read(path: Path, context: Context) -> Iterator[Log]:
         metrics = metric_columns(list(rows.values()))
         preferred = [SCENARIO_HEADLINES.get(spec.name.partition(":")[0]), *HEADLINES]
         preferred += [name for name in metrics if not name.startswith(DIAGNOSTICS)]
-        yield Log(
+        yield TaskLog(
             path=path,
-            harness=HARNESS,
-            folder=path.parent,
+            harness=NAME,
             model=spec.adapter_spec.model,
             task=_task(spec.name),
             ids=[name for name, _ in rows],
@@ -141,7 +139,7 @@ def _task(run_name: str) -> str:
     return f"{scenario}:{','.join(kept)}" if kept else scenario
 
 
-def _instances(folder: Path, context: Context) -> dict[str | None, Instance]:
+def _instances(folder: Path, context: ReaderContext) -> dict[str | None, Instance]:
     instances = context.companion(folder / "instances.json", list[Instance])
     if instances is None:
         state = context.companion(folder / "scenario_state.json", State)
@@ -161,3 +159,16 @@ def _item(instance: Instance | None, split: str | None) -> Item:
         content.answer_text([texts[index] for index in correct]),
         split=split,
     )
+
+
+HARNESS = Harness(
+    name=NAME,
+    layouts=[Layout(read, [{"instance_id", "stats"}])],
+    file_names=r"per_instance_stats\.json",
+    companions=[
+        *({"name", key} for key in ("count", "instances", "definition_path")),
+        *({"instance_id", key} for key in ("predicted_text", "request")),
+        {"adapter_spec"},
+        {"input", "references"},
+    ],
+)

@@ -11,11 +11,20 @@ from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources.logs import content, jsonio
 from benchtui.sources.logs.archive import Archive, open_archive
-from benchtui.sources.logs.model import UNKNOWN, Context, Count, Item, Log, metric_columns, number
+from benchtui.sources.logs.model import (
+    UNKNOWN,
+    Count,
+    Harness,
+    Item,
+    Layout,
+    ReaderContext,
+    TaskLog,
+    metric_columns,
+    number,
+)
 from benchtui.text import counted
 
-HARNESS = "Inspect"
-SIGNATURES = ({"eval", "version"}, {"eval", "plan"}, {"eval", "samples"})
+NAME = "Inspect"
 GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
@@ -63,13 +72,13 @@ class Document(Struct):
     samples: list[Sample] | None = None
 
 
-def read(path: Path, context: Context) -> Iterator[Log]:
+def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     document = jsonio.document(path, Document)
     samples = document.samples or []
     yield _log(path, document, samples, {str(sample.id): _item(sample) for sample in samples})
 
 
-def read_archive(path: Path, context: Context) -> Iterator[Log]:
+def read_archive(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     with open_archive(path) as archive:
         header = next((n for n in ("header.json", "_journal/start.json") if n in archive.members), None)
         if header is None:
@@ -129,7 +138,7 @@ def _values(sample: Sample, sole_scorer: str) -> dict[str, object]:
     return values
 
 
-def _log(path: Path, document: Document, samples: list[Sample], items: dict[str, Item]) -> Log:
+def _log(path: Path, document: Document, samples: list[Sample], items: dict[str, Item]) -> TaskLog:
     latest = {(str(sample.id), sample.epoch): sample for sample in samples}  # a requeued sample comes twice
     aggregates = document.results.scores if document.results else []
     values = [_values(sample, aggregates[0].name if aggregates else "score") for sample in latest.values()]
@@ -151,10 +160,9 @@ def _log(path: Path, document: Document, samples: list[Sample], items: dict[str,
     reducers = document.eval.config.epochs_reducer or ["mean"]
     if "mean" not in reducers:
         warnings.append(f"Inspect combined the epochs by {reducers[0]}, and benchtui takes their mean")
-    return Log(
+    return TaskLog(
         path=path,
-        harness=HARNESS,
-        folder=path.parent,
+        harness=NAME,
         label=path.name,
         model=document.eval.model,
         task=document.eval.task,
@@ -172,3 +180,15 @@ def _log(path: Path, document: Document, samples: list[Sample], items: dict[str,
         },
         warnings=warnings,
     )
+
+
+HARNESS = Harness(
+    name=NAME,
+    layouts=[
+        Layout(read, [{"eval", "version"}, {"eval", "plan"}, {"eval", "samples"}]),
+        Layout(
+            read_archive, [{".eval"}, {"_journal"}, {"header.json"}, {"samples"}, {"summaries.json"}], "zip"
+        ),
+    ],
+    file_names=r".*\.eval",
+)

@@ -11,14 +11,22 @@ from typing import Any
 import polars as pl
 from msgspec import Struct, field
 
-from benchtui.errors import InputError
 from benchtui.sources import limits
-from benchtui.sources.logs import content, jsonio
+from benchtui.sources.formats.detect import damaged
+from benchtui.sources.logs import content
 from benchtui.sources.logs.choice_metrics import choice_metrics
-from benchtui.sources.logs.model import Context, Item, Log, metric_columns, number, occurrences
+from benchtui.sources.logs.model import (
+    Harness,
+    Item,
+    Layout,
+    ReaderContext,
+    TaskLog,
+    metric_columns,
+    number,
+    occurrences,
+)
 
-HARNESS = "lighteval"
-SIGNATURES = ({"doc", "metric"}, {"example", "metrics"})
+NAME = "lighteval"
 MAX_PRINTED_CHARACTERS = 1 << 20  # Python's parser needs hundreds of bytes for each
 _NAME = re.compile(r"(?:details_)?(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d:_.-]+)")
 
@@ -35,19 +43,7 @@ class Results(Struct):
     config_tasks: dict[str, dict[str, Any]] = {}
 
 
-def columns(path: Path) -> list[str]:
-    try:
-        return pl.scan_parquet(path, glob=False).collect_schema().names()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise _damaged(path, error) from error
-
-
-def _damaged(path: Path, error: BaseException) -> InputError:
-    cause = str(error).partition("\n")[0]
-    return InputError(f"{path} is a damaged Parquet file ({cause}). {jsonio.REMEDY}")
-
-
-def read(path: Path, context: Context) -> Iterator[Log]:
+def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     rows = _rows(path)
     named = _NAME.fullmatch(path.stem)
     time = named["time"] if named else path.parent.name
@@ -76,10 +72,9 @@ def read(path: Path, context: Context) -> Iterator[Log]:
         metrics |= choice_metrics([_logprobs(row) for row in rows], [item.answer for item in items])
     directions = _directions(results, task)
     shots = task.rpartition("|")[2]
-    yield Log(
+    yield TaskLog(
         path=path,
-        harness=HARNESS,
-        folder=path.parent,
+        harness=NAME,
         label="" if time == path.parent.name else time,
         model=results.config_general.model_name,
         task=task,
@@ -127,7 +122,7 @@ def _rows(path: Path) -> list[dict[str, Any]]:
         ]
         return frame.select(*wanted, metrics="metric").collect().to_dicts()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise _damaged(path, error) from error
+        raise damaged(path, error) from error
 
 
 class _WithoutNames(ast.NodeTransformer):
@@ -213,3 +208,12 @@ def _directions(results: Results, task: str) -> dict[str, bool]:
             way = metric.get("higher_is_better")
             directions |= way if isinstance(way, dict) else {str(metric.get("metric_name")): way}
     return {name: way for name, way in directions.items() if isinstance(way, bool)}
+
+
+HARNESS = Harness(
+    name=NAME,
+    layouts=[Layout(read, [{"doc", "metric"}, {"example", "metrics"}], "parquet")],
+    file_names=r"details_.*\.parquet",
+    log_option="--save-details",
+    summaries=[{"results", "config_general"}],
+)

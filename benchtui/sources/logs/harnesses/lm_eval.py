@@ -1,10 +1,11 @@
 """lm-evaluation-harness, with `--log_samples`.
 
-Most of a row is its prompt, repeated for each choice. Rows are decoded into a struct that skips it,
-and a row is read in full only the first time that its record is met.
+Most of a row is its prompt, repeated for each choice and by every run. An item is worked out only the
+first time that its record is met, and a line's opening is not even parsed once it is known.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
@@ -20,13 +21,20 @@ from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.choice_metrics import choice_metrics, padded
 from benchtui.sources.logs.harnesses import lm_eval_items
-from benchtui.sources.logs.harnesses.lm_eval_prompts import Prompts
 from benchtui.sources.logs.harnesses.lm_eval_run import Origin, TaskConfig, find_origin
-from benchtui.sources.logs.model import Context, Item, Log, number, numbers, occurrences
+from benchtui.sources.logs.model import (
+    Harness,
+    Item,
+    Layout,
+    ReaderContext,
+    TaskLog,
+    number,
+    numbers,
+    occurrences,
+)
 from benchtui.text import counted
 
-HARNESS = "lm-evaluation-harness"
-SIGNATURES = ({"doc_id", "target"}, {"doc_id", "filtered_resps"})
+NAME = "lm-evaluation-harness"
 FIXED_FIELDS = {
     *("doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"),
     *("doc_hash", "prompt_hash", "target_hash", "scores_per_repeat"),
@@ -34,8 +42,8 @@ FIXED_FIELDS = {
 #: These hold numbers that are not item scores.
 NOT_SCORES = {"bypass", "perplexity"}
 NULL = msgspec.Raw(b"null")
-ROW_OVERHEAD = 300  # bytes of Python objects around a remembered row
-_CONTENT = attrgetter("doc_id", "doc", "target")
+OPENING_OVERHEAD = 300  # bytes of Python objects around a remembered opening
+LABEL = 32  # a line's first bytes hold its doc_id, and so tell which opening it may have
 
 
 @cache
@@ -49,14 +57,23 @@ def _row_type(metrics: tuple[str, ...], responses: bool) -> Any:
 
 
 @dataclass
-class Rows:
+class SampleColumns:
     """A samples file, by column."""
 
-    ids: list[str] = field(default_factory=list)
-    filters: list[str | None] = field(default_factory=list)
-    items: list[Item] = field(default_factory=list)
-    values: dict[str, list[object]] = field(default_factory=dict)
-    logprobs: list[list[float]] = field(default_factory=list)
+    ids: list[str]
+    filters: list[str | None]
+    items: list[Item]
+    values: dict[str, list[object]]
+    logprobs: list[list[float]]
+
+
+class Opening(msgspec.Struct, forbid_unknown_fields=True):
+    """The fields that begin a row and make its item."""
+
+    doc_id: int | str
+    doc: msgspec.Raw
+    target: msgspec.Raw
+    arguments: msgspec.Raw
 
 
 @dataclass
@@ -65,31 +82,25 @@ class KnownTask:
 
     #: By stamp, which is a checksum of a row's id, record and target.
     items: dict[int, Item] = field(default_factory=dict)
-    #: The first run's rows. Later runs mostly repeat them in order, and comparing beats checksumming.
-    contents: list[tuple[object, msgspec.Raw, msgspec.Raw]] = field(default_factory=list)
-    ids: list[str] = field(default_factory=list)
-    stamps: list[int] = field(default_factory=list)
-    #: Learnt from the second run, so that a task with only one pays nothing.
-    prompts: Prompts | None = None
+    #: By label: a line up to the end of its prompts, a short text to parse instead, and the item's stamp.
+    openings: dict[bytes, tuple[bytes, bytes, int]] = field(default_factory=dict)
 
-    def identify(self, batch: list[Any], start: int, context: Context) -> tuple[list[str], list[int]]:
-        """The ids and stamps of rows that begin at row `start` of their file."""
-        contents, span = list(map(_CONTENT, batch)), slice(start, start + len(batch))
-        if contents == self.contents[span]:
-            return self.ids[span], self.stamps[span]
-        ids = [str(row.doc_id) for row in batch]
-        stamps = [hash((name, crc32(doc), crc32(target))) for name, doc, target in contents]
-        if start == len(self.contents) and context.spare_bytes > 0:
-            context.spare_bytes -= sum(len(doc) + len(target) + ROW_OVERHEAD for _, doc, target in contents)
-            self.contents += [(name, doc.copy(), target.copy()) for name, doc, target in contents]
-            self.ids += ids
-            self.stamps += stamps
-        return ids, stamps
+    def remember(self, line: bytes, row: Any, stamp: int, context: ReaderContext) -> None:
+        if context.spare_bytes <= 0 or line[:LABEL] in self.openings:
+            return
+        prompts = bytes(row.arguments)
+        start = line.find(prompts[:LABEL])
+        opening = line[: start + len(prompts)]
+        with suppress(msgspec.DecodeError):  # another order of keys is left alone
+            fields = msgspec.json.decode(line[:start] + b"null}", type=Opening)
+            if fields.arguments == NULL and opening.endswith(prompts):
+                self.openings[line[:LABEL]] = opening, b'{"doc_id":' + msgspec.json.encode(row.doc_id), stamp
+                context.spare_bytes -= len(opening) + OPENING_OVERHEAD
 
 
-def read(path: Path, context: Context) -> Iterator[Log]:
+def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     origin = find_origin(path, context)
-    keys = list(jsonio.first_keys(path))
+    keys = jsonio.first_keys(path)
     rows = _read_rows(path, _metric_names(keys, origin), origin, context)
     columns = {name: numbers(values) for name, values in rows.values.items()}
     columns = {name: scores for name, scores in columns.items() if not np.isnan(scores).all()}
@@ -107,10 +118,9 @@ def read(path: Path, context: Context) -> Iterator[Log]:
     }
     directions |= results.higher_is_better.get(task, {}) if results else {}
     size = number(results.n_samples.get(task, {}).get("effective")) if results else None
-    yield Log(
+    yield TaskLog(
         path=path,
-        harness=HARNESS,
-        folder=path.parent,
+        harness=NAME,
         label=origin.label,
         model=origin.model,
         task=task,
@@ -152,37 +162,37 @@ def _reported(origin: Origin) -> dict[str, float | None]:
     }
 
 
-def _read_rows(path: Path, names: tuple[str, ...], origin: Origin, context: Context) -> Rows:
-    getters = {name: attrgetter(f"metric{index}") for index, name in enumerate(names)}
-    rows = Rows(values={name: [] for name in names})
-    known: KnownTask = context.memory.setdefault((HARNESS, origin.task), KnownTask())
-    stamps: list[int] = []
+def _read_rows(path: Path, names: tuple[str, ...], origin: Origin, context: ReaderContext) -> SampleColumns:
+    known: KnownTask = context.memory.setdefault((NAME, origin.task), KnownTask())
+    kind = _row_type(names, context.choice_metrics)
+    parsed, stamps = [], []
     drafts: dict[int, lm_eval_items.Draft] = {}
-    sift = known.prompts.abridge if known.prompts else None
-    if known.items and not known.prompts:
-        known.prompts = Prompts(context)
-        sift = known.prompts.learn
-    for batch in jsonio.batches(path, _row_type(names, context.choice_metrics), sift):
-        ids, fresh = known.identify(batch, len(stamps), context)
-        rows.ids += ids
-        stamps += fresh
-        rows.filters += [row.filter for row in batch]
-        for name, getter in getters.items():
-            rows.values[name] += map(getter, batch)
-        if context.choice_metrics:
-            rows.logprobs += [lm_eval_items.logprobs(row.filtered_resps) for row in batch]
-        if not all(map(known.items.__contains__, fresh)):
-            for row, stamp in zip(batch, fresh, strict=True):
-                if stamp in known.items or stamp in drafts:
-                    continue
-                if row.arguments == NULL and known.prompts and known.prompts.forget():
-                    return _read_rows(path, names, origin, context)
+    for place, line in jsonio.lines(path):
+        seen = known.openings.get(line[:LABEL])
+        if seen and line.startswith(seen[0]):
+            opening, short, stamp = seen
+            row = jsonio.decode(short + line[len(opening) :], kind, path, place)
+        else:
+            row = jsonio.decode(line, kind, path, place)
+            stamp = hash((str(row.doc_id), crc32(row.doc), crc32(row.target)))
+            if stamp in known.items:  # learnt from the second run, so that a task with only one pays nothing
+                known.remember(line, row, stamp, context)
+            elif stamp not in drafts:
                 drafts[stamp] = _draft(path, row, origin.config)
+            row.doc = row.target = row.arguments = NULL  # they would keep the whole line in memory
+        parsed.append(row)
+        stamps.append(stamp)
     known.items.update(zip(drafts, lm_eval_items.settle(list(drafts.values())), strict=True))
-    rows.items = list(map(known.items.__getitem__, stamps))
+    logprobs = [lm_eval_items.logprobs(row.filtered_resps) for row in parsed if context.choice_metrics]
     if "acc_mutual_info" in names:  # the second half of the requests is unconditional
-        rows.logprobs = [each[: len(each) // 2] for each in rows.logprobs]
-    return rows
+        logprobs = [each[: len(each) // 2] for each in logprobs]
+    return SampleColumns(
+        ids=[str(row.doc_id) for row in parsed],
+        filters=[row.filter for row in parsed],
+        items=[known.items[stamp] for stamp in stamps],
+        values={name: list(map(attrgetter(f"metric{at}"), parsed)) for at, name in enumerate(names)},
+        logprobs=logprobs,
+    )
 
 
 def _draft(path: Path, row: Any, config: TaskConfig) -> lm_eval_items.Draft:
@@ -191,7 +201,9 @@ def _draft(path: Path, row: Any, config: TaskConfig) -> lm_eval_items.Draft:
     return lm_eval_items.draft(whole, config, record)
 
 
-def _checked_choice_metrics(rows: Rows, accuracy: Floats | None, warnings: list[str]) -> dict[str, Floats]:
+def _checked_choice_metrics(
+    rows: SampleColumns, accuracy: Floats | None, warnings: list[str]
+) -> dict[str, Floats]:
     golds = [item.answer for item in rows.items]
     metrics = choice_metrics(rows.logprobs, golds)
     if not metrics:
@@ -209,7 +221,7 @@ def _checked_choice_metrics(rows: Rows, accuracy: Floats | None, warnings: list[
 
 
 def _by_filter(
-    path: Path, rows: Rows, columns: dict[str, Floats], origin: Origin
+    path: Path, rows: SampleColumns, columns: dict[str, Floats], origin: Origin
 ) -> tuple[list[str], list[Item], dict[str, Floats]]:
     """Each filter writes every item again. Make one row an item, and one metric a metric and filter."""
 
@@ -243,3 +255,12 @@ def _by_filter(
                     "It may hold two runs: keep each in a file of its own."
                 )
     return list(items), list(items.values()), metrics
+
+
+HARNESS = Harness(
+    name=NAME,
+    layouts=[Layout(read, [{"doc_id", "target"}, {"doc_id", "filtered_resps"}])],
+    file_names=r"samples_.*\.jsonl?",
+    log_option="--log_samples",
+    summaries=[{"results", "configs"}],
+)

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from benchtui.sources.logs.model import Context, plain_name, plain_stem
+from benchtui.sources.logs.model import ReaderContext, plain_name, plain_stem
 
 _TIMED = re.compile(r"(?:samples_)?(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT\d\d[-:_]\d\d[-:_]\d\d(?:\.\d+)?)")
 MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "path", "engine")
@@ -65,7 +65,7 @@ class Origin:
         return (self.results.configs.get(self.task) if self.results else None) or TaskConfig()
 
 
-def find_origin(path: Path, context: Context) -> Origin:
+def find_origin(path: Path, context: ReaderContext) -> Origin:
     stem = plain_stem(path)
     if timed := _TIMED.fullmatch(stem):
         task, label, named = timed["task"], timed["time"], None

@@ -12,10 +12,18 @@ from msgspec import Struct, field
 from benchtui.errors import InputError
 from benchtui.sources.logs import content, jsonio
 from benchtui.sources.logs.choice_metrics import choice_metrics
-from benchtui.sources.logs.model import Context, Item, Log, metric_columns, number, plain_stem
+from benchtui.sources.logs.model import (
+    Harness,
+    Item,
+    Layout,
+    ReaderContext,
+    TaskLog,
+    metric_columns,
+    number,
+    plain_stem,
+)
 
-HARNESS = "OLMES"
-SIGNATURES = ({"native_id", "metrics"}, {"doc_id", "model_output"})
+NAME = "OLMES"
 NOT_SCORES = ("predicted_index", "correct_choice", "no_answer")
 NO_VALUE = -999
 
@@ -59,7 +67,7 @@ class Summary(Struct):
     metrics: dict[str, Any] = {}
 
 
-def read(path: Path, context: Context) -> Iterator[Log]:
+def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     stem = plain_stem(path).removesuffix("-predictions")
     found = context.companion(path.with_name(f"{stem}-metrics.json"), Summary)
     summary = found or Summary()
@@ -77,10 +85,9 @@ def read(path: Path, context: Context) -> Iterator[Log]:
     if context.choice_metrics:
         metrics |= choice_metrics([_logprobs(row) for row in rows], golds)
     task = _task(path, stem, summary, context)
-    yield Log(
+    yield TaskLog(
         path=path,
-        harness=HARNESS,
-        folder=path.parent,
+        harness=NAME,
         model=summary.model_config.model,
         task=task,
         ids=ids,
@@ -101,10 +108,10 @@ def read(path: Path, context: Context) -> Iterator[Log]:
     )
 
 
-def _task(path: Path, stem: str, summary: Summary, context: Context) -> str:
+def _task(path: Path, stem: str, summary: Summary, context: ReaderContext) -> str:
     """The task's name, or its alias where the run holds several configurations under that name."""
     name = re.sub(r"^task-\d+-", "", stem)
-    if (key := (HARNESS, path.parent)) not in context.memory:
+    if (key := (NAME, path.parent)) not in context.memory:
         stems = map(plain_stem, path.parent.glob("task-*-predictions.jsonl*"))
         context.memory[key] = Counter(re.sub(r"^task-\d+-", "", other) for other in stems)
     if context.memory[key][f"{name}-predictions"] > 1:
@@ -124,7 +131,9 @@ def _gold(row: Prediction) -> int | None:
     return gold if type(gold) is int and 0 <= gold < len(_logprobs(row)) else None
 
 
-def _items(requests: Path, rows: list[Prediction], golds: list[int | None], context: Context) -> list[Item]:
+def _items(
+    requests: Path, rows: list[Prediction], golds: list[int | None], context: ReaderContext
+) -> list[Item]:
     questions: dict[int | str, tuple[str | None, list[str] | None]] = {}
     if not requests.is_file():
         requests = requests.with_name(requests.name + ".gz")
@@ -143,3 +152,11 @@ def _items(requests: Path, rows: list[Prediction], golds: list[int | None], cont
         else:
             items.append(content.make_item(text, choices, gold) if choices else Item(text, answer=gold))
     return items
+
+
+HARNESS = Harness(
+    name=NAME,
+    layouts=[Layout(read, [{"native_id", "metrics"}, {"doc_id", "model_output"}])],
+    file_names=r".*-predictions\.jsonl",
+    companions=[{"task_name", "model_config"}, {"all_primary_scores"}, {"request_type"}, {"doc", "requests"}],
+)
