@@ -21,16 +21,12 @@ def atomic_write(target: Path) -> Iterator[Path]:
     try:
         scratch.touch()
         yield scratch
-        with scratch.open("rb") as written:
-            os.fsync(written.fileno())
+        _sync(scratch)
         if final.is_file():
             shutil.copymode(final, scratch)
         scratch.replace(final)
     except OSError as error:
-        raise InputError(
-            f"Cannot write {target}: {error.strerror or error}. Nothing was changed. "
-            "Choose a folder that exists, is writable and has room."
-        ) from error
+        raise unwritable(target, error) from error
     finally:
         if scratch.exists():
             scratch.unlink()
@@ -39,3 +35,37 @@ def atomic_write(target: Path) -> Iterator[Path]:
 def write_text(target: Path, text: str) -> None:
     with atomic_write(target) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+@contextmanager
+def atomic_folder(target: Path) -> Iterator[Path]:
+    """Yield an empty scratch folder beside `target`, and put it in its place if the block succeeds."""
+    final = target.resolve()
+    scratch, old = (final.with_name(f".{final.name}.{token_hex(4)}.{end}") for end in ("part", "old"))
+    try:
+        scratch.mkdir()
+        yield scratch
+        for path in filter(Path.is_file, scratch.rglob("*")):
+            _sync(path)
+        if final.exists():
+            final.rename(old)
+        scratch.rename(final)
+    except OSError as error:
+        raise unwritable(target, error) from error
+    finally:
+        if old.exists() and not final.exists():
+            old.rename(final)
+        for leftover in (scratch, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb") as written:
+        os.fsync(written.fileno())
+
+
+def unwritable(
+    target: object, error: Exception, remedy: str = "Choose a folder that exists, is writable and has room."
+) -> InputError:
+    cause = getattr(error, "strerror", None) or error
+    return InputError(f"Cannot write {target}: {cause}. Nothing was changed. {remedy}")

@@ -18,6 +18,7 @@ COMMANDS = {
     "items": "items",
     "ranks": "ranks",
     "flag": "flag",
+    "reviews": "reviews",
     "report": "report",
     "diff": "diff",
     "import": "import_logs",

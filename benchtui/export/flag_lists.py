@@ -18,7 +18,8 @@ from benchtui.sources.formats.encoding import read_text
 from benchtui.sources.formats.formulas import unguarded
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed
 from benchtui.sources.tables.recognise import is_export
-from benchtui.store.marks import FIELDS, FLAGGED, KEPT
+from benchtui.store.changes import FIELDS, SETTLES
+from benchtui.store.marks import FAULTS, FLAGGED, KEPT
 from benchtui.store.merge import JOINER
 from benchtui.text import counted
 
@@ -31,6 +32,7 @@ _NAMES = {
     "flag": ("flag", "flagged", "flags", "status"),
     "note": ("note", "notes", "comment"),
     "reason": ("reason", "reasons"),
+    **{name: (f"benchtui_{name}", name) for name in ("fault", "conflict")},
     **{name: (name,) for name in ("marked_by", "marked_at", "text_hash")},
 }
 _SCHEMA = pl.Schema({**dict.fromkeys((*KEY, *FIELDS), pl.String()), "text_hash": pl.UInt32()})
@@ -40,7 +42,7 @@ _CELL = re.compile(r"((?:\\.|[^\\|])*)\|")
 def read_flag_list(
     path: Path, dataset: Dataset, warn: Callable[[str], None] = lambda _: None, encoding: str | None = None
 ) -> pl.DataFrame:
-    """Read a row per marked item, for `Store.merge`. A list with no flag column flags all of its items."""
+    """Read a row per item and author, for `Store.merge`. A list with no flag column flags every item."""
     table = _read(path.expanduser(), encoding)
     if table is None or not table.height:
         return _SCHEMA.to_frame()
@@ -52,17 +54,21 @@ def read_flag_list(
     if (unused := [name for name in table.columns if name not in used]) and not is_export(table):
         everything = "" if found["flag"] else " With no flag column, every row counts as flagged."
         table.warnings.append(f"not used: {listed(unused)}.{everything}")
-    for text in table.warnings:
-        warn(f"{table.name}: {text}")
     hashes = cells.numbers(table, found["text_hash"]) if found["text_hash"] else pl.lit(None)
     frame = table.select(
         LINE,
         **_keys(table),
         flag=_status(table, found["flag"]),
-        **{name: _text(table, found[name]) for name in FIELDS[1:]},
+        fault=_fault(table, found["fault"]),
+        **{name: _text(table, found[name]) for name in ("reason", "note", "marked_by", "marked_at")},
+        role=pl.when(_text(table, found["conflict"]).str.to_lowercase() == "false").then(pl.lit(SETTLES)),
+        doubted=pl.lit(None, pl.String),
         text_hash=hashes.cast(pl.UInt32, strict=False),
     )
+    for text in table.warnings:
+        warn(f"{table.name}: {text}")
     frame = frame.filter(pl.any_horizontal(pl.col("flag", "note").is_not_null()))
+    frame = frame.with_columns(fault=pl.when(pl.col("flag") == FLAGGED).then("fault"))
     if frame.is_empty():
         raise InputError(
             f"{table.name} lists {counted(table.height, 'item')}, but its column {found['flag']!r} "
@@ -76,7 +82,7 @@ def read_flag_list(
         )
     if frame["task"].has_nulls():
         frame = _with_tasks(frame, dataset, table)
-    return _one_per_item(frame, table)
+    return _one_per_author(frame, table)
 
 
 def _read(path: Path, encoding: str | None) -> RawTable | None:
@@ -159,6 +165,16 @@ def _status(table: RawTable, column: str | None) -> pl.Expr:
     return word.replace_strict(_STATUS, default=None, return_dtype=pl.String)
 
 
+def _fault(table: RawTable, column: str | None) -> pl.Expr:
+    words = _text(table, column).str.to_lowercase().str.replace_all(r"[\s_-]+", " ").str.strip_chars()
+    if column and (unknown := table.select(words.filter(~words.is_in(FAULTS)).unique().sort())).height:
+        table.warnings.append(
+            f"not used in column {column!r}: {listed(unknown.to_series())}. The kinds of fault are "
+            f"{', '.join(FAULTS)}."
+        )
+    return pl.when(words.is_in(FAULTS)).then(words)
+
+
 def _with_tasks(frame: pl.DataFrame, dataset: Dataset, table: RawTable) -> pl.DataFrame:
     """A list with no task column will do where each id is in one task only."""
     if dataset.items["task"].n_unique() == 1:
@@ -173,17 +189,24 @@ def _with_tasks(frame: pl.DataFrame, dataset: Dataset, table: RawTable) -> pl.Da
     return frame
 
 
-def _one_per_item(frame: pl.DataFrame, table: RawTable) -> pl.DataFrame:
-    """Lists that were pasted together may name an item twice."""
+def _one_per_author(frame: pl.DataFrame, table: RawTable) -> pl.DataFrame:
+    """Join the lines on which one author names an item, as in lists that were pasted together."""
     if frame.select(KEY).is_duplicated().any():
-        if (torn := frame.filter(pl.col("flag").drop_nulls().n_unique().over(KEY) > 1)).height:
-            line, task, item = torn.select(LINE, *KEY).row(0)
+        item = [*KEY, "text_hash"]
+        if (torn := frame.filter(pl.col("flag").drop_nulls().n_unique().over(*KEY, "marked_by") > 1)).height:
+            line, task, name = torn.select(LINE, *KEY).row(0)
             raise InputError(
-                f"{table.at(line)}: {task} {item} is both flagged and kept in this file. "
-                "Import the lists one at a time, and the conflict is kept in the note."
+                f"{table.at(line)}: {task} {name} is both flagged and kept in this file. "
+                "Say whose each decision is in a column marked_by, or import the lists one at a time."
             )
-        texts = pl.col("reason", "note").drop_nulls().unique(maintain_order=True).str.join(JOINER)
-        others = pl.exclude("reason", "note").first(ignore_nulls=True)
-        frame = frame.group_by(KEY, maintain_order=True).agg(others, texts)
+        reasons, notes = (
+            pl.col(name).drop_nulls().unique(maintain_order=True).str.join(JOINER)
+            for name in ("reason", "note")
+        )
+        frame = (
+            frame.with_columns(notes.over(item))
+            .group_by(*item, "marked_by", maintain_order=True)
+            .agg(pl.exclude("reason").first(ignore_nulls=True), reasons)
+        )
         frame = frame.with_columns(pl.col("reason", "note").replace("", None))
     return frame.select(_SCHEMA.names())

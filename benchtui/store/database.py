@@ -11,7 +11,8 @@ from msgspec.structs import astuple
 
 from benchtui.errors import InputError
 
-FORMAT = 1
+#: A file of format 1 needs no change to be read. It gets the new number with the first thing saved in it.
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"btui")
 BUSY_SECONDS = 15.0
 _SMALLEST_FILE = 512  # one page; SQLite would take some shorter files for empty ones
@@ -27,7 +28,6 @@ _SCHEMA = (
     author TEXT NOT NULL, queue TEXT NOT NULL, task TEXT NOT NULL, item TEXT NOT NULL,
     PRIMARY KEY (author, queue))""",
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT}",
 )
 
 
@@ -41,7 +41,7 @@ class Edit(Struct, frozen=True):
     kind: str  # "marks", "policy", "named-policy", "ranking", "undo" or "redo"
     summary: str
     count: int  # of the items that it names
-    target: int | None  # the edit that is undone or redone
+    target: int | None  # the edit that is undone or redone, or else the first edit of the same step
 
 
 class Database:
@@ -68,12 +68,14 @@ class Database:
         with self._explaining("save to"):
             if not self._has_content():
                 self.path.parent.mkdir(parents=True, exist_ok=True)
+                self.path.touch()  # SQLite would make it 0644 at most, whatever the umask allows a group
             with closing(self._connect("rwc")) as connection:
                 connection.execute("PRAGMA synchronous = EXTRA")
                 connection.execute("BEGIN IMMEDIATE")
                 if not self._is_set_up(connection):
                     for statement in _SCHEMA:
                         connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {FORMAT}")
                 yield connection
                 connection.execute("COMMIT")
 

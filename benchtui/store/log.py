@@ -10,15 +10,18 @@ from threading import RLock
 from typing import Any, NamedTuple
 
 import msgspec
+import polars as pl
 
-from benchtui.dataset import Dataset
+from benchtui.dataset import KEY, Dataset
 from benchtui.errors import InputError
 from benchtui.policy.file import from_dict
 from benchtui.policy.model import Policy
+from benchtui.store import policy_ids
 from benchtui.store.database import Database, Edit
 from benchtui.store.locate import keys_hash
 from benchtui.store.marks import MarkLog
-from benchtui.store.policy_edits import PolicyLog
+from benchtui.store.policy_edits import Patch, PolicyLog
+from benchtui.store.policy_ids import Hashes, Key, Moves
 from benchtui.store.rankings import Ranking, rankings_frame
 from benchtui.store.sessions import History, Run, has_ended
 from benchtui.text import encodable
@@ -32,6 +35,7 @@ class Draft(NamedTuple):
     body: bytes = b"{}"
     items: int = 0
     target: int | None = None
+    joins: bool = False  # the step of the draft before it
 
 
 class EditLog:
@@ -49,6 +53,8 @@ class EditLog:
         self.news: list[Edit] = []  # others' edits that nobody has been told of yet
         self._named: dict[int, tuple[str, Policy | None]] = {}
         self._rankings: dict[int, Ranking] = {}
+        #: By edit, the ids in a saved policy whose items cannot be found for sure.
+        self.unfollowed: dict[int, list[Key]] = {}
         self._introduced = False
         self._fault: InputError | None = None
         with self.database.reading() as connection:
@@ -90,9 +96,12 @@ class EditLog:
             name = encodable(self.dataset.about.name)  # a file name need not be valid text
             row = [self.run.id, self.author, name, json.dumps(self.dataset.sources), keys_hash(self.dataset)]
             connection.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, ?, ?)", row)
-        now, entries = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), []
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        entries: list[tuple[Edit, bytes]] = []
         last = self.history.last.id if self.history.last else 0
-        for number, (kind, summary, body, count, target) in enumerate(drafts, last + 1):
+        for number, (kind, summary, body, count, target, joins) in enumerate(drafts, last + 1):
+            if joins:
+                target = entries[-1][0].target or number - 1
             edit = Edit(number, self.run.id, self.author, now, kind, summary, count, target)
             self.database.append(connection, edit, body)
             entries.append((edit, body))
@@ -111,22 +120,20 @@ class EditLog:
 
     def _replay(self, entries: list[tuple[Edit, bytes]]) -> None:
         touched: dict[str, set[int]] = defaultdict(set)
+        for edit, _ in entries:
+            for subject in self.history.add(edit):
+                touched[subject.kind].add(subject.id)
+        undone = self.history.undone
+        if touched["marks"]:
+            new_marks = [entry for entry in entries if entry[0].kind == "marks"]
+            self.marks.update(new_marks, touched["marks"], undone)
         for edit, body in entries:
-            subject = self.history.add(edit)
-            touched[subject.kind].add(subject.id)
             if edit.kind == "policy":
-                self.policy.patches[edit.id] = msgspec.json.decode(body, type=dict[str, Any])
+                self.policy.patches[edit.id] = self._read_patch(edit, body)
             elif edit.kind == "ranking":
                 self._rankings[edit.id] = msgspec.json.decode(body, type=Ranking)
             elif edit.kind == "named-policy":
-                saved = msgspec.json.decode(body)
-                origin = f"{self.database.path}, policy {saved['name']!r}"
-                self._named[edit.id] = saved["name"], saved["policy"] and from_dict(saved["policy"], origin)
-        undone = self.history.undone
-        if touched["marks"]:
-            self.marks.update(
-                [entry for entry in entries if entry[0].kind == "marks"], touched["marks"], undone
-            )
+                self._named[edit.id] = self._read_named_policy(edit, body)
         if touched["policy"]:
             self.policy.replay(min(touched["policy"]), undone)
         if touched["named-policy"]:
@@ -136,3 +143,33 @@ class EditLog:
             in_effect = (ranking for edit, ranking in self._rankings.items() if edit not in undone)
             self.rankings = rankings_frame(in_effect, self.dataset.items)
         self.news += [edit for edit, _ in entries if edit.session != self.run.id]
+
+    def _read_patch(self, edit: Edit, body: bytes) -> Patch:
+        patch = msgspec.json.decode(body, type=dict[str, Any])
+        moves = self._moves(edit, patch.pop("hashes", None), patch)
+        return policy_ids.renumbered(patch, moves) if moves else patch
+
+    def _read_named_policy(self, edit: Edit, body: bytes) -> tuple[str, Policy | None]:
+        saved = msgspec.json.decode(body)
+        if not saved["policy"]:
+            return saved["name"], None
+        policy = from_dict(saved["policy"], f"{self.database.path}, policy {saved['name']!r}")
+        moves = self._moves(edit, saved.get("hashes"), policy_ids.item_settings(policy))
+        return saved["name"], policy_ids.renumbered_policy(policy, moves) if moves else policy
+
+    def _moves(self, edit: Edit, hashes: Hashes | None, settings: Patch) -> Moves:
+        """Find the items of a policy that are no longer at their ids."""
+        changes = self.marks.changes
+        if hashes:
+            known = policy_ids.hash_table(hashes)
+        elif changes["moved"].any() or changes["doubt"].count():
+            # Format 1 saved no hashes with a policy, but what it excludes was nearly always marked first.
+            marked = (
+                changes.filter(pl.col("edit") < edit.id).select(*KEY, "text_hash").unique(KEY, keep="last")
+            )
+            known = marked.join(policy_ids.named_items(settings), on=KEY)
+        else:
+            return {}
+        moves = policy_ids.find_moves(known, self.dataset.items)
+        self.unfollowed[edit.id] = [key for key, now in moves.items() if now is None]
+        return moves

@@ -5,32 +5,46 @@ from typing import NamedTuple
 import polars as pl
 
 from benchtui.dataset import KEY
-from benchtui.store.marks import FIELDS, text_hashes, with_rows
-from benchtui.text import counted
+from benchtui.store.changes import ASIDE, DECISION, FIELDS, SETTLES
+from benchtui.store.marks import FLAGGED, MarkLog, place_marks
+from benchtui.store.matching import text_hashes, with_current_keys
+from benchtui.text import counted, listed
 
 JOINER = " | "
+_CHANGE = [*KEY, "text_hash", *FIELDS]
+_FLAG, _AUTHOR = pl.col("flag"), pl.col("marked_by")
 
 
 class Merge(NamedTuple):
+    """What importing a list does. The numbers count items."""
+
     changes: pl.DataFrame  # task, item, text_hash and the FIELDS of a change
-    added: int  # items that gain a status
-    annotated: int  # other items that gain a reason or a note
+    added: int  # that gain a status
+    annotated: int  # others that gain a decision, a reason or a note
     unchanged: int
-    #: task, item, ours, theirs, marked_by. Our status stands, and theirs is added to the note.
+    #: task, item, ours, theirs, marked_by. Our status stands, and theirs is kept under their name.
     conflicts: pl.DataFrame
     #: task and item of marks on items that the sources lack. They are saved all the same.
     absent: pl.DataFrame
+    moved: int  # that were found by their content, under another id
+    #: task, item (as the list has them) and why, of the marks that go to review and are not applied.
+    doubtful: pl.DataFrame
 
     def sentence(self) -> str:
+        counts = {
+            "found by content under another id": self.moved,
+            "left for you to review": self.doubtful.height,
+            "not in these sources": self.absent.height,
+        }
+        also = [f"{count:,} {what}" for what, count in counts.items() if count]
         return (
-            f"{counted(self.added, 'new mark')}, {self.annotated:,} with text added, "
+            f"{counted(self.added, 'new mark')}, {self.annotated:,} with a decision or text added, "
             f"{self.unchanged:,} already here, {counted(self.conflicts.height, 'conflict')}"
-            + (f", {self.absent.height:,} not in these sources." if self.absent.height else ".")
-        )
+        ) + (f"; {listed(also)}." if also else ".")
 
 
 def joined(ours: pl.Expr, theirs: pl.Expr) -> pl.Expr:
-    """Both texts, with no part twice, so that lists can go back and forth without growing."""
+    """Join two texts with no part twice, so that lists can go back and forth without growing."""
     parts = pl.concat_str(ours, theirs, separator=JOINER, ignore_nulls=True).str.split(JOINER)
     both = parts.list.unique(maintain_order=True).list.join(JOINER)
     return (
@@ -42,41 +56,100 @@ def joined(ours: pl.Expr, theirs: pl.Expr) -> pl.Expr:
     )
 
 
-def with_texts(theirs: pl.DataFrame, reason: str | None, note: str | None) -> pl.DataFrame:
-    """A list with a reason and a note added to each of its items."""
+def with_texts(theirs: pl.DataFrame, reason: str | None, note: str | None, fault: str | None) -> pl.DataFrame:
+    """Add a reason and a note to each item of a list, and a kind of fault to each flag that has none."""
     return theirs.with_columns(
-        joined(pl.col(name), pl.lit(text)).alias(name)
-        for name, text in (("reason", reason), ("note", note))
-        if text
+        reason=joined(pl.col("reason"), pl.lit(reason or None, pl.String)),
+        note=joined(pl.col("note"), pl.lit(note or None, pl.String)),
+        fault=pl.coalesce("fault", pl.when(_FLAG == FLAGGED).then(pl.lit(fault, pl.String))),
     )
 
 
-def plan_merge(theirs: pl.DataFrame, ours: pl.DataFrame, items: pl.DataFrame) -> Merge:
-    """`theirs` has one row per item: task, item, text_hash and FIELDS, null where it says nothing."""
-    theirs = with_rows(theirs, items)
-    theirs = theirs.with_columns(pl.col("text_hash").fill_null(text_hashes(items, theirs["row"])))
-    ours = ours.select(*KEY, pl.col("flag", "reason", "note").name.prefix("our_"))
-    both = theirs.join(ours, on=KEY, how="left", maintain_order="left")
-    flag, our_flag = pl.col("flag"), pl.col("our_flag")
-    clash, new = (flag != our_flag).fill_null(False), flag.is_not_null() & our_flag.is_null()
-    by = pl.col("marked_by").fill_null("a colleague")
-    dissent = pl.concat_str(pl.format("{} by {}", flag, by), "reason", separator=": ", ignore_nulls=True)
-    merged = both.with_columns(
-        reason=joined(pl.col("our_reason"), pl.when(~clash).then("reason")),
-        note=joined(pl.col("our_note"), joined(pl.col("note"), pl.when(clash).then(dissent))),
-    ).with_columns(
-        pl.when(pl.col(name).ne_missing(pl.col(f"our_{name}"))).then(name).alias(name)
-        for name in ("reason", "note")
+def place_list(theirs: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """Find a list's items among ours, as `place_marks` does."""
+    return place_marks(theirs.with_columns(session=pl.lit("the list")), items)
+
+
+def plan_merge(theirs: pl.DataFrame, log: MarkLog, author: str, origin: str) -> Merge:
+    """`theirs` has a row per item and author: task, item, text_hash and FIELDS, null where it is silent."""
+    found = place_list(theirs, log.items)
+    doubtful = found.filter(pl.col("doubt").is_not_null()).unique([*KEY, "marked_by"], maintain_order=True)
+    sure = with_current_keys(found.filter(pl.col("doubt").is_null()), log.items)
+    sure = sure.with_columns(text_hash=text_hashes(log.items, sure["row"]).fill_null(sure["text_hash"]))
+    decided = log.decisions()
+    both = _against_ours(_signed(sure, log, decided, author, origin), log.current, decided)
+    changes = both.filter(pl.any_horizontal(pl.col("flag", "note").is_not_null()))
+    to_review = doubtful.with_columns(_AUTHOR.fill_null(author), doubted="doubt", role=None).join(
+        log.in_effect(), on=[*KEY, "text_hash", "marked_by", "flag", "note"], how="anti", nulls_equal=True
     )
-    changes = merged.with_columns(flag=pl.when(new).then(flag)).filter(
-        pl.any_horizontal(pl.col("flag", "reason", "note").is_not_null())
-    )
-    added = changes["flag"].count()
+
+    def count(frame: pl.DataFrame) -> int:
+        return frame.select(KEY).n_unique() if frame.height else 0
+
+    added = count(changes.filter(_FLAG.is_not_null(), pl.col("our_flag").is_null()))
     return Merge(
-        changes.select(*KEY, "text_hash", *FIELDS),
-        added,
-        changes.height - added,
-        both.height - changes.height,
-        both.filter(clash).select(*KEY, ours=our_flag, theirs=flag, marked_by="marked_by"),
-        both.filter(pl.col("row").is_null()).select(KEY),
+        # The doubtful ones go last, or the list's other marks would be taken for rulings on them.
+        changes=pl.concat([changes.select(_CHANGE), to_review.select(_CHANGE)], how="vertical_relaxed"),
+        added=added,
+        annotated=count(changes) - added,
+        unchanged=count(both) - count(changes),
+        conflicts=both.filter("dissents").select(*KEY, ours="status", theirs="their_flag", marked_by=_AUTHOR),
+        absent=both.filter(pl.col("row").is_null()).select(KEY).unique(maintain_order=True),
+        moved=count(both.filter("moved")),
+        doubtful=doubtful.select(*KEY, why="doubt").unique(KEY, maintain_order=True),
+    )
+
+
+def _signed(
+    theirs: pl.DataFrame, log: MarkLog, decided: pl.DataFrame, author: str, origin: str
+) -> pl.DataFrame:
+    """Say whose each decision is. One with no name, or with ours, is ours unless the list contradicts us.
+
+    Such a list is someone else's, who may share our login, so it is signed with its own name.
+    """
+    past = log.changes.select("row", "marked_by", "marked_at", "flag").unique().with_columns(echo=True)
+    own = decided.filter(author == _AUTHOR).select(*KEY, own_flag="flag")
+    theirs = theirs.join(past, on=past.columns[:-1], how="left", maintain_order="left")
+    theirs = theirs.join(own, on=KEY, how="left", maintain_order="left")
+    unclaimed = (_AUTHOR.fill_null(author) == author) & pl.col("echo").is_null()
+    contradicts = (unclaimed & (pl.col("own_flag") != _FLAG)).any()
+    name = pl.coalesce(pl.format("{} ({})", _AUTHOR, pl.lit(origin)), pl.lit(origin))
+    return theirs.with_columns(
+        marked_by=pl.when(unclaimed & contradicts).then(name).otherwise(_AUTHOR.fill_null(author))
+    ).drop("own_flag")
+
+
+def _against_ours(theirs: pl.DataFrame, ours: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
+    """Null the fields that tell us nothing new, and set aside the decisions that must not change a status."""
+    ours = ours.select(*KEY, pl.col("flag", "note", "marked_by", "conflict").name.prefix("our_"))
+    before = decided.select(*KEY, "marked_by", pl.col(*DECISION, "marked_at").name.prefix("old_"))
+    both = theirs.join(ours, on=KEY, how="left", maintain_order="left").join(
+        before, on=[*KEY, "marked_by"], how="left", maintain_order="left"
+    )
+    repeats = pl.col("old_flag").eq_missing(_FLAG)
+    superseded = (
+        pl.col("echo") | (pl.col("marked_at") < pl.col("old_marked_at")) | (pl.col("role") == SETTLES)
+    )
+    outdated = (pl.col("old_flag") != _FLAG) & superseded
+    # An author may revise their own status. Of several on an unmarked item, the list's first stands.
+    revises = (pl.col("our_marked_by") == _AUTHOR) & pl.col("our_conflict").ne_missing(False)
+    first = _AUTHOR.filter(_FLAG.is_not_null()).first().over(KEY) == _AUTHOR
+    stands = pl.when(pl.col("our_flag").is_null()).then(first).otherwise(revises)
+    both = both.with_columns(
+        flag=pl.when(~outdated.fill_null(False)).then(_FLAG),
+        fault=pl.coalesce("fault", pl.when(repeats).then("old_fault")),
+        reason=joined(pl.when(repeats).then("old_reason"), pl.col("reason")),
+        note=joined(pl.col("our_note"), pl.col("note")),
+    )
+    news = _FLAG.is_not_null() & pl.any_horizontal(
+        pl.col(name).ne_missing(pl.col(f"old_{name}")) for name in DECISION
+    )
+    status = pl.coalesce(pl.when(stands).then(_FLAG).first(ignore_nulls=True).over(KEY), "our_flag")
+    return both.with_columns(
+        *(pl.when(news).then(pl.col(name).fill_null("")) for name in DECISION),
+        note=pl.when(pl.col("note").ne_missing(pl.col("our_note"))).then("note"),
+        role=pl.when(news & ~stands).then(pl.lit(ASIDE)),
+        status=status,
+        their_flag=_FLAG,
+        dissents=(status != _FLAG) & (news | pl.col("our_conflict")),
     )

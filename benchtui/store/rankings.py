@@ -10,7 +10,7 @@ from benchtui.analysis.activities import ACTIVITY_IDS
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.dataset import KEY, Dataset
 from benchtui.errors import InputError, suggest
-from benchtui.store.marks import with_rows
+from benchtui.store.matching import with_rows
 
 MOST_RANKED = 5
 _IDENTITY = [*KEY, "perspective", "rater"]

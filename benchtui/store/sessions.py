@@ -75,34 +75,41 @@ def has_ended(session: str) -> bool:
 
 
 class History:
-    """The log as undo sees it. An undo switches one edit off, so later edits by others stand."""
+    """The log as undo sees it. An undo switches one step off, so later edits by others stand."""
 
     def __init__(self, sessions: Iterable[str]) -> None:
         self.sessions = set(sessions)  # this one, and those that it carries on from
-        self.edits: dict[int, Edit] = {}
+        self.steps: dict[int, list[Edit]] = {}  # by the id of their first edit
         self.undone: set[int] = set()
+        self.others: list[int] = []  # the edits that this workbench may not undo
         self.last: Edit | None = None
         self._can_undo: list[int] = []
         self._can_redo: list[int] = []
 
-    def add(self, edit: Edit) -> Edit:
-        """Record an entry. Returns the edit that it puts into or out of effect."""
-        self.last = self.edits[edit.id] = edit
-        mine = edit.session in self.sessions
-        if edit.target is None:
-            if mine:
+    def add(self, edit: Edit) -> list[Edit]:
+        """Record an entry, and return the edits that it puts into or out of effect."""
+        self.last, mine = edit, edit.session in self.sessions
+        if edit.kind not in ("undo", "redo"):
+            self.steps.setdefault(edit.target or edit.id, []).append(edit)
+            if not mine:
+                self.others.append(edit.id)
+            elif edit.target is None:
                 self._can_undo.append(edit.id)
                 self._can_redo.clear()
-            return edit
+            return [edit]
+        step, undoing = self.step_of(edit), edit.kind == "undo"
         for stack in (self._can_undo, self._can_redo):
-            if edit.target in stack:
-                stack.remove(edit.target)
-        undoing = edit.kind == "undo"
-        (self.undone.add if undoing else self.undone.discard)(edit.target)
+            if step[0].id in stack:
+                stack.remove(step[0].id)
+        (self.undone.update if undoing else self.undone.difference_update)(each.id for each in step)
         if mine:
-            (self._can_redo if undoing else self._can_undo).append(edit.target)
-        return self.edits[edit.target]
+            (self._can_redo if undoing else self._can_undo).append(step[0].id)
+        return step
+
+    def step_of(self, edit: Edit) -> list[Edit]:
+        """Give the step that an edit is part of, or that it undoes or redoes."""
+        return self.steps[edit.target or edit.id]
 
     def next_to(self, action: str) -> Edit | None:
         top = (self._can_undo if action == "undo" else self._can_redo)[-1:]
-        return self.edits[top[0]] if top else None
+        return self.steps[top[0]][0] if top else None

@@ -1,6 +1,6 @@
 """One audit's saved work: marks, policies and rankings. See docs/reference/store.md."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +13,26 @@ from benchtui.dataset import KEY, Dataset
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 from benchtui.policy.changes import describe_change
+from benchtui.policy.fields import FIELDS
 from benchtui.policy.file import to_dict
 from benchtui.policy.model import Policy
-from benchtui.store import locate, marks
+from benchtui.store import locate
+from benchtui.store.changes import encode
 from benchtui.store.database import Edit
 from benchtui.store.log import Draft, EditLog
-from benchtui.store.marks import FIELDS, FLAGGED, KEPT, text_hashes
-from benchtui.store.merge import Merge, joined, plan_merge
+from benchtui.store.mark_edits import asked_changes, check_decision, needed_changes
+from benchtui.store.marks import FLAGGED, KEPT
+from benchtui.store.merge import Merge, plan_merge
+from benchtui.store.notices import store_notices
 from benchtui.store.policy_edits import Patch, patch_between, patched_if_valid
 from benchtui.store.policy_files import names_a_file
+from benchtui.store.policy_ids import hashes_of, item_settings
 from benchtui.store.rankings import Ranking, check_ranking
 from benchtui.store.sessions import default_author
 from benchtui.text import counted, encodable
 
 SomeRows = int | Sequence[int] | NDArray[np.integer[Any]] | pl.Series
+Compose = Callable[[], list[Draft]]
 _VERBS = {FLAGGED: "flag", KEPT: "keep", "": "unmark", None: "note on"}
 
 
@@ -43,6 +49,7 @@ class Store:
         self.path = locate.default_path(dataset) if db is None else Path(db).expanduser().absolute()
         self._named_by_user = db is not None
         self._log = EditLog(dataset, self.path, self.author)
+        self._step: list[Compose] | None = None  # what `together` is gathering
         self._start: Patch = {}
 
     def close(self) -> None:
@@ -56,106 +63,120 @@ class Store:
             news, self._log.news = self._log.news, []
             return news
 
+    def together(self, summary: str, work: Callable[[], object]) -> Edit | None:
+        """Save the edits that `work` makes all at once, as one step to undo.
+
+        Inside it, the methods return None, and all of them see the state from before the step.
+        """
+
+        def compose() -> list[Draft]:
+            drafts = [draft for part in parts for draft in part()]
+            items = max((draft.items for draft in drafts), default=0)
+            return [
+                draft._replace(summary=encodable(summary), items=items, joins=position > 0)
+                for position, draft in enumerate(drafts)
+            ]
+
+        with self._log.lock:
+            parts: list[Compose] = []
+            outer, self._step = self._step, parts
+            try:
+                work()
+            finally:
+                self._step = outer
+            return self._save(compose)
+
+    def _save(self, compose: Compose) -> Edit | None:
+        def with_start() -> list[Draft]:
+            drafts = compose()
+            edits_policy = any(draft.kind == "policy" for draft in drafts)
+            if edits_policy and (start := describe_change(self._log.policy.current, self.policy())):
+                return [self._policy_draft(f"start-up options: {start}", self._start), *drafts]
+            return drafts
+
+        with self._log.lock:
+            if self._step is not None:
+                self._step.append(compose)
+                return None
+            edit = self._log.append(with_start)
+            if edit and any(each.kind == "policy" for each in self._log.history.step_of(edit)):
+                self._start = {}
+            return edit
+
     # Marks
 
     def marks(self) -> pl.DataFrame:
-        """Each marked item has row, KEY, text_hash and MARK_COLUMNS. The frame is reused until an edit."""
+        """Each marked item has row, KEY, text_hash and `with_marks`' columns. An edit makes a new frame."""
         return self._log.marks.current
 
-    def flagged_keys(self) -> list[tuple[str, str]]:
-        """The flagged items are given as `Policy.excluding` takes them."""
+    def decisions(self) -> pl.DataFrame:
+        """Each item and author who decided it has row, KEY, marked_by, DECISION, marked_at and text_hash."""
+        with self._log.lock:
+            return self._log.marks.decisions()
+
+    def flagged_keys(self, policy: Policy | None = None) -> list[tuple[str, str]]:
+        """List the flagged items to exclude: all but those that the policy mends with a corrected key."""
         flagged = self.marks().filter(pl.col("row").is_not_null(), flag=FLAGGED)
-        return list(zip(flagged["task"].to_list(), flagged["item"].to_list(), strict=True))
+        corrected = (policy or self.policy()).keys
+        return [
+            (task, item) for task, item in flagged.select(KEY).rows() if item not in corrected.get(task, ())
+        ]
 
     def mark(
-        self, rows: SomeRows, flag: str, reason: str | None = None, note: str | None = None
+        self,
+        rows: SomeRows,
+        flag: str,
+        reason: str | None = None,
+        note: str | None = None,
+        fault: str | None = None,
     ) -> Edit | None:
-        """Set the status to "flagged", "kept" or "". None leaves a note, or an unchanged status's reason."""
-        if flag not in (FLAGGED, KEPT, ""):
-            raise InputError(f"An item cannot be marked {flag!r}. Choose {FLAGGED}, {KEPT} or an empty text.")
-        return self._edit_marks(rows, flag, reason if flag else "", note)
+        """Set the status to "flagged", "kept" or "". None leaves a note, or an unchanged status's reason.
+
+        This also settles a conflict on the item, and rules on a doubtful mark that waits there.
+        """
+        check_decision(flag, fault)
+        return self._edit_marks(rows, flag=flag, reason=reason if flag else "", note=note, fault=fault)
 
     def set_note(self, rows: SomeRows, note: str) -> Edit | None:
         """Replace the items' note. An empty one removes it."""
-        return self._edit_marks(rows, None, None, note)
+        return self._edit_marks(rows, flag=None, note=note)
 
-    def _edit_marks(
-        self, rows: SomeRows, flag: str | None, reason: str | None, note: str | None
-    ) -> Edit | None:
-        seen = self.marks()
+    def _edit_marks(self, rows: SomeRows, **fields: str | None) -> Edit | None:
         chosen = pl.Series("row", np.unique(np.asarray(rows, np.int64)), pl.UInt32)
-        texts = dict.fromkeys(FIELDS) | {"flag": flag, "reason": reason, "note": note}
-        asked = self.dataset.items.select(pl.col(KEY).gather(chosen)).with_columns(
-            chosen,
-            text_hashes(self.dataset.items, chosen),
-            **{name: pl.lit(text and encodable(text), pl.String) for name, text in texts.items()},
-        )
+        seen, asked = self.marks(), asked_changes(self.dataset.items, chosen, fields)
 
         def compose() -> list[Draft]:
-            changes = self._against_current(asked, seen) if asked.height else asked
+            changes = needed_changes(asked, self.marks(), seen, self.author, self._log.history.others)
             if changes.is_empty():
                 return []
-            what = _first(changes) if changes.height == 1 else counted(changes.height, "item")
-            return [Draft("marks", f"{_VERBS[flag]} {what}", marks.encode(changes), changes.height)]
-
-        return self._log.append(compose)
-
-    def _against_current(self, asked: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
-        now = self.marks()
-        old = now.filter(pl.col("row").is_between(asked["row"].min(), asked["row"].max())).select(
-            "row", pl.col("flag", "reason", "note", "edit", "text_changed").name.prefix("old_")
-        )
-        both = asked.join(old, on="row", how="left", maintain_order="left")
-        if now is not seen:  # a note that was saved an instant ago, and so was never on screen, is kept
-            both = both.join(
-                seen.select("row", seen_note="note"), on="row", how="left", maintain_order="left"
+            what = (
+                " ".join(changes.select(KEY).row(0))
+                if changes.height == 1
+                else counted(changes.height, "item")
             )
-            unseen = pl.col("old_note").ne_missing(pl.col("seen_note")) & pl.col("old_note").is_not_null()
-            together = joined(pl.col("old_note"), pl.col("note").replace("", None))
-            note = pl.when(unseen & pl.col("note").is_not_null()).then(together).otherwise("note")
-            both = both.with_columns(note=note)
-        flag, history = pl.col("flag"), self._log.history
-        differs = {name: pl.col(name) != pl.col(f"old_{name}").fill_null("") for name in FIELDS[:3]}
-        # Agreeing with another workbench's mark is recorded too, or its undo would take ours away.
-        others = [edit.id for edit in history.edits.values() if edit.session not in history.sessions]
-        confirms = (flag != "") & (pl.col("old_text_changed") | pl.col("old_edit").is_in(others))
-        reason = pl.when(flag.is_not_null()).then(
-            pl.coalesce("reason", pl.when(~differs["flag"]).then("old_reason"), pl.lit(""))
-        )
-        return both.filter(pl.any_horizontal(*differs.values(), confirms)).with_columns(reason=reason)
+            return [Draft("marks", f"{_VERBS[fields['flag']]} {what}", encode(changes), changes.height)]
+
+        return self._save(compose) if asked.height else None
 
     def merge(self, theirs: pl.DataFrame, origin: str, dry_run: bool = False) -> Merge:
         """Add a flag list, as `export.flag_lists.read_flag_list` gives it, in one edit."""
-        plans: list[Merge] = []
+        origin, plans = encodable(origin), []
 
         def compose() -> list[Draft]:
-            plans.append(plan_merge(theirs, self.marks(), self.dataset.items))
-            changes = plans[-1].changes
-            if dry_run or changes.is_empty():
+            plans.append(plan := plan_merge(theirs, self._log.marks, self.author, origin))
+            if dry_run or plan.changes.is_empty():
                 return []
-            summary = f"import {counted(changes.height, 'item')} from {encodable(origin)}"
-            return [Draft("marks", summary, marks.encode(changes), changes.height)]
+            count = plan.changes.select(KEY).n_unique()
+            return [
+                Draft("marks", f"import {counted(count, 'item')} from {origin}", encode(plan.changes), count)
+            ]
 
         self._log.append(compose)
         return plans[-1]
 
     def notices(self) -> list[Notice]:
-        """What a reader of the marks must be told."""
-        found, current = [], self.marks()
-        if (changed := current.filter("text_changed")).height:
-            text = (
-                f"The text, choices or answer of {counted(changed.height, 'marked item')} changed after the "
-                f"mark was made (first: {_first(changed)}). The filter text_changed "
-                "lists them; mark one again to confirm it."
-            )
-            found.append(Notice("text-changed", "marked items changed", text))
-        if (absent := current.filter(pl.col("row").is_null())).height:
-            text = (
-                f"{self.path} has marks on {counted(absent.height, 'item')} that these sources lack "
-                f"(first: {_first(absent)}). They stay saved."
-            )
-            found.append(Notice("marks-absent", "marks on other items", text))
-        return found
+        """Say what a reader of the marks must be told."""
+        return store_notices(self._log)
 
     # Policies
 
@@ -172,19 +193,12 @@ class Store:
         base = base or self.policy()
         if not (patch := patch_between(base, policy)):
             return None
+        draft = self._policy_draft(describe_change(base, policy), patch)
+        return self._save(lambda: [draft])
 
-        def compose() -> list[Draft]:
-            drafts = [Draft("policy", describe_change(base, policy), msgspec.json.encode(patch))]
-            if start := describe_change(self._log.policy.current, self.policy()):
-                drafts.insert(
-                    0, Draft("policy", f"start-up options: {start}", msgspec.json.encode(self._start))
-                )
-            return drafts
-
-        with self._log.lock:
-            edit = self._log.append(compose)
-            self._start = {}
-            return edit
+    def _policy_draft(self, summary: str, patch: Patch) -> Draft:
+        hashes = hashes_of(patch, self.dataset.items)
+        return Draft("policy", summary, msgspec.json.encode({**patch, "hashes": hashes} if hashes else patch))
 
     def named_policies(self) -> Mapping[str, Policy]:
         return self._log.named_policies
@@ -214,10 +228,11 @@ class Store:
                 return []
             if now != seen:
                 raise InputError(f"Another workbench has just changed the policy {name!r}. Use another name.")
-            body = {"name": name, "policy": policy and to_dict(policy)}
+            hashes = policy and hashes_of(item_settings(policy), self.dataset.items)
+            body = {"name": name, "policy": policy and to_dict(policy), "hashes": hashes}
             return [Draft("named-policy", summary, msgspec.json.encode(body))]
 
-        return self._log.append(compose)
+        return self._save(compose)
 
     # Rankings
 
@@ -231,7 +246,7 @@ class Store:
         ranking = Ranking(task, item, perspective, self.author, list(ids), encodable(rationale) or None)
         check_ranking(ranking, self.dataset)
         draft = Draft("ranking", f"rank {task} {item} for {perspective}", msgspec.json.encode(ranking), 1)
-        return self._log.append(lambda: [draft])
+        return self._save(lambda: [draft])
 
     # Triage
 
@@ -277,19 +292,21 @@ class Store:
             )
 
         with self._log.lock:
-            entry = self._log.append(compose)
-            if entry is None or entry.target is None:
+            if (entry := self._log.append(compose)) is None:
                 return None
-            if patch := self._log.policy.patches.get(entry.target):  # or a starting value would hide it
-                self._start = {name: value for name, value in self._start.items() if name not in patch}
-            return self._log.history.edits[entry.target]
+            step = self._log.history.step_of(entry)
+            # A starting value would hide the setting that was switched.
+            switched = {name for edit in step for name in self._log.policy.patches.get(edit.id, ())}
+            self._start = {
+                name: value for name, value in self._start.items() if name not in switched & FIELDS.keys()
+            }
+            return step[0]
 
     def rows_of(self, edit: Edit) -> list[int]:
-        """The rows whose marks an edit names, such as to show what was just undone."""
+        """List the rows whose marks an edit's step names, such as to show what was just undone."""
+        step = [each.id for each in self._log.history.step_of(edit)]
         changes = self._log.marks.changes
-        return (
-            changes["row"].filter(changes["edit"] == (edit.target or edit.id)).drop_nulls().sort().to_list()
-        )
+        return changes["row"].filter(changes["edit"].is_in(step)).drop_nulls().unique().sort().to_list()
 
     # Moved sources
 
@@ -303,7 +320,3 @@ class Store:
             log = EditLog(self.dataset, offer.path, self.author)
             locate.link(self.path, offer)
             self._log = log
-
-
-def _first(items: pl.DataFrame) -> str:
-    return " ".join(items.select(KEY).row(0))

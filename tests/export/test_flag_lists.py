@@ -75,8 +75,8 @@ def test_a_merge_keeps_both_sides_and_reports_conflicts(ana, bob):
     merge = hand_over(ana, bob)
     assert merge.conflicts.rows() == [("a", "7", "kept", "flagged", "ana")]
     assert bob.marks().select("flag", "reason", "note", "marked_by").rows() == [
-        ("flagged", "dominated | noisy", "from ana", "bob"),
-        ("kept", "fine", "from bob | from ana | flagged by ana: noisy", "bob"),
+        ("flagged", "dominated", "from ana", "bob"),
+        ("kept", "fine", "from bob | from ana", "bob"),
     ]
     assert hand_over(ana, bob).changes.is_empty()
     bob.undo()

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from benchtui import InputError, Policy
 from benchtui.policy.composite import Composite
+from benchtui.policy.formats import FORMAT_1
 from benchtui.sources.fetch import olmes_folder
 from benchtui.store.marks import with_marks
 from benchtui.store.rankings import with_rankings
@@ -99,6 +100,26 @@ def test_undo_and_redo_cover_every_kind_of_edit_across_restarts(bench):
         assert getattr(store, action)() is not None
         assert everything(store) == expected
     assert store.redo() is None
+
+
+def test_several_edits_are_one_step_or_none(bench):
+    def correct(flag):
+        store.set_policy(store.policy().replace(risk=2))
+        store.mark(3, flag)
+
+    store = bench()
+    store.start_from(Policy(mix=0.1))
+    with pytest.raises(InputError):
+        store.together("mend a 3", lambda: correct("neither"))
+    assert not store.path.exists()
+    store.together("mend a 3", lambda: correct("flagged"))
+    store.close()
+    store = bench()
+    edit = store.undo()
+    assert (edit.summary, edit.count, store.rows_of(edit)) == ("mend a 3", 1, [3])
+    assert (state(store), store.policy()) == ({}, Policy(mix=0.1))
+    store.redo()
+    assert (list(state(store)), store.policy()) == ([3], Policy(mix=0.1, risk=2))
 
 
 def test_a_new_edit_ends_redo_and_the_log_only_grows(bench):
@@ -268,6 +289,7 @@ def test_an_audit_of_moved_or_reordered_sources_is_offered(dataset):
 def test_format_1_still_opens(bench, tmp_path):
     with sqlite3.connect(tmp_path / "audit.db") as file:
         file.executescript((Path(__file__).parent / "fixtures" / "format-1.sql").read_text("utf-8"))
+    before = (tmp_path / "audit.db").read_bytes()
     store = bench()
     assert state(store) == {
         1: ("flagged", "noisy", "café"),
@@ -275,11 +297,15 @@ def test_format_1_still_opens(bench, tmp_path):
         6: ("flagged", "noisy", None),
     }
     assert store.marks()["text_changed"].to_list() == [False] * 3
-    assert store.policy() == Policy(risk=2, prices={"sft": 2}, excluded={"a": ["1"], "b": ["1"]})
-    assert store.named_policies() == {"paper": Policy(missing="drop")}
+    assert store.policy() == FORMAT_1.replace(risk=2, prices={"sft": 2}, excluded={"a": ["1"], "b": ["1"]})
+    assert store.named_policies() == {"paper": FORMAT_1.replace(missing="drop")}
     assert store.rankings()["ranked_gwa_ids"].to_list() == [["analyzing_data"]]
     assert store.position("dominated") == 3
+    assert store.path.read_bytes() == before
     assert store.redo().summary == "flag b 4"
+    with sqlite3.connect(store.path) as file:
+        assert file.execute("PRAGMA user_version").fetchone() == (2,)
+    assert state(bench()) == state(store) and len(state(store)) == 4
 
 
 ROWS = st.lists(st.integers(0, 3), min_size=1, max_size=3)

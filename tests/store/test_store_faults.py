@@ -122,7 +122,7 @@ def rewrite(change):
 
 
 FAULTS = {
-    "newer": (lambda path: execute(path, "PRAGMA user_version = 2"), "format 2.*Upgrade"),
+    "newer": (lambda path: execute(path, "PRAGMA user_version = 3"), "format 3.*Upgrade"),
     "another program's": (lambda path: execute(path, "PRAGMA application_id = 0"), "not a benchtui audit"),
     "table dropped": (lambda path: execute(path, "DROP TABLE edits"), "damaged"),
     "text": (rewrite(lambda _: b"task,item\n" * 200), "not a benchtui audit"),

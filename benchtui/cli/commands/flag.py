@@ -9,7 +9,7 @@ from benchtui.cli.meter import show_progress
 from benchtui.cli.options import OpenedAudit, Options, audit_options, open_audit, tell_of_store
 from benchtui.cli.output import Output, frame_table, say, warn
 from benchtui.errors import InputError
-from benchtui.text import counted, encodable
+from benchtui.text import counted, encodable, one_line
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,6 +23,7 @@ class MarkRequest(NamedTuple):
     status: str  # "flagged", "kept", or "" to clear
     reason: str | None
     note: str | None
+    fault: str | None
     dry_run: bool
 
 
@@ -35,7 +36,12 @@ class MarkRequest(NamedTuple):
     metavar="FILE",
     help="Merge an exported list, or flag every item of a table of ids.",
 )
-@click.option("--reason", metavar="TEXT", help="Why, in a few words.")
+@click.option(
+    "--fault",
+    metavar="KIND",
+    help="What is wrong: wrong-key, several-right, none-right, unclear, duplicate or other.",
+)
+@click.option("--reason", metavar="TEXT", help="Why the items are flagged or kept, in a few words.")
 @click.option("--note", metavar="TEXT", help="Replaces the items' notes; with --from, adds to them.")
 @click.option("--keep", is_flag=True, help="With --where, mark the items as kept instead.")
 @click.option("--clear", is_flag=True, help="Remove the items' status and reason. Notes stay.")
@@ -45,6 +51,7 @@ def command(
     options: Options,
     where: str | None,
     listing: Path | None,
+    fault: str | None,
     reason: str | None,
     note: str | None,
     keep: bool,
@@ -54,7 +61,8 @@ def command(
     """Flag items, or merge a colleague's flags.
 
     Each run is one edit, which the workbench can undo. Where a merged list disagrees with a status of
-    yours, yours stands, and theirs is reported and added to the note.
+    yours, yours stands, and theirs is kept under their name as a conflict. Items are found by their
+    content first, so a list made before the benchmark was renumbered still fits.
     """
     if (where is None) == (listing is None):
         raise click.UsageError("Give either --where SQL or --from FILE.")
@@ -65,7 +73,11 @@ def command(
     if clear and reason:
         raise click.UsageError("--clear removes the reason. To say why, use --note.")
     reason, note = (text and encodable(text) for text in (reason, note))  # stray bytes
-    request = MarkRequest("" if clear else "kept" if keep else "flagged", reason, note, dry_run)
+    fault = fault and " ".join(fault.lower().replace("-", " ").replace("_", " ").split())
+    request = MarkRequest("" if clear else "kept" if keep else "flagged", reason, note, fault, dry_run)
+    from benchtui.store.mark_edits import check_decision
+
+    check_decision(request.status, fault)
     opened = open_audit(options)
     tell_of_store(opened.store)
     if listing is None:
@@ -73,12 +85,13 @@ def command(
         return
 
     from benchtui.export.flag_lists import read_flag_list
-    from benchtui.store.marks import with_marks, with_rows
+    from benchtui.store.marks import with_marks
+    from benchtui.store.merge import place_list
 
     theirs = read_flag_list(
         listing, opened.audit.dataset, lambda text: say(f"Warning: {text}"), options.encoding
     )
-    named = with_rows(theirs.select("task", "item"), opened.audit.dataset.items).drop_nulls("row")
+    named = place_list(theirs, opened.audit.dataset.items).drop_nulls("row")
     if theirs.height and named.is_empty():
         task, item = theirs.select("task", "item").row(0)
         raise InputError(
@@ -86,7 +99,8 @@ def command(
             "Open the sources that the list was made from."
         )
     if clear:
-        _mark(opened.store, with_marks(named, opened.store.marks()), request)
+        sure = named.filter(named["doubt"].is_null()).select("row", "task", "item").unique("row")
+        _mark(opened.store, with_marks(sure, opened.store.marks()), request)
     else:
         _merge(opened.store, theirs, listing, request)
 
@@ -105,7 +119,9 @@ def _matching(opened: OpenedAudit, where: str) -> "pl.DataFrame":
 
 def _mark(store: "Store", chosen: "pl.DataFrame", request: MarkRequest) -> None:
     if not request.status and request.note is None:
-        chosen = chosen.drop_nulls("flag")
+        marks = store.marks()
+        clearable = marks["row"].filter(marks["flag"].is_not_null() | marks["review"].is_not_null())
+        chosen = chosen.filter(chosen["row"].is_in(clearable.implode()))
     verb, done = _VERBS[request.status]
     before = chosen["flag"]
     details = [f"{(before == request.status).sum():,} already so"] if (before == request.status).any() else []
@@ -120,23 +136,28 @@ def _mark(store: "Store", chosen: "pl.DataFrame", request: MarkRequest) -> None:
         if chosen.height:
             Output("table").write_table(chosen.select("task", "item", "flag", "reason", "note"))
         return
-    edit = store.mark(chosen["row"], request.status, request.reason, request.note)
+    edit = store.mark(chosen["row"], request.status, request.reason, request.note, request.fault)
     Output("table").write_text(f"{done} {amount}.")
     say(f"Saved in {store.path}." if edit else "Nothing changed.")
 
 
 def _merge(store: "Store", theirs: "pl.DataFrame", listing: Path, request: MarkRequest) -> None:
+    from benchtui.store.agreement import agreements
     from benchtui.store.merge import with_texts
 
-    merge = store.merge(with_texts(theirs, request.reason, request.note), listing.name, request.dry_run)
+    theirs = with_texts(theirs, request.reason, request.note, request.fault)
+    merge = store.merge(theirs, listing.name, request.dry_run)
     verb = "Would merge" if request.dry_run else "Merged"
-    lines = [f"{verb} {counted(theirs.height, 'item')}: {merge.sentence()}"]
-    if merge.conflicts.height:
-        title = "In conflict (your status stands, and theirs goes in the note):"
-        lines += ["", title, frame_table(merge.conflicts)]
-    if merge.absent.height:
-        lines += ["", "Not in these sources (saved for when they are):", frame_table(merge.absent)]
-    Output("table").write_text("\n".join(lines))
+    parts = [f"{verb} {counted(len(theirs.unique(['task', 'item'])), 'item')}: {merge.sentence()}"]
+    tables = {
+        "In conflict (your status stands, and theirs is kept under their name):": merge.conflicts,
+        "Not applied until you review them:": merge.doubtful,
+        "Not in these sources (saved for when they are):": merge.absent,
+    }
+    parts += [f"{title}\n{frame_table(frame)}" for title, frame in tables.items() if frame.height]
     if not request.dry_run:
-        warn(notice for notice in store.notices() if notice.code == "text-changed" and merge.changes.height)
+        parts += [one_line(pair.sentence()) for pair in agreements(store.decisions())]
+    Output("table").write_text("\n\n".join(parts))
+    if not request.dry_run:
+        warn(notice for notice in store.notices() if notice.code == "text-changed" and merge.doubtful.height)
         say(f"Saved in {store.path}." if merge.changes.height else "Nothing changed.")

@@ -35,7 +35,7 @@ from benchtui.ui.widgets.layout import abridged
 #: Some terminals silently drop a longer OSC 52 sequence: this is just under 100,000 bytes in base64.
 CLIPBOARD_BYTES = 74_000
 _COPIED = ("task", "item", "welfare_auto", "welfare_aug", "cost", "sigma", "dominated_by", "weight")
-_COPIED_LABELS = ("imputed", "flag", "reason", "note", *EVIDENCE, "warnings")
+_COPIED_LABELS = ("imputed", "flag", "fault", "reason", "note", *EVIDENCE, "warnings")
 #: By the ending of the suggested name, the formats that a file may have instead.
 _FORMATS = {"csv": TABLE_FORMATS, "html": ("html", "markdown"), "json": ("json",)}
 
@@ -198,7 +198,7 @@ def copy(pane: Pane[Any]) -> None:
             text = printable("\n".join(" ".join(key) for key in keys.iter_rows()))
         else:
             frame, _ = items_frame(audit, chosen, marks.frame)
-            names = [name for name in (*_COPIED, *_COPIED_LABELS) if frame[name].count()]
+            names = [name for name in (*_COPIED, *_COPIED_LABELS) if name in frame and frame[name].count()]
             if chosen.height == 1 and "text" in frame:
                 names.append("text")
             text = table_text(frame[names], format)
@@ -226,9 +226,9 @@ def import_flags(pane: Pane[Any]) -> None:
     cautions: list[str] = []
 
     def merged(result: Merge) -> None:
-        rule = " In a conflict yours stands, and theirs goes in the note." if result.conflicts.height else ""
+        rule = " In a conflict yours stands until you settle it in Triage." if result.conflicts.height else ""
         said = " ".join([f"Imported: {result.sentence()}{rule}", *cautions])
-        session.notify(said, look.WARN if rule or cautions else look.GOOD)
+        session.notify(said, look.WARN if rule or cautions or result.doubtful.height else look.GOOD)
 
     def submit(typed: str) -> None:
         path = _path(typed)

@@ -1,0 +1,135 @@
+"""From the changes in effect to each item's mark, each author's decision, and the marks left in doubt.
+
+The changes come in the order of the log. `slot` numbers their items.
+"""
+
+import polars as pl
+
+from benchtui.dataset import KEY
+from benchtui.store.changes import ASIDE, DECISION, SETTLES
+from benchtui.store.matching import EDITED
+
+_SIGNATURE = ("marked_by", "marked_at", "text_hash", "text_changed")
+_ORDER, _FLAG = pl.col("order"), pl.col("flag")
+_SETTLES = pl.col("role").eq_missing(SETTLES)
+
+
+def fold_marks(changes: pl.DataFrame) -> pl.DataFrame:
+    """Give a row for each slot that has a status, a note or a mark to review."""
+    applied, waiting = split_by_doubt(changes)
+    marks = _latest(applied).with_columns(
+        decisions=pl.lit(None, pl.String), conflict=pl.lit(None, pl.Boolean), review=pl.lit(None, pl.String)
+    )
+    if applied["marked_by"].n_unique() > 1:
+        marks = marks.update(_disputes(applied), on="slot")
+    if waiting.height:
+        marks = marks.update(_reviews(waiting), on="slot", how="full")
+    return marks.sort("slot")
+
+
+def split_by_doubt(changes: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Part the changes that apply from the doubtful ones on which nobody has yet ruled.
+
+    A later status on the item is the ruling. A doubtful decision that it repeats is confirmed by it.
+    """
+    doubtful = pl.col("doubt").is_not_null()
+    if not changes["doubt"].count():
+        return changes, changes.clear()
+    rules = ~doubtful & _FLAG.is_not_null() & pl.col("role").is_null().or_(_SETTLES)
+
+    def next_ruling(*among: str) -> pl.Expr:
+        return pl.when(rules).then(_FLAG).backward_fill().over(among)
+
+    # A mark that moved here from another id says nothing of the item that had this id before.
+    ruling = pl.when(pl.col("doubt") == EDITED).then(next_ruling("slot", *KEY)).otherwise(next_ruling("slot"))
+    changes = changes.with_columns(ruling=ruling)
+    waits = doubtful & pl.col("ruling").is_null()
+    holds = ~doubtful | (pl.col("ruling") == _FLAG)
+    applied = changes.filter(~waits).with_columns(pl.when(holds).then(pl.col(DECISION)).name.keep())
+    return applied.drop("ruling"), changes.filter(waits).drop("ruling")
+
+
+def _latest(changes: pl.DataFrame) -> pl.DataFrame:
+    """Keep each field's latest value. A note added later does not take over the status's author or time."""
+    if changes["role"].count():
+        changes = changes.with_columns(
+            pl.when(pl.col("role").ne_missing(ASIDE)).then(pl.col(DECISION)).name.keep()
+        )
+    if changes["slot"].n_unique() < changes.height:
+        statuses = changes.filter(_FLAG.is_not_null()).group_by("slot").last().filter(_FLAG != "")
+        changes = changes.group_by("slot").agg(pl.all().last(ignore_nulls=True))
+        changes = changes.update(statuses.select("slot", *_SIGNATURE), on="slot")
+    return (
+        changes.select("row", *KEY, *DECISION, "note", *_SIGNATURE, "edit", "slot")
+        .with_columns(pl.col(*DECISION, "note").replace("", None))
+        .filter(_FLAG.is_not_null() | pl.col("note").is_not_null())
+    )
+
+
+def _statuses(applied: pl.DataFrame) -> pl.DataFrame:
+    """Keep the changes of status since the item was last cleared."""
+    statuses = applied.filter(_FLAG.is_not_null()).with_row_index("order", 1)
+    return statuses.filter(pl.when(_FLAG == "").then(_ORDER).otherwise(0).max().over("slot") < _ORDER)
+
+
+def fold_decisions(applied: pl.DataFrame) -> pl.DataFrame:
+    """Give each author's last decision on each slot. Settling a conflict counts only if they had none."""
+    author = ["slot", "marked_by"]
+    own = _statuses(applied).filter(~_SETTLES | _SETTLES.all().over(author))
+    return (
+        own.filter(_FLAG.last().over(author) == _FLAG)
+        .group_by(author)
+        .agg(pl.all().last(ignore_nulls=True))
+        .with_columns(pl.col(DECISION).replace("", None))
+        .sort(author)
+    )
+
+
+def _in_words(opening: pl.Expr) -> pl.Expr:
+    decided = pl.concat_str(opening, pl.format("({})", "fault"), separator=" ", ignore_nulls=True)
+    return pl.concat_str(decided, "reason", separator=": ", ignore_nulls=True)
+
+
+def _disputes(applied: pl.DataFrame) -> pl.DataFrame:
+    """Give `decisions` and `conflict` for the slots that several authors decided."""
+    applied = applied.filter(pl.col("marked_by").n_unique().over("slot") > 1)
+    settled = applied.pipe(_statuses).filter(_SETTLES).group_by("slot").last()
+    decisions = fold_decisions(applied).join(
+        settled.select("slot", settled_at="order", settled_as="flag"),
+        on="slot",
+        how="left",
+        maintain_order="left",
+    )
+    dissents = pl.col("settled_at").is_null() | (
+        (pl.col("settled_at") < _ORDER) & (pl.col("settled_as") != _FLAG)
+    )
+    return (
+        decisions.group_by("slot")
+        .agg(
+            authors=pl.len(),
+            decisions=_in_words(pl.format("{} {}", "marked_by", _FLAG)).str.join(" | "),
+            conflict=pl.when(_FLAG.n_unique() > 1).then(dissents.any()),
+        )
+        .filter(pl.col("authors") > 1)
+        .drop("authors")
+    )
+
+
+def _reviews(waiting: pl.DataFrame) -> pl.DataFrame:
+    """Say, for each slot, which marks may belong to it and why that is not sure."""
+    saved_as = ["slot", *KEY]
+    cleared_since = pl.when(_FLAG == "").then(True).backward_fill().over(saved_as)
+    marks = (
+        waiting.with_columns(pl.when(cleared_since.is_null()).then(pl.col(DECISION)).name.keep())
+        .group_by(*saved_as, "marked_by", maintain_order=True)
+        .agg(pl.all().last(ignore_nulls=True))
+        .with_columns(pl.col(*DECISION, "note").replace("", None))
+        .filter(_FLAG.is_not_null() | pl.col("note").is_not_null())
+    )
+    what = _in_words(pl.format("{} {} {} {}", "marked_by", _FLAG.fill_null("noted"), *KEY))
+    words = pl.concat_str(what, pl.format("note: {}", "note"), separator="; ", ignore_nulls=True)
+    return marks.group_by("slot").agg(
+        pl.col("row", *KEY).first(),
+        text_changed=(pl.col("doubt").is_not_null()).any(),
+        review=pl.format("{}. But {}.", words.str.join(" | "), pl.col("doubt").first()),
+    )
