@@ -27,7 +27,7 @@ PATH = click.Path(path_type=Path)
     "runs_table",
     type=PATH,
     metavar="FILE",
-    help="A table of run, model, seed, checkpoint, axis, effort and role.",
+    help="A table of run, model, seed, checkpoint, axis, effort, role, step and tokens.",
 )
 @click.option(
     "--pattern",
@@ -48,11 +48,13 @@ def command(logs: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Turn the item-level logs of evaluation harnesses into a folder that benchtui opens.
 
     LOGS are files or folders from lm-evaluation-harness, OLMES, Inspect, HELM, lighteval or Every Eval
-    Ever. Every run is a leaderboard entry until you say otherwise: edit DIR/runs.csv and import again.
+    Ever. The other commands open logs directly: import them to keep the tables, or to say which run is
+    which. Every run is a leaderboard entry until you edit DIR/runs.csv and import again.
 
     \b
     Each row of that table gives a run one part, and a run may have several rows:
       a model alone               a leaderboard entry
+      model and step or tokens    that too, and a point on the model's training curve
       seed, perhaps checkpoint    the seed panel
       axis and effort             the effort panel; the axis * means every axis
       the role anchor             the model that the axes vary around
@@ -61,44 +63,36 @@ def command(logs: tuple[Path, ...], output: Path, **options: Any) -> None:
     from benchtui.sources.logs.importer import import_logs
 
     with show_progress():
-        report = import_logs(logs, output, **options)
-    for line in _messages(report):
+        summary = import_logs(logs, output, **options)
+    for line in _messages(summary):
         click.echo(one_line(line), err=True)
-    for line in _summary(report, output):
+    for line in _results(summary, output):
         click.echo(one_line(line))
 
 
-def _messages(report: "ImportSummary") -> Iterator[str]:
-    yield from (f"note: {note}" for note in report.notes)
-    yield from (f"warning: {warning}" for warning in report.warnings[:MOST_WARNINGS])
-    if len(report.warnings) > MOST_WARNINGS:
-        yield f"warning: and {len(report.warnings) - MOST_WARNINGS:,} more; import fewer logs to see them"
-    yield from (f"skipped: {message}" for message in report.broken)
+def _messages(summary: "ImportSummary") -> Iterator[str]:
+    from benchtui.sources.logs.importer import some_files
+
+    yield from (f"note: {note}" for note in summary.notes)
+    if summary.read.foreign:
+        yield f"note: passed over, as not logs: {some_files(summary.read.foreign)}"
+    yield from (f"warning: {warning}" for warning in summary.warnings[:MOST_WARNINGS])
+    if len(summary.warnings) > MOST_WARNINGS:
+        yield f"warning: and {len(summary.warnings) - MOST_WARNINGS:,} more; import fewer logs to see them"
+    yield from (f"skipped: {message}" for message in summary.read.broken.values())
 
 
-def _summary(report: "ImportSummary", output: Path) -> Iterator[str]:
-    logs = ", ".join(counted(count, f"{harness} log") for harness, count in report.logs.items())
-    broken = f" Skipped {counted(len(report.broken), 'broken file')}." if report.broken else ""
-    yield f"Read {counted(report.runs, 'run')}: {logs}.{broken}"
-    for name, size in report.tables.items():
-        yield f"Wrote {output / name}: {counted(size, 'row')}{_scored_by(report, Path(name).stem)}"
-    if "anchor" in report.metrics:
-        yield f"The items have an anchor_score{_scored_by(report, 'anchor')}"
-    if others := report.other_metrics:
+def _results(summary: "ImportSummary", output: Path) -> Iterator[str]:
+    broken = f" Skipped {counted(len(summary.read.broken), 'broken file')}." if summary.read.broken else ""
+    yield f"Read {summary.logs_read()}.{broken}"
+    for name, size in summary.sizes.items():
+        yield f"Wrote {output / name}: {counted(size, 'row')}{summary.scored_by(Path(name).stem)}"
+    if summary.made.anchor:
+        yield f"The items have an anchor_score{summary.scored_by('anchor')}"
+    if others := summary.other_metrics():
         more = f" and {len(others) - MOST_METRICS} more" if len(others) > MOST_METRICS else ""
         yield f"Other choices for --metric: {'; '.join(others[:MOST_METRICS])}{more}"
-    if report.draft:
-        yield f"To name seeds or efforts, edit {report.draft} and import again with --runs."
+    if summary.draft:
+        yield f"To name seeds, steps or efforts, edit {summary.draft} and import again."
     source = f"./{output}" if output.parent == Path() else str(output)  # a bare name could be a command's
     yield f"Open it with: benchtui {shlex.quote(source)}"
-
-
-def _scored_by(report: "ImportSummary", table: str) -> str:
-    metrics = report.metrics.get(table, {})
-    if len(metrics) < 2:
-        return "".join(f", metric {name}" for name in metrics)
-    each = (
-        f"{name} ({min(tasks) if len(tasks) == 1 else counted(len(tasks), 'task')})"
-        for name, tasks in metrics.items()
-    )
-    return f", metrics {'; '.join(each)}"

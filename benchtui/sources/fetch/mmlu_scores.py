@@ -9,11 +9,13 @@ import polars as pl
 from benchtui.errors import InputError
 
 _POSITIONS = {letter: position for position, letter in enumerate("ABCD")}
-_SCHEMA = pl.Schema({"model": pl.String, "task": pl.String, "doc_id": pl.Int32, "score": pl.Int8})
+_SCHEMA = pl.Schema(
+    {"model": pl.String, "task": pl.String, "doc_id": pl.Int32, "score": pl.Int8, "response": pl.String}
+)
 
 
 def score_answers(answers: list[Path], items: pl.DataFrame) -> pl.DataFrame:
-    """model, task, doc_id and score, from one file per subject and the table of `read_item_text`."""
+    """Each model's score and answer on each item, from a file per subject and `read_item_text`'s table."""
     scores = []
     for path in answers:
         task = f"mmlu_{path.stem}"
@@ -27,7 +29,7 @@ def score_answers(answers: list[Path], items: pl.DataFrame) -> pl.DataFrame:
             for model, letter in given.items():
                 # By text and not by letter, since a few items offer the right answer twice.
                 right = letter in _POSITIONS and choices[_POSITIONS[letter]] == choices[gold]
-                scores.append((model, task, doc_id, int(right)))
+                scores.append((model, task, doc_id, int(right), letter if letter in _POSITIONS else None))
     return pl.DataFrame(scores, schema=_SCHEMA, orient="row").sort("model", "task", "doc_id")
 
 

@@ -16,6 +16,7 @@ from benchtui.sources.fetch.download import Absent, FolderOrigin, Mismatch, OnBy
 from benchtui.sources.fetch.item_text import read_item_text
 from benchtui.sources.fetch.mmlu_scores import score_answers
 from benchtui.sources.fetch.package import download_wheel
+from benchtui.sources.logs.output import writing
 from benchtui.sources.manifest import Manifest, write_manifest
 
 
@@ -37,18 +38,13 @@ def fetch_olmes(mirror: str | None = None) -> Fetched:
     folder = olmes_folder()
     downloads = folder.with_name("olmes-downloads")
     pinned = [*catalog.data_files(), catalog.WHEEL]
-    try:
+    with writing(folder.parent, "Make room, or set XDG_CACHE_HOME to a folder that is writable."):
         new_files, lacking = _download(pinned, mirror, downloads)
         pinned = [file for file in pinned if file not in lacking]
         with TemporaryDirectory(dir=folder.parent, prefix=".olmes-") as scratch:
             built = Path(scratch) / "olmes"
             counts = _build(pinned, downloads, built)
             _install(built, folder)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write in {folder.parent}: {error.strerror or error}. Make room, or set XDG_CACHE_HOME "
-            "to a folder that is writable."
-        ) from error
     return Fetched(folder, downloads, new_files, len(pinned), *counts, tuple(file.path for file in lacking))
 
 

@@ -11,12 +11,15 @@ import numpy as np
 from benchtui.dataset import Floats
 from benchtui.errors import InputError
 from benchtui.sources.logs.match_items import ItemRows
-from benchtui.sources.logs.read_runs import KeptLog, Measure, Run
+from benchtui.sources.logs.read_runs import KeptLog
+from benchtui.sources.logs.responses import Responses
 from benchtui.sources.logs.runs_table import EVERY_AXIS, Assignment
 from benchtui.text import counted
 
 TRAINING_SEED = "training seed"
 ONLY_CHECKPOINT = "final"
+Runs = Mapping[str, Sequence[KeptLog]]
+Labels = Mapping[str, str | float | None]
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _SEED_OR_STEP = re.compile(r"(?<![a-z])(seed|s|step|checkpoint|ckpt)[-_=]?\d+(?![a-z\d])", re.IGNORECASE)
 
@@ -25,9 +28,10 @@ _SEED_OR_STEP = re.compile(r"(?<![a-z])(seed|s|step|checkpoint|ckpt)[-_=]?\d+(?!
 class Block:
     """Rows of an output table that share all but their item and score."""
 
-    labels: Mapping[str, str | float]
+    labels: Labels
     rows: ItemRows
     scores: Floats
+    responses: Responses | None = None
 
 
 @dataclass
@@ -37,6 +41,7 @@ class ImportTables:
     scores: list[Block] = field(default_factory=list)
     seed_panel: list[Block] = field(default_factory=list)
     effort_panel: list[Block] = field(default_factory=list)
+    checkpoints: list[Block] = field(default_factory=list)
     anchor: list[Block] = field(default_factory=list)
     protocols: dict[str, dict[str, str]] = field(default_factory=dict)
     repeat: str | None = None
@@ -48,54 +53,44 @@ class ImportTables:
     warnings: list[str] = field(default_factory=list)
 
 
-def build_tables(runs: Mapping[str, Run], uses: Sequence[Assignment]) -> ImportTables:
+def build_tables(runs: Runs, uses: Sequence[Assignment]) -> ImportTables:
     skipped = {use.run for use in uses if use.role == "skip"}
     by_kind: dict[str, list[Assignment]] = defaultdict(list)
     for use in uses:
         if use.run not in skipped:
             by_kind[use.kind].append(use)
-    made = ImportTables(
-        [part.rows for name, run in runs.items() if name not in skipped for part in run.parts]
-    )
+    made = ImportTables([log.rows for name, run in runs.items() if name not in skipped for log in run])
     if not made.items:
         raise InputError("The runs table skips every run, so there is nothing to import. Keep one.")
     entries = _entries(runs, by_kind["leaderboard"], made)
-    for name, parts in entries.items():
-        if blocks := _blocks(parts, {"model": name}, "scores", made):
+    varied = _varied_settings([log for logs in entries.values() for log in logs])
+    for name, logs in entries.items():
+        if blocks := _blocks(logs, {"model": name}, "scores", made):
             made.scores += _once(
                 blocks, f"The leaderboard entry {name}", "Import those logs from separate folders."
             )
-            made.protocols[name] = _protocol(parts)
+            made.protocols[name] = _protocol(logs, varied)
     if by_kind["seed"]:
         _training_seeds(runs, by_kind["seed"], made)
     else:
         _own_repeats(entries, made)
     _efforts(runs, by_kind["effort"], made)
+    _training_curves(runs, by_kind["leaderboard"], made)
     for use in by_kind["anchor"]:
-        made.anchor += _blocks(runs[use.run].parts, {}, "anchor", made)
+        made.anchor += _blocks(runs[use.run], {}, "anchor", made)
     if len(anchors := {_family(use.model) for use in by_kind["anchor"]}) > 1:
         raise InputError(f"The anchor is one model, but the runs table names {_joined(anchors)}. Keep one.")
     return made
 
 
-def _measure(part: KeptLog, table: str) -> Measure | None:
-    measure = part.leaderboard if table == "scores" else part.panel
-    return measure if measure and len(measure.rows) else None
-
-
-def _blocks(
-    parts: Iterable[KeptLog], labels: Mapping[str, str | float], table: str, made: ImportTables
-) -> list[Block]:
-    """One score for each item of each log: the mean of its epochs or trials."""
+def _blocks(logs: Iterable[KeptLog], labels: Labels, table: str, made: ImportTables) -> list[Block]:
+    """A block for each log that has scores, with one score an item."""
     blocks = []
-    for part in parts:
-        if measure := _measure(part, table):
-            made.metrics[table][measure.metric].add(part.task)
-            rows, scores = measure.rows, measure.scores
-            if measure.repeats is not None or not _distinct([rows]):
-                rows, item = np.unique(rows, return_inverse=True)
-                scores = np.bincount(item, scores) / np.bincount(item)
-            blocks.append(Block(labels, rows, scores))
+    for log in logs:
+        measure = log.leaderboard if table == "scores" else log.panel and log.panel.by_item()
+        if measure and len(measure.rows):
+            made.metrics[table][measure.metric].add(log.task)
+            blocks.append(Block(labels, measure.rows, measure.scores, measure.responses))
     return blocks
 
 
@@ -114,21 +109,18 @@ def _joined(names: Iterable[object]) -> str:
     return ", ".join(sorted({str(name) for name in names}))
 
 
-def _entries(
-    runs: Mapping[str, Run], uses: Sequence[Assignment], made: ImportTables
-) -> dict[str, list[KeptLog]]:
+def _entries(runs: Runs, uses: Sequence[Assignment], made: ImportTables) -> dict[str, list[KeptLog]]:
     """The leaderboard. Runs of one name make one entry only if no item occurs in two of them."""
     by_name: dict[str, dict[str, None]] = defaultdict(dict)
     for use in uses:
         by_name[f"{use.model}@{use.checkpoint}" if use.checkpoint else use.model][use.run] = None
 
-    def parts(ids: Iterable[str]) -> list[KeptLog]:
-        return [part for name in ids for part in runs[name].parts]
+    def logs(ids: Iterable[str]) -> list[KeptLog]:
+        return [log for name in ids for log in runs[name]]
 
     def fit(ids: Iterable[str]) -> bool:
-        measures = [part.leaderboard for part in parts(ids) if part.leaderboard]
-        rows = [each.rows if each.repeats is None else np.unique(each.rows) for each in measures]
-        return len({str(part.revision) for part in parts(ids) if part.revision}) < 2 and _distinct(rows)
+        rows = [log.leaderboard.rows for log in logs(ids) if log.leaderboard]
+        return len({str(log.revision) for log in logs(ids) if log.revision}) < 2 and _distinct(rows)
 
     entries = {}
     for model, ids in by_name.items():
@@ -144,7 +136,7 @@ def _entries(
                 )
             made.notes.append(f"{model} has {len(groups)} runs, which stay separate leaderboard entries")
         for name, members in groups.items():
-            entries[name] = parts(members)
+            entries[name] = logs(members)
             if len(members) > 1:
                 made.notes.append(
                     f"{name} is one leaderboard entry made of {len(members)} runs on different items"
@@ -152,15 +144,27 @@ def _entries(
     return entries
 
 
-def _protocol(parts: Sequence[KeptLog]) -> dict[str, str]:
-    scored = [(part, part.leaderboard.metric) for part in parts if part.leaderboard]
+def _varied_settings(logs: Sequence[KeptLog]) -> set[tuple[str, str]]:
+    """The pairs of task and setting where two logs of that task disagree."""
+    first = {log.task: log.settings for log in logs}
+    return {(log.task, name) for log in logs for name, _ in log.settings.items() ^ first[log.task].items()}
+
+
+def _protocol(logs: Sequence[KeptLog], varied: set[tuple[str, str]]) -> dict[str, str]:
+    scored = [(log, log.leaderboard.metric) for log in logs if log.leaderboard]
     facts = {
-        "source": _joined(part.harness for part, _ in scored),
+        "source": _joined(log.harness for log, _ in scored),
         "metric": _joined(metric for _, metric in scored),
-        "shots": _joined(part.shots for part, _ in scored if part.shots is not None),
+        "shots": _joined(log.shots for log, _ in scored if log.shots is not None),
         # Any two models differ in their commits, which would pass for a difference of protocol.
         "revision": _joined(
             p.revision for p, _ in scored if p.revision and not _COMMIT.fullmatch(str(p.revision))
+        ),
+        "settings": _joined(
+            f"{name}={log.settings.get(name, 'default')}"
+            for log in logs
+            for task, name in varied
+            if task == log.task
         ),
     }
     return {name: fact for name, fact in facts.items() if fact}
@@ -171,7 +175,7 @@ def _family(model: str) -> str:
     return _SEED_OR_STEP.sub(r"\1", model)
 
 
-def _training_seeds(runs: Mapping[str, Run], uses: Sequence[Assignment], made: ImportTables) -> None:
+def _training_seeds(runs: Runs, uses: Sequence[Assignment], made: ImportTables) -> None:
     """Sigma is pooled within checkpoints, so each model's checkpoints get labels of their own."""
     models = {_family(use.model) for use in uses}
     cells: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -192,9 +196,9 @@ def _training_seeds(runs: Mapping[str, Run], uses: Sequence[Assignment], made: I
     if len(models) > 1:
         made.notes.append(f"seeds are compared within each of {len(models)} models, never across them")
     for (checkpoint, seed), ids in cells.items():
-        parts = [part for name in dict.fromkeys(ids) for part in runs[name].parts]
+        logs = [log for name in dict.fromkeys(ids) for log in runs[name]]
         made.seed_panel += _once(
-            _blocks(parts, {"seed": seed, "checkpoint": checkpoint}, "seed_panel", made),
+            _blocks(logs, {"seed": seed, "checkpoint": checkpoint}, "seed_panel", made),
             f"Seed {seed} at checkpoint {checkpoint}, which is {_joined(ids)},",
             "Give those runs different seeds or checkpoints, or give one the role skip.",
         )
@@ -204,22 +208,22 @@ def _training_seeds(runs: Mapping[str, Run], uses: Sequence[Assignment], made: I
 def _own_repeats(entries: Mapping[str, Sequence[KeptLog]], made: ImportTables) -> None:
     """Epochs or trials as the repeats, with each leaderboard entry as a checkpoint of its own."""
     repeated = [
-        (name, part, part.panel, part.panel.repeats)
-        for name, parts in entries.items()
-        for part in parts
-        if part.panel and part.panel.repeats is not None and len(part.panel.rows)
+        (name, log, log.panel, log.panel.repeats)
+        for name, logs in entries.items()
+        for log in logs
+        if log.panel and log.panel.repeats is not None and len(log.panel.rows)
     ]
     if not repeated:
         return
-    kinds = Counter(part.repeat for _, part, _, _ in repeated)
+    kinds = Counter(log.repeat for _, log, _, _ in repeated)
     made.repeat = kinds.most_common(1)[0][0]
     if len(kinds) > 1:
         made.warnings.append(
             f"epochs and trials are different noise, so only the {made.repeat}s are used as repeats"
         )
-    for name, part, measure, repeats in repeated:
-        if part.repeat == made.repeat:
-            made.metrics["seed_panel"][measure.metric].add(part.task)
+    for name, log, measure, repeats in repeated:
+        if log.repeat == made.repeat:
+            made.metrics["seed_panel"][measure.metric].add(log.task)
             for repeat in np.unique(repeats):
                 chosen = repeats == repeat
                 labels = {"seed": str(repeat), "checkpoint": name}
@@ -230,7 +234,7 @@ def _own_repeats(entries: Mapping[str, Sequence[KeptLog]], made: ImportTables) -
     )
 
 
-def _efforts(runs: Mapping[str, Run], uses: Sequence[Assignment], made: ImportTables) -> None:
+def _efforts(runs: Runs, uses: Sequence[Assignment], made: ImportTables) -> None:
     axes = sorted({use.axis for use in uses} - {EVERY_AXIS})
     if uses and not axes:
         raise InputError(f"The axis {EVERY_AXIS} stands for every named axis, but none is named. Name one.")
@@ -239,7 +243,7 @@ def _efforts(runs: Mapping[str, Run], uses: Sequence[Assignment], made: ImportTa
         for use in uses
         for axis in (axes if use.axis == EVERY_AXIS else [use.axis])
     }
-    blocks = {point: _blocks(runs[point[2]].parts, {}, "effort_panel", made) for point in points}
+    blocks = {point: _blocks(runs[point[2]], {}, "effort_panel", made) for point in points}
     levels: dict[tuple[str, float], list[ItemRows]] = defaultdict(list)
     for (axis, effort, _), found in blocks.items():
         levels[axis, effort] += [block.rows for block in found]
@@ -256,3 +260,27 @@ def _efforts(runs: Mapping[str, Run], uses: Sequence[Assignment], made: ImportTa
             f"a row with an axis and a seed is a replicate on that axis ({counted(len(seeded), 'run')}); "
             "the seed panel takes only rows without an axis"
         )
+
+
+def _training_curves(runs: Runs, uses: Sequence[Assignment], made: ImportTables) -> None:
+    """A model that was evaluated at several steps or token counts gives a curve."""
+    points: dict[str, dict[tuple[float | None, float | None], list[str]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for use in uses:
+        if use.step is not None or use.tokens is not None:
+            points[_family(use.model)][use.step, use.tokens].append(use.run)
+    curves = {model: own for model, own in points.items() if len(own) > 1}
+    if points and not curves:
+        made.warnings.append(
+            "no model has two values of step or tokens, so there is no training curve. "
+            "The checkpoints of one run need one name in the model column"
+        )
+    for model, own in curves.items():
+        for (step, tokens), ids in own.items():
+            logs = [log for name in dict.fromkeys(ids) for log in runs[name]]
+            made.checkpoints += _once(
+                _blocks(logs, {"model": model, "step": step, "tokens": tokens}, "checkpoints", made),
+                f"One checkpoint of {model}, which is {_joined(ids)},",
+                "Give those runs different steps, models or seeds, or give one the role skip.",
+            )

@@ -1,38 +1,110 @@
-"""Scores from the log-probabilities of an item's choices. They vary less from run to run than 0 or 1."""
+"""What follows from the log-probabilities of an item's choices: the option chosen, and smoother scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchtui.dataset import Floats
+from benchtui.sources.logs.model import TaskLog
+from benchtui.text import counted
 
 NAMES = ("gold_prob", "gold_margin")
+NO_OPTION = -1
+#: A way of reading a log is believed if it reproduces this share of the logged scores.
+AGREEMENT = 0.95
+Options = NDArray[np.intp]
 
 
-def padded(logprobs: Sequence[Sequence[float]]) -> Floats:
-    """Rows by choices, with -inf where an item has fewer choices."""
+def padded(logprobs: Sequence[Sequence[float | None]]) -> Floats | None:
+    """The lists as rows by choices, with -inf after an item's last choice, or None if no row has two."""
     counts = np.fromiter(map(len, logprobs), np.intp, len(logprobs))
-    table = np.full((len(counts), counts.max(initial=1)), -np.inf)
-    table[np.arange(table.shape[1]) < counts[:, None]] = np.fromiter(chain.from_iterable(logprobs), float)
+    if counts.max(initial=0) < 2:
+        return None
+    table = np.full((len(counts), counts.max()), -np.inf)
+    table[np.arange(table.shape[1]) < counts[:, None]] = np.array(list(chain.from_iterable(logprobs)), float)
+    table[counts < 2] = np.nan
     return table
 
 
-def choice_metrics(logprobs: Sequence[Sequence[float]], golds: Sequence[int | None]) -> dict[str, Floats]:
-    """The gold choice's share of the choices' probability, and its log-probability less the best rival's."""
-    usable = np.array(
-        [g is not None and len(row) > 1 and 0 <= g < len(row) for row, g in zip(logprobs, golds, strict=True)]
-    )
-    if not usable.any():
-        return {}
-    table = padded(logprobs)
-    gold_cells = np.arange(len(table)), np.where(usable, np.array(golds, dtype=object), 0).astype(np.intp)
+def probabilities(logprobs: Floats) -> Floats:
+    """Each choice's share of the choices' probability, as rows by choices."""
     with np.errstate(invalid="ignore", over="ignore"):
-        gold = table[gold_cells]
-        probability = np.exp(gold - np.logaddexp.reduce(table, axis=1))
-        table[gold_cells] = -np.inf
+        weights = np.exp(logprobs - logprobs.max(axis=1, keepdims=True))
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def _golds(log: TaskLog) -> Options:
+    return np.array([NO_OPTION if item.answer is None else item.answer for item in log.items], np.intp)
+
+
+def _best(values: Floats) -> Options:
+    return np.where(np.isfinite(values.max(axis=1)), values.argmax(axis=1), NO_OPTION)
+
+
+def _contradicted(options: Options, golds: Options, scores: Floats) -> NDArray[np.bool_]:
+    known = (options != NO_OPTION) & (golds != NO_OPTION) & ~np.isnan(scores)
+    return np.asarray(known & ((options == golds) != scores))
+
+
+def add_choice_metrics(log: TaskLog) -> None:
+    """Add the gold choice's share of the probability, and its log-probability less the best rival's."""
+    if log.logprobs is None:
+        return
+    table, golds = log.logprobs.copy(), _golds(log)
+    usable = (golds != NO_OPTION) & (golds < table.shape[1])
+    if not usable.any():
+        return
+    if log.plain_accuracy in log.metrics:
+        usable &= ~_contradicted(_best(table), golds, log.metrics[log.plain_accuracy])
+    if not usable.all():
+        log.warnings.append(
+            f"on {counted(int((~usable).sum()), 'row')} no gold choice reproduces the logged score, "
+            "so gold_prob and gold_margin are missing there"
+        )
+    cells = np.arange(len(table)), np.where(usable, golds, 0)
+    gold = table[cells]
+    with np.errstate(invalid="ignore", over="ignore"):
+        share = np.exp(gold - np.logaddexp.reduce(table, axis=1))
+        table[cells] = -np.inf
         margin = gold - table.max(axis=1)
-    return {
-        name: np.where(usable & np.isfinite(scores), scores, np.nan)
-        for name, scores in zip(NAMES, (probability, margin), strict=True)
-    }
+    for name, scores in zip(NAMES, (share, margin), strict=True):
+        log.metrics[name] = np.where(usable & np.isfinite(margin), scores, np.nan)
+
+
+def chosen_options(log: TaskLog, logprobs: Floats, metric: str) -> Options:
+    """The option that the metric took for each row's answer, where that reproduces the logged score."""
+    scores = log.metrics[metric]
+    if metric in NAMES or not np.all((scores == 0) | (scores == 1) | np.isnan(scores)):
+        return _best(logprobs)
+    golds, tried = _golds(log), []
+    for lengths in _lengths(log, logprobs.shape[1], metric):
+        options = _best(logprobs / lengths)
+        if not (wrong := _contradicted(options, golds, scores)).any():
+            return options
+        tried.append((int(wrong.sum()), np.where(wrong, NO_OPTION, options)))
+    misses, options = min(tried, key=lambda each: each[0])
+    if misses > (1 - AGREEMENT) * len(options):
+        log.warnings.append(f"the log-probabilities do not show which option {metric} took, so none is kept")
+        options[:] = NO_OPTION
+    return options
+
+
+def _lengths(log: TaskLog, width: int, metric: str) -> Iterator[Floats | float]:
+    """What harnesses divide a choice's log-probability by, the likeliest for this metric's name first."""
+    if not (normalised := "norm" in metric or "bytes" in metric):
+        yield 1.0
+    # Characters, then with the space before the choice, then bytes.
+    for size in [_byte_count] if "bytes" in metric else [len, lambda text: len(text) + 1, _byte_count]:
+        lengths = np.ones((len(log.items), width))
+        for row, item in enumerate(log.items):
+            sizes = [max(size(choice), 1) for choice in (item.choices or ())[:width]]
+            lengths[row, : len(sizes)] = sizes
+        yield lengths
+    if normalised:
+        yield 1.0
+
+
+def _byte_count(text: str) -> int:
+    return len(text.encode())

@@ -137,6 +137,18 @@ def question_key(item: Item) -> tuple[str, ...] | None:
     return _folded(item.text), *sorted(map(_folded, item.choices or ()))
 
 
+def option_places(choices: Sequence[str], others: Sequence[str]) -> list[int]:
+    """Where each choice stands among the others, or nothing if those are not the same in another order."""
+    free: list[str | None] = list(map(_folded, others))
+    places = []
+    for choice in map(_folded, choices):
+        if len(choices) != len(others) or choice not in free:
+            return []
+        places.append(free.index(choice))
+        free[places[-1]] = None
+    return places
+
+
 def same_answer(one: Item, other: Item) -> bool:
     """Whether the gold choices agree, as far as both are known. Free answers vary too much to compare."""
     if one.answer is None or other.answer is None or not (one.answer_text and other.answer_text):

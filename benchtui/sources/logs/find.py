@@ -38,23 +38,23 @@ _LOG_NAME = re.compile("|".join(harness.file_names for harness in HARNESSES))
 
 
 @dataclass(frozen=True)
-class Found:
+class LogFile:
     path: Path
     #: The folder that run ids are relative to.
     base: Path
 
 
-def find_files(given: Sequence[Path], output: Path) -> list[Found]:
+def find_files(given: Sequence[Path], output: Path) -> list[LogFile]:
     for path in given:
         if not path.exists():
             raise InputError(f"{path} does not exist. Give the files or folders that the harness wrote.")
     paths = [Path(os.path.abspath(path)) for path in given]
     bases = _bases({path if path.is_dir() else path.parent for path in paths})
-    found: dict[Path, Found] = {}
+    found: dict[Path, LogFile] = {}
     for root in paths:
         for path in walk(root, output.resolve()) if root.is_dir() else [root]:
             base = bases[root if root.is_dir() else root.parent]
-            found.setdefault(path.resolve(), Found(path, base))
+            found.setdefault(path.resolve(), LogFile(path, base))
     return sorted(found.values(), key=lambda each: each.path)
 
 
@@ -92,17 +92,29 @@ def walk(root: Path, output: Path | None = None) -> Iterator[Path]:
     yield from (Path(error.filename) for error in unlisted)  # to be named as unreadable
 
 
-def find_reader(found: Found) -> Reader | None:
+def find_reader(path: Path) -> Reader | None:
     """The reader of a log or of a log's companion, and None for any other file."""
-    path = found.path
     container, keys = _keys(path)
     for layout in _LAYOUTS:
-        if layout.container == container and any(signature <= keys for signature in layout.signatures):
+        if layout.fits(container, keys):
             return layout.read
     if _LOG_NAME.fullmatch(plain_name(path)):
         cause = "is named like a log, but is not laid out like one" if path.stat().st_size else "is empty"
         raise InputError(f"{path} {cause}. {jsonio.REMEDY}")
     return None
+
+
+def is_log(path: Path) -> bool:
+    """Whether a file is a log beyond doubt, and not a user's table whose columns happen to fit."""
+    try:
+        container, keys = _keys(path)
+    except InputError:
+        return False
+    return any(
+        re.fullmatch(harness.file_names, plain_name(path)) or any(mark <= keys for mark in harness.marks)
+        for harness in HARNESSES
+        if any(layout.fits(container, keys) for layout in harness.layouts)
+    )
 
 
 def _keys(path: Path) -> tuple[Container, set[str]]:
@@ -121,3 +133,7 @@ def _keys(path: Path) -> tuple[Container, set[str]]:
             raise damaged(path, error) from error
     is_json = plain_name(path).endswith((".json", ".jsonl")) or jsonio.OPENING.match(head)
     return "json", set(jsonio.first_keys(path) if is_json else ())
+
+
+def Found(path: Path, base: Path) -> Path:
+    return path

@@ -1,39 +1,66 @@
-"""`benchtui import`, apart from its printing."""
+"""From logs to a source folder, with an account of what was read."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 
 from benchtui import files
 from benchtui.errors import InputError, suggest
-from benchtui.sources.logs import choice_metrics
-from benchtui.sources.logs import runs_table as runs
+from benchtui.sources.logs import choice_metrics, metrics
 from benchtui.sources.logs.build_tables import ImportTables, build_tables
 from benchtui.sources.logs.find import HARNESSES, find_files
-from benchtui.sources.logs.output import NEW_RUNS, RUNS, OutputFolder, write_description, write_tables
+from benchtui.sources.logs.output import (
+    NEW_RUNS,
+    RUNS,
+    OutputFolder,
+    write_description,
+    write_tables,
+    writing,
+)
 from benchtui.sources.logs.read_runs import RunSet, read_runs
+from benchtui.sources.logs.runs_table import assign, compile_pattern, draft, read_runs_table
 from benchtui.sources.manifest import Manifest, read_manifest
 from benchtui.text import counted
 
+RESPONSES_IN_MEMORY = 64 << 20  # bytes; more go to a temporary file
+TEMPORARY = "a temporary file", "Set TMPDIR to a folder that is writable and has room."
 
-@dataclass
+
+@dataclass(frozen=True)
 class ImportSummary:
-    #: By harness, how many logs were read.
-    logs: dict[str, int] = field(default_factory=dict)
-    runs: int = 0
+    read: RunSet
+    made: ImportTables
     #: By file name, how many rows were written.
-    tables: dict[str, int] = field(default_factory=dict)
-    #: By table, the tasks that each metric scores.
-    metrics: dict[str, dict[str, set[str]]] = field(default_factory=dict)
-    other_metrics: list[str] = field(default_factory=list)
+    sizes: dict[str, int]
     #: The draft of the runs table, for a user who gave none.
-    draft: Path | None = None
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    #: One message for each file that was left out as broken.
-    broken: list[str] = field(default_factory=list)
-    foreign: list[Path] = field(default_factory=list)
+    draft: Path | None
+    notes: list[str]
+    warnings: list[str]
+
+    def logs_read(self) -> str:
+        """How much was read, as in "2 runs: 6 Inspect logs"."""
+        harnesses = {log.path: log.harness for logs in self.read.runs.values() for log in logs}
+        each = (counted(count, f"{harness} log") for harness, count in Counter(harnesses.values()).items())
+        return f"{counted(len(self.read.runs), 'run')}: {', '.join(each)}"
+
+    def scored_by(self, table: str) -> str:
+        """What follows a table's name to tell its metrics, as in ", metric acc"."""
+        tasks = self.made.metrics.get(table, {})
+        if len(tasks) < 2:
+            return "".join(f", metric {name}" for name in tasks)
+        each = (
+            f"{name} ({min(own) if len(own) == 1 else counted(len(own), 'task')})"
+            for name, own in tasks.items()
+        )
+        return f", metrics {'; '.join(each)}"
+
+    def other_metrics(self) -> list[str]:
+        used = {name.removeprefix("-") for table in self.made.metrics.values() for name in table}
+        return [
+            name for name in dict.fromkeys([*self.read.metrics, *self.read.derivable]) if name not in used
+        ]
 
 
 def import_logs(
@@ -46,34 +73,45 @@ def import_logs(
     panel_metric: str | None = None,
     strict: bool = False,
     encoding: str | None = None,
+    metric_option: str = "--metric ",
 ) -> ImportSummary:
-    report = ImportSummary()
+    """Write the logs' tables to `output`. `metric_option` is what the user types before a metric's name."""
+    notes: list[str] = []
+    warnings: list[str] = []
     # Whatever can be refused is refused before the long read.
     folder, manifest = OutputFolder(output), read_manifest(output) or Manifest(name=output.resolve().name)
     if runs_table is None and pattern is None and folder.is_users(RUNS):
         runs_table = output / RUNS
-        report.notes.append(f"the runs are as in {runs_table}, which you edited")
-    table = runs.read_runs_table(runs_table, encoding, report.warnings.append) if runs_table else None
-    matcher = None if pattern is None else runs.compile_pattern(pattern)
+        notes.append(f"the runs are as in {runs_table}, which you edited")
+    table = read_runs_table(runs_table, encoding, warnings.append) if runs_table else None
+    matcher = None if pattern is None else compile_pattern(pattern)
     found = [each for each in find_files(logs, output) if each.path != (runs_table and runs_table.absolute())]
 
-    read = read_runs(found, metric, panel_metric, strict)
-    _refuse_empty(read, logs, metric, panel_metric)
-    uses = runs.assign([run.name for run in read.runs.values()], table, matcher, report.warnings.append)
-    made = build_tables(read.runs, uses)
-    if panel_metric and not (made.seed_panel or made.effort_panel or made.anchor):
-        report.warnings.append("--panel-metric had no effect, since no run is in a panel")
+    with writing(*TEMPORARY), SpooledTemporaryFile(RESPONSES_IN_MEMORY) as spool:
+        read = read_runs(found, metric, panel_metric, strict, spool)
+        _refuse_empty(read, logs)
+        kept = [log for own in read.runs.values() for log in own]
+        if metric and not any(log.leaderboard for log in kept):
+            raise _unknown_metric(read, metric_option, metric)
+        if panel_metric and not any(log.panel for log in kept):
+            raise _unknown_metric(read, "--panel-metric ", panel_metric)
+        uses = assign([own[0].run for own in read.runs.values()], table, matcher, warnings.append)
+        made = build_tables(read.runs, uses)
+        if panel_metric and made.metrics.keys() <= {"scores"}:
+            warnings.append("--panel-metric had no effect, since no run is in a panel")
+        draft_name = _draft_name(folder, runs_table)
+        with folder.replacing() as stage:
+            sizes = write_tables(stage, read.catalog.frame(), made)
+            # Logs and a runs table that are kept in the output folder are not among its tables.
+            inside = [p.name for p in (runs_table, *logs) if p and p.resolve().parent == output.resolve()]
+            write_description(stage, manifest, made, inside)
+            if draft_name:
+                files.write_text(stage / draft_name, draft(uses))
 
-    with folder.replacing() as stage:
-        report.tables = write_tables(stage, read.catalog.frame(), made)
-        # Logs and a runs table that are kept in the output folder are not among its tables.
-        inside = [p.name for p in (runs_table, *logs) if p and p.resolve().parent == output.resolve()]
-        write_description(stage, manifest, made, inside)
-        if name := _draft_name(folder, runs_table):
-            files.write_text(stage / name, runs.draft(uses))
-            report.draft = None if runs_table else output / name
-    _describe(report, read, made)
-    return report
+    notes += [*read.chooser.choices(f"{metric_option}NAME"), *made.notes, *_left_out(read)]
+    warnings += [*made.warnings, *(f"{some_files(paths)}: {text}" for text, paths in read.warnings.items())]
+    new_draft = output / draft_name if draft_name and not runs_table else None
+    return ImportSummary(read, made, sizes, new_draft, notes, warnings)
 
 
 def _draft_name(folder: OutputFolder, runs_table: Path | None) -> str | None:
@@ -83,45 +121,38 @@ def _draft_name(folder: OutputFolder, runs_table: Path | None) -> str | None:
     return next((name for name in (RUNS, NEW_RUNS) if not folder.is_users(name)), None)
 
 
-def _refuse_empty(read: RunSet, logs: Sequence[Path], metric: str | None, panel_metric: str | None) -> None:
-    if not read.runs:
-        if read.broken:
-            first, *others = read.broken.values()
-            more = f" {counted(len(others), 'other file')} could not be read either." if others else ""
-            raise InputError(f"{first}{more} Nothing was imported.")
-        options = (f"{h.name} writes them only with {h.log_option}." for h in HARNESSES if h.log_option)
-        raise InputError(
-            f"There are no item-level logs in {', '.join(map(str, logs[:3]))}. "
-            f"benchtui reads those of {', '.join(each.name for each in HARNESSES)}. {' '.join(options)} "
-            "A table of scores needs no import: open it."
-        )
-    parts = [part for run in read.runs.values() for part in run.parts]
-    for option, name, found in (
-        ("--metric", metric, any(part.leaderboard for part in parts)),
-        ("--panel-metric", panel_metric, any(part.panel for part in parts)),
-    ):
-        if name and not found:
-            derived = name in choice_metrics.NAMES
-            why = "It needs the choices' log-probabilities and a gold choice. " if derived else ""
-            raise InputError(f"No log has the {option} {name!r}. {why}{suggest(name, read.metrics, 30)}")
+def _refuse_empty(read: RunSet, logs: Sequence[Path]) -> None:
+    if read.runs:
+        return
+    if read.broken:
+        first, *others = read.broken.values()
+        more = f" {counted(len(others), 'other file')} could not be read either." if others else ""
+        raise InputError(f"{first}{more} Nothing was imported.")
+    options = (f"{h.name} writes them only with {h.log_option}." for h in HARNESSES if h.log_option)
+    raise InputError(
+        f"There are no item-level logs in {', '.join(map(str, logs[:3]))}. "
+        f"benchtui reads those of {', '.join(each.name for each in HARNESSES)}. {' '.join(options)} "
+        "A table of scores needs no import: open it."
+    )
 
 
-def _describe(report: ImportSummary, read: RunSet, made: ImportTables) -> None:
-    harnesses = {part.path: part.harness for run in read.runs.values() for part in run.parts}
-    report.logs = dict(Counter(harnesses.values()))
-    report.runs = len(read.runs)
-    report.metrics = dict(made.metrics)
-    used = {name.removeprefix("-") for table in made.metrics.values() for name in table}
-    report.other_metrics = [name for name in read.metrics | read.derivable if name not in used]
-    report.broken = list(read.broken.values())
-    report.foreign = read.foreign
-    report.notes += made.notes
-    if read.foreign:
-        report.notes.append(f"passed over, as not logs: {_files(read.foreign)}")
-    report.warnings += made.warnings + [f"{_files(paths)}: {text}" for text, paths in read.warnings.items()]
+def _unknown_metric(read: RunSet, option: str, name: str) -> InputError:
+    why = ""
+    if name in choice_metrics.NAMES:
+        why = "It needs the choices' log-probabilities and a gold choice. "
+    elif name in read.unscored:
+        why = f"{metrics.why_unscored({name: read.unscored[name]})}. "
+    return InputError(f"No log has the {option}{name!r}. {why}{suggest(name, read.metrics, 30)}")
 
 
-def _files(paths: Sequence[Path]) -> str:
+def _left_out(read: RunSet) -> Iterator[str]:
+    if read.superseded:
+        yield f"left out, because a retry or a merged log replaces it: {some_files(read.superseded)}"
+    if read.unscored and read.metrics:
+        yield f"not on offer: {metrics.why_unscored(read.unscored)}"
+
+
+def some_files(paths: Sequence[Path]) -> str:
     first, *others = dict.fromkeys(paths)
     shown = first.relative_to(Path.cwd()) if first.is_relative_to(Path.cwd()) else first
     return f"{shown} and {counted(len(others), 'other file')}" if others else str(shown)

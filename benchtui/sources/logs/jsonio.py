@@ -56,7 +56,7 @@ def _fault(error: Exception) -> str:
         case UnicodeDecodeError():
             return "is not UTF-8 text, as harnesses write it"
         case RecursionError():
-            return f"has more than {limits.MAX_NESTING} levels of nesting, which is the limit"
+            return "has too many levels of nesting to be read"
         case json.JSONDecodeError():
             place = f" at line {error.lineno}" if "\n" in error.doc.strip() else ""
             return f"is cut short or is not JSON ({error.msg.removesuffix(' at')}{place})"

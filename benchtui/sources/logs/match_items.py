@@ -1,6 +1,7 @@
 """One list of items for all the logs: by id within a harness, and by question and choices across them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import msgspec
@@ -43,7 +44,18 @@ def _retouched(one: Item, other: Item) -> bool:
     )
 
 
+def _free_key(task: str, name: str, taken: set[tuple[str, str]]) -> tuple[str, str]:
+    key, copy = (task, name), 1
+    while key in taken:
+        copy += 1
+        key = task, f"{name}~{copy}"
+    taken.add(key)
+    return key
+
+
 class Catalog:
+    """Every item that the logs hold, by row."""
+
     def __init__(self) -> None:
         self.keys: list[tuple[str, str]] = []
         self.items: list[Item] = []
@@ -183,15 +195,17 @@ class Catalog:
         self._indexed = len(self.items)
 
     def _add(self, log: TaskLog, name: str, item: Item) -> int:
-        key, copy = (log.task, name), 1
-        while key in self._taken:
-            copy += 1
-            key = log.task, f"{name}~{copy}"
-        self._taken.add(key)
-        self.keys.append(key)
+        self.keys.append(_free_key(log.task, name, self._taken))
         self.items.append(item)
         limits.check("The import", "items", len(self.keys), limits.MAX_ITEMS, "Import fewer tasks at once.")
         return len(self.keys) - 1
+
+    def rename_tasks(self, names: Mapping[str, str]) -> None:
+        """Give tasks their final names, after the last log is placed."""
+        taken = {key for key in self.keys if key[0] not in names}
+        for row, (task, name) in enumerate(self.keys):
+            if task in names:  # another harness may have a task of the new name
+                self.keys[row] = _free_key(names[task], name, taken)
 
     def frame(self) -> pl.DataFrame:
         """The items in row order, without the columns that no log filled."""

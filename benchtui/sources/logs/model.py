@@ -1,6 +1,5 @@
 """A harness's record, and what its reader gives: the scores of one run on one task."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +27,18 @@ class Item(msgspec.Struct, frozen=True, gc=False):
 
 
 UNKNOWN = Item()
+#: An option's place among the row's choices, or the text of an answer.
+Response = int | str | None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One try at an evaluation. Of those in one series, only the last in order is kept."""
+
+    series: str
+    order: tuple[str, bool, int]
+    #: The file names or series of the shards that were merged into this log.
+    merges: Sequence[str] = ()
 
 
 @dataclass(kw_only=True)
@@ -41,23 +52,43 @@ class TaskLog:
     #: Per row. An id occurs once for each repeat.
     ids: Sequence[str]
     items: Sequence[Item]
-    metrics: dict[str, Floats]  # NaN where a row has no score
     repeats: Sequence[int] | None = None
     repeat: str = "trial"
-    #: The harness's headline metric. Without one, the first of `metrics` stands in.
+    #: A score for each row, or NaN. The first stands in where there is no `main`.
+    metrics: dict[str, Floats] = field(default_factory=dict)
+    #: The metric that the harness declares as its headline.
     main: str | None = None
-    #: The harness's own aggregates, where they should equal the mean of the items' means.
-    reported: Mapping[str, float | None] = field(default_factory=dict)
-    reported_items: int | None = None
+    #: Why each of the other logged metrics gives no item score.
+    unscored: dict[str, str] = field(default_factory=dict)
+    #: Other names by which a metric may be asked for.
+    aliases: dict[str, str] = field(default_factory=dict)
+    #: For a metric whose repeats all hold their combined score, the one that has each repeat's own.
+    uncombined: dict[str, str] = field(default_factory=dict)
     #: What the harness says of each metric's direction.
-    higher_is_better: Mapping[str, bool] = field(default_factory=dict)
-    #: Whether the rows hold the choices' log-probabilities, whether or not they were read.
-    has_logprobs: bool = False
+    higher_is_better: dict[str, bool] = field(default_factory=dict)
+    #: The harness's own aggregates, and what it does to get those that are not the mean of the items.
+    reported: dict[str, float | None] = field(default_factory=dict)
+    aggregations: dict[str, str] = field(default_factory=dict)
+    reported_items: int | None = None
+    #: By metric, or under None for any, each row's answer. Without these, `logprobs` give it.
+    responses: dict[str | None, Sequence[Response]] = field(default_factory=dict)
+    #: Rows by choices, with -inf after an item's last choice and NaN where none was logged.
+    logprobs: Floats | None = None
+    #: The metric that is 1 where the likeliest choice is gold, against which inferred golds are checked.
+    plain_accuracy: str = ""
     #: Ids of one harness and task are comparable only where this is equal too.
     numbering: str = ""
+    #: The task's arguments, if they may decide which items it holds; and settings, which do not.
+    arguments: Mapping[str, str] | None = None
+    settings: Mapping[str, str] = field(default_factory=dict)
+    attempt: Attempt | None = None
     shots: object = None
     revision: object = None
     warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.repeats is not None and len(set(self.ids)) == len(self.ids):
+            self.repeats = None
 
     def mean(self, metric: str) -> float | None:
         """The mean over scored items of each item's mean."""
@@ -74,9 +105,7 @@ class TaskLog:
 class ReaderContext:
     """What the readers of one import share."""
 
-    def __init__(self, *, choice_metrics: bool = False) -> None:
-        #: Whether to work out `gold_prob` and `gold_margin`, which takes every row's log-probabilities.
-        self.choice_metrics = choice_metrics
+    def __init__(self) -> None:
         #: What a reader keeps from one file for the next, and how much it may keep only to go faster.
         self.memory: dict[object, Any] = {}
         self.spare_bytes = 200 << 20
@@ -118,6 +147,9 @@ class Layout:
     signatures: Sequence[set[str]]
     container: Container = "json"
 
+    def fits(self, container: Container, keys: set[str]) -> bool:
+        return container == self.container and any(signature <= keys for signature in self.signatures)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Harness:
@@ -125,36 +157,13 @@ class Harness:
     layouts: Sequence[Layout]
     #: A pattern for the names that it gives its logs. Such a file is broken, not foreign, if no layout fits.
     file_names: str
+    #: Signatures that no user's table would have. They tell a renamed log from a table that fits a layout.
+    marks: Sequence[set[str]]
     #: Signatures of the JSON files that go with a log. The log's reader opens those that it needs.
     companions: Sequence[set[str]] = ()
     #: The option without which it writes no logs, and the signatures of what it writes even then.
     log_option: str = ""
     summaries: Sequence[set[str]] = ()
-
-
-def number(value: object) -> float | None:
-    """A finite number, if the value is one or spells one."""
-    if not isinstance(value, int | float | str):
-        return None
-    try:
-        parsed = float(value)
-    except (ValueError, OverflowError):
-        return None
-    return parsed if math.isfinite(parsed) else None
-
-
-def numbers(values: Sequence[object]) -> Floats:
-    if set(map(type, values)) <= {float, bool, type(None)}:
-        scores = np.array(values, dtype=np.float64)
-        return np.where(np.isfinite(scores), scores, np.nan)
-    return np.array([number(value) for value in values], dtype=np.float64)
-
-
-def metric_columns(rows: Sequence[Mapping[str, object]]) -> dict[str, Floats]:
-    """One array for each name that has a number in some row, in order of appearance."""
-    names = dict.fromkeys(name for row in rows for name in row)
-    columns = {name: numbers([row.get(name) for row in rows]) for name in names}
-    return {name: scores for name, scores in columns.items() if not np.isnan(scores).all()}
 
 
 def occurrences(ids: Sequence[object]) -> list[int]:

@@ -1,6 +1,6 @@
 """Writes an import's files, and puts them in place together, never over anything that the user edited."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import file_digest
 from itertools import groupby
@@ -16,19 +16,29 @@ from benchtui.dataset import KEY
 from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.build_tables import Block, ImportTables
+from benchtui.sources.logs.responses import response_columns
+from benchtui.sources.logs.runs_table import AMOUNTS
 from benchtui.sources.manifest import Manifest, write_manifest
 
 RECORD_NAME = ".benchtui-import.json"
 FORMAT = 1
 TABLES = ("items.parquet", "scores.parquet", "seed_panel.parquet", "effort_panel.parquet")
+#: A table of the user's by this name is in the way only if the import has curves to write.
+CURVES = "checkpoints.parquet"
 RUNS = "runs.csv"
 NEW_RUNS = "runs.new.csv"
 PIECE_ROWS = 1_000_000
+ROW_BYTES = 50  # a response of this length counts as another row of its piece
 
 
 def write_tables(folder: Path, items: pl.DataFrame, made: ImportTables) -> dict[str, int]:
     """Write each table that has rows, and return their sizes by file name."""
-    tables = {"scores": made.scores, "seed_panel": made.seed_panel, "effort_panel": made.effort_panel}
+    tables = {
+        "scores": made.scores,
+        "seed_panel": made.seed_panel,
+        "effort_panel": made.effort_panel,
+        "checkpoints": made.checkpoints,
+    }
     if made.anchor:
         rows = np.concatenate([block.rows for block in made.anchor])
         total = np.bincount(rows, np.concatenate([block.scores for block in made.anchor]), len(items))
@@ -49,24 +59,39 @@ def write_tables(folder: Path, items: pl.DataFrame, made: ImportTables) -> dict[
 
 def _write_blocks(path: Path, keys: pl.DataFrame, blocks: Sequence[Block]) -> None:
     """Ids and labels are spelt out a piece at a time, so the whole table is never in memory."""
-    numbers = iter(np.cumsum([len(block.rows) for block in blocks]) // PIECE_ROWS)
+    said = [block.responses for block in blocks if block.responses]
+    filled = {name for block in blocks for name, label in block.labels.items() if label is not None}
+    filled |= {name for each in said for name in each.columns}
+    sizes = [len(b.rows) + (b.responses.text_bytes // ROW_BYTES if b.responses else 0) for b in blocks]
+    numbers, done = iter(np.cumsum(sizes) // PIECE_ROWS), 0
     with TemporaryDirectory(dir=path.parent) as scratch:
         pieces = []
         for number, group in groupby(blocks, lambda _: next(numbers)):
-            progress.report(f"Writing {path.name}", number * PIECE_ROWS)
+            progress.report(f"Writing {path.name}", done, len(blocks))
             pieces.append(Path(scratch, f"{number}.parquet"))
-            _frame(keys, list(group)).write_parquet(pieces[-1])
+            _frame(keys, piece := list(group), filled).write_parquet(pieces[-1])
+            done += len(piece)
         if len(pieces) == 1:
             pieces[0].rename(path)
         else:
             pl.scan_parquet(pieces, glob=False, hive_partitioning=False).sink_parquet(path)
 
 
-def _frame(keys: pl.DataFrame, blocks: Sequence[Block]) -> pl.DataFrame:
-    which = np.repeat(np.arange(len(blocks)), [len(block.rows) for block in blocks])
-    labels = pl.DataFrame([dict(block.labels) for block in blocks])[which]
+def _frame(keys: pl.DataFrame, blocks: Sequence[Block], filled: set[str]) -> pl.DataFrame:
+    """The blocks' rows, with the labels and response columns that are `filled` somewhere in the table."""
+    counts = [len(block.rows) for block in blocks]
+    schema = {
+        name: pl.Float64 if name in AMOUNTS else pl.String for name in blocks[0].labels if name in filled
+    }
+    labels = pl.DataFrame([dict(block.labels) for block in blocks], schema)[
+        np.repeat(range(len(blocks)), counts)
+    ]
     frame = keys[np.concatenate([block.rows for block in blocks])].hstack(labels)
-    return frame.with_columns(score=np.concatenate([block.scores for block in blocks]))
+    frame = frame.with_columns(score=np.concatenate([block.scores for block in blocks]))
+    if filled.issubset(schema):
+        return frame
+    said = response_columns([(block.responses, len(block.rows)) for block in blocks])
+    return frame.with_columns(column for column in said if column.name in filled)
 
 
 def write_description(folder: Path, manifest: Manifest, made: ImportTables, ignore: Sequence[str]) -> None:
@@ -76,6 +101,15 @@ def write_description(folder: Path, manifest: Manifest, made: ImportTables, igno
     write_manifest(
         folder, msgspec.structs.replace(manifest, repeat=made.repeat, protocols=protocols, ignore=ignore)
     )
+
+
+@contextmanager
+def writing(target: object, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pl.exceptions.ComputeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot write {target}: {cause}. Nothing was changed. {remedy}") from error
 
 
 class Record(msgspec.Struct):
@@ -99,7 +133,7 @@ class OutputFolder:
         self._record = jsonio.document(saved, Record) if saved.is_file() else Record(FORMAT)
         if self._record.format > FORMAT:
             raise InputError(f"{path} was imported by a newer benchtui. Upgrade, or choose another folder.")
-        self._refuse_users_tables()
+        self._refuse_users_tables(TABLES)
 
     def is_users(self, name: str) -> bool:
         """Whether the folder holds a file of this name that is not as an import left it."""
@@ -109,8 +143,8 @@ class OutputFolder:
         except OSError:
             return True
 
-    def _refuse_users_tables(self) -> None:
-        for name in TABLES:
+    def _refuse_users_tables(self, names: Iterable[str]) -> None:
+        for name in names:
             if self.is_users(name):
                 raise InputError(
                     f"{self.path / name} was not written by an import, or has been changed since. "
@@ -122,7 +156,7 @@ class OutputFolder:
         """Yield an empty folder. If the block succeeds, its files replace those of the last import."""
         final = self.path.resolve()
         home = final if final.is_dir() else final.parent
-        try:
+        with writing(self.path, "Choose a folder that is writable and has room."):
             home.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=home, prefix=".benchtui-") as scratch:
                 stage = Path(scratch, "new")  # unlike the scratch folder, it gets the usual permissions
@@ -134,15 +168,12 @@ class OutputFolder:
                 else:
                     _save(stage, written)
                     stage.rename(final)
-        except (OSError, pl.exceptions.ComputeError) as error:
-            raise InputError(
-                f"Cannot write {self.path}: {getattr(error, 'strerror', None) or error}. "
-                "Nothing was changed. Choose a folder that is writable and has room."
-            ) from error
 
     def _swap(self, stage: Path, written: dict[str, list[str]]) -> None:
-        self._refuse_users_tables()
-        stale = [name for name in (*TABLES, NEW_RUNS) if name not in written and not self.is_users(name)]
+        self._refuse_users_tables((*TABLES, CURVES) if CURVES in written else TABLES)
+        stale = [
+            name for name in (*TABLES, CURVES, NEW_RUNS) if name not in written and not self.is_users(name)
+        ]
         kept = {name: sums for name, sums in self._record.files.items() if name not in (*written, *stale)}
         # Both versions are recorded first, so that importing again mends a swap that was killed midway.
         old = self._record.files

@@ -1,12 +1,12 @@
-"""Reads the logs one at a time, checks each, and keeps only the scores that will be written."""
+"""Reads the logs one at a time, checks each, and keeps only the scores and responses that will be written."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +14,15 @@ from numpy.typing import NDArray
 from benchtui import progress
 from benchtui.dataset import Floats
 from benchtui.errors import InputError
-from benchtui.sources.logs import choice_metrics
-from benchtui.sources.logs.find import Found, find_reader
+from benchtui.sources.logs import choice_metrics, metrics
+from benchtui.sources.logs.find import HARNESSES, LogFile, find_reader
 from benchtui.sources.logs.match_items import Catalog, ItemRows
-from benchtui.sources.logs.model import ReaderContext, TaskLog
+from benchtui.sources.logs.metrics import MetricChooser
+from benchtui.sources.logs.model import Attempt, ReaderContext, TaskLog
+from benchtui.sources.logs.responses import Responses, keep_responses
 from benchtui.sources.logs.runs_table import RunName
+from benchtui.sources.logs.task_variants import TaskVariants
 from benchtui.text import counted, encodable
-
-TOLERANCE = 1e-4  # harnesses may round an aggregate to four places
-_LOWER_IS_BETTER = re.compile(
-    r"(^|[_.])(perplexity|ppl|bits_per_byte|bpb|loss|nll|wer|cer|ter|mse|mae|rmse|brier|ece|error_rate|edit_distance)($|[_.,])"
-)
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,16 @@ class Measure:
     metric: str
     rows: ItemRows
     scores: Floats
-    repeats: NDArray[np.int64] | None
+    #: Without these, each item has one score.
+    repeats: NDArray[np.int64] | None = None
+    responses: Responses | None = None
+
+    def by_item(self) -> "Measure":
+        """The same with one score an item, which is the mean of its epochs or trials."""
+        if self.repeats is None:
+            return self
+        rows, item = np.unique(self.rows, return_inverse=True)
+        return Measure(self.metric, rows, np.bincount(item, self.scores) / np.bincount(item))
 
 
 @dataclass(frozen=True)
@@ -42,93 +49,89 @@ class KeptLog:
     """What is kept of one log."""
 
     path: Path
+    run: RunName
     harness: str
     task: str
     repeat: str
     shots: object
     revision: object
+    settings: Mapping[str, str]
+    attempt: Attempt | None
+    warnings: list[str]
     rows: ItemRows
     leaderboard: Measure | None
     panel: Measure | None
 
 
 @dataclass
-class Run:
-    name: RunName
-    parts: list[KeptLog] = field(default_factory=list)
-
-
-@dataclass
 class RunSet:
+    """All that the logs gave."""
+
     catalog: Catalog = field(default_factory=Catalog)
-    runs: dict[str, Run] = field(default_factory=dict)
+    chooser: MetricChooser = field(default_factory=MetricChooser)
+    #: By run id, in the order of their paths.
+    runs: dict[str, list[KeptLog]] = field(default_factory=dict)
     #: Each warning, and the files that it is about.
     warnings: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
     broken: dict[Path, str] = field(default_factory=dict)
     foreign: list[Path] = field(default_factory=list)
-    #: Every metric that some log offers.
+    #: Logs that a retry or a merged log stands for.
+    superseded: list[Path] = field(default_factory=list)
+    #: Every metric that some log offers, those that can be derived, and why the rest give no item score.
     metrics: dict[str, None] = field(default_factory=dict)
-    derivable: dict[str, None] = field(default_factory=dict)
+    derivable: tuple[str, ...] = ()
+    unscored: dict[str, str] = field(default_factory=dict)
 
 
-def read_runs(files: Sequence[Found], metric: str | None, panel_metric: str | None, strict: bool) -> RunSet:
-    wanted = {name.partition(",")[0] for name in (metric, panel_metric) if name}
-    context = ReaderContext(choice_metrics=bool(wanted & set(choice_metrics.NAMES)))
+def read_runs(
+    files: Sequence[LogFile], metric: str | None, panel_metric: str | None, strict: bool, spool: IO[bytes]
+) -> RunSet:
+    """Read every log. Free-text responses go to `spool`, which must stay open until they are written."""
+    context, variants = ReaderContext(), TaskVariants()
     read = RunSet(broken=context.broken)
-    headlines: dict[tuple[str, str], str] = {}
-    for found, log in _logs(files, context, read, strict):
-        rows = read.catalog.place(log)
-        read.metrics |= dict.fromkeys(log.metrics)
-        if log.has_logprobs and any(item.answer is not None for item in log.items):
-            read.derivable = dict.fromkeys(choice_metrics.NAMES)
-        if log.reported_items and (count := len(set(log.ids))) < log.reported_items:
-            log.warnings.append(
-                f"it holds {count:,} of the {log.reported_items:,} items that the harness scored"
-            )
-        if not log.metrics:
-            log.warnings.append("it has no item scores")
-        first = _resolve(log, metric) if metric else _headline(log, headlines)
-        second = _resolve(log, panel_metric) if panel_metric else first
-        measures = {name: _measure(log, name, rows) for name in dict.fromkeys([first, second]) if name}
-        leaderboard, panel = (measures[name] if name else None for name in (first, second))
-        name = _run_name(found, log)
-        part = KeptLog(
-            log.path, log.harness, log.task, log.repeat, log.shots, log.revision, rows, leaderboard, panel
-        )
-        read.runs.setdefault(name.id, Run(name)).parts.append(part)
-        for warning in log.warnings:
-            read.warnings[warning].append(log.path)
+    kept = []
+    for file, log in _logs(files, context, read, strict):
+        _check_completeness(log)
+        log.task = variants.name(log)
+        kept.append(_keep(file, log, read, metric, panel_metric, spool))
+    names = variants.final_names()
+    read.catalog.rename_tasks(names)
+    read.chooser.rename_tasks(names)
+    read.superseded = _superseded(kept)
+    for each in kept:
+        if each.path not in read.superseded:
+            read.runs.setdefault(each.run.id, []).append(replace(each, task=names.get(each.task, each.task)))
+            for warning in each.warnings:
+                read.warnings[warning].append(each.path)
     read.foreign = [path for path in read.foreign if path.resolve() not in context.consulted]
     if alone := [path for path in context.summaries if path.resolve() not in context.consulted]:
-        text = (
-            "no item-level log goes with it, so its run is left out. It takes --log_samples or --save-details"
-        )
-        read.warnings[text] = alone
+        options = " or ".join(harness.log_option for harness in HARNESSES if harness.log_option)
+        read.warnings[f"no item-level log goes with it, so its run is left out. It takes {options}"] = alone
     return read
 
 
 def _logs(
-    files: Sequence[Found], context: ReaderContext, read: RunSet, strict: bool
-) -> Iterator[tuple[Found, TaskLog]]:
-    sizes = [found.path.stat().st_size if found.path.exists() else 0 for found in files]
+    files: Sequence[LogFile], context: ReaderContext, read: RunSet, strict: bool
+) -> Iterator[tuple[LogFile, TaskLog]]:
+    sizes = [file.path.stat().st_size if file.path.exists() else 0 for file in files]
     done, total = 0, sum(sizes)
-    for found, size in zip(files, sizes, strict=True):
+    for file, size in zip(files, sizes, strict=True):
         progress.report("Reading logs", done, total)
         logs: list[TaskLog] = []
         try:
             with _as_share(done, size, total):
-                if reader := find_reader(found):
-                    logs = list(reader(found.path, context))
+                if reader := find_reader(file.path):
+                    logs = list(reader(file.path, context))
                 else:
-                    read.foreign.append(found.path)
+                    read.foreign.append(file.path)
         except InputError as error:
-            context.broken[found.path] = str(error)
+            context.broken[file.path] = str(error)
         if strict and context.broken:
             raise InputError(
                 f"{next(iter(context.broken.values()))} Nothing was imported, because of --strict."
             )
         done += size
-        yield from ((found, log) for log in logs)
+        yield from ((file, log) for log in logs)
 
 
 def _as_share(before: int, size: int, total: int) -> AbstractContextManager[None]:
@@ -141,11 +144,61 @@ def _as_share(before: int, size: int, total: int) -> AbstractContextManager[None
     return progress.listening(listener)
 
 
-def _run_name(found: Found, log: TaskLog) -> RunName:
-    folder = log.path.parent
-    name = _tidy(
-        "/".join(filter(None, [*folder.relative_to(found.base).parts, log.label])) or folder.name or "run"
+def _check_completeness(log: TaskLog) -> None:
+    if log.reported_items and (count := len(set(log.ids))) < log.reported_items:
+        log.warnings.append(f"it holds {count:,} of the {log.reported_items:,} items that the harness scored")
+    if not log.metrics:
+        why = f": {metrics.why_unscored(log.unscored)}" if log.unscored else ""
+        log.warnings.append(f"the task {log.task} has no item scores{why}")
+
+
+def _keep(
+    file: LogFile, log: TaskLog, read: RunSet, metric: str | None, panel_metric: str | None, spool: IO[bytes]
+) -> KeptLog:
+    rows = read.catalog.place(log)
+    if metric in choice_metrics.NAMES or panel_metric in choice_metrics.NAMES:
+        choice_metrics.add_choice_metrics(log)
+    if log.logprobs is not None and any(item.answer is not None for item in log.items):
+        read.derivable = choice_metrics.NAMES
+    read.metrics |= dict.fromkeys(log.metrics)
+    read.unscored |= log.unscored
+    first = read.chooser.named(log, metric) if metric else read.chooser.headline(log)
+    second = read.chooser.named(log, panel_metric) if panel_metric else first
+    second = second and log.uncombined.get(second, second)
+    measures = {name: _measure(log, name, rows) for name in dict.fromkeys([first, second]) if name}
+    leaderboard = None
+    if first:
+        leaderboard = measures[first].by_item()
+        scored = ~np.isnan(log.metrics[first])
+        places = (
+            np.cumsum(scored) - 1 if leaderboard is measures[first] else leaderboard.rows.searchsorted(rows)
+        )
+        listed = [read.catalog.items[row] for row in rows.tolist()]
+        responses = keep_responses(
+            log, log.uncombined.get(first, first), np.where(scored, places, -1), listed, spool
+        )
+        leaderboard = replace(leaderboard, responses=responses)
+    return KeptLog(
+        path=log.path,
+        run=_run_name(file, log),
+        harness=log.harness,
+        task=log.task,
+        repeat=log.repeat,
+        shots=log.shots,
+        revision=log.revision,
+        settings={**log.settings, **(log.arguments or {})},
+        attempt=log.attempt,
+        warnings=log.warnings,
+        rows=rows,
+        leaderboard=leaderboard,
+        panel=measures[second] if second else None,
     )
+
+
+def _run_name(file: LogFile, log: TaskLog) -> RunName:
+    folder = log.path.parent
+    inside = filter(None, [*folder.relative_to(file.base).parts, log.label])
+    name = _tidy("/".join(inside) or folder.name or "run")
     return RunName(name, _tidy((folder / log.label).as_posix()), _tidy(log.model or "") or name)
 
 
@@ -153,45 +206,33 @@ def _tidy(name: str) -> str:
     return encodable(name).strip()
 
 
-def _headline(log: TaskLog, headlines: dict[tuple[str, str], str]) -> str | None:
-    """The harness's main metric, or the one that an earlier run of the task took, so that they compare."""
-    own = log.main if log.main in log.metrics else next(iter(log.metrics), None)
-    if own is None:
-        return None
-    earlier = headlines.setdefault((log.harness, log.task), own)
-    if earlier in log.metrics:
-        return earlier
-    log.warnings.append(f"it lacks {earlier}, which other runs of {log.task} use, so it is scored by {own}")
-    return own
-
-
-def _resolve(log: TaskLog, name: str) -> str | None:
-    """A metric by its name. Without a filter, the name stands for the metric under the first filter."""
-    bare = name.removesuffix(",none")
-    found = bare if bare in log.metrics else next((m for m in log.metrics if m.startswith(f"{name},")), None)
-    if found is None and log.metrics:
-        log.warnings.append(f"it has no {name}, so gives no scores where that is used")
-    return found
-
-
 def _measure(log: TaskLog, metric: str, rows: ItemRows) -> Measure:
     scores = log.metrics[metric]
     mean, reported = log.mean(metric), log.reported.get(metric)
-    if mean is not None and reported is not None and abs(mean - reported) > TOLERANCE * max(1, abs(reported)):
+    if mean is not None and reported is not None and not metrics.agrees(mean, reported):
+        why = f", because the harness {log.aggregations[metric]}" if metric in log.aggregations else ""
         log.warnings.append(
-            f"the mean of {metric} is {mean:.5g}, which differs from the harness's own {reported:.5g}"
+            f"the mean of {metric} is {mean:.5g}, which differs from the harness's own {reported:.5g}{why}"
         )
-    missing = np.isnan(scores)
-    if missing.any():
-        log.warnings.append(f"no {metric} for {counted(int(missing.sum()), 'row')}: missing, not zero")
-    if not log.higher_is_better.get(metric, not _LOWER_IS_BETTER.search(metric.lower())):
+    scored = ~np.isnan(scores)
+    if not scored.all():
+        log.warnings.append(f"no {metric} for {counted(int((~scored).sum()), 'row')}: missing, not zero")
+        rows, scores = rows[scored], scores[scored]
+    if not metrics.higher_is_better(log, metric):
         log.warnings.append(f"lower is better for {metric}, so its scores are negated and labelled -{metric}")
         metric, scores = f"-{metric}", 0 - scores
-    repeats = (
-        None
-        if log.repeats is None or len(set(log.repeats)) < 2
-        else np.array(log.repeats, np.int64)[~missing]
+    return Measure(
+        metric, rows, scores, None if log.repeats is None else np.array(log.repeats, np.int64)[scored]
     )
-    if missing.any():
-        rows, scores = rows[~missing], scores[~missing]
-    return Measure(metric, rows, scores, repeats)
+
+
+def _superseded(logs: Sequence[KeptLog]) -> list[Path]:
+    """Attempts that have a later one, and shards whose merged log is here too."""
+    attempts = [(log.path, log.attempt) for log in logs if log.attempt]
+    latest = {each.series: each.order for _, each in sorted(attempts, key=lambda pair: pair[1].order)}
+    merged = {name for _, each in attempts for name in each.merges}
+    return [
+        path
+        for path, each in attempts
+        if each.order < latest[each.series] or not merged.isdisjoint([path.name, each.series])
+    ]

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -16,13 +17,16 @@ from benchtui.sources.formats import cells
 from benchtui.sources.formats.detect import read_tables
 from benchtui.sources.formats.formulas import guarded, unguarded
 from benchtui.sources.formats.raw_table import LINE
-from benchtui.text import listed
+from benchtui.sources.logs.metrics import number
+from benchtui.text import listed, typed
 
-FIELDS = ("model", "seed", "checkpoint", "axis", "effort")
-COLUMNS = ("run", *FIELDS, "role")
+FIELDS = ("model", "seed", "checkpoint", "axis", "effort", "step", "tokens")
+COLUMNS = ("run", "model", "seed", "checkpoint", "axis", "effort", "role", "step", "tokens")
+AMOUNTS = ("effort", "step", "tokens")
 ROLES = ("anchor", "skip")
 EVERY_AXIS = "*"
-_ALIASES = {"run": ("run_id", "folder", "path"), "model": ("model_name",), "checkpoint": ("ckpt", "step")}
+_ALIASES = {"run": ("run_id", "folder", "path"), "model": ("model_name",), "checkpoint": ("ckpt",)}
+_POWERS = {"k": "e3", "m": "e6", "b": "e9", "t": "e12"}
 _BLANKS = ("", "na", "n/a", "nan", "null", "#n/a", "-")
 #: The time that ends many runs' ids. It would fit a pattern such as {axis}-{effort}.
 _TIME = re.compile(r"(?:^|/)\d{4}-\d\d-\d\dT[\d.:_-]+$")
@@ -47,6 +51,9 @@ class Assignment:
     axis: str = ""
     effort: float | None = None
     role: str = ""
+    #: How far into its training the model was.
+    step: float | None = None
+    tokens: float | None = None
 
     @property
     def kind(self) -> str:
@@ -62,8 +69,9 @@ def _checked(use: Assignment, where: str) -> Assignment:
         return use
     if bool(use.axis) != (use.effort is not None):
         raise InputError(f"{where}: an axis needs an effort, and an effort an axis. Give both, or neither.")
-    if use.effort is not None and not math.isfinite(use.effort):
-        raise InputError(f"{where}: the effort is not finite. Give a number.")
+    for name in AMOUNTS:
+        if not math.isfinite(getattr(use, name) or 0):
+            raise InputError(f"{where}: the {name} is not finite. Give a number.")
     if use.role and (use.axis or use.seed):
         raise InputError(f"{where}: a row gives a run one part. Put the anchor on a row of its own.")
     return use
@@ -87,26 +95,47 @@ def read_runs_table(path: Path, encoding: str | None, warn: Callable[[str], None
         raise InputError(f"{path}: the column {nested[0]} holds lists. Give each value a row of its own.")
     for warning in table.warnings:
         warn(f"{path}: {warning}")
-    efforts = cells.numbers(table, found.pop("effort")) if "effort" in found else pl.lit(None)
-    frame = table.select(LINE, effort=efforts, **{name: pl.col(column) for name, column in found.items()})
+    # A step has always been free to be any label, such as "final". The other amounts must be numbers.
+    amounts = {
+        name: cells.numbers(table, found.pop(name)) if name in found else pl.lit(None)
+        for name in ("effort", "tokens")
+    }
+    frame = table.select(LINE, **amounts, **{name: pl.col(column) for name, column in found.items()})
     frame = frame.with_columns(cells.as_text(frame[name]).str.strip_chars() for name in found)
     uses = []
     for row in frame.with_columns(unguarded(pl.col(name)) for name in found).iter_rows(named=True):
-        line, effort = row.pop(LINE), row.pop("effort")
+        line, effort, tokens = row.pop(LINE), row.pop("effort"), row.pop("tokens")
         texts = {name: "" if (cell or "").casefold() in _BLANKS else cell for name, cell in row.items()}
         texts |= {name: texts.get(name, "").lower() for name in ("role", "axis")}
         where = f"{table.at(line)} ({texts['run'] or 'no run'})"
         if texts["run"]:
-            uses.append(_checked(Assignment(**texts, effort=effort), where))
+            step = texts.pop("step", "")
+            texts["checkpoint"] = texts.get("checkpoint") or step
+            use = Assignment(**texts, effort=effort, step=_step(step), tokens=tokens)
+            if step and use.step is None and use.kind == "leaderboard":
+                warn(f"{where}: the step {step!r} is not a number, so it does not place the run on a curve")
+            uses.append(_checked(use, where))
         elif any(texts.values()) or effort is not None:
             raise InputError(f"{where}: the run is empty. Fill it in, or remove the row.")
     return uses
 
 
+def _amount(text: str) -> float | None:
+    """The number in a text such as 500, 4k or 2.1T."""
+    return number(re.sub(r"[kmbt]$", lambda unit: _POWERS[unit[0]], text.lower()))
+
+
+def _step(text: str) -> float | None:
+    """The number in a step as people write it, such as step1000 or 143,000."""
+    return _amount(re.sub(r"(?i)^(step|checkpoint|ckpt)[-_ ]?|[, ](?=\d{3}\b)", "", text))
+
+
 def draft(uses: Iterable[Assignment]) -> str:
     """The runs table as CSV."""
     rows = [[None if cell == "" else cell for cell in astuple(use)] for use in uses]
-    frame = pl.DataFrame(rows, dict.fromkeys(COLUMNS, pl.String) | {"effort": pl.Float64}, orient="row")
+    frame = pl.DataFrame(
+        rows, dict.fromkeys(COLUMNS, pl.String) | dict.fromkeys(AMOUNTS, pl.Float64), orient="row"
+    )
     return frame.with_columns(guarded(pl.col(pl.String))).write_csv(float_scientific=False)
 
 
@@ -121,9 +150,9 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
             "--pattern needs at least one field, each only once, and {axis} together with {effort}. "
             "For example: '{model}/seed{seed}/step{checkpoint}' or '{axis}-{effort}'."
         )
-    number = r"\d[\d.]*(?:[eE][-+]?\d+|[kK])?"
+    amount = r"\d[\d.]*(?:[eE][-+]?\d+|[kKMBT])?"
     expression = "".join(
-        f"(?P<{piece}>{number if piece == 'effort' else '[^/]+'})"
+        f"(?P<{piece}>{amount if piece in AMOUNTS else '[^/]+'})"
         if index % 2
         else re.escape(piece).replace(r"\*", "[^/]*")
         for index, piece in enumerate(pieces)
@@ -137,12 +166,16 @@ def _from_pattern(run: RunName, pattern: re.Pattern[str]) -> Assignment | None:
     names = (_TIME.sub("", _stem(name)) for name in (run.id, within))
     if not (match := next(filter(None, map(pattern.search, names)), None)):
         return None
-    fields = match.groupdict()
-    try:
-        effort = float(fields.pop("effort").lower().replace("k", "e3")) if "effort" in fields else None
-    except ValueError:
+    fields: dict[str, Any] = match.groupdict()
+    labels = {
+        "axis": fields.get("axis", "").lower(),
+        "checkpoint": fields.get("checkpoint", fields.get("step", "")),
+    }
+    amounts = {name: _amount(fields[name]) for name in AMOUNTS if name in fields}
+    if None in amounts.values():
         return None
-    use = Assignment(run.id, **(fields | {"axis": fields.get("axis", "").lower()}), effort=effort)
+    fields |= labels | amounts
+    use = Assignment(run.id, **fields)
     return _checked(use, f"--pattern on {run.id}")
 
 
@@ -199,4 +232,11 @@ def assign(
         for run in runs
         for use in given.get(run.id, [Assignment(run.id)])
     ]
-    return list(dict.fromkeys(uses))
+    # Where only their tokens tell a model's runs apart, those name the checkpoints.
+    counts = Counter(
+        model for model, tokens in {(use.model, use.tokens) for use in uses} if tokens is not None
+    )
+    return [
+        replace(use, checkpoint=use.checkpoint or typed(use.tokens)) if counts[use.model] > 1 else use
+        for use in dict.fromkeys(uses)
+    ]

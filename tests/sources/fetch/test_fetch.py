@@ -131,10 +131,12 @@ def test_a_mirror_gives_the_real_audit(fetch, server, shared, mmlu_text):
     assert (outcome.status, outcome.out) == (0, f"{cached_olmes()}\n")
     assert all(licence in outcome.err for licence in ("MIT", "CC BY 4.0", "CC BY-SA 4.0", "AFL 3.0"))
     assert "Warning" not in outcome.err
-    name = "mmlu-10-models.parquet"
+    scores = pl.read_parquet(cached_olmes() / "mmlu-10-models.parquet")
     assert_frame_equal(
-        pl.read_parquet(cached_olmes() / name), pl.read_parquet(shared / "leaderboards" / name)
+        scores.drop("response"), pl.read_parquet(shared / "leaderboards/mmlu-10-models.parquet")
     )
+    letters = pl.read_parquet(shared / "leaderboards/mmlu-10-responses.parquet")
+    assert scores["response"].to_list() == letters.sort("model", "task", "doc_id")["response"].to_list()
     text = pl.read_parquet(cached_olmes() / "items.parquet")
     assert_frame_equal(text.filter(pl.col("task").str.starts_with("mmlu_")), mmlu_text)
     dataset = benchtui.load("olmes").dataset

@@ -105,7 +105,7 @@ def test_any_value_in_any_field_is_read_or_refused(tmp_path_factory, harness, da
         report = import_logs(
             [root], root / "out", panel_metric=data.draw(st.sampled_from([None, "gold_prob"]))
         )
-        assert "items.parquet" in report.tables
+        assert "items.parquet" in report.sizes
 
 
 @pytest.mark.parametrize("harness", WRITERS | PACKED)
@@ -118,7 +118,7 @@ def test_any_damaged_byte_is_read_or_refused(tmp_path_factory, harness, place, b
     at = int(place * len(data))
     path.write_bytes(data[:at] + byte + (b"" if cut else data[at + 1 :]))
     with suppress(InputError):
-        assert "items.parquet" in import_logs([root], root / "out").tables
+        assert "items.parquet" in import_logs([root], root / "out").sizes
 
 
 @given(

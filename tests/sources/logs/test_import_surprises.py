@@ -39,7 +39,7 @@ def test_scores_per_repeat_is_not_dropped_in_silence(logs, bring):
     assert "scores_per_repeat is not read" in bring().err
 
 
-@pytest.mark.parametrize(("depth", "status"), [(95, 0), (5000, 2)])
+@pytest.mark.parametrize(("depth", "status"), [(95, 0), (200_000, 2)])
 def test_nesting_in_a_later_row(logs, bring, depth, status):
     path = lm_eval(logs)
     row = json.dumps(choice_row(3, doc="DEEP")).replace('"DEEP"', '{"a":' * depth + "1" + "}" * depth)

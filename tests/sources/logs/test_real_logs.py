@@ -20,7 +20,7 @@ def test_each_file_gives_its_recorded_answer(shared, case, out):
         (found,) = find_files([shared / "harness-logs" / case["case"] / expected["file"]], out)
         (log,) = (
             log
-            for log in find_reader(found)(found.path, ReaderContext())
+            for log in find_reader(found.path)(found.path, ReaderContext())
             if log.items[0].split == expected.get("split")
         )
         assert log.model == expected["model"]

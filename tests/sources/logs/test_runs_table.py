@@ -183,3 +183,32 @@ def test_models_commits_are_not_a_difference_of_protocol(logs, out, bring):
     bring()
     protocols = json.loads((out / "benchtui.json").read_text())["protocols"]
     assert protocols["a"] == protocols["b"] == {"source": "lm-evaluation-harness", "metric": "acc"}
+
+
+@pytest.mark.parametrize(
+    ("runs", "column", "amounts", "last"),
+    [
+        ('run,step\nbase,0\nmore,step500\nmost,"1,000"\n', "step", [0, 500, 1000], "org/m@1,000"),
+        ("run,tokens\nbase,0\nmore,2e9\nmost,4e9\n", "tokens", [0, 2e9, 4e9], "org/m@4000000000"),
+    ],
+)
+def test_steps_or_tokens_give_a_training_curve(three, out, bring, table, runs, column, amounts, last):
+    bring("--panel-metric", "gold_prob", runs=runs)
+    assert table("checkpoints", "model", column)[::3] == [("org/m", amount) for amount in amounts]
+    assert table("checkpoints", "score")[::3] == pytest.approx([0.66524, 0.76616, 0.83014], abs=1e-4)
+    assert table("scores", "model")[-1] == last
+    curve = (out / "checkpoints.parquet").read_bytes()
+    bring("--panel-metric", "gold_prob", "--runs", out / "runs.csv")
+    assert (out / "checkpoints.parquet").read_bytes() == curve
+
+
+def test_a_pattern_may_give_the_tokens(logs, bring, table):
+    for name in ("at-500M", "at-2.1B"):
+        lm_eval(logs / name)
+    bring("--pattern", "at-{tokens}")
+    assert set(table("checkpoints", "tokens")) == {5e8, 2.1e9}
+
+
+def test_different_models_are_no_curve(three, out, bring):
+    assert "no training curve" in bring(runs="run,model,tokens\nbase,a,1\nmore,b,2\nmost,c,3\n").err
+    assert not (out / "checkpoints.parquet").exists()

@@ -1,5 +1,6 @@
 """Every Eval Ever: instance-level rows, each with one score, and an aggregate file that points to them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -8,14 +9,15 @@ from typing import Any
 from msgspec import Struct, field
 
 from benchtui.sources.logs import content, jsonio
+from benchtui.sources.logs.harnesses import helm, lm_eval
+from benchtui.sources.logs.metrics import add_scores, by_name, number
 from benchtui.sources.logs.model import (
     Harness,
     Item,
     Layout,
     ReaderContext,
+    Response,
     TaskLog,
-    metric_columns,
-    number,
     plain_name,
     plain_stem,
 )
@@ -23,6 +25,9 @@ from benchtui.text import counted
 
 NAME = "Every Eval Ever"
 SOLE_METRIC = "score"
+_HELM_STAT = re.compile(r"[^:]+:(test|valid|train)(:|$)")
+#: The converted answer is the likeliest choice, which need not be the one that these metrics scored.
+_OTHER_CHOICE = ("acc_norm", "acc_bytes", "acc_mutual_info")
 
 
 class Input(Struct):
@@ -35,19 +40,46 @@ class Scored(Struct):
     score: Any = None
 
 
+class Output(Struct):
+    raw: Any = None
+
+
+class Attribution(Struct):
+    extracted_value: str | None = None
+    is_terminal: bool = True
+
+
 class Row(Struct):
     evaluation_name: str
     sample_id: int | str
     model_id: str | None = None
     evaluation_result_id: str | None = None
     input: Input = field(default_factory=Input)
+    output: Output | None = None
+    answer_attribution: list[Attribution] | None = None
     evaluation: Scored | None = None
     error: Any = None
     metadata: dict[str, Any] | None = None
 
+    @property
+    def filter(self) -> str | None:
+        """The filter of a row that was converted from lm-evaluation-harness, and None for any other."""
+        metadata = self.metadata or {}
+        return str(metadata.get("filter", "none")) if "lm_eval_metrics" in metadata else None
+
+    @property
+    def task(self) -> str:
+        return self.evaluation_name.removesuffix(f"/{self.filter}") if self.filter else self.evaluation_name
+
+    @property
+    def answer(self) -> str | None:
+        extracted = [each.extracted_value for each in self.answer_attribution or () if each.is_terminal]
+        return next(filter(None, extracted), None) or content.answer_text(self.output and self.output.raw)
+
 
 class MetricConfig(Struct):
     lower_is_better: bool | None = None
+    evaluation_description: str | None = None
 
 
 class Result(Struct):
@@ -69,12 +101,14 @@ class Aggregate(Struct):
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     groups: dict[tuple[str | None, str], list[Row]] = defaultdict(list)
     for row in jsonio.records(path, Row):
-        groups[row.model_id, row.evaluation_name].append(row)
+        groups[row.model_id, row.task].append(row)
     results = _aggregate(path, context).evaluation_results
     several_models = len({model for model, _ in groups}) > 1
-    for (model, task), rows in groups.items():
-        named = [result for result in results if result.evaluation_name == task]
-        log = _log(path, task, rows, named or (results if len(groups) == 1 else []))
+    for (model, _), rows in groups.items():
+        names = {row.evaluation_name for row in rows}
+        own = [result for result in results if result.evaluation_name in names]
+        convert = _from_lm_eval if rows[0].filter else _from_scores
+        log = convert(path, rows, own or (results if len(groups) == 1 else []))
         if several_models:
             log.label += f"/{model}"
         yield log
@@ -93,25 +127,48 @@ def _aggregate(path: Path, context: ReaderContext) -> Aggregate:
     return Aggregate()
 
 
-def _item(given: Input) -> Item:
+def _item(given: Input, gold: int | None = None) -> Item:
     choices = content.strings(given.choices)
     return content.make_item(
         given.raw if isinstance(given.raw, str) else None,
         choices,
-        content.gold_index(given.reference, choices),
+        content.gold_index(given.reference, choices) if gold is None else gold,
         content.answer_text(given.reference),
     )
 
 
-def _log(path: Path, task: str, rows: list[Row], results: list[Result]) -> TaskLog:
+def _log(path: Path, first: Row, keys: list[tuple[str, int]], items: dict[str, Item]) -> TaskLog:
+    return TaskLog(
+        path=path,
+        harness=NAME,
+        label=plain_stem(path).removesuffix("_samples"),
+        model=first.model_id,
+        task=first.task,
+        ids=[name for name, _ in keys],
+        items=[items[name] for name, _ in keys],
+        repeats=[repeat for _, repeat in keys],
+        repeat="epoch" if "epoch" in (first.metadata or {}) else "trial",
+    )
+
+
+def _describe(log: TaskLog, described: dict[str, Result]) -> None:
+    for name, result in described.items():
+        log.reported[name] = number(result.score_details.score)
+        if result.metric_config.lower_is_better is not None:
+            log.higher_is_better[name] = not result.metric_config.lower_is_better
+
+
+def _from_scores(path: Path, rows: list[Row], results: list[Result]) -> TaskLog:
     several = len({row.evaluation_result_id for row in rows}) > 1
     items: dict[str, Item] = {}
     scores: dict[tuple[str, str], list[float | None]] = defaultdict(list)  # by id and metric, one a repeat
+    answers: dict[tuple[str, int], Response] = {}
     for row in rows:
         name, metric = str(row.sample_id), (row.evaluation_result_id if several else None) or SOLE_METRIC
         if name not in items:
             items[name] = _item(row.input)
         scores[name, metric].append(None if row.error or not row.evaluation else number(row.evaluation.score))
+        answers.setdefault((name, len(scores[name, metric])), row.answer)
     warnings = []
     if errored := sum(bool(row.error) for row in rows):
         warnings.append(f"{counted(errored, 'row')} ended in an error: missing, not zero")
@@ -129,31 +186,86 @@ def _log(path: Path, task: str, rows: list[Row], results: list[Result]) -> TaskL
     else:
         own = [result for result in results if result.evaluation_result_id == rows[0].evaluation_result_id]
         described = {SOLE_METRIC: (own or results)[0]} if len(own or results) == 1 else {}
-    return TaskLog(
-        path=path,
-        harness=NAME,
-        label=plain_stem(path).removesuffix("_samples"),
-        model=rows[0].model_id,
-        task=task,
-        ids=[name for name, _ in cells],
-        items=[items[name] for name, _ in cells],
-        repeats=[repeat for _, repeat in cells],
-        repeat="epoch" if "epoch" in (rows[0].metadata or {}) else "trial",
-        metrics=metric_columns(list(cells.values())),
-        main=next(iter(described), None),
-        reported={name: number(result.score_details.score) for name, result in described.items()},
-        higher_is_better={
-            name: not result.metric_config.lower_is_better
-            for name, result in described.items()
-            if result.metric_config.lower_is_better is not None
-        },
-        warnings=warnings,
+    log = _log(path, rows[0], list(cells), items)
+    log.warnings, log.responses = warnings, {None: [answers[key] for key in cells]}
+    _describe(log, described)
+    logged = by_name(list(cells.values()))
+    order = [name for name in (*described, *logged) if name in logged]
+    if all(_HELM_STAT.match(name) for name in logged):  # in no useful order, with the bookkeeping among them
+        order.sort(key=lambda name: _helm_preference(name, log.task))
+    add_scores(log, {name: logged[name] for name in order})
+    return log
+
+
+def _helm_preference(result_id: str, task: str) -> tuple[object, ...]:
+    metric, split, *perturbation = result_id.split(":")
+    declared = metric in helm.declared_metrics([task.partition(":")[0]])
+    return (
+        bool(perturbation),
+        metric.startswith(helm.BOOKKEEPING),
+        not declared,
+        helm.preference(metric),
+        split,
     )
+
+
+def _from_lm_eval(path: Path, rows: list[Row], results: list[Result]) -> TaskLog:
+    """The converter makes a task of each filter, and scores 0 where there was none. Its metadata is right."""
+    firsts = {str(row.sample_id): row for row in reversed(rows)}
+    cells: dict[str, dict[str, object]] = defaultdict(dict)
+    answers: dict[str, dict[str, str | None]] = defaultdict(dict)
+    unscored = {}
+    for row in rows:
+        name, metadata = str(row.sample_id), row.metadata or {}
+        own = cells[name]
+        for metric, value in jsonio.decode(
+            str(metadata["lm_eval_metrics"]).encode(), dict[str, Any], path
+        ).items():
+            if metric in lm_eval.NOT_SCORES:
+                unscored[metric] = lm_eval.NOT_SCORES[metric]
+            else:
+                own[label := lm_eval.metric_name(metric, row.filter)] = value
+                answers[label][name] = row.answer
+    golds = _indexed_golds(firsts, cells)
+    items = {name: _item(row.input, golds.get(name)) for name, row in firsts.items()}
+    log = _log(path, rows[0], [(name, 1) for name in cells], items)
+    log.unscored = unscored
+    # A description reads "acc", or "exact_match (filter: strict)".
+    descriptions = ((result.metric_config.evaluation_description or "", result) for result in results)
+    _describe(
+        log, {text.replace(" (filter: ", ",").removesuffix(")"): result for text, result in descriptions}
+    )
+    add_scores(log, by_name(list(cells.values())))
+    log.aliases = {name.replace(",", ":"): name for name in log.metrics} | {
+        SOLE_METRIC: next(iter(log.metrics), "")
+    }
+    for label in log.metrics:
+        if not label.startswith(_OTHER_CHOICE):
+            said = [(answers[label].get(name), items[name].choices or ()) for name in cells]
+            log.responses[label] = [
+                choices.index(text) if text in choices else text for text, choices in said
+            ]
+    return log
+
+
+def _indexed_golds(rows: dict[str, Row], scores: dict[str, dict[str, object]]) -> dict[str, int]:
+    """The references as places among the choices, if that reproduces every logged accuracy."""
+    golds = {}
+    for name, row in rows.items():
+        choices = content.strings(row.input.choices) or []
+        reference = content.answer_text(row.input.reference) or ""
+        if reference not in map(str, range(len(choices))):
+            return {}
+        golds[name] = int(reference)
+        if scores[name].get("acc") not in (None, choices[golds[name]] == row.answer):
+            return {}
+    return golds
 
 
 HARNESS = Harness(
     name=NAME,
     layouts=[Layout(read, [{"sample_id", "evaluation_name"}])],
     file_names=r".*_samples\.jsonl",
+    marks=[{"evaluation_id", "sample_id"}],
     companions=[{"evaluation_results"}],
 )

@@ -1,39 +1,35 @@
 """HELM: a folder for each run, with the scores in `per_instance_stats.json`."""
 
+import re
+import tomllib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
 
 from benchtui.sources.logs import content, jsonio
-from benchtui.sources.logs.model import Count, Harness, Item, Layout, ReaderContext, TaskLog, metric_columns
+from benchtui.sources.logs.metrics import add_scores, by_name
+from benchtui.sources.logs.model import Count, Harness, Item, Layout, ReaderContext, Response, TaskLog
 
 NAME = "HELM"
-#: A run does not name its headline metric, so this is the order of preference.
-HEADLINES = ("exact_match", "quasi_exact_match", "f1_score", "rouge_2", "rouge_l", "bleu_4")
-SCENARIO_HEADLINES = {
-    "boolq": "quasi_exact_match",
-    "civil_comments": "quasi_exact_match",
-    "gsm": "final_number_exact_match",
-    "imdb": "quasi_exact_match",
-    "legalbench": "quasi_exact_match",
-    "math": "math_equiv_chain_of_thought",
-    "med_qa": "quasi_exact_match",
-    "narrative_qa": "f1_score",
-    "natural_qa": "f1_score",
-    "quac": "f1_score",
-    "raft": "quasi_exact_match",
-    "summarization_cnndm": "rouge_2",
-    "summarization_xsum": "rouge_2",
-    "wmt_14": "bleu_4",
-}
+#: The order of preference for a scenario whose main metric is not known.
+USUAL_METRICS = ("exact_match", "quasi_exact_match", "f1_score", "rouge_2", "rouge_l", "bleu_4")
 BOOKKEEPING = ("num_", "finish_reason", "training_", "inference_", "batch_size", "prompt_truncated")
-#: These describe the model's own output, and stand as the headline only when asked for.
-DIAGNOSTICS = ("logprob", "max_prob", "perplexity", "bits_per_byte")
-#: Arguments in a run's name that say how it was run, and not which items it holds.
-RUN_ARGUMENTS = {"model", "model_deployment", "max_train_instances", "data_augmentation", "groups", "stop"}
+#: These describe the model's output or the annotator's, and are taken only when asked for or declared.
+DIAGNOSTIC = re.compile(r"logprob|max_prob|perplexity|bits_per_byte|predicted_index|.*annotator_success")
+#: Arguments in a run's name that the model's name and the number of shots already tell.
+TOLD_ELSEWHERE = {"model", "model_deployment", "max_train_instances", "groups"}
+#: The other arguments that HELM's run expanders take. They say how a scenario was run, not which it is.
+SETTINGS = {
+    *("instructions", "prompt", "newline", "stop", "add_to_stop", "global_prefix", "format_prompt", "chatml"),
+    *("follow_format_instructions", "output_format_instructions", "process_output", "data_augmentation"),
+    *("num_train_trials", "num_trials", "num_outputs", "max_eval_instances", "eval_split", "tokenizer"),
+    *("num_prompt_tokens", "num_output_tokens", "increase_max_tokens", "temperature", "increase_temperature"),
+}
 
 
 class StatName(Struct):
@@ -60,8 +56,14 @@ class Adapter(Struct):
     max_train_instances: int | None = None
 
 
+class Scenario(Struct):
+    args: dict[str, Any] = {}
+
+
 class Spec(Struct):
     name: str
+    groups: list[str] = []
+    scenario_spec: Scenario = field(default_factory=Scenario)
     adapter_spec: Adapter = field(default_factory=Adapter)
 
 
@@ -81,8 +83,26 @@ class Instance(Struct):
     perturbation: Any = None
 
 
+class Completions(Struct):
+    completions: list[Text] = []
+
+
 class RequestState(Struct):
     instance: Instance
+    train_trial_index: int = 0
+    #: Set where each choice was a request of its own, so that the completion is no answer.
+    reference_index: int | None = None
+    output_mapping: dict[str, str] | None = None
+    result: Completions | None = None
+
+
+class Prediction(Struct):
+    instance_id: str
+    train_trial_index: int = 0
+    perturbation: Any = None
+    predicted_text: str = ""
+    mapped_output: str | None = None
+    reference_index: int | None = None
 
 
 class State(Struct):
@@ -108,43 +128,104 @@ def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
         )
     spec = spec or Spec(path.parent.name)
     aggregates = context.companion(path.with_name("stats.json"), list[Stat]) or []
-    instances = _instances(path.parent, context)
+    instances, answers = _instances_and_answers(path.parent, context)
+    scenario, task, settings = _split_name(spec)
     for split, rows in splits.items():
-        metrics = metric_columns(list(rows.values()))
-        preferred = [SCENARIO_HEADLINES.get(spec.name.partition(":")[0]), *HEADLINES]
-        preferred += [name for name in metrics if not name.startswith(DIAGNOSTICS)]
-        yield TaskLog(
+        items = [_item(instances.get(name), split) for name, _ in rows]
+        log = TaskLog(
             path=path,
             harness=NAME,
             model=spec.adapter_spec.model,
-            task=_task(spec.name),
+            task=task,
             ids=[name for name, _ in rows],
-            items=[_item(instances.get(name), split) for name, _ in rows],
+            items=items,
             repeats=[trial for _, trial in rows],
-            metrics=metrics,
-            main=next((name for name in preferred if name in metrics), None),
             reported={
                 stat.name.name: stat.mean
                 for stat in aggregates
                 if stat.name.split == split and not stat.name.perturbation and not stat.name.sub_split
             },
+            settings=settings,
             shots=spec.adapter_spec.max_train_instances,
-            warnings=warnings,
+            warnings=list(warnings),
         )
+        logged = by_name(list(rows.values()))
+        add_scores(log, {name: logged[name] for name in sorted(logged, key=preference)})
+        declared = declared_metrics([*spec.groups, scenario])
+        # One that only the aggregates hold is named, so that the user learns that it was passed over.
+        log.main = next(
+            (name for held in (log.metrics, log.reported) for name in declared if name in held), None
+        )
+        log.responses[None] = [
+            _response(answers.get(key), row, item)
+            for (key, row), item in zip(rows.items(), items, strict=True)
+        ]
+        yield log
 
 
-def _task(run_name: str) -> str:
-    scenario, _, arguments = run_name.partition(":")
-    kept = [each for each in arguments.split(",") if each and each.partition("=")[0] not in RUN_ARGUMENTS]
-    return f"{scenario}:{','.join(kept)}" if kept else scenario
+@cache
+def _main_metrics() -> dict[str, list[str]]:
+    return tomllib.loads(files(__package__).joinpath("helm_main_metrics.toml").read_text())
 
 
-def _instances(folder: Path, context: ReaderContext) -> dict[str | None, Instance]:
+def declared_metrics(groups: Iterable[str]) -> list[str]:
+    """The metrics by which HELM's leaderboards rank any of these groups."""
+    return [metric for group in groups for metric, ranked in _main_metrics().items() if group in ranked]
+
+
+def preference(metric: str) -> tuple[int, bool, bool]:
+    """A sort key that puts first the metrics that are likeliest to be a scenario's main one."""
+    usual = (*USUAL_METRICS, metric).index(metric)
+    return usual, bool(DIAGNOSTIC.match(metric)), metric not in _main_metrics()
+
+
+def _split_name(spec: Spec) -> tuple[str, str, dict[str, str]]:
+    """The scenario, the task and the settings in a name such as `mmlu:subject=law,model=a,stop=none`."""
+    scenario, *arguments = re.split(r"[:,](?=\w+=)", spec.name)
+    kept, settings = [], {}
+    for argument in arguments:
+        name, _, value = argument.partition("=")
+        if name in SETTINGS and name not in spec.scenario_spec.args:
+            settings[name] = value
+        elif name not in TOLD_ELSEWHERE:
+            kept.append(argument)
+    scenario = scenario.removesuffix(":")
+    return scenario, f"{scenario}:{','.join(kept)}" if kept else scenario, settings
+
+
+def _instances_and_answers(
+    folder: Path, context: ReaderContext
+) -> tuple[dict[str | None, Instance], dict[tuple[str, int], Prediction]]:
+    """From the summary's small files where they exist, and otherwise from the run's whole state."""
     instances = context.companion(folder / "instances.json", list[Instance])
-    if instances is None:
-        state = context.companion(folder / "scenario_state.json", State)
-        instances = [request.instance for request in state.request_states] if state else []
-    return {instance.id: instance for instance in instances if not instance.perturbation}
+    predictions = context.companion(folder / "display_predictions.json", list[Prediction])
+    if instances is None or predictions is None:
+        state = context.companion(folder / "scenario_state.json", State) or State([])
+        instances = instances or [request.instance for request in state.request_states]
+        predictions = predictions or [
+            _prediction(request) for request in state.request_states if request.reference_index is None
+        ]
+    return (
+        {instance.id: instance for instance in instances if not instance.perturbation},
+        {(each.instance_id, each.train_trial_index): each for each in predictions if not each.perturbation},
+    )
+
+
+def _prediction(request: RequestState) -> Prediction:
+    text = next((each.text for each in (request.result or Completions()).completions), "")
+    mapped = (request.output_mapping or {}).get(text.strip())
+    instance = request.instance
+    return Prediction(instance.id or "", request.train_trial_index, instance.perturbation, text, mapped)
+
+
+def _response(prediction: Prediction | None, stats: dict[str, object], item: Item) -> Response:
+    if isinstance(index := stats.get("predicted_index"), float) and index.is_integer():
+        return int(index)
+    if prediction is None or prediction.reference_index is not None:
+        return None
+    # The letter is as the model was shown it, which need not be the references' order.
+    option = content.gold_index(prediction.mapped_output, item.choices)
+    return prediction.predicted_text if option is None else option
 
 
 def _item(instance: Instance | None, split: str | None) -> Item:
@@ -165,6 +246,7 @@ HARNESS = Harness(
     name=NAME,
     layouts=[Layout(read, [{"instance_id", "stats"}])],
     file_names=r"per_instance_stats\.json",
+    marks=[{"stats", "train_trial_index"}],
     companions=[
         *({"name", key} for key in ("count", "instances", "definition_path")),
         *({"instance_id", key} for key in ("predicted_text", "request")),

@@ -1,5 +1,6 @@
 """Inspect: one task and one model in a `.json` document or an `.eval` archive."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,16 +12,17 @@ from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources.logs import content, jsonio
 from benchtui.sources.logs.archive import Archive, open_archive
+from benchtui.sources.logs.metrics import add_scores, by_name, number
 from benchtui.sources.logs.model import (
     UNKNOWN,
+    Attempt,
     Count,
     Harness,
     Item,
     Layout,
     ReaderContext,
     TaskLog,
-    metric_columns,
-    number,
+    plain_stem,
 )
 from benchtui.text import counted
 
@@ -31,6 +33,15 @@ WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 class Score(Struct):
     value: Any = None
+    answer: str | None = None
+
+
+class Choice(Struct):
+    message: dict[str, Any] = {}
+
+
+class Output(Struct):
+    choices: list[Choice] = []
 
 
 class Sample(Struct):
@@ -39,9 +50,11 @@ class Sample(Struct):
     input: str | list[dict[str, Any]] | None = None
     choices: list[str] | None = None
     target: Any = None
+    output: Output | None = None
     scores: dict[str, Score] | None = None
     score: Score | None = None  # before there could be several scorers
     error: Any = None
+    invalidation: Any = None
 
 
 class Aggregate(Struct):
@@ -51,50 +64,108 @@ class Aggregate(Struct):
     metrics: dict[str, Score] = {}
 
 
+class Headline(Struct):
+    scorer: str | None = None
+    score: str | None = None
+    metric: str | None = None
+    reducer: str | None = None
+
+    def fits(self, aggregate: Aggregate) -> bool:
+        pairs = (
+            (self.scorer, aggregate.scorer),
+            (self.score, aggregate.name),
+            (self.reducer, aggregate.reducer),
+        )
+        return self.metric in (None, *aggregate.metrics) and all(own in (None, its) for own, its in pairs)
+
+
 class Results(Struct):
     scores: list[Aggregate] = []
+    headline: Headline | None = None
+
+
+class Reduced(Score):
+    sample_id: int | str | None = None
+
+
+class Reduction(Struct):
+    """Each item's epochs, as one of Inspect's reducers combined them."""
+
+    scorer: str
+    reducer: str | None = None
+    samples: list[Reduced] = []
 
 
 class Config(Struct):
     epochs_reducer: list[str] | None = None
+    #: Versions that log this, even as false, count the scores of samples that ended in an error.
+    score_on_error: bool | None = None
+
+
+class Shard(Struct):
+    shard: str
+    log: str
+
+
+class Shards(Struct):
+    ledger: list[Shard] = []
 
 
 class Evaluation(Struct):
     task: str
+    task_id: str = ""
+    task_args: dict[str, Any] = {}
+    created: str = ""
     model: str | None = None
     config: Config = field(default_factory=Config)
+    headline_metric: Headline | None = None
+    shards: Shards | None = None
 
 
-class Document(Struct):
+class EvalLog(Struct):
     eval: Evaluation
     status: str = "started"
+    invalidated: bool = False
     results: Results | None = None
     samples: list[Sample] | None = None
+    reductions: list[Reduction] | None = None
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
-    document = jsonio.document(path, Document)
+    _claim_listings(path, context)
+    document = jsonio.document(path, EvalLog)
     samples = document.samples or []
     yield _log(path, document, samples, {str(sample.id): _item(sample) for sample in samples})
 
 
 def read_archive(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
+    _claim_listings(path, context)
     with open_archive(path) as archive:
         header = next((n for n in ("header.json", "_journal/start.json") if n in archive.members), None)
         if header is None:
             raise InputError(f"{path} is a zip file, but not an Inspect log. If it holds logs, unpack it.")
-        document = archive.load(header, Document)
+        document = archive.load(header, EvalLog)
+        if "reductions.json" in archive.members and document.eval.config.epochs_reducer not in (
+            None,
+            ["mean"],
+        ):
+            document.reductions = archive.load("reductions.json", list[Reduction])
         samples = _summaries(archive)
         summarised = {f"samples/{sample.id}_epoch_{sample.epoch}.json": str(sample.id) for sample in samples}
         items: dict[str, Item] = {}
         names = [name for name in archive.members if name.startswith("samples/") and name.endswith(".json")]
         for done, name in enumerate(names):
-            # Summaries shorten the text, so one whole sample of each item is read for it.
-            if summarised.get(name) not in items:
+            # Summaries shorten the text and omit invalidation, so whole samples are read for those.
+            if summarised.get(name) not in items or document.invalidated:
                 progress.report(path.name, done, len(names))
                 samples.append(archive.load(name, Sample))
                 items[str(samples[-1].id)] = _item(samples[-1])
     yield _log(path, document, samples, items)
+
+
+def _claim_listings(path: Path, context: ReaderContext) -> None:
+    """Inspect's lists of a folder's logs have no fixed keys to tell them by."""
+    context.consulted |= {path.with_name(name).resolve() for name in ("logs.json", "listing.json")}
 
 
 def _summaries(archive: Archive) -> list[Sample]:
@@ -126,41 +197,30 @@ def _number(value: object) -> float | None:
     return number(value)
 
 
-def _values(sample: Sample, sole_scorer: str) -> dict[str, object]:
-    if sample.error:
+def _spread(scorer: str, value: object) -> dict[str, object]:
+    """A score under its metric's name, or under several if it is an object."""
+    if isinstance(value, dict):
+        return {f"{scorer}.{key}": each for key, each in value.items()}
+    return {scorer: value}
+
+
+def _scores(sample: Sample, document: EvalLog) -> dict[str, Score]:
+    """The sample's scores by metric."""
+    if sample.error and document.eval.config.score_on_error is None:
         return {}
-    values: dict[str, object] = {}
-    for scorer, score in (sample.scores or ({sole_scorer: sample.score} if sample.score else {})).items():
-        if isinstance(score.value, dict):
-            values |= {f"{scorer}.{key}": value for key, value in score.value.items()}
-        else:
-            values[scorer] = score.value
-    return values
+    sole_scorer = next((each.name for each in (document.results or Results()).scores), "score")
+    written = next((each.message.get("content") for each in (sample.output or Output()).choices), None)
+    return {
+        metric: Score(value, _message_text(written) if score.answer is None else score.answer)
+        for scorer, score in (sample.scores or ({sole_scorer: sample.score} if sample.score else {})).items()
+        for metric, value in _spread(scorer, score.value).items()
+    }
 
 
-def _log(path: Path, document: Document, samples: list[Sample], items: dict[str, Item]) -> TaskLog:
+def _log(path: Path, document: EvalLog, samples: list[Sample], items: dict[str, Item]) -> TaskLog:
     latest = {(str(sample.id), sample.epoch): sample for sample in samples}  # a requeued sample comes twice
-    aggregates = document.results.scores if document.results else []
-    values = [_values(sample, aggregates[0].name if aggregates else "score") for sample in latest.values()]
-    metrics = metric_columns([{name: _number(value) for name, value in row.items()} for row in values])
-
-    def metric(aggregate: Aggregate) -> str:
-        keyed = f"{aggregate.scorer}.{aggregate.name}"
-        return keyed if keyed in metrics else aggregate.name
-
-    warnings = []
-    if document.status != "success":
-        warnings.append(f"the run did not finish (its status is {document.status!r})")
-    if errored := sum(bool(sample.error) for sample in latest.values()):
-        warnings.append(f"{counted(errored, 'sample')} ended in an error: missing, not zero")
-    if odd := [v for row in values for v in row.values() if v is not None and _number(v) is None]:
-        warnings.append(
-            f"{counted(len(odd), 'score')} left out for not being numeric, such as {odd[0]!r:.40}"
-        )
-    reducers = document.eval.config.epochs_reducer or ["mean"]
-    if "mean" not in reducers:
-        warnings.append(f"Inspect combined the epochs by {reducers[0]}, and benchtui takes their mean")
-    return TaskLog(
+    scores = [_scores(sample, document) for sample in latest.values()]
+    log = TaskLog(
         path=path,
         harness=NAME,
         label=path.name,
@@ -170,16 +230,95 @@ def _log(path: Path, document: Document, samples: list[Sample], items: dict[str,
         items=[items.get(name, UNKNOWN) for name, _ in latest],
         repeats=[epoch for _, epoch in latest],
         repeat="epoch",
-        metrics=metrics,
-        main=metric(aggregates[0]) if aggregates else None,
-        reported={
-            metric(aggregate): number(aggregate.metrics[name].value)
-            for aggregate in aggregates
-            for name in ("mean", "accuracy")
-            if name in aggregate.metrics and (aggregate.reducer or reducers[0]) == "mean"
+        arguments={
+            name: value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+            for name, value in document.eval.task_args.items()
         },
-        warnings=warnings,
+        attempt=_attempt(path, document, sum(map(bool, scores))),
+        warnings=list(_warnings(document, list(latest.values()), scores)),
     )
+    add_scores(log, by_name([{name: _number(score.value) for name, score in row.items()} for row in scores]))
+    log.responses = {
+        name: [row[name].answer if name in row else None for row in scores] for name in log.metrics
+    }
+    _add_aggregates(log, document)
+    return log
+
+
+def _warnings(document: EvalLog, samples: list[Sample], scores: list[dict[str, Score]]) -> Iterator[str]:
+    if document.status != "success":
+        yield f"the run did not finish (its status is {document.status!r})"
+    errored = [bool(row) for sample, row in zip(samples, scores, strict=True) if sample.error]
+    if unscored := errored.count(False):
+        yield f"{counted(unscored, 'sample')} ended in an error: missing, not zero"
+    if scored := errored.count(True):
+        yield f"{counted(scored, 'sample')} ended in an error, but Inspect scored them, so they count"
+    if invalid := sum(bool(sample.invalidation) for sample in samples):
+        yield (
+            f"{counted(invalid, 'invalidated sample')} of {len(samples):,}. Inspect's own figure counts them "
+            "until `inspect eval-retry` runs them again, and so does benchtui"
+        )
+    values = (score.value for row in scores for score in row.values())
+    if odd := [value for value in values if value is not None and _number(value) is None]:
+        yield f"{counted(len(odd), 'score')} left out for not being numeric, such as {odd[0]!r:.40}"
+
+
+def _add_aggregates(log: TaskLog, document: EvalLog) -> None:
+    """Add Inspect's own figures, its headline, and a metric for each reducer other than the mean."""
+    reducers, results = document.eval.config.epochs_reducer or ["mean"], document.results or Results()
+    plain = list(log.metrics)
+    for reduction in document.reductions or ():
+        if (reducer := reduction.reducer or reducers[0]) != "mean" and log.repeats:
+            by_id = {str(each.sample_id): _spread(reduction.scorer, each.value) for each in reduction.samples}
+            for name, values in by_name([by_id.get(name, {}) for name in log.ids]).items():
+                if name in plain:
+                    add_scores(log, {f"{name},{reducer}": list(map(_number, values))})
+                    log.uncombined[f"{name},{reducer}"] = name
+
+    def metric(aggregate: Aggregate) -> tuple[str, str]:
+        keyed = f"{aggregate.scorer}.{aggregate.name}"
+        name, reducer = keyed if keyed in plain else aggregate.name, aggregate.reducer or reducers[0]
+        return f"{name},{reducer}" if f"{name},{reducer}" in log.metrics else name, reducer
+
+    for aggregate in results.scores:
+        name, reducer = metric(aggregate)
+        means = [aggregate.metrics[key].value for key in ("accuracy", "mean") if key in aggregate.metrics]
+        if means and (reducer == "mean" or name in log.uncombined):
+            log.reported[name] = number(means[0])
+    headline = results.headline or document.eval.headline_metric or Headline()
+    if chosen := next(filter(headline.fits, results.scores), next(iter(results.scores), None)):
+        name, reducer = metric(chosen)
+        if name in log.metrics:
+            log.metrics = {name: log.metrics[name]} | log.metrics
+        # Without a declaration, Inspect's headline is only its first score.
+        log.main = name if document.eval.headline_metric else None
+    else:
+        name, reducer = "", reducers[0]
+    if log.repeats and reducer != "mean" and name not in log.uncombined:
+        log.warnings.append(f"Inspect combined the epochs by {reducer}, and benchtui takes their mean")
+
+
+def _attempt(path: Path, document: EvalLog, scored: int) -> Attempt | None:
+    """A retry keeps its task's id, and the attempts at a shard share the folder `NAME.shards/K`."""
+    spec = document.eval
+    ledger = spec.shards.ledger if spec.shards else []
+    shards = path.with_name(f"{plain_stem(path)}.shards")
+    merges = [name for each in ledger for name in (each.log, str(shards / each.shard))]
+    if path.parent.parent.suffix == ".shards":
+        series = str(path.parent)
+    elif spec.task_id:
+        series = f"{spec.task_id} {spec.task} {spec.model}"
+    else:
+        return None
+    return Attempt(series, (spec.created, document.status == "success", scored), merges)
+
+
+def split_task(name: str) -> tuple[str, dict[str, str]]:
+    """The task and its arguments, for `-T`, in a name such as `quiz(subject=law)`."""
+    if not (named := re.fullmatch(r"([^(]+)\((\w+=.*)\)", name, re.DOTALL)):
+        return name, {}
+    pairs = (each.partition("=") for each in re.split(r",(?=\w+=)", named[2]))
+    return named[1], {argument: value for argument, _, value in pairs}
 
 
 HARNESS = Harness(
@@ -191,4 +330,6 @@ HARNESS = Harness(
         ),
     ],
     file_names=r".*\.eval",
+    marks=[{"eval", "version"}, {"eval", "plan"}, {"_journal"}, {"header.json"}],
+    companions=[{"eval_set_id", "tasks"}],
 )

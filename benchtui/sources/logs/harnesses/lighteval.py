@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
@@ -14,15 +15,14 @@ from msgspec import Struct, field
 from benchtui.sources import limits
 from benchtui.sources.formats.detect import damaged
 from benchtui.sources.logs import content
-from benchtui.sources.logs.choice_metrics import choice_metrics
+from benchtui.sources.logs.choice_metrics import padded
+from benchtui.sources.logs.metrics import add_scores, by_name, number
 from benchtui.sources.logs.model import (
     Harness,
     Item,
     Layout,
     ReaderContext,
     TaskLog,
-    metric_columns,
-    number,
     occurrences,
 )
 
@@ -43,6 +43,17 @@ class Results(Struct):
     config_tasks: dict[str, dict[str, Any]] = {}
 
 
+class Outcome(Struct):
+    """One evaluation of an item, under all its sampling methods."""
+
+    id: str
+    item: Item
+    scores: dict[str, object] = {}
+    #: By metric, the text that it scored.
+    texts: dict[str, str | None] = {}
+    logprobs: list[float] = []
+
+
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     rows = _rows(path)
     named = _NAME.fullmatch(path.stem)
@@ -51,8 +62,10 @@ def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     results = found or Results()
     warnings = [] if found else ["it has no results file to name the model and check the mean"]
     task = _task(named["task"] if named else path.stem, rows, results)
-    items = [_item(row) for row in rows]
-    ids = [str(row.get("id") or _content_id(item)) for row, item in zip(rows, items, strict=True)]
+    if unread := sum(not isinstance(row.get("metrics"), dict) for row in rows):
+        warnings.append(f"the metrics of {unread:,} of its rows cannot be read, and count as missing")
+    outcomes = _outcomes(rows)
+    ids = [outcome.id for outcome in outcomes]
     repeats = None
     if len(set(ids)) < len(ids):
         seeds, counts = max(results.config_general.num_fewshot_seeds or 1, 1), occurrences(ids)
@@ -64,33 +77,57 @@ def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
                 f"{name}-{n // seeds + 1}" if n >= seeds else name
                 for name, n in zip(ids, counts, strict=True)
             ]
-    scores = [row.get("metrics") for row in rows]
-    if unread := sum(not isinstance(each, dict) for each in scores):
-        warnings.append(f"the metrics of {unread:,} of its rows cannot be read, and count as missing")
-    metrics = metric_columns([each if isinstance(each, dict) else {} for each in scores])
-    if context.choice_metrics:
-        metrics |= choice_metrics([_logprobs(row) for row in rows], [item.answer for item in items])
     directions = _directions(results, task)
     shots = task.rpartition("|")[2]
-    yield TaskLog(
+    log = TaskLog(
         path=path,
         harness=NAME,
         label="" if time == path.parent.name else time,
         model=results.config_general.model_name,
         task=task,
         ids=ids,
-        items=items,
+        items=[outcome.item for outcome in outcomes],
         repeats=repeats,
-        metrics=metrics,
-        main=next(iter(directions), None),
         reported={name: number(value) for name, value in results.results.get(task, {}).items()},
         higher_is_better=directions,
-        has_logprobs=any(len(_logprobs(row)) > 1 for row in rows),
+        logprobs=padded([outcome.logprobs for outcome in outcomes]),
         numbering="" if rows and "id" in rows[0] else "content",
         shots=shots if shots.isdecimal() else None,
         revision=results.config_general.model_sha,
         warnings=warnings,
     )
+    logged = by_name([outcome.scores for outcome in outcomes])
+    add_scores(log, {name: logged[name] for name in (*directions, *logged) if name in logged})
+    for name in log.metrics:
+        if any(texts := [outcome.texts.get(name) for outcome in outcomes]):
+            log.responses[name] = texts
+    yield log
+
+
+def _outcomes(rows: list[dict[str, Any]]) -> list[Outcome]:
+    """Join the rows that an item has for each of its task's sampling methods, each with its own metrics."""
+    outcomes: list[Outcome] = []
+    by_id: dict[str, list[Outcome]] = defaultdict(list)
+    for row in rows:
+        item = _item(row)
+        name = str(row.get("id") or _content_id(item))
+        logged = row["metrics"] if isinstance(row.get("metrics"), dict) else {}
+        scores = {metric: value for metric, value in logged.items() if value is not None}
+        outcome = next((each for each in by_id[name] if each.scores.keys().isdisjoint(scores)), None)
+        if outcome is None:
+            outcomes.append(outcome := Outcome(name, item))
+            by_id[name].append(outcome)
+        outcome.scores |= scores
+        outcome.texts |= dict.fromkeys(scores, _generated(row))
+        outcome.logprobs = outcome.logprobs or _logprobs(row)
+    return outcomes
+
+
+def _generated(row: dict[str, Any]) -> str | None:
+    texts = row.get("text_post_processed") or row.get("text") or row.get("predictions")
+    while isinstance(texts, list) and texts:
+        texts = texts[0]
+    return texts if isinstance(texts, str) else None
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:
@@ -111,7 +148,7 @@ def _rows(path: Path) -> list[dict[str, Any]]:
             ]
         nested = {
             "doc": ("id", "query", "choices", "gold_index", "task_name"),
-            "model_response": ("logprobs",),
+            "model_response": ("logprobs", "text", "text_post_processed"),
         }
         wanted = [
             pl.col(column).struct.field(each.name)
@@ -171,9 +208,13 @@ def _content_id(item: Item) -> str:
 
 def _logprobs(row: dict[str, Any]) -> list[float]:
     given = row.get("logprobs") or row.get("predictions")
-    if not isinstance(given, list) or len(given) != len(content.strings(row.get("choices")) or ()):
+    count = len(content.strings(row.get("choices")) or ())
+    # With mutual information, the second half is unconditional.
+    if not isinstance(given, list) or len(given) not in (count, 2 * count):
         return []
-    firsts = [each[0] if isinstance(each, list | tuple) and each else each for each in given]
+    firsts = [each[0] if isinstance(each, list | tuple) and each else each for each in given[:count]]
+    if any(isinstance(each, str) for each in firsts):
+        return []
     return [each if isinstance(each, float) else math.nan for each in firsts]
 
 
@@ -214,6 +255,7 @@ HARNESS = Harness(
     name=NAME,
     layouts=[Layout(read, [{"doc", "metric"}, {"example", "metrics"}], "parquet")],
     file_names=r"details_.*\.parquet",
+    marks=[{"doc", "model_response"}, {"full_prompt", "predictions"}],
     log_option="--save-details",
     summaries=[{"results", "config_general"}],
 )

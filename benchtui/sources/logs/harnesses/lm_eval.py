@@ -4,35 +4,25 @@ Most of a row is its prompt, repeated for each choice and by every run. An item 
 first time that its record is met, and a line's opening is not even parsed once it is known.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from zlib import crc32
 
 import msgspec
-import numpy as np
 
-from benchtui.dataset import Floats
 from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
-from benchtui.sources.logs.choice_metrics import choice_metrics, padded
+from benchtui.sources.logs.choice_metrics import padded
 from benchtui.sources.logs.harnesses import lm_eval_items
-from benchtui.sources.logs.harnesses.lm_eval_run import Origin, TaskConfig, find_origin
-from benchtui.sources.logs.model import (
-    Harness,
-    Item,
-    Layout,
-    ReaderContext,
-    TaskLog,
-    number,
-    numbers,
-    occurrences,
-)
-from benchtui.text import counted
+from benchtui.sources.logs.harnesses.lm_eval_run import Origin, Results, TaskConfig, find_origin, origin_in
+from benchtui.sources.logs.metrics import FOR_THE_CORPUS, add_scores, number
+from benchtui.sources.logs.model import Harness, Item, Layout, ReaderContext, TaskLog, occurrences, plain_stem
 
 NAME = "lm-evaluation-harness"
 FIXED_FIELDS = {
@@ -40,31 +30,33 @@ FIXED_FIELDS = {
     *("doc_hash", "prompt_hash", "target_hash", "scores_per_repeat"),
 }
 #: These hold numbers that are not item scores.
-NOT_SCORES = {"bypass", "perplexity"}
+NOT_SCORES = {
+    "bypass": "logged when nothing was scored",
+    "perplexity": f"logged as a log-likelihood {FOR_THE_CORPUS}",
+}
 NULL = msgspec.Raw(b"null")
 OPENING_OVERHEAD = 300  # bytes of Python objects around a remembered opening
 LABEL = 32  # a line's first bytes hold its doc_id, and so tell which opening it may have
 
 
 @cache
-def _row_type(metrics: tuple[str, ...], responses: bool) -> Any:
+def _row_type(metrics: tuple[str, ...]) -> Any:
     renamed = {f"metric{index}": name for index, name in enumerate(metrics)}
     fields: list[Any] = [("doc_id", int | str), ("filter", str | None, None)]
-    fields += [(name, msgspec.Raw, NULL) for name in ("doc", "target", "arguments")]
-    fields += [("filtered_resps", Any if responses else msgspec.Raw, NULL)]
+    fields += [(name, msgspec.Raw, NULL) for name in ("doc", "target", "arguments", "filtered_resps")]
     fields += [(name, Any, None) for name in renamed]
     return msgspec.defstruct("Row", fields, rename=renamed, gc=False)
 
 
-@dataclass
-class SampleColumns:
-    """A samples file, by column."""
+class Likelihood(msgspec.Struct, array_like=True, gc=False):
+    logprob: float
+    greedy: bool | Literal["True", "False"]
 
-    ids: list[str]
-    filters: list[str | None]
-    items: list[Item]
-    values: dict[str, list[object]]
-    logprobs: list[list[float]]
+
+class WholeResult(Results):
+    """What `simple_evaluate` returns, saved as it is."""
+
+    samples: dict[str, list[msgspec.Raw]] = msgspec.field(default_factory=dict)
 
 
 class Opening(msgspec.Struct, forbid_unknown_fields=True):
@@ -99,48 +91,84 @@ class KnownTask:
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
-    origin = find_origin(path, context)
-    keys = jsonio.first_keys(path)
-    rows = _read_rows(path, _metric_names(keys, origin), origin, context)
-    columns = {name: numbers(values) for name, values in rows.values.items()}
-    columns = {name: scores for name, scores in columns.items() if not np.isnan(scores).all()}
-    warnings = [] if origin.results else ["it has no results file to name the model and check the mean"]
-    if "scores_per_repeat" in keys:
-        warnings.append("its scores_per_repeat is not read, so each item has one score and no repeats")
-    if rows.logprobs:
-        columns |= _checked_choice_metrics(rows, columns.get("acc"), warnings)
-    ids, items, metrics = _by_filter(path, rows, columns, origin)
-    results, task = origin.results, origin.task
-    directions = {
-        each.metric: each.higher_is_better
-        for each in origin.config.metric_list or ()
-        if isinstance(each.metric, str)
-    }
-    directions |= results.higher_is_better.get(task, {}) if results else {}
-    size = number(results.n_samples.get(task, {}).get("effective")) if results else None
-    yield TaskLog(
+    yield _log(path, find_origin(path, context), jsonio.first_keys(path), jsonio.lines(path), context)
+
+
+def read_whole_result(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
+    result = jsonio.document(path, WholeResult)
+    for task, rows in result.samples.items():
+        if rows:
+            keys = list(jsonio.decode(rows[0], dict[str, msgspec.Raw], path))
+            origin = origin_in(result, task, plain_stem(path))
+            yield _log(path, origin, keys, ((0, bytes(row)) for row in rows), context)
+
+
+def metric_name(metric: str, filter_: str | None) -> str:
+    return metric if filter_ in (None, "none") else f"{metric},{filter_}"
+
+
+def _log(
+    path: Path, origin: Origin, keys: list[str], lines: Iterable[tuple[int, bytes]], context: ReaderContext
+) -> TaskLog:
+    names = _metric_names(keys, origin)
+    rows, items = _read_rows(path, lines, _row_type(names), origin, context)
+    ids = [str(row.doc_id) for row in rows]
+    by_id = dict(zip(ids, items, strict=True))
+    results, task = origin.results or Results(), origin.task
+    size = number(results.n_samples.get(task, {}).get("effective"))
+    log = TaskLog(
         path=path,
         harness=NAME,
         label=origin.label,
         model=origin.model,
         task=task,
-        ids=ids,
-        items=items,
-        metrics=metrics,
+        ids=list(by_id),
+        items=list(by_id.values()),
         reported=_reported(origin),
         reported_items=int(size) if size else None,
-        higher_is_better={
-            name: way for name in metrics if isinstance(way := directions.get(name.split(",")[0]), bool)
-        },
-        has_logprobs=any(name.startswith("acc") for name in metrics),
+        unscored={name: why for name, why in NOT_SCORES.items() if name in keys},
         shots=origin.config.num_fewshot,
         revision=origin.revision,
-        warnings=warnings,
+        warnings=list(_warnings(origin, keys, rows)),
     )
+    configs = {each.metric: each for each in origin.config.metric_list or () if isinstance(each.metric, str)}
+    directions = {name: each.higher_is_better for name, each in configs.items()}
+    directions |= results.higher_is_better.get(task, {})
+    for filter_, own in _by_filter(path, rows, ids, _row_type(names), origin).items():
+        labels = {name: metric_name(name, filter_) for name in names}
+        values = {labels[name]: list(map(attrgetter(f"metric{at}"), own)) for at, name in enumerate(names)}
+        add_scores(log, values)
+        _add_responses(log, own, labels, origin.config)
+        for name, label in labels.items():
+            if isinstance(way := directions.get(name), bool):
+                log.higher_is_better[label] = way
+            if name in configs and configs[name].aggregation not in (None, "mean", "nanmean"):
+                log.aggregations.setdefault(label, "combines the items by a rule other than the mean")
+    return log
+
+
+def _warnings(origin: Origin, keys: list[str], rows: Sequence[Any]) -> Iterator[str]:
+    if not origin.results:
+        yield "it has no results file to name the model and check the mean"
+    if "scores_per_repeat" in keys:
+        yield "its scores_per_repeat is not read, so each item has one score and no repeats"
+    sizes = origin.results.n_samples.get(origin.task, {}) if origin.results else {}
+    if sizes.get("effective") != sizes.get("original") and _in_no_order(rows):
+        yield (
+            "it is of a subset, and its doc_ids are out of order. If they were given to --samples that way, "
+            "the harness has put them on the wrong questions: sort them, and run it again"
+        )
+
+
+def _in_no_order(rows: Sequence[Any]) -> bool:
+    """Whether the ids are neither ascending nor dealt out in turn to several processes."""
+    ids = list(dict.fromkeys(row.doc_id for row in rows if isinstance(row.doc_id, int)))
+    processes, ordered = 1 + sum(first > second for first, second in pairwise(ids)), sorted(ids)
+    return ids != [each for process in range(processes) for each in ordered[process::processes]]
 
 
 def _metric_names(keys: list[str], origin: Origin) -> tuple[str, ...]:
-    """In the order of the task's configuration, whose first is the headline."""
+    """The metrics in the order of the task's configuration, whose first stands in for a headline."""
     configured = [each.metric for each in origin.config.metric_list or () if isinstance(each.metric, str)]
     aggregated = [name.split(",")[0] for name in _reported(origin)]
     names = dict.fromkeys([*configured, *keys, *aggregated])
@@ -148,26 +176,26 @@ def _metric_names(keys: list[str], origin: Origin) -> tuple[str, ...]:
     return tuple(
         name
         for name in names
-        if name not in FIXED_FIELDS | NOT_SCORES and name.isprintable() and not {'"', "\\"} & set(name)
+        if name not in {*FIXED_FIELDS, *NOT_SCORES} and name.isprintable() and not {'"', "\\"} & set(name)
     )
 
 
 def _reported(origin: Origin) -> dict[str, float | None]:
     aggregates = origin.results.results.get(origin.task, {}) if origin.results else {}
-    not_means = [m.metric for m in origin.config.metric_list or () if m.aggregation not in (None, "mean")]
     return {
         name.removesuffix(",none"): number(value)
         for name, value in aggregates.items()
-        if "," in name and "_stderr," not in name and name.split(",")[0] not in not_means
+        if "," in name and "_stderr," not in name
     }
 
 
-def _read_rows(path: Path, names: tuple[str, ...], origin: Origin, context: ReaderContext) -> SampleColumns:
+def _read_rows(
+    path: Path, lines: Iterable[tuple[int, bytes]], kind: Any, origin: Origin, context: ReaderContext
+) -> tuple[list[Any], list[Item]]:
     known: KnownTask = context.memory.setdefault((NAME, origin.task), KnownTask())
-    kind = _row_type(names, context.choice_metrics)
-    parsed, stamps = [], []
+    rows, stamps = [], []
     drafts: dict[int, lm_eval_items.Draft] = {}
-    for place, line in jsonio.lines(path):
+    for place, line in lines:
         seen = known.openings.get(line[:LABEL])
         if seen and line.startswith(seen[0]):
             opening, short, stamp = seen
@@ -179,20 +207,13 @@ def _read_rows(path: Path, names: tuple[str, ...], origin: Origin, context: Read
                 known.remember(line, row, stamp, context)
             elif stamp not in drafts:
                 drafts[stamp] = _draft(path, row, origin.config)
-            row.doc = row.target = row.arguments = NULL  # they would keep the whole line in memory
-        parsed.append(row)
+            # A Raw is a view of its line, and would keep all of it in memory.
+            row.doc = row.target = row.arguments = NULL
+            row.filtered_resps = row.filtered_resps.copy()
+        rows.append(row)
         stamps.append(stamp)
     known.items.update(zip(drafts, lm_eval_items.settle(list(drafts.values())), strict=True))
-    logprobs = [lm_eval_items.logprobs(row.filtered_resps) for row in parsed if context.choice_metrics]
-    if "acc_mutual_info" in names:  # the second half of the requests is unconditional
-        logprobs = [each[: len(each) // 2] for each in logprobs]
-    return SampleColumns(
-        ids=[str(row.doc_id) for row in parsed],
-        filters=[row.filter for row in parsed],
-        items=[known.items[stamp] for stamp in stamps],
-        values={name: list(map(attrgetter(f"metric{at}"), parsed)) for at, name in enumerate(names)},
-        logprobs=logprobs,
-    )
+    return rows, [known.items[stamp] for stamp in stamps]
 
 
 def _draft(path: Path, row: Any, config: TaskConfig) -> lm_eval_items.Draft:
@@ -201,66 +222,62 @@ def _draft(path: Path, row: Any, config: TaskConfig) -> lm_eval_items.Draft:
     return lm_eval_items.draft(whole, config, record)
 
 
-def _checked_choice_metrics(
-    rows: SampleColumns, accuracy: Floats | None, warnings: list[str]
-) -> dict[str, Floats]:
-    golds = [item.answer for item in rows.items]
-    metrics = choice_metrics(rows.logprobs, golds)
-    if not metrics:
-        return {}
-    doubtful = np.array([gold is None for gold in golds])
-    if accuracy is not None:
-        hit = padded(rows.logprobs).argmax(axis=1) == np.array(golds, dtype=float)
-        doubtful |= (hit != accuracy) & ~np.isnan(accuracy)
-    if doubtful.any():
-        warnings.append(
-            f"on {counted(int(doubtful.sum()), 'row')} no gold choice reproduces the logged score, "
-            "so gold_prob and gold_margin are missing there"
-        )
-    return {name: np.where(doubtful, np.nan, scores) for name, scores in metrics.items()}
-
-
 def _by_filter(
-    path: Path, rows: SampleColumns, columns: dict[str, Floats], origin: Origin
-) -> tuple[list[str], list[Item], dict[str, Floats]]:
-    """Each filter writes every item again. Make one row an item, and one metric a metric and filter."""
-
-    def label(metric: str, filter_: str | None) -> str:
-        return metric if filter_ in (None, "none") else f"{metric},{filter_}"
-
+    path: Path, rows: list[Any], ids: list[str], kind: Any, origin: Origin
+) -> dict[str | None, list[Any]]:
+    """Each filter writes every item again. This gives each filter's rows, one for each distinct id."""
     configured = [each.name for each in origin.config.filter_list or ()]
-    if len(set(rows.ids)) == len(rows.ids) and len(set(rows.filters)) == 1:
-        only = rows.filters[0] or next(iter(configured), None)
-        return rows.ids, rows.items, {label(name, only): scores for name, scores in columns.items()}
+    if len(set(ids)) == len(ids) and len({row.filter for row in rows}) == 1:
+        return {rows[0].filter or next(iter(configured), None): rows}
 
     # Before 0.4.7 a row does not name its filter: an id's k-th row belongs to the k-th one.
     known = configured or (["none"] if origin.results and origin.task in origin.results.configs else [])
-    filters = [
-        name or (known[min(k, len(known) - 1)] if known else f"filter-{k + 1}")
-        for name, k in zip(rows.filters, occurrences(rows.ids), strict=True)
-    ]
-    items = dict(zip(rows.ids, rows.items, strict=True))
-    position = {name: index for index, name in enumerate(items)}
-    places = np.array([position[name] for name in rows.ids], dtype=np.intp)
-    metrics = {}
-    for filter_ in dict.fromkeys([name for name in configured if name in filters] + filters):
-        chosen = np.array([name == filter_ for name in filters])
-        for name, scores in columns.items():
-            column = metrics[label(name, filter_)] = np.full(len(items), np.nan)
-            column[places[chosen]] = scores[chosen]
-            # Runs on several processes pad with copies of rows, which is harmless while they agree.
-            if not np.array_equal(column[places[chosen]], scores[chosen], equal_nan=True):
-                raise InputError(
-                    f"{path} scores one doc_id twice, differently, under the filter {filter_!r}. "
-                    "It may hold two runs: keep each in a file of its own."
-                )
-    return list(items), list(items.values()), metrics
+    found: dict[str, dict[str, Any]] = {name: {} for name in configured}
+    for row, name, k in zip(rows, ids, occurrences(ids), strict=True):
+        filter_ = row.filter or (known[min(k, len(known) - 1)] if known else f"filter-{k + 1}")
+        first = found.setdefault(filter_, {}).setdefault(name, row)
+        # Runs on several processes pad with copies of rows, which is harmless while their scores agree.
+        if first != msgspec.structs.replace(row, filtered_resps=first.filtered_resps):
+            raise InputError(
+                f"{path} scores one doc_id twice, differently, under the filter {filter_!r}. "
+                "It may hold two runs: keep each in a file of its own."
+            )
+    return {
+        filter_: [own.get(name) or kind(name) for name in dict.fromkeys(ids)]
+        for filter_, own in found.items()
+        if own
+    }
+
+
+def _add_responses(log: TaskLog, rows: list[Any], labels: dict[str, str], config: TaskConfig) -> None:
+    """Add the log-probabilities of the choices, or else the text that one filter left of each answer."""
+    joined = b"[" + b",".join([row.filtered_resps for row in rows]) + b"]"
+    try:  # every leaf is a string from 0.4.3, and the lax mode reads those as numbers
+        parsed = msgspec.json.decode(joined, type=list[list[Likelihood]], strict=False)
+        logprobs = [[each.logprob for each in row] for row in parsed]
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        given = jsonio.decode(joined, list[Any], log.path)
+        logprobs = list(map(lm_eval_items.logprobs, given))
+        if not any(logprobs) and config.output_type != "loglikelihood_rolling":
+            texts = tuple(map(lm_eval_items.generated, given))
+            log.responses |= dict.fromkeys(labels.values(), texts)
+    if "acc_mutual_info" in labels:  # the second half of the requests is unconditional
+        halves = [(row[: len(row) // 2], row[len(row) // 2 :]) for row in logprobs]
+        logprobs = [given for given, _ in halves]
+        gains = [[one - other for one, other in zip(*pair, strict=False)] for pair in halves]
+        log.responses[labels["acc_mutual_info"]] = [row.index(max(row)) if row else None for row in gains]
+    if log.logprobs is None:
+        log.logprobs, log.plain_accuracy = padded(logprobs), labels.get("acc", "")
 
 
 HARNESS = Harness(
     name=NAME,
-    layouts=[Layout(read, [{"doc_id", "target"}, {"doc_id", "filtered_resps"}])],
+    layouts=[
+        Layout(read, [{"doc_id", "target"}, {"doc_id", "filtered_resps"}]),
+        Layout(read_whole_result, [{"results", "configs", "samples"}]),
+    ],
     file_names=r"samples_.*\.jsonl?",
+    marks=[{"doc", "filtered_resps"}, {"doc", "resps"}, {"configs", "samples"}],
     log_option="--log_samples",
     summaries=[{"results", "configs"}],
 )

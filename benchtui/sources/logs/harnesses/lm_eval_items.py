@@ -8,12 +8,12 @@ import numpy as np
 from msgspec import Struct
 
 from benchtui.sources.logs import content
+from benchtui.sources.logs.choice_metrics import AGREEMENT
 from benchtui.sources.logs.harnesses.lm_eval_run import TaskConfig
-from benchtui.sources.logs.model import Item, number
+from benchtui.sources.logs.metrics import number
+from benchtui.sources.logs.model import Item
 
 GOLD_FIELDS = ("gold", "label", "answer", "answerKey")
-#: A way of reading the target is believed if it reproduces this share of the right and of the wrong rows.
-AGREEMENT = 0.95
 
 
 class Draft(Struct, gc=False):
@@ -34,7 +34,7 @@ class Draft(Struct, gc=False):
 
 
 def logprobs(responses: object) -> list[float]:
-    """One per request, or none for a generation task."""
+    """The log-probability of each request, or none for a generation task."""
     if not isinstance(responses, list):
         return []
     try:
@@ -45,6 +45,13 @@ def logprobs(responses: object) -> list[float]:
         ]
     except (TypeError, ValueError, OverflowError):
         return []
+
+
+def generated(responses: object) -> str | None:
+    """The first text of a generation task's row, which some filters wrap in a further list."""
+    while isinstance(responses, list):
+        responses = responses[0] if responses else None
+    return None if responses is None else str(responses)
 
 
 def _requests(arguments: object) -> list[tuple[str, object]]:

@@ -29,6 +29,7 @@ class TaskConfig(Struct):
     num_fewshot: int | None = None
     target_delimiter: str | None = " "
     doc_to_text: Any = None
+    output_type: str | None = None
 
 
 class RunConfig(Struct):
@@ -77,8 +78,11 @@ def find_origin(path: Path, context: ReaderContext) -> Origin:
         label = prefix if named and not results else ""
         if results and named and _is_of_another_model(prefix, results):
             results, label = None, prefix  # a later run overwrote the results file
-    if not results:
-        return Origin(task, label, named, None, None)
+    return origin_in(results, task, label, named) if results else Origin(task, label, named, None, None)
+
+
+def origin_in(results: Results, task: str, label: str, named: str | None = None) -> Origin:
+    """The origin as the results state it. `named` is the model in the file's name, if there is one."""
     arguments = results.arguments()
     model = results.model_name or _model_in(arguments) or named
     revision = results.config.model_revision or arguments.get("revision")

@@ -11,15 +11,14 @@ from msgspec import Struct, field
 
 from benchtui.errors import InputError
 from benchtui.sources.logs import content, jsonio
-from benchtui.sources.logs.choice_metrics import choice_metrics
+from benchtui.sources.logs.choice_metrics import padded
+from benchtui.sources.logs.metrics import add_scores, by_name, number
 from benchtui.sources.logs.model import (
     Harness,
     Item,
     Layout,
     ReaderContext,
     TaskLog,
-    metric_columns,
-    number,
     plain_stem,
 )
 
@@ -31,6 +30,7 @@ NO_VALUE = -999
 class Output(Struct):
     sum_logits: float | None = None
     continuation: Any = None
+    model_answer: Any = None
 
 
 class Prediction(Struct):
@@ -79,33 +79,39 @@ def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
         ids, numbering = [str(row.doc_id) for row in rows], f"doc_id {rows[0].task_hash or path}"
         warnings.append("native_id is missing or repeats, so items are numbered by doc_id")
     golds = [_gold(row) for row in rows]
-    metrics = metric_columns(
-        [{k: v for k, v in (row.metrics or {}).items() if not k.startswith(NOT_SCORES)} for row in rows]
-    )
-    if context.choice_metrics:
-        metrics |= choice_metrics([_logprobs(row) for row in rows], golds)
-    task = _task(path, stem, summary, context)
-    yield TaskLog(
+    log = TaskLog(
         path=path,
         harness=NAME,
         model=summary.model_config.model,
-        task=task,
+        task=_task(path, stem, summary, context),
         ids=ids,
         items=_items(path.with_name(f"{stem}-requests.jsonl"), rows, golds, context),
-        metrics=metrics,
         main=summary.task_config.primary_metric,
         reported={name: number(value) for name, value in summary.metrics.items()},
         reported_items=summary.num_instances,
-        # Some versions log bits per byte, which is positive, under the name of a log-probability.
-        higher_is_better={
-            name: False for name in metrics if "logits_per_byte" in name and (metrics[name] > 0).any()
-        },
-        has_logprobs=any(gold is not None for gold in golds),
+        logprobs=padded([_logprobs(row) for row in rows]),
         numbering=numbering,
         shots=summary.task_config.num_shots,
         revision=summary.model_config.revision,
         warnings=warnings,
     )
+    logged = by_name([row.metrics or {} for row in rows])
+    add_scores(log, {name: values for name, values in logged.items() if not name.startswith(NOT_SCORES)})
+    for name, scores in log.metrics.items():
+        # Some versions log bits per byte, which is positive, under the name of a log-probability.
+        if "logits_per_byte" in name and (scores > 0).any():
+            log.higher_is_better[name] = False
+        if picks := logged.get(f"predicted_index_{name.removeprefix('acc_')}"):
+            log.responses[name] = [pick if type(pick) is int else None for pick in picks]
+    if log.logprobs is None:
+        log.responses[None] = list(map(_generated, rows))
+    yield log
+
+
+def _generated(row: Prediction) -> str | None:
+    """The answer that OLMES extracted, or else the first text that the model wrote."""
+    output = next(iter(row.model_output or ()), Output())
+    return content.answer_text(output.continuation if output.model_answer is None else output.model_answer)
 
 
 def _task(path: Path, stem: str, summary: Summary, context: ReaderContext) -> str:
@@ -158,5 +164,6 @@ HARNESS = Harness(
     name=NAME,
     layouts=[Layout(read, [{"native_id", "metrics"}, {"doc_id", "model_output"}])],
     file_names=r".*-predictions\.jsonl",
+    marks=[{"doc_id", "model_output", "metrics"}],
     companions=[{"task_name", "model_config"}, {"all_primary_scores"}, {"request_type"}, {"doc", "requests"}],
 )

@@ -1,0 +1,51 @@
+"""Logs opened as a source, with no import step."""
+
+import atexit
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from tempfile import mkdtemp
+
+from benchtui.dataset import SourceNote
+from benchtui.sources.logs import find
+from benchtui.sources.logs.importer import TEMPORARY, import_logs
+from benchtui.sources.logs.output import writing
+from benchtui.sources.manifest import MANIFEST_NAME
+from benchtui.text import listed
+
+FILES_LOOKED_AT = 200
+
+
+@dataclass(frozen=True)
+class OpenedLogs:
+    #: What `import` would write, in a private folder that lasts until the process ends.
+    folder: Path
+    #: The account of opening, under the user's paths.
+    notes: list[SourceNote]
+    #: Files among the logs that no harness wrote.
+    others: list[Path]
+
+
+def holds_logs(path: Path) -> bool:
+    """Whether this is a log, or a folder with one below it that is not a source folder."""
+    if (path / MANIFEST_NAME).is_file():
+        return False
+    inside = islice(find.walk(path), FILES_LOOKED_AT) if path.is_dir() else [path]
+    return any(each.is_file() and find.is_log(each) for each in inside)
+
+
+def open_logs(paths: Sequence[Path], metric: str | None = None) -> OpenedLogs:
+    """Import the logs into a temporary folder. Nothing is written beside them."""
+    with writing(*TEMPORARY):
+        scratch = mkdtemp(prefix="benchtui-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    first = paths[0].resolve()
+    folder = Path(scratch, (first.name if first.is_dir() else first.parent.name) or "logs")
+    summary = import_logs(paths, folder, metric=metric, metric_option="--map score=")
+    where = listed([str(path) for path in paths])
+    read = "; ".join([f"{summary.logs_read()}{summary.scored_by('scores')}", *summary.notes])
+    warnings = [*summary.warnings, *(f"Skipped: {message}" for message in summary.read.broken.values())]
+    notes = [SourceNote(where, "read", read), *(SourceNote("", "warning", text) for text in warnings)]
+    return OpenedLogs(folder, notes, summary.read.foreign)
