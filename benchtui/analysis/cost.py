@@ -1,6 +1,6 @@
 """Improvability: slopes on effort, and what a gain costs. See docs/method/primitives.md."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from benchtui.dataset import Floats, Rows
 
 GAIN = 0.1  # cost is dollars for this much score
+BLOCK_POINTS = 16_000  # The working arrays of this many points stay in the processor's cache.
 #: Dollars per billion tokens, per example and per prompt, recovered from Haupt et al.'s release.
 PAPER_PRICES = {"pt": 82.0, "sft": 0.20, "rl": 0.50}
 
@@ -59,15 +60,23 @@ def _ratio_of_sums(totals: Floats, counts: Floats) -> Floats:
         return np.asarray(totals.sum(axis=1) / counts.sum(axis=1))
 
 
+def _in_blocks(batches: Iterable[tuple[Rows, Floats, Floats]]) -> Iterator[tuple[Rows, Floats, Floats]]:
+    for group, effort, score in batches:
+        for start in range(0, len(group), BLOCK_POINTS):
+            block = slice(start, start + BLOCK_POINTS)
+            yield group[block], effort[block], score[block]
+
+
 def fit_lines(batches: Iterable[tuple[Rows, Floats, Floats]], items: int, axes: int) -> Lines:
     """Fits score on effort in one pass over batches of (item * axes + axis, effort, score)."""
     groups = items * axes
     n, x, y, xx, xy, yy, x0, y0, lowest_sum, lowest_count = np.zeros((10, groups))
     lowest = np.full(groups, np.inf)
-    for group, effort, score in batches:
+    for group, effort, score in _in_blocks(batches):
         # Sums are taken about one of the group's own points, so a flat curve has a slope of exactly 0.
-        unseen = n[group] == 0 if n.any() else slice(None)
-        x0[group[unseen]], y0[group[unseen]] = effort[unseen], score[unseen]
+        unseen = np.flatnonzero(n[group] == 0)
+        new = group[unseen]
+        x0[new], y0[new] = effort[unseen], score[unseen]
         dx, dy = effort - x0[group], score - y0[group]
         for total, term in ((n, 1.0), (x, dx), (y, dy), (xx, dx * dx), (xy, dx * dy), (yy, dy * dy)):
             np.add.at(total, group, term)
@@ -75,7 +84,7 @@ def fit_lines(batches: Iterable[tuple[Rows, Floats, Floats]], items: int, axes: 
         outdated = group[effort < lowest[group]]
         lowest_sum[outdated] = lowest_count[outdated] = 0
         np.minimum.at(lowest, group, effort)
-        at_lowest = effort == lowest[group]
+        at_lowest = np.flatnonzero(effort == lowest[group])
         np.add.at(lowest_sum, group[at_lowest], score[at_lowest])
         np.add.at(lowest_count, group[at_lowest], 1.0)
 

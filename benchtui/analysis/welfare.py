@@ -21,14 +21,19 @@ def quadrant(auto: pl.Expr, aug: pl.Expr, threshold: float) -> pl.Expr:
 
 
 def ranking_scores(rankings: pl.Series, values: dict[str, float], top: int, harmonic: bool) -> Floats:
-    """Score lists of activity ids. An activity with no value uses up its rank and adds nothing."""
+    """Scores lists of activity ids. An activity with no value uses up its rank and adds nothing."""
     rank_weights = 1 / np.arange(1, top + 1) if harmonic else np.ones(top)
+    inner = rankings.dtype.inner if isinstance(rankings.dtype, pl.List) else None
+    names = inner if isinstance(inner, pl.Enum) else pl.Enum(list(values))
+    # The spare last entry serves a rank that is empty, or whose id is unknown.
+    value = np.array([*(values.get(name, np.nan) for name in names.categories), np.nan])
+    kept, term = ~np.isnan(value), np.nan_to_num(value)
     total, any_kept = np.zeros(len(rankings)), np.zeros(len(rankings), dtype=bool)
     for rank, rank_weight in enumerate(rank_weights):
-        ids = rankings.list.get(rank, null_on_oob=True)
-        value = ids.replace_strict(values, default=None, return_dtype=pl.Float64).to_numpy()
-        any_kept |= ~np.isnan(value)
-        total += rank_weight * np.nan_to_num(value)
+        ids = rankings.list.get(rank, null_on_oob=True).cast(names, strict=False)
+        codes = ids.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        any_kept |= kept[codes]
+        total += (rank_weight * term)[codes]
     return np.where(any_kept, total / rank_weights.sum(), np.nan)
 
 

@@ -19,7 +19,7 @@ from benchtui.audit.measures.welfare import (
     activity_scores,
     has_own_activity_scores,
     judges_in_use,
-    rankings,
+    ranking_places,
     unused_judges,
 )
 from benchtui.audit.weights.imputed import absent, imputation_r2
@@ -54,7 +54,7 @@ def data_notices(audit: AuditContext) -> list[Notice]:
         )
         notices.append(Notice("partial-axes", "some costs leave out a kind of training", text))
     notices += [*slope_notices(audit), *_kind_of_noise(audit)]
-    if rankings(audit) is not None and has_own_activity_scores(audit):
+    if ranking_places(audit) and has_own_activity_scores(audit):
         scored = activity_scores(audit).drop_nulls(["auto", "aug"]).height
         text = (
             "The activity scores are a source's own or those of chosen occupations, so welfare cannot be "

@@ -35,7 +35,7 @@ def shared_weights():
         rows = order[:items]
         return (
             whole.w[rows],
-            np.asfortranarray(whole.m.factor[rows]),
+            LowRank.of(factor=np.asfortranarray(whole.m.factor[rows])),
             LowRank.of(whole.s.diagonal[rows]),
             whole.r,
         )
@@ -44,10 +44,10 @@ def shared_weights():
         arguments = first(items)
         return median_times(lambda: shared_optimum(*arguments), repeats=9)[0]
 
-    w, gains, s, r = first(5000)
+    w, moved, s, r = first(5000)
 
     def dense():  # one unconstrained solve; keeping weights positive this way would take several
-        m = gains @ gains.T
+        m = moved.factor @ moved.factor.T
         return np.linalg.solve(m + np.diag(r * s.diagonal), m @ w)
 
     yield faster(
@@ -95,22 +95,14 @@ def effort_panel():
     fitted = np.sort(slopes(benchtui.load(parquet)).beta, axis=None)
     assert np.allclose(bare(pl.read_parquet, parquet).sort(), fitted, rtol=1e-6, atol=1e-15)
     for path, read in ((parquet, pl.read_parquet), (csv, pl.read_csv)):
-        ours, reading, least = median_times(
-            lambda p=path: costs(benchtui.load(p)), partial(read, path), partial(bare, read, path), repeats=15
+        ours, least = median_times(
+            lambda p=path: costs(benchtui.load(p)), partial(bare, read, path), repeats=15
         )
         work = f"Effort panel to costs, 20k items by 3 axes, {path.suffix}"
-        yield within(work, ours, "reading it", reading, 3)
-        yield Result(
-            f"For scale: the slopes by one bare Polars group-by, {path.suffix}",
-            "",
-            seconds(least),
-            "",
-            f"{least / reading:.2f}x",
-            None,
-        )
+        yield within(work, ours, "one bare Polars group-by", least, 1.25)
 
 
-def seed_bootstrap():
+def sigma_rank_intervals():
     path = simulated(20_000, 0, 8, 10, panels=True) / "raw/seed_panel.parquet"
     panel = pl.read_parquet(path).with_columns(row=pl.struct(KEY).rank("dense")).drop(KEY)
     cell, random = (panel["checkpoint"] - 1) * 8 + panel["seed"], np.random.default_rng(0)
@@ -148,4 +140,4 @@ def large_seed_panel():
     )
 
 
-ROWS = [shared_weights, dominators, effort_panel, seed_bootstrap, large_seed_panel]
+ROWS = [shared_weights, dominators, effort_panel, sigma_rank_intervals, large_seed_panel]

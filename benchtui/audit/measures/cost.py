@@ -44,7 +44,7 @@ class Costs:
 def slopes(audit: AuditContext) -> Slopes:
     dataset, panel, items = audit.dataset, audit.dataset.effort_panel, audit.dataset.items.height
     stated = [name.removeprefix("beta_") for name in dataset.items.columns if name.startswith("beta_")]
-    observed = panels.levels(panel, "axis") if panel else ()
+    observed = panels.distinct(panel, "axis").to_list() if panel else []
     # The order breaks ties and deals the bootstrap's draws, so it must not follow that of the sources.
     named = {*stated, *observed}
     axes = (*(axis for axis in PAPER_PRICES if axis in named), *sorted(named - PAPER_PRICES.keys()))

@@ -10,25 +10,38 @@ from benchtui.dataset import Panel, Rows
 from benchtui.errors import InputError
 
 CHECKPOINT, SAMPLE = "checkpoint", "sample"
-BATCH_ROWS = 1_000_000
+BATCH_ROWS = 100_000
 MOST_CELLS = 500_000_000
+
+
+def distinct(panel: Panel, name: str) -> pl.Series:
+    return panel.frame.select(pl.col(name).unique()).collect(engine="streaming").to_series().cast(pl.String)
 
 
 def levels(panel: Panel, name: str) -> tuple[str, ...]:
     """Lists a column's distinct values. Numbers within them sort as numbers."""
-    values = panel.frame.select(pl.col(name).unique().cast(pl.String)).collect(engine="streaming").to_series()
+    values = distinct(panel, name)
     number = values.str.extract(r"(-?\d+(?:\.\d+)?(?:[eE]\+?\d+)?)").cast(pl.Float64, strict=False)
     stem = values.str.replace(r"-?\d.*", "")
     ordered = pl.DataFrame({"stem": stem, "number": number, "value": values}).sort("stem", "number", "value")
     return tuple(ordered["value"])
 
 
+def _position(name: str, dtype: pl.DataType, values: tuple[str, ...]) -> pl.Expr:
+    if not isinstance(dtype, pl.Enum):
+        return pl.col(name).cast(pl.Enum(values)).to_physical()
+    # A cast from one enumeration to another would look up the text of every row.
+    positions = dtype.categories.cast(pl.Enum(values), strict=False).to_physical()
+    return pl.lit(positions).gather(pl.col(name).to_physical()).alias(name)
+
+
 def batches(panel: Panel, label: str, **coded: tuple[str, ...]) -> Iterator[pl.DataFrame]:
     """Yields row, effort and score, with each named column as its position among the levels given."""
+    schema = panel.frame.collect_schema()
     frame = panel.frame.select(
         "row",
         pl.col("^(effort|score)$"),
-        *(pl.col(name).cast(pl.Enum(values)).to_physical() for name, values in coded.items()),
+        *(_position(name, schema[name], values) for name, values in coded.items()),
     )
     done = 0
     for batch in frame.collect_batches(chunk_size=BATCH_ROWS):

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.audit.arrays import column
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.welfare import framing_scores, judges_in_use, rankings
+from benchtui.audit.measures.welfare import framing_scores, judges_in_use, ranking_places
 from benchtui.dataset import Floats, Mask
 from benchtui.progress import report
 
@@ -29,19 +28,18 @@ class Variant:
 @derived
 def scored_by_ranking(audit: AuditContext) -> tuple[Mask, Mask]:
     """Marks, for each framing, the items whose score rests on a ranking and not on a source's column."""
-    ranked, masks = rankings(audit), []
-    for framing, name in FRAMINGS.items():
-        mask = np.zeros(audit.dataset.items.height, dtype=bool)
-        if ranked is not None:
-            mask[ranked.select(pl.col("row").filter(pl.col("perspective") == framing)).to_numpy()] = True
-        masks.append(mask & np.isnan(column(audit.dataset, f"welfare_{name}")))
-    return masks[0], masks[1]
+    places = ranking_places(audit)
+    auto, aug = (
+        np.isnan(column(audit.dataset, f"welfare_{name}")) & (places.get(framing, -1) >= 0)
+        for framing, name in FRAMINGS.items()
+    )
+    return auto, aug
 
 
 def scoring_changes(audit: AuditContext) -> dict[str, dict[str, Any]]:
     """Gives each variant's change to the policy, by label. There are none without rankings."""
     dataset, policy = audit.dataset, audit.policy
-    if rankings(audit) is None:
+    if not ranking_places(audit):
         return {}
     changes: dict[str, dict[str, Any]] = {
         f"judge {judge}": {"judges": (judge,)} for judge in dataset.judges if (judge,) != judges_in_use(audit)

@@ -9,8 +9,10 @@ from benchtui.analysis.activities import builtin_activities
 from benchtui.analysis.welfare import FRAMINGS, LoadingMass, combine, count_slots, quadrant, ranking_scores
 from benchtui.audit.arrays import column, nothing, prefer
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.dataset import Floats
+from benchtui.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
+
+BLOCK_RANKINGS = 100_000  # Rankings are scored this many at a time, so that millions are never copied whole.
 
 
 @dataclass(frozen=True)
@@ -71,45 +73,62 @@ def judges_in_use(audit: AuditContext) -> tuple[str, ...]:
 
 
 @derived
-def rankings(audit: AuditContext) -> pl.DataFrame | None:
-    """Picks, for each item and framing, the ranking of the first judge in the policy who gave one."""
+def ranking_places(audit: AuditContext) -> dict[str, Rows]:
+    """Gives, by framing and then row, the place in `Dataset.rankings` of the ranking in use, or -1.
+
+    That is the ranking of the first judge in the policy who gave one. It is empty without any judge.
+    """
     dataset, judges = audit.dataset, judges_in_use(audit)
     for judge in judges:
         if judge not in dataset.judges:
             raise InputError(f"No item was ranked by the judge {judge!r}. {suggest(judge, dataset.judges)}")
-    if dataset.rankings is None or not judges:
+    if (every := dataset.rankings) is None or not judges:
+        return {}
+    places = {framing: np.full(dataset.items.height, -1, np.int32) for framing in FRAMINGS}
+    for judge in reversed(judges):
+        theirs = (every["rater"] == judge) & every["row"].is_not_null()
+        for framing, by_row in places.items():
+            found = (theirs & (every["perspective"] == framing)).arg_true()
+            by_row[every["row"].gather(found).to_numpy()] = found.to_numpy()
+    return places
+
+
+@derived
+def rankings(audit: AuditContext) -> pl.DataFrame | None:
+    """Gives the rankings in use, which are one for each item and framing at most."""
+    places, every = ranking_places(audit), audit.dataset.rankings
+    if every is None or not places:
         return None
-    joined = dataset.rankings.filter(pl.col("row").is_not_null())
-    in_order = pl.concat(joined.filter(pl.col("rater") == judge) for judge in judges)
-    if len(judges) == 1:
-        return in_order
-    return in_order.unique(["row", "perspective"], keep="first", maintain_order=True)
+    used = np.zeros(every.height + 1, dtype=bool)  # The spare last entry serves the place -1.
+    for by_row in places.values():
+        used[by_row] = True
+    return every.filter(used[:-1])
 
 
 @derived
 def unused_judges(audit: AuditContext) -> dict[str, int]:
     """Counts, for each rater outside the policy, the items that they ranked and no judge in use did."""
-    everyone, in_use = audit.dataset.rankings, rankings(audit)
-    if everyone is None or in_use is None or len(audit.dataset.judges) < 2:
+    every, places = audit.dataset.rankings, ranking_places(audit)
+    if every is None or not places or len(audit.dataset.judges) < 2:
         return {}
-    covered = np.zeros(audit.dataset.items.height, dtype=bool)
-    covered[in_use["row"].to_numpy()] = True
-    joined = everyone.select("row", "rater").drop_nulls()
-    extra = joined.filter(~covered[joined["row"].to_numpy()])
-    return dict(extra.group_by("rater").agg(pl.col("row").n_unique()).sort("rater").iter_rows())
+    uncovered = pl.Series(np.maximum(*places.values()) < 0)
+    extra = every.select("row", "rater").filter(uncovered.gather(every["row"]))
+    return dict(sorted(extra.group_by("rater").agg(pl.col("row").n_unique()).iter_rows()))
 
 
 @derived
 def framing_scores(audit: AuditContext) -> tuple[Floats, Floats]:
     """Gives automation and augmentation by row. A score that a source states wins over a ranking."""
-    dataset, ranked = audit.dataset, rankings(audit)
+    dataset, places = audit.dataset, ranking_places(audit)
     scores = []
     for framing, name in FRAMINGS.items():
         judged = nothing(dataset)
-        if ranked is not None:
-            given = ranked.filter(pl.col("perspective") == framing)
-            judged = judged.copy()
-            judged[given["row"].to_numpy()] = score_rankings(audit, given["ranked_gwa_ids"], framing)
+        if dataset.rankings is not None and places:
+            judged, ranked = judged.copy(), np.flatnonzero(places[framing] >= 0)
+            for start in range(0, len(ranked), BLOCK_RANKINGS):
+                rows = ranked[start : start + BLOCK_RANKINGS]
+                lists = dataset.rankings["ranked_gwa_ids"].gather(places[framing][rows])
+                judged[rows] = score_rankings(audit, lists, framing)
         scores.append(prefer(column(dataset, f"welfare_{name}"), judged))
     return scores[0], scores[1]
 
@@ -129,9 +148,8 @@ def welfare(audit: AuditContext) -> Welfare:
 
 @derived
 def loading_mass(audit: AuditContext, framing: str = "automation") -> LoadingMass | None:
-    ranked = rankings(audit)
-    if ranked is None:
+    every, places = audit.dataset.rankings, ranking_places(audit)
+    if every is None or not places:
         return None
-    quadrants = activity_quadrants(audit)
-    lists = ranked.filter(pl.col("perspective") == framing)["ranked_gwa_ids"]
-    return count_slots(lists, quadrants, audit.policy.top)
+    lists = every["ranked_gwa_ids"].gather(places[framing][places[framing] >= 0])
+    return count_slots(lists, activity_quadrants(audit), audit.policy.top)
