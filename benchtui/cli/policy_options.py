@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from benchtui.errors import InputError
-from benchtui.policy.fields import FIELDS
+from benchtui.policy.fields import FIELDS, RANGES
 from benchtui.policy.model import Policy
 from benchtui.text import typed
 
@@ -47,7 +47,8 @@ def _option(name: str, default: object) -> Callable[[Any], Any]:
         return click.option(flag, name, multiple=True, callback=callback, metavar=metavar, help=text)
     words = [word for word in field.choices if word]
     kind = click.Choice(words, case_sensitive=False) if words else type(default)
-    text = f"{field.help} Default: {typed(default) or field.choices[None]}."
+    allowed = f" Give {RANGES[name]}." if name in RANGES else ""
+    text = f"{field.help}{allowed} Default: {typed(default) or field.choices[None]}."
     return click.option(flag, name, type=kind, metavar=metavar or None, help=text)
 
 

@@ -244,3 +244,10 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
 
 TYPES: Mapping[str, Any] = PolicyFields.__annotations__
 FIELDS: Mapping[str, Field] = {name: kind.__metadata__[-1] for name, kind in TYPES.items()}
+#: These are the numeric settings' ranges, in words such as "a number from 0 to 1".
+RANGES: Mapping[str, str] = {
+    name: note.description or ""
+    for name, kind in TYPES.items()
+    for note in kind.__metadata__
+    if isinstance(note, msgspec.Meta)
+}

@@ -29,6 +29,7 @@ DESIGNS = {
     "8, 10, 6; correlated": Design(8, 10, 6, correlation=0.7),
     "5, 4, 6; ragged": Design(5, 4, 6, missing=0.3),
     "10, 1, 20; 0/1": Design(10, 1, 20, binary=True),
+    "5, 4, 6; 0/1": Design(5, 4, 6, binary=True),
     "5, 4, 20; all three": Design(5, 4, 20, correlation=0.7, binary=True, missing=0.3),
 }
 

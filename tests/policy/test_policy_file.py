@@ -1,4 +1,5 @@
 import json
+import runpy
 from pathlib import Path
 
 import pytest
@@ -166,3 +167,9 @@ POLICIES = st.builds(
 def test_any_policy_survives_toml_and_the_log(a, b):
     assert from_toml(to_toml(a), "p.toml") == a
     assert patched(a, json.loads(json.dumps(patch_between(a, b)))) == b
+
+
+def test_the_policy_page_is_current():
+    """Run `python scripts/policy_page.py` to bring it up to date."""
+    script = runpy.run_path(Path(__file__).parents[2] / "scripts/policy_page.py")
+    assert script["PAGE"].read_text("utf-8") == script["page"]()
