@@ -3,13 +3,13 @@
 Arrays are weightings by components by models, so that many weightings are scored in one pass.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from benchtui.analysis.ranks import rank
+from benchtui.analysis.ranks import CELLS, rank
 from benchtui.dataset import Floats, Mask, Rows
 
 CLAMPS = {"none": (-np.inf, np.inf), "below": (0.0, np.inf), "above": (-np.inf, 1.0), "both": (0.0, 1.0)}
@@ -28,47 +28,53 @@ class Totals(NamedTuple):
 class ScoreMatrix:
     """Items by models, with each component's items together."""
 
+    scores: Floats  # NaN where missing
     values: Floats  # 0 where missing
     bounds: Rows  # component c is rows bounds[c] to bounds[c + 1]
     partial: Rows  # the models that lack a score somewhere
-    present: Floats  # items by those models: 1 or 0
+    present: Mask  # items by those models
 
     @classmethod
     def of(cls, scores: Floats, bounds: Rows) -> "ScoreMatrix":
-        missing = np.isnan(scores)
-        partial = np.flatnonzero(missing.any(axis=0))
-        values = np.where(missing, 0.0, scores) if len(partial) else scores
-        present = (~missing[:, partial]).astype(np.float64)
-        return cls(np.ascontiguousarray(values, np.float64), bounds, partial, present)
+        scores = np.asarray(scores, np.float64)
+        partial = np.flatnonzero(np.isnan(scores.sum(axis=0)))
+        if not len(partial):
+            return cls(scores, scores, bounds, partial, np.empty((len(scores), 0), dtype=bool))
+        known = ~np.isnan(scores)
+        return cls(scores, np.where(known, scores, 0.0), bounds, partial, known[:, partial])
 
     def only(self, keep: Mask) -> "ScoreMatrix":
-        if keep.all():
-            return self
-        bounds = np.concatenate([[0], np.cumsum(keep)])[self.bounds]
-        return ScoreMatrix(self.values[keep], bounds, self.partial, self.present[keep])
+        return ScoreMatrix.of(self.scores[keep], np.concatenate([[0], np.cumsum(keep)])[self.bounds])
 
-    def column(self, model: int) -> Floats:
-        """One model's scores, NaN where it has none."""
-        if model not in self.partial:
-            return self.values[:, model]
-        present = self.present[:, np.searchsorted(self.partial, model)]
-        return np.where(present > 0, self.values[:, model], np.nan)
+    def spread(self, values: Floats) -> Floats:
+        """Repeats each component's value, along the last axis, for each of its items."""
+        return np.repeat(values, np.diff(self.bounds), axis=-1)
+
+    def mass(self, weights: Floats) -> Floats:
+        """Sums weightings by items into weightings by components."""
+        mass, filled = np.zeros((len(weights), len(self.bounds) - 1)), np.flatnonzero(np.diff(self.bounds))
+        mass[:, filled] = np.add.reduceat(weights, self.bounds[filled], axis=1)
+        return mass
+
+    def seen(self, weights: Floats, start: int, stop: int) -> Floats:
+        """Sums the weights of these rows over the items that each partial model has."""
+        total, step = np.zeros((len(weights), len(self.partial))), max(1, CELLS // len(self.partial))
+        for first in range(start, stop, step):  # The product turns each block of the mask into floats.
+            rows = slice(first, min(first + step, stop))
+            total += weights[:, rows] @ self.present[rows].astype(np.float64)
+        return total
 
     def totals(self, weights: Floats) -> Totals:
         """`weights` is weightings by items."""
-        shape = (len(self.bounds) - 1, len(weights))
-        sums, mass = np.zeros((*shape, self.values.shape[1])), np.zeros((*shape, 1))
-        partly = np.zeros((*shape, len(self.partial)))
-        filled = np.flatnonzero(np.diff(self.bounds))
-        mass[filled, :, 0] = np.add.reduceat(weights, self.bounds[filled], axis=1).T
-        for component, (start, stop) in enumerate(pairwise(self.bounds.tolist())):
-            np.matmul(weights[:, start:stop], self.values[start:stop], out=sums[component])
-            if len(self.partial):
-                np.matmul(weights[:, start:stop], self.present[start:stop], out=partly[component])
+        mass = self.mass(weights).T[..., None]
+        sums = np.zeros((*mass.shape[:2], self.values.shape[1]))
         seen = np.broadcast_to(mass, sums.shape)
         if len(self.partial):
             seen = seen.copy()
-            seen[..., self.partial] = partly
+        for component, (start, stop) in enumerate(pairwise(self.bounds.tolist())):
+            np.matmul(weights[:, start:stop], self.values[start:stop], out=sums[component])
+            if len(self.partial):
+                seen[component][:, self.partial] = self.seen(weights, start, stop)
         return Totals(sums.swapaxes(0, 1), seen.swapaxes(0, 1), mass.swapaxes(0, 1))
 
 
@@ -86,7 +92,7 @@ class Recipe:
     missing_at_baseline: bool = False
 
     def observed(self, totals: Totals) -> Floats:
-        """Component scores in their own units; NaN where a model has none."""
+        """Gives component scores in their own units; NaN where a model has none."""
         if self.missing_at_baseline:
             return ratio(totals.sums + (totals.mass - totals.seen) * self.baseline[:, None], totals.mass)
         return ratio(totals.sums, totals.seen)
@@ -105,18 +111,49 @@ class Recipe:
         mass = self.item_mass(totals)
         return mass if self.stated is None else self.stated[:, None] * (mass > 0)
 
-    def plain(self, totals: Totals) -> Floats:
+    @property
+    def plain(self) -> "Recipe":
         """The mean over items, on the normalised scale: what the policy's score is compared with."""
-        return combine(self.normalised(self.observed(totals)), self.item_mass(totals), "mean")
+        return replace(self, stated=None, aggregate="mean")
 
     def score(self, totals: Totals, repeats: Floats | float = 1.0) -> Floats:
         """`repeats` is how often a resample drew each component, where it draws whole ones."""
         weights = self.component_weights(totals) * (1.0 if self.stated is None else repeats)
         return combine(self.normalised(self.observed(totals)), weights, self.aggregate)
 
+    def is_linear(self, gaps: bool) -> bool:
+        """Whether a score is one weighted mean of items. `gaps` is whether a ranked model lacks any."""
+        own_items = gaps and not self.missing_at_baseline and self.stated is not None
+        return self.aggregate == "mean" and self.clamp == "none" and not own_items
+
+    def linear_score(
+        self, matrix: ScoreMatrix, weights: Floats, repeats: Floats | float, gaps: bool
+    ) -> Floats:
+        """Gives what `score` does, where `is_linear`, by one product however many components there are.
+
+        `weights` is weightings by items, and `repeats` weightings by components.
+        """
+        if self.stated is not None:
+            weights = weights * matrix.spread(
+                np.nan_to_num(ratio(self.stated * repeats, matrix.mass(weights)))
+            )
+
+        def over_own_items(terms: Floats, own: bool) -> Floats:
+            total = np.repeat(terms.sum(axis=1, keepdims=True), len(self.ranked), axis=1)
+            if own:
+                total[:, matrix.partial] = matrix.seen(terms, 0, terms.shape[1])
+            return total
+
+        span = self.reference - self.baseline
+        scaled = weights if (span == 1).all() else weights / matrix.spread(span)
+        sums = scaled @ matrix.values
+        if self.baseline.any():
+            sums -= over_own_items(scaled * matrix.spread(self.baseline), gaps)
+        return ratio(sums, over_own_items(weights, gaps and not self.missing_at_baseline) * self.ranked)
+
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
-    """NaN where `bottom` is not positive."""
+    """Divides, with NaN where `bottom` is not positive."""
     result = np.full(np.broadcast_shapes(top.shape, bottom.shape), np.nan)
     np.divide(top, bottom, out=result, where=bottom > 0)
     return result
@@ -139,7 +176,7 @@ def combine(values: Floats, weights: Floats, aggregate: str) -> Floats:
 
 
 def win_rates(values: Floats) -> Floats:
-    """The share of the other models that each one beats, along the last axis. A tie is half a win."""
+    """Gives the share of the other models that each one beats, along the last axis. A tie is half a win."""
     others = (~np.isnan(values)).sum(axis=-1, keepdims=True) - 1.0
     lead = ratio((rank(-values) - rank(values)).astype(np.float64), others)
     return np.where(np.isnan(values), np.nan, (1 + lead) / 2)

@@ -26,8 +26,13 @@ class GateResult:
     reasons: tuple[str, ...]  # why a result is inconclusive
 
 
-def judge_gate(name: str, gate: Gate, scores: Floats, per_item: bool = True) -> GateResult:
-    """`scores` is the items of the gate's slice by models, with NaN where a model has none."""
+def judge_gate(
+    name: str, gate: Gate, scores: Floats, per_item: bool = True, excused: Rows | int = 0
+) -> GateResult:
+    """`scores` is the items of the gate's slice by models, with NaN where a model has none.
+
+    `excused` counts, per model, the gaps that a corrected key left. They do not make a result inconclusive.
+    """
     known = ~np.isnan(scores)
     items, scored = len(scores), known.sum(axis=0)
     values = ratio(scores.sum(axis=0, where=known), scored)
@@ -37,8 +42,8 @@ def judge_gate(name: str, gate: Gate, scores: Floats, per_item: bool = True) -> 
     elif items < gate.min_items:
         too_small = f"the slice has {counted(items, 'item')} and needs {gate.min_items:,}"
     reasons = tuple(
-        too_small or (f"scored on {count:,} of {counted(items, 'item')}" if count < items else "")
-        for count in scored
+        too_small or (f"scored on {count:,} of {counted(items, 'item')}" if short else "")
+        for count, short in zip(scored, (scored + excused < items) | (scored < gate.min_items), strict=True)
     )
     least = -np.inf if gate.at_least is None else gate.at_least
     most = np.inf if gate.at_most is None else gate.at_most

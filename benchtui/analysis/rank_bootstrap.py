@@ -1,16 +1,19 @@
 """A paired bootstrap of the whole leaderboard pipeline, and what is read from it."""
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from benchtui.analysis.composite import Recipe, ScoreMatrix, ratio
-from benchtui.analysis.ranks import TOLERANCE, rank
+from benchtui.analysis.composite import Recipe, ScoreMatrix
+from benchtui.analysis.ranks import blocks, rank
 from benchtui.dataset import Floats, Rows
-from benchtui.progress import report
 
-CELLS = 4_000_000  # numbers in any one working array
 TAILS = (0.025, 0.975)
+MOST_AT_ONCE = 200  # replicates; enough for a product to run at full speed
+FEW_MODELS = 100  # With fewer, BLAS threads spend longer waiting for the next draw than multiplying.
+Places = NDArray[np.unsignedinteger]
 
 
 class Resamples(NamedTuple):
@@ -23,92 +26,85 @@ class Resamples(NamedTuple):
 def resample(
     matrix: ScoreMatrix, weights: Floats, units: Rows, recipe: Recipe, replicates: int, seed: int
 ) -> Resamples:
-    """Draw units with replacement, the same ones for every model. `units` numbers each item's, from 0."""
+    """Draws units with replacement, the same ones for every model.
+
+    `units` numbers each item's unit from 0, and is -1 for an item that takes no part.
+    """
+    from threadpoolctl import threadpool_limits
+
+    if (used := units >= 0).mean() < 0.5:  # Otherwise the copy would cost more than it saves.
+        matrix, weights, units, used = matrix.only(used), weights[used], units[used], used[used]
     items, models = matrix.values.shape
-    count, components = int(units.max()) + 1, len(matrix.bounds) - 1
+    count, whole = int(units.max()) + 1, _whole_components(matrix.bounds, units)
     in_order = np.array_equal(units, np.arange(items))
-    whole = _whole_components(matrix.bounds, units)
-    step = max(1, min(100, CELLS // items, CELLS // (4 * components * models)))
+    gaps = not matrix.present[used].all(where=recipe.ranked[matrix.partial])
+    alike = recipe.stated is None and recipe.aggregate == "mean" and np.ptp(weights[used]) == 0
+
+    def score(by: Recipe, times: Floats, repeats: Floats) -> Floats:
+        if by.is_linear(gaps):
+            return by.linear_score(matrix, times, repeats, gaps)
+        return by.score(matrix.totals(times), repeats[..., None])
+
+    width = max(items, 4 * models * (1 if recipe.is_linear(gaps) else len(whole)))
     random = np.random.default_rng(seed)
-    result = Resamples(np.empty((replicates, models)), np.empty((replicates, models)))
-    for start in range(0, replicates, step):
-        report("Resampling the leaderboard", start, replicates)
-        drawn = np.empty((min(step, replicates - start), count))
-        for row in drawn:  # one at a time, so that the draws do not depend on the size of a step
-            row[:] = np.bincount(random.integers(count, size=count), minlength=count)
-        repeats = np.where(whole >= 0, drawn[:, whole], 1.0)[..., None]
-        times = drawn if in_order else drawn.take(units, axis=1)
-        result.uniform[start : start + step] = recipe.plain(matrix.totals(times))
-        times *= weights
-        result.weighted[start : start + step] = recipe.score(matrix.totals(times), repeats)
-    return result
+    uniform, weighted = np.empty((2, replicates, models))
+    with threadpool_limits(1, "blas") if models < FEW_MODELS else nullcontext():
+        for part in blocks("Resampling the leaderboard", replicates, width, MOST_AT_ONCE):
+            drawn = np.zeros((part.stop - part.start, count + 1))  # Unit -1, the last, is never drawn.
+            for row in drawn:  # One at a time, so that the draws do not depend on the size of a block.
+                row[:count] = np.bincount(random.integers(count, size=count), minlength=count)
+            repeats = np.where(whole >= 0, drawn[:, whole], 1.0)
+            times = drawn[:, :count] if in_order else drawn.take(units, axis=1)
+            uniform[part] = score(recipe.plain, times, repeats)
+            times *= weights
+            weighted[part] = uniform[part] if alike else score(recipe, times, repeats)
+    return Resamples(uniform, weighted)
 
 
 def _whole_components(bounds: Rows, units: Rows) -> Rows:
-    """Per component, the one unit that holds all of it, or -1."""
+    """Gives, per component, the one unit that holds all of it, or -1."""
     filled = np.flatnonzero(np.diff(bounds))
-    least, most = (extreme.reduceat(units, bounds[filled]) for extreme in (np.minimum, np.maximum))
+    least = np.minimum.reduceat(np.where(units < 0, len(units), units), bounds[filled])
     whole = np.full(len(bounds) - 1, -1, np.intp)
-    whole[filled] = np.where(least == most, least, -1)
+    whole[filled] = np.where(least == np.maximum.reduceat(units, bounds[filled]), least, -1)
     return whole
 
 
 def score_intervals(scores: Floats) -> Floats:
-    """Models by (low, high), over the resamples in which a model has a score."""
+    """Gives models by (low, high), over the resamples in which a model has a score."""
     intervals = np.full((scores.shape[1], 2), np.nan)
-    for model, column in enumerate(scores.T):
-        if len(known := column[~np.isnan(column)]):
-            intervals[model] = np.quantile(known, TAILS)
+    counts = (~np.isnan(scores)).sum(axis=0)
+    for count in np.unique(counts[counts > 0]):
+        ordered = np.sort(scores.T[counts == count], axis=1)  # NaN sorts last
+        intervals[counts == count] = np.quantile(ordered[:, :count], TAILS, axis=1, overwrite_input=True).T
     return intervals
 
 
-def rank_counts(scores: Floats) -> Rows:
-    """Models by ranks: in how many resamples each model takes each rank."""
-    models = scores.shape[1]
-    cells = np.arange(models) * (models + 1) + rank(scores)
-    return np.bincount(cells.ravel(), minlength=models * (models + 1)).reshape(models, -1)[:, 1:]
+def resampled_ranks(scores: Floats) -> Places:
+    """Turns scores, replicates by models, into ranks, models by replicates."""
+    ranks = np.empty(scores.shape[::-1], np.min_scalar_type(scores.shape[1]))
+    for part in blocks("Ranking the resamples", len(scores), 16 * scores.shape[1]):
+        ranks[:, part] = rank(scores[part]).T
+    return ranks
 
 
-def rank_intervals(counts: Rows) -> Rows:
-    """Models by (best, worst), leaving at most 2.5% of resamples on each side; 0 for an unranked model."""
-    running, total = counts.cumsum(axis=1), counts.sum(axis=1, keepdims=True)
-    best = (running <= TAILS[0] * total).sum(axis=1) + 1
-    worst = (running < TAILS[1] * total).sum(axis=1) + 1
-    return np.where(total > 0, np.column_stack([best, worst]), 0)
+def rank_intervals(ranks: Places) -> Rows:
+    """Gives models by (best, worst), leaving at most 2.5% of resamples on each side; 0 if unranked."""
+    counts = np.count_nonzero(ranks, axis=1)
+    if not counts.any():
+        return np.zeros((len(ranks), 2), np.intp)
+    ends = np.column_stack([np.floor(TAILS[0] * counts), np.ceil(TAILS[1] * counts) - 1]).astype(np.intp)
+    from_the_end = ends - counts[:, None]  # Resamples that leave a model unranked sort first.
+    return np.take_along_axis(np.sort(ranks, axis=1), from_the_end, axis=1).astype(np.intp)
 
 
-def recurrence(resamples: Resamples, pairs: Rows) -> Floats:
-    """The share of resamples in which both orders of each reversed pair hold."""
-    uniform, weighted = (np.ascontiguousarray(scores.T) for scores in resamples)
+def recurrence(uniform: Places, weighted: Places, pairs: Rows) -> Floats:
+    """Gives the share of resamples in which both orders of each reversed pair hold."""
+    both = (uniform > 0) & (weighted > 0)
+    uniform, weighted = uniform * both, weighted * both  # At 0 in both, a model is in no reversal.
     shares = np.empty(len(pairs))
-    step = max(1, CELLS // (8 * uniform.shape[1]))
-    for start in range(0, len(pairs), step):
-        report("Counting reversals", start, len(pairs))
-        first, second = pairs[start : start + step].T
-        both = (uniform[first] - uniform[second] > TOLERANCE) & (
-            weighted[second] - weighted[first] > TOLERANCE
-        )
-        shares[start : start + step] = both.mean(axis=1)
+    for part in blocks("Counting reversals", len(pairs), 16 * uniform.shape[1]):
+        first, second = pairs[part].T
+        holds = (uniform[first] < uniform[second]) & (weighted[first] > weighted[second])
+        shares[part] = np.bitwise_count(np.packbits(holds, axis=1)).sum(axis=1) / uniform.shape[1]
     return shares
-
-
-def paired_p(scores: Floats, resampled: Floats, units: float) -> Floats:
-    """Two-sided p for every pair of models: the gap over its bootstrap standard error, against Student's t.
-
-    `units` is the effective number of resampled units. Under equal weights this is the paired t test, up to
-    the noise of resampling.
-    """
-    from scipy.special import stdtr
-
-    known = ~np.isnan(resampled)
-    present, centred = known.astype(np.float64), np.where(known, resampled - scores, 0.0)
-    shared = present.T @ present  # each pair uses the resamples that score both
-    firsts, squares = centred.T @ present, (centred**2).T @ present
-    mean = ratio(firsts - firsts.T, shared)
-    variance = np.maximum(ratio(squares + squares.T - 2 * centred.T @ centred, shared) - mean**2, 0)
-    gap, freedom = np.abs(scores[:, None] - scores), max(units - 1, 1.0)
-    error = np.sqrt(variance * (freedom + 1) / freedom)
-    p = 2 * stdtr(freedom, -ratio(gap, error))
-    # No paired test can beat the chance that every unit falls on one side. It also serves a constant gap.
-    p = np.fmax(p, min(1.0, 2.0 ** (1 - units)))
-    return np.where(np.isnan(gap), np.nan, np.where(gap > TOLERANCE, p, 1.0))

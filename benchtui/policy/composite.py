@@ -15,7 +15,7 @@ DIRECTIONS = ("higher", "lower")
 CHOICES: Mapping[str, tuple[str, ...]] = {
     "by": ("task", "family"),
     "aggregate": ("mean", "geometric", "minimum", "win-rate"),
-    "missing": ("no-rank", "block", "baseline", "renormalize"),
+    "missing": ("common", "no-rank", "block", "baseline", "renormalize"),
     "clamp": ("none", "below", "above", "both"),
     "direction": DIRECTIONS,
 }
@@ -60,7 +60,7 @@ class Composite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     not_covered: str = ""
     by: str = "task"
     aggregate: str = "mean"
-    missing: str = "no-rank"
+    missing: str = "common"
     clamp: str = "none"
     #: For components that do not state their own. With no weight here or on any component, each counts
     #: by the weight of its items.

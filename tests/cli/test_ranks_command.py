@@ -4,10 +4,12 @@ import shutil
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from pytest import approx
 
 import benchtui
 from benchtui.audit.fingerprint import fingerprint
+from benchtui.audit.ranks.tables import table
 from benchtui.sources.simulate import Simulation, simulate
 from tests.audit.ranks.boards import TWO_TASKS, write_scores
 
@@ -38,6 +40,23 @@ def test_json_has_the_agreed_keys_and_matches_the_library(run):
     assert {"items", "measured_share", "warnings", "models", "reversals", "fingerprint"} <= result.keys()
     assert list(result["models"][0])[:5] == ["model", "uniform", "weighted", "rank_uniform", "rank_weighted"]
     assert result == benchtui.load("scores.csv").ranks()
+
+
+def test_json_is_whole_when_it_is_written_in_parts(run, monkeypatch, tmp_path):
+    monkeypatch.setattr("benchtui.audit.ranks.tables.ROWS_AT_ONCE", 2)
+    names = ['a "b"\nc', "é", "z"]
+    tasks = {"big": dict(zip(names, ([1] * 9, [1] * 6 + [0] * 3, [1] * 3 + [0] * 6), strict=True))}
+    write_scores(tmp_path / "odd.csv", {**tasks, "small": dict(zip(names, ([0], [0.5], [1]), strict=True))})
+    found = json.loads(run("ranks", "odd.csv", "--format", "json", "--show", "all").out)
+    assert len(found["reversals"]) == 3
+    assert found["reversals"] == table(benchtui.load("odd.csv"), "reversals").to_dicts()
+
+
+def test_exclusions_add_a_table_and_put_their_columns_last(run, tmp_path):
+    (tmp_path / "fewer.toml").write_text("[excluded]\nbig = [1, 3]")
+    options = ("ranks", "scores.csv", "--policy", "fewer.toml", "--rule", "uniform")
+    assert "Excluding 2 items swaps 1 of 3 pairs" in run(*options).out
+    assert run(*options, "--format", "csv").out.splitlines()[0].endswith("warnings,weighted_all,rank_all")
 
 
 def test_csv_holds_one_table(run):
@@ -127,8 +146,7 @@ def test_the_fingerprint_ignores_paths_and_the_order_of_sources_and_rows(simulat
     one, other = benchtui.load(*paths), benchtui.load(*reversed(moved))
     assert one.ranks()["provenance"] == other.ranks()["provenance"]
     assert fingerprint(one) == fingerprint(other)
-    for first, second in zip(one.ranks()["models"], other.ranks()["models"], strict=True):
-        assert first == approx(second, rel=1e-12)
+    assert_frame_equal(*(pl.DataFrame(each.ranks()["models"]) for each in (one, other)), rel_tol=1e-12)
 
     panel = pl.read_parquet(moved[3])
     panel.with_columns(pl.col("score").reverse()).write_parquet(moved[3], metadata=metadata)

@@ -1,21 +1,19 @@
 """What the composite is made of: the components' scores, overlap, coverage and trade-offs."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from benchtui.analysis import components as analysis
 from benchtui.analysis.composite import ratio
-from benchtui.analysis.ranks import TOLERANCE, rank
+from benchtui.analysis.ranks import TOLERANCE, blocks, rank
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.score_matrix import rows_named
 from benchtui.audit.ranks.uncertainty import units_of
 from benchtui.dataset import Floats, Rows
 from benchtui.notice import Notice
-from benchtui.progress import report
 from benchtui.text import counted
 
 FEW_MODELS = 20
@@ -47,20 +45,19 @@ def _values(board: Leaderboard) -> tuple[Floats, Floats]:
     return np.where(weights > 0, recipe.normalised(recipe.observed(totals)), np.nan), weights
 
 
-def _active(board: Leaderboard) -> Rows:
-    return np.flatnonzero(board.pipeline.weighted.mass[:, 0] > 0)
+def component_scores(audit: AuditContext, most: int | None = None) -> pl.DataFrame:
+    """Gives a row per weighted component and model, or the first `most`.
 
-
-@derived
-def component_scores(audit: AuditContext) -> pl.DataFrame:
-    """Gives a row per weighted component and model. Item weights have mean 1 within each component."""
+    Item weights have mean 1 within each component.
+    """
     board = leaderboard(audit)
+    active = board.pipeline.active[: None if most is None else -(-most // len(board.models))]
     pipeline, recipe, totals = board.pipeline, board.pipeline.recipe, board.pipeline.weighted
     observed, sizes = recipe.observed(totals), pipeline.uniform.mass
     counted_mass = totals.mass if recipe.missing_at_baseline else totals.seen
     denominator = np.broadcast_to(ratio(counted_mass * sizes, totals.mass), observed.shape)
-    intervals = _intervals(audit, board)
-    component, model = (grid.ravel() for grid in np.meshgrid(_active(board), board.order, indexing="ij"))
+    intervals = _intervals(audit, board, active)[:, board.order].reshape(-1, 2)
+    component, model = (grid.ravel() for grid in np.meshgrid(active, board.order, indexing="ij"))
     columns = {
         "component": pl.Series(pipeline.layout.components).gather(component),
         "model": pl.Series(board.models).gather(model),
@@ -70,41 +67,43 @@ def component_scores(audit: AuditContext) -> pl.DataFrame:
         "numerator": np.round(observed * denominator, 9)[component, model],
         "denominator": np.round(denominator, 9)[component, model],
         "observed": observed[component, model],
-        "observed_lo": intervals[component, model, 0],
-        "observed_hi": intervals[component, model, 1],
+        "observed_lo": intervals[:, 0],
+        "observed_hi": intervals[:, 1],
         "baseline": recipe.baseline[component],
         "reference": recipe.reference[component],
         "normalised": recipe.normalised(observed)[component, model],
     }
-    return pl.DataFrame(columns).fill_nan(None)
+    return pl.DataFrame(columns)[:most].fill_nan(None)
 
 
-def _intervals(audit: AuditContext, board: Leaderboard) -> Floats:
-    pipeline, matrix = board.pipeline, board.pipeline.layout.matrix
-    intervals = np.full((len(matrix.bounds) - 1, len(board.models), 2), np.nan)
+def _intervals(audit: AuditContext, board: Leaderboard, components: Rows) -> Floats:
+    """Gives these components by models by (low, high)."""
+    pipeline, matrix, models = board.pipeline, board.pipeline.layout.matrix, len(board.models)
     if not pipeline.layout.scores.per_item:
-        return intervals
+        return np.full((len(components), models, 2), np.nan)
     clusters = np.zeros(len(pipeline.used), np.intp)
     if clustered := audit.policy.resample not in ("item", "task"):
         clusters[pipeline.used] = units_of(audit, pipeline.layout.rows[pipeline.used])
-    for component, (start, stop) in enumerate(pairwise(matrix.bounds.tolist())):
-        report("Estimating each component's interval", component, len(intervals))
+    errors, binary = np.empty((4, len(components), models)), np.ones((len(components), 1), dtype=bool)
+    for place, component in enumerate(components):
+        start, stop = matrix.bounds[component : component + 2]
         rows = start + np.flatnonzero(pipeline.weights[start:stop])
-        if len(rows):
-            scores = matrix.values[rows]
-            blank = pipeline.recipe.baseline[component] if pipeline.recipe.missing_at_baseline else np.nan
-            scores[:, matrix.partial] = np.where(matrix.present[rows] > 0, scores[:, matrix.partial], blank)
-            intervals[component] = analysis.mean_intervals(
-                scores, pipeline.weights[rows], clusters[rows] if clustered else None
-            )
-    intervals[pipeline.weighted.seen == 0] = np.nan
+        for part in blocks("Estimating each component's interval", models, 4 * len(rows)):
+            scores = matrix.scores[rows, part]
+            if pipeline.recipe.missing_at_baseline:
+                scores[np.isnan(scores)] = pipeline.recipe.baseline[component]
+            binary[place] &= (np.isnan(scores) | (scores == 0) | (scores == 1)).all()
+            own = clusters[rows] if clustered else None
+            errors[:, place, part] = analysis.mean_errors(scores, pipeline.weights[rows], own)
+    intervals = analysis.mean_intervals(analysis.MeanErrors(*errors), binary)
+    intervals[pipeline.weighted.seen[components] == 0] = np.nan
     return intervals
 
 
 @derived
 def redundancy(audit: AuditContext) -> Redundancy:
     board = leaderboard(audit)
-    (values, weights), active = _values(board), _active(board)
+    (values, weights), active = _values(board), board.pipeline.active
     notices = []
     if len(active) > MOST_COMPONENTS:
         text = f"Only the {MOST_COMPONENTS} heaviest of {len(active):,} components are compared."
@@ -158,7 +157,7 @@ def coverage(audit: AuditContext) -> Coverage:
         cells=pl.DataFrame(cells, schema, orient="row"),
         capabilities=tuple(sorted(declared)),
         gaps=tuple(sorted(declared.keys() - covered)),
-        unclaimed=tuple(names[c] for c in _active(board) if declared and names[c] not in claimed),
+        unclaimed=tuple(names[c] for c in board.pipeline.active if declared and names[c] not in claimed),
     )
 
 
@@ -168,23 +167,21 @@ def pareto(audit: AuditContext) -> pl.DataFrame:
     (the best ranked of them), leads (the components where none is ahead of it), and its wins and losses
     against the top model."""
     board = leaderboard(audit)
-    active = _active(board)
+    active = board.pipeline.active
     values = _values(board)[0][active]
     models = board.order[~np.isnan(values[:, board.order]).any(axis=0)]
     values = values[:, models]
-    wins = analysis.head_to_head(values).reshape(len(models), len(models))
-    dominates = (wins > 0) & (wins.T == 0)
+    counts, dominator = analysis.dominators(values)
+    lead_on_top = values - values[:, :1]
     leading = values >= values.max(axis=1, keepdims=True, initial=-np.inf) - TOLERANCE
     names, components = pl.Series(board.models).gather(models), np.array(board.pipeline.layout.components)
     columns = {
         "model": names,
-        "on_frontier": ~dominates.any(axis=0),
-        "dominated_by": dominates.sum(axis=0),
-        "dominator": names.gather(
-            pl.Series([over.argmax() if over.any() else None for over in dominates.T], dtype=pl.Int64)
-        ),
+        "on_frontier": counts == 0,
+        "dominated_by": counts,
+        "dominator": names.gather(dominator).scatter(np.flatnonzero(counts == 0), None),
         "leads": pl.Series([components[active[own]].tolist() for own in leading.T], dtype=pl.List(pl.String)),
-        "wins_against_top": wins[:, :1].ravel(),
-        "losses_to_top": wins[:1].ravel(),
+        "wins_against_top": (lead_on_top > TOLERANCE).sum(axis=0),
+        "losses_to_top": (lead_on_top < -TOLERANCE).sum(axis=0),
     }
     return pl.DataFrame(columns)

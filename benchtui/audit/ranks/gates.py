@@ -9,7 +9,7 @@ from benchtui.analysis.gates import PASS, GateResult, judge_gate
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.table import item_table
 from benchtui.audit.ranks.leaderboard import leaderboard
-from benchtui.audit.ranks.score_matrix import rows_named, scores_of
+from benchtui.audit.ranks.score_matrix import layout, rows_named
 from benchtui.audit.scope import excluded
 from benchtui.dataset import PRIMITIVE_COLUMNS, Mask
 from benchtui.errors import InputError
@@ -26,16 +26,10 @@ class Eligibility:
     best_eligible: tuple[str, ...]
 
 
-Standing = Eligibility
-
-
 @derived
 def standing(audit: AuditContext) -> Eligibility:
-    board, scores = leaderboard(audit), scores_of(audit)
-    gates = tuple(
-        judge_gate(name, gate, scores.values[gate_rows(audit, name)[scores.rows]], scores.per_item)
-        for name, gate in sorted(audit.policy.composite.gates.items())
-    )
+    board = leaderboard(audit)
+    gates = tuple(_judge(audit, name, gate) for name, gate in sorted(audit.policy.composite.gates.items()))
     passes = np.array(
         [all(gate.statuses[model] == PASS for gate in gates) for model in range(len(board.models))]
     )
@@ -47,8 +41,11 @@ def standing(audit: AuditContext) -> Eligibility:
     )
 
 
-def describe_gate(gate: Gate) -> str:
-    return gate.rule
+def _judge(audit: AuditContext, name: str, gate: Gate) -> GateResult:
+    arrangement = layout(audit)
+    chosen = gate_rows(audit, name)[arrangement.rows] & arrangement.scorable
+    scores = arrangement.matrix.scores if chosen.all() else arrangement.matrix.scores[chosen]
+    return judge_gate(name, gate, scores, arrangement.scores.per_item, arrangement.unanswered(chosen))
 
 
 def gate_rows(audit: AuditContext, name: str) -> Mask:

@@ -1,6 +1,6 @@
 """The names of the leaderboard's tables, apart from the code that makes them, which is slow to import."""
 
-MAIN_TABLES = ("models", "reversals", "gates")
+MAIN_TABLES = ("models", "reversals", "gates", "exclusion_reversals", "key_reversals")
 TABLES = (
     *MAIN_TABLES,
     "drivers",

@@ -26,6 +26,24 @@ class ArrangedScores:
     chance: Floats
     #: Per component, whether every score is from 0 to 1.
     fractions: Mask
+    #: Items by the matrix's partial models: where the sources give a score. A corrected key can take one
+    #: away, from a model with no response there.
+    reported: Mask
+    #: Per item, whether any model has a score. A key corrected where there are no responses leaves none.
+    scorable: Mask
+
+    def lacking(self, items: Mask) -> Rows:
+        """Counts, per model, the marked items that the sources give it no score on."""
+        return self._count(~self.reported[items])
+
+    def unanswered(self, items: Mask) -> Rows:
+        """Counts, per model, the marked items where a corrected key left it without a score."""
+        return self._count(self.reported[items] & ~self.matrix.present[items])
+
+    def _count(self, cells: Mask) -> Rows:
+        counts = np.zeros(len(self.scores.models), np.intp)
+        counts[self.matrix.partial] = cells.sum(axis=0)
+        return counts
 
     def by_component(self, values: Floats | Mask) -> Floats:
         return np.add.reduceat(values, self.matrix.bounds[:-1], dtype=np.float64)
@@ -56,12 +74,13 @@ def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
     labels = items[by].gather(scores.rows)
     names = labels.unique(maintain_order=True).to_list()
     codes = labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
-    rows, values = scores.rows, scores.values
-    if (np.diff(codes) < 0).any():
-        order = np.argsort(codes, kind="stable")
-        rows, values, codes = rows[order], values[order], codes[order]
+    order = np.argsort(codes, kind="stable") if (np.diff(codes) < 0).any() else slice(None)
+    rows, codes = scores.rows[order], codes[order]
     bounds = np.searchsorted(codes, np.arange(len(names) + 1))
-    matrix = ScoreMatrix.of(values, bounds)
+    matrix = ScoreMatrix.of(scores.values[order], bounds)
+    reported, as_read = matrix.present, audit.dataset.scores
+    if as_read and (as_read := as_read.variants[variant] if variant else as_read) is not scores:
+        reported = reported | ~np.isnan(as_read.values)[:, matrix.partial][order]
     choices = np.zeros(len(rows))
     if "choices" in items:
         choices = items["choices"].list.len().fill_null(0).to_numpy()[rows].astype(np.float64)
@@ -75,6 +94,8 @@ def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
         matrix=matrix,
         chance=np.add.reduceat(guess, bounds[:-1]) / np.diff(bounds),
         fractions=~np.logical_or.reduceat(outside, bounds[:-1]),
+        reported=reported,
+        scorable=matrix.present.sum(axis=1) + len(scores.models) > len(matrix.partial),
     )
 
 
@@ -85,12 +106,11 @@ def layout(audit: AuditContext, variant: str = "") -> ArrangedScores:
 @derived
 def named_rows(audit: AuditContext) -> Mapping[str, Mapping[str, Rows]]:
     """Gives the scored rows of `Dataset.items`, by "task" or "family" and then by name."""
-    found = {}
+    rows, found = scores_of(audit).rows, {}
     for by in ("task", "family"):
-        groups = arranged(audit, by, "")
-        found[by] = dict(
-            zip(groups.components, np.split(groups.rows, groups.matrix.bounds[1:-1]), strict=True)
-        )
+        groups = pl.DataFrame({"name": audit.dataset.items[by].gather(rows), "row": rows})
+        named = groups.group_by("name", maintain_order=True).agg("row")
+        found[by] = {name: own.to_numpy() for name, own in zip(named["name"], named["row"], strict=True)}
     return found
 
 

@@ -1,20 +1,22 @@
 """The leaderboard again under other reasonable choices, one changed at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from benchtui.analysis.ranks import reversed_pairs
+from benchtui.analysis.ranks import Reordering, blocks
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import prices
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.weights.relevance import features, idle_settings
 from benchtui.audit.weights.weights import weights
 from benchtui.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.policy.composite import CHANCE, CHOICES, Component
+from benchtui.policy.fields import FIELDS
 from benchtui.policy.rules import RULES
 from benchtui.progress import report
 
@@ -42,9 +44,10 @@ class Scenario:
     items: int
     ranks: Rows
     winners: tuple[str, ...]
+    unranked: tuple[str, ...]
     #: Whether it ranks just the models that the stated leaderboard does, so that ranks can be compared.
     comparable: bool
-    flips: Rows  # (ahead as stated, ahead here)
+    flips: Reordering  # from the stated ranking to this one
 
     @property
     def models(self) -> int:
@@ -62,7 +65,7 @@ class Sweep:
     best: Rows
     worst: Rows
     holds: Mask  # the same rank everywhere, and in no pair that flips
-    flips: pl.DataFrame  # ahead, behind, and the labels of the scenarios where they swap
+    flipped: int  # how many pairs swap in some scenario
 
     @property
     def tried(self) -> list[Scenario]:
@@ -79,20 +82,40 @@ def sweep(audit: AuditContext) -> Sweep:
         scenarios.append(_run(audit, board, change))
     tried = [scenario for scenario in scenarios if not scenario.skipped]
     ranks = np.array([board.rank_weighted, *(scenario.ranks for scenario in tried if scenario.comparable)])
-    where: dict[tuple[int, int], list[str]] = {}
-    for scenario in tried:
-        for ahead, behind in scenario.flips.tolist():
-            where.setdefault((ahead, behind), []).append(scenario.label)
     holds = (ranks == board.rank_weighted).all(axis=0) & (board.rank_weighted > 0) & bool(tried)
-    holds[[model for pair in where for model in pair]] = False
-    place = np.argsort(board.order).tolist()
-    pairs = sorted(where, key=lambda pair: (place[pair[0]], place[pair[1]]))
-    flips = pl.DataFrame(
-        [[board.models[a] for a, _ in pairs], [board.models[b] for _, b in pairs], [where[p] for p in pairs]],
-        {"ahead": pl.String(), "behind": pl.String(), "scenarios": pl.List(pl.String)},
-        orient="col",
-    )
-    return Sweep(tuple(scenarios), ranks.min(axis=0), ranks.max(axis=0), holds, flips)
+    pairs = 0
+    for ahead, flipped in _flips_by_block(board, tried):
+        anywhere = np.logical_or.reduce(flipped)
+        holds &= ~anywhere.any(axis=0)
+        holds[ahead] &= ~anywhere.any(axis=1)
+        pairs += int(np.count_nonzero(anywhere))
+    return Sweep(tuple(scenarios), ranks.min(axis=0), ranks.max(axis=0), holds, pairs)
+
+
+def _flips_by_block(board: Leaderboard, tried: Sequence[Scenario]) -> Iterator[tuple[Rows, Mask]]:
+    """Yields models from the top down, and who overtakes them: scenarios by those models by all models."""
+    for part in blocks(
+        "Comparing the settings", len(board.models) if tried else 0, len(tried) * len(board.models)
+    ):
+        ahead = board.order[part]
+        yield ahead, np.array([scenario.flips.overtaken(ahead) for scenario in tried])
+
+
+def flipped_pairs(audit: AuditContext, most: int | None = None) -> pl.DataFrame:
+    """Gives ahead, behind and the scenarios where they swap, from the top down, for `most` pairs or all."""
+    board, tried = leaderboard(audit), sweep(audit).tried
+    names, labels = pl.Series(board.models), pl.Series([each.label for each in tried], dtype=pl.String)
+    found = pl.DataFrame(schema={"ahead": pl.String, "behind": pl.String, "scenarios": pl.List(pl.String)})
+    for ahead, flipped in _flips_by_block(board, tried):
+        first, second, scenario = np.nonzero(flipped[..., board.order].transpose(1, 2, 0))
+        cells = pl.DataFrame(
+            [names.gather(ahead[first]), names.gather(board.order[second]), labels.gather(scenario)],
+            found.columns,
+        )
+        found.vstack(cells.group_by("ahead", "behind", maintain_order=True).agg("scenarios"), in_place=True)
+        if most is not None and found.height >= most:
+            break
+    return found[:most]
 
 
 def also_excluding(audit: AuditContext, keys: Iterable[tuple[str, str]]) -> Scenario:
@@ -112,18 +135,21 @@ def _run(audit: AuditContext, board: Leaderboard, change: _Change) -> Scenario:
             why = str(error).partition(". ")[0].rstrip(".")
     if why:
         nothing = np.zeros(len(board.models), np.intp)
-        return Scenario(change.setting, change.value, why, 0, nothing, (), False, np.empty((0, 2), np.intp))
-    results = dict(zip(other.models, zip(other.weighted, other.rank_weighted, strict=True), strict=True))
-    scores, ranks = np.array([results.get(model, (np.nan, 0)) for model in board.models]).T
+        return Scenario(
+            change.setting, change.value, why, 0, nothing, (), (), False, Reordering(nothing, nothing)
+        )
+    results = dict(zip(other.models, other.rank_weighted.tolist(), strict=True))
+    ranks = np.array([results.get(model, 0) for model in board.models], np.intp)
     return Scenario(
         setting=change.setting,
         value=change.value,
         skipped="",
         items=other.items,
-        ranks=ranks.astype(np.intp),
+        ranks=ranks,
         winners=tuple(other.names(other.rank_weighted == 1)),
+        unranked=tuple(other.unranked),
         comparable=set(other.names(other.rank_weighted > 0)) == set(board.names(board.rank_weighted > 0)),
-        flips=reversed_pairs(board.weighted, scores),
+        flips=Reordering(board.rank_weighted, ranks),
     )
 
 
@@ -133,7 +159,11 @@ def _why_no_evidence(board: Leaderboard, other: Leaderboard, change: _Change) ->
     if "missing" in change.policy and other.items < board.items / 2:  # its flips would mostly be noise
         return f"it would keep only {other.items:,} of {board.items:,} items"
     before, after = board.pipeline, other.pipeline
-    if change.policy and np.allclose(before.weights, after.weights, rtol=1e-9, atol=0):
+    if (
+        change.policy
+        and "keys" not in change.policy
+        and np.allclose(before.weights, after.weights, rtol=1e-9, atol=0)
+    ):
         return "it leaves the weights as they are"
     if change.setting in ("baseline", "reference", "scale"):
         old, new, counted = before.recipe, after.recipe, before.shares > 0
@@ -152,8 +182,9 @@ def _why_no_evidence(board: Leaderboard, other: Leaderboard, change: _Change) ->
 
 def _weighting(audit: AuditContext) -> Iterator[_Change]:
     policy, current = audit.policy, weights(audit)
+    has = features(audit)
     for rule in RULES:
-        if rule != current.rule:
+        if rule != current.rule and (rule != "given" or has["weight column"]):
             yield _Change("rule", rule, {"rule": rule})
     optimal, unused = current.rule.startswith("optimal"), f"the rule {current.rule} does not use it"
     for factor in FACTORS:
@@ -177,6 +208,10 @@ def _weighting(audit: AuditContext) -> Iterator[_Change]:
     if "answer" in audit.dataset.items and {"cost", "sigma"} & set(current.uses):
         adjust = not policy.adjust_position
         yield _Change("answer position", "adjusted" if adjust else "unadjusted", {"adjust_position": adjust})
+    for name in ("estimates", "filtered"):
+        if {"cost", "sigma"} & set(current.uses) and name not in idle_settings(has):
+            others = (word for word in FIELDS[name].choices if word != getattr(policy, name))
+            yield from (_Change(name, word, {name: word}) for word in others)
 
 
 def _combining(audit: AuditContext, board: Leaderboard) -> Iterator[_Change]:
@@ -232,5 +267,7 @@ def _selecting(audit: AuditContext) -> Iterator[_Change]:
     if by_id and by_filter:
         yield _Change("exclusions", "only the listed items", {"exclude_where": ""})
         yield _Change("exclusions", "only the filter", {"excluded": {}})
+    if policy.keys:
+        yield _Change("corrected keys", "none", {"keys": {}})
     for variant in sorted(scores.variants) if scores else ():
         yield _Change("variant", variant, variant=variant)

@@ -1,22 +1,26 @@
 """The leaderboard's results as tables at full precision. Files, the report and the screen all start here."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks import components
+from benchtui.audit.ranks.effects import EFFECTS, Effect, effects
 from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.reversal import explain_reversal, reversal_measures
-from benchtui.audit.ranks.sweep import sweep
-from benchtui.audit.ranks.uncertainty import paired_tests, uncertainty
-from benchtui.dataset import Rows
+from benchtui.audit.ranks.sweep import flipped_pairs, sweep
+from benchtui.audit.ranks.uncertainty import paired_tests, reversal_p, uncertainty
+from benchtui.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
 
 DRIVEN_REVERSALS, DRIVERS_EACH = 20, 5
+ROWS_AT_ONCE = 100_000
 
 
 def _ranks(ranks: Rows) -> pl.Series:
@@ -29,6 +33,19 @@ def _names(board: Leaderboard, models: Rows) -> pl.Series:
 
 def point_scores(audit: AuditContext) -> pl.DataFrame:
     """Gives the table of models without its intervals, which take far longer."""
+    return _models(audit, {})
+
+
+def _scores_with_intervals(audit: AuditContext) -> pl.DataFrame:
+    spread, intervals = uncertainty(audit), dict[str, Floats | pl.Series]()
+    for name, ends in (("uniform", spread.uniform), ("weighted", spread.weighted)):
+        intervals |= {f"{name}_lo": ends[:, 0], f"{name}_hi": ends[:, 1]}
+    for name, ranks in (("uniform", spread.rank_uniform), ("weighted", spread.rank_weighted)):
+        intervals |= {f"rank_{name}_lo": _ranks(ranks[:, 0]), f"rank_{name}_hi": _ranks(ranks[:, 1])}
+    return _models(audit, intervals)
+
+
+def _models(audit: AuditContext, intervals: Mapping[str, Floats | pl.Series]) -> pl.DataFrame:
     board = leaderboard(audit)
     columns = {
         "model": board.models,
@@ -40,40 +57,43 @@ def point_scores(audit: AuditContext) -> pl.DataFrame:
         "items_scored": board.items_scored,
         "coverage": board.coverage,
         "eligible": standing(audit).eligible,
+        **intervals,
     }
+    for name, effect in effects(audit).items():
+        columns[f"weighted_{name}"] = effect.before.weighted
+        columns[f"rank_{name}"] = _ranks(effect.before.rank_weighted)
     return pl.DataFrame(columns)[board.order].fill_nan(None)
 
 
-def _models(audit: AuditContext) -> pl.DataFrame:
-    spread = uncertainty(audit)
-    columns = {
-        "uniform_lo": spread.uniform[:, 0],
-        "uniform_hi": spread.uniform[:, 1],
-        "weighted_lo": spread.weighted[:, 0],
-        "weighted_hi": spread.weighted[:, 1],
-        "rank_uniform_lo": _ranks(spread.rank_uniform[:, 0]),
-        "rank_uniform_hi": _ranks(spread.rank_uniform[:, 1]),
-        "rank_weighted_lo": _ranks(spread.rank_weighted[:, 0]),
-        "rank_weighted_hi": _ranks(spread.rank_weighted[:, 1]),
-    }
-    return point_scores(audit).hstack(pl.DataFrame(columns)[leaderboard(audit).order].fill_nan(None))
-
-
-def _reversals(audit: AuditContext) -> pl.DataFrame:
-    board, spread, measures = leaderboard(audit), uncertainty(audit), reversal_measures(audit)
-    first, second = board.reversals.T
+def _reversals(audit: AuditContext, rows: slice) -> pl.DataFrame:
+    board, spread = leaderboard(audit), uncertainty(audit)
+    first, second = board.reversals[rows].T
+    tipping_point, fragility = reversal_measures(board, board.reversals[rows])
     columns = {
         "ahead_uniform": _names(board, first),
         "ahead_weighted": _names(board, second),
-        "probability": spread.probability,
-        "verdict": pl.Series(spread.verdicts, dtype=pl.String),
+        "probability": spread.probability[rows],
+        "verdict": pl.Series(spread.verdicts[rows], dtype=pl.String),
         "gap_uniform": board.uniform[first] - board.uniform[second],
         "gap_weighted": board.weighted[first] - board.weighted[second],
-        "p_holm": paired_tests(audit).p_holm[first, second] if len(first) else np.empty(0),
-        "tipping_point": measures[:, 0],
-        "fragility": measures[:, 1],
+        # A correction can take a pass over every pair, so the parts of a whole table share one.
+        "p_holm": paired_tests(audit, first, second)[1] if rows.start is None else reversal_p(audit)[rows],
+        "tipping_point": tipping_point,
+        "fragility": fragility,
     }
     return pl.DataFrame(columns).fill_nan(None)
+
+
+def _pairs_moved_by(edits: str) -> "_PairList":
+    def pairs(audit: AuditContext) -> Rows:
+        effect = EFFECTS[edits](audit)
+        return effect.pairs if isinstance(effect, Effect) else np.empty((0, 2), np.intp)
+
+    def rows(audit: AuditContext, wanted: slice) -> pl.DataFrame:
+        names = (_names(leaderboard(audit), side) for side in pairs(audit)[wanted].T)
+        return pl.DataFrame(list(names), ["ahead_before", "ahead_after"])
+
+    return _PairList(pairs, rows)
 
 
 @derived
@@ -89,16 +109,20 @@ def _drivers(audit: AuditContext) -> pl.DataFrame:
     return pl.concat(parts)
 
 
-def _tests(audit: AuditContext) -> pl.DataFrame:
-    board, tests = leaderboard(audit), paired_tests(audit)
+def _tests(audit: AuditContext, most: int | None) -> pl.DataFrame:
+    """Tests every pair, or the pairs among as many of the best models as fit in `most` rows."""
+    board = leaderboard(audit)
     ranked = board.order[board.rank_weighted[board.order] > 0]
+    if most is not None:
+        ranked = ranked[: (1 + math.isqrt(1 + 8 * most)) // 2]
     first, second = (ranked[places] for places in np.triu_indices(len(ranked), 1))
+    p, p_holm = paired_tests(audit, first, second)
     columns = {
         "ahead": _names(board, first),
         "behind": _names(board, second),
         "gap": board.weighted[first] - board.weighted[second],
-        "p": tests.p[first, second],
-        "p_holm": tests.p_holm[first, second],
+        "p": p,
+        "p_holm": p_holm,
     }
     return pl.DataFrame(columns).fill_nan(None)
 
@@ -124,13 +148,15 @@ def _gates(audit: AuditContext) -> pl.DataFrame:
     return pl.DataFrame(rows, {**schema, **numbers}, orient="row").fill_nan(None)
 
 
-def _frequencies(audit: AuditContext) -> pl.DataFrame:
-    board = leaderboard(audit)
-    shares = uncertainty(audit).rank_frequencies[board.order]
-    places, ranks = np.nonzero(shares > 0)
-    return pl.DataFrame(
-        {"model": _names(board, board.order[places]), "rank": ranks + 1, "share": shares[places, ranks]}
-    )
+def _frequencies(audit: AuditContext, most: int | None) -> pl.DataFrame:
+    """Gives the ranks of every model, or of the `most` best."""
+    board, spread = leaderboard(audit), uncertainty(audit)
+    ranks = spread.ranks[board.order[:most]]
+    width = len(board.models) + 1
+    cells, counts = np.unique((np.arange(len(ranks))[:, None] * width + ranks)[ranks > 0], return_counts=True)
+    places, rank = np.divmod(cells, width)
+    share = counts / max(spread.replicates, 1)
+    return pl.DataFrame({"model": _names(board, board.order[places]), "rank": rank, "share": share})
 
 
 def _coverage(audit: AuditContext) -> pl.DataFrame:
@@ -164,25 +190,52 @@ def _scenarios(audit: AuditContext) -> pl.DataFrame:
     return pl.DataFrame(rows, {"setting": pl.String, "value": pl.String, **counts, **outcome}, orient="row")
 
 
-_BUILDERS: Mapping[str, Callable[[AuditContext], pl.DataFrame]] = {
-    "models": _models,
-    "reversals": _reversals,
-    "gates": _gates,
-    "drivers": _drivers,
+class _PairList(NamedTuple):
+    """A table with a row per listed pair of models, which can be made a slice at a time."""
+
+    pairs: Callable[[AuditContext], Rows]
+    rows: Callable[[AuditContext, slice], pl.DataFrame]
+
+
+_PAIR_LISTS = {
+    "reversals": _PairList(lambda audit: leaderboard(audit).reversals, _reversals),
+    "exclusion_reversals": _pairs_moved_by("all"),
+    "key_reversals": _pairs_moved_by("uncorrected"),
+}
+#: These grow faster than the models, so they make no more rows than are wanted.
+_LONG: Mapping[str, Callable[[AuditContext, int | None], pl.DataFrame]] = {
     "tests": _tests,
     "components": components.component_scores,
     "frequencies": _frequencies,
+    "flips": flipped_pairs,
+}
+_SHORT: Mapping[str, Callable[[AuditContext], pl.DataFrame]] = {
+    "models": _scores_with_intervals,
+    "gates": _gates,
+    "drivers": _drivers,
     "correlations": lambda audit: components.redundancy(audit).correlations,
     "omissions": lambda audit: components.redundancy(audit).left_out,
     "capabilities": _coverage,
     "pareto": components.pareto,
     "stability": _stability,
     "sweep": _scenarios,
-    "flips": lambda audit: sweep(audit).flips,
 }
 
 
-def table(audit: AuditContext, name: str) -> pl.DataFrame:
+def table(audit: AuditContext, name: str, most: int | None = None) -> pl.DataFrame:
+    """Gives a table whole. With `most`, one that can be very long is cut to the rows that matter most."""
     if name not in TABLES:
         raise InputError(f"There is no table named {name!r}. {suggest(name, TABLES, len(TABLES))}")
-    return _BUILDERS[name](audit)
+    if name in _PAIR_LISTS:
+        return _PAIR_LISTS[name].rows(audit, slice(most))
+    return _LONG[name](audit, most) if name in _LONG else _SHORT[name](audit)
+
+
+def table_parts(audit: AuditContext, name: str) -> Iterator[pl.DataFrame]:
+    """Yields a whole table in parts, so that a list of pairs is never held with all of its columns."""
+    if name not in _PAIR_LISTS:
+        yield table(audit, name)
+        return
+    pairs, rows = _PAIR_LISTS[name]
+    for start in range(0, len(pairs(audit)), ROWS_AT_ONCE):
+        yield rows(audit, slice(start, start + ROWS_AT_ONCE))

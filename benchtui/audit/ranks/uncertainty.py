@@ -1,12 +1,14 @@
 """How much of the leaderboard would survive another sample of items."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from benchtui.analysis import rank_bootstrap as bootstrap
-from benchtui.analysis.ranks import holm
+from benchtui.analysis.gap_tests import GapTests
+from benchtui.analysis.weights import effective_items
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.dataset import Floats, Rows
@@ -31,22 +33,15 @@ class Uncertainty:
     weighted: Floats
     rank_uniform: Rows
     rank_weighted: Rows
-    #: Models by weighted ranks: the share of resamples in which each model takes each rank.
-    rank_frequencies: Floats
+    #: The weighted rank in each resample, models by replicates.
+    ranks: bootstrap.Places
     #: One per row of `Leaderboard.reversals`.
     probability: Floats
     verdicts: tuple[str, ...]
+    tally: Counter[str]  # of the verdicts
     notices: tuple[Notice, ...]
     resamples: bootstrap.Resamples
     effective_units: float
-
-
-@dataclass(frozen=True, eq=False)
-class PairedTests:
-    """Two-sided tests of the weighted gaps, models by models. Holm's family is every ranked pair."""
-
-    p: Floats
-    p_holm: Floats
 
 
 def units_of(audit: AuditContext, rows: Rows) -> Rows:
@@ -80,36 +75,44 @@ def check_units(audit: AuditContext) -> None:
 @derived
 def uncertainty(audit: AuditContext) -> Uncertainty:
     board, policy = leaderboard(audit), audit.policy
-    pipeline = board.pipeline
-    units, weights = units_of(audit, pipeline.layout.rows[pipeline.used]), pipeline.weights[pipeline.used]
-    unit_weights = np.bincount(units, weights)
-    effective = float(1 / (unit_weights @ unit_weights))
-    possible, notices = _prospects(board, policy.resample, int(np.count_nonzero(unit_weights)), effective)
+    pipeline, used = board.pipeline, board.pipeline.used
+    units = np.full(len(used), -1, np.intp)
+    units[used] = units_of(audit, pipeline.layout.rows[used])
+    sizes, masses = (np.bincount(units[used], each[used]).astype(float) for each in (used, pipeline.weights))
+    effective = effective_items(masses)
+    possible, notices = _prospects(board, policy.resample, int(np.count_nonzero(masses)), effective)
     resamples = bootstrap.Resamples(*np.empty((2, 0, len(board.models))))
-    probability = np.full(len(board.reversals), np.nan)
     if possible:
-        matrix = pipeline.layout.matrix.only(pipeline.used)
         resamples = bootstrap.resample(
-            matrix, weights, units, pipeline.recipe, policy.replicates, policy.seed
+            pipeline.layout.matrix, pipeline.weights, units, pipeline.recipe, policy.replicates, policy.seed
         )
         for scores in resamples:
             scores[:, board.rank_weighted == 0] = np.nan
-        probability = bootstrap.recurrence(resamples, board.reversals)
-    counts = bootstrap.rank_counts(resamples.weighted)
-    recurs = IMPUTED if board.imputed else FIRM
+    uniform_ranks, ranks = map(bootstrap.resampled_ranks, resamples)
+    probability, verdicts = np.full(len(board.reversals), np.nan), (UNTESTED,) * len(board.reversals)
+    if possible:
+        probability = bootstrap.recurrence(uniform_ranks, ranks, board.reversals)
+        firm = probability >= LEVEL
+        # Among many pairs, some would recur that often by chance.
+        for scores, drawn, count in (
+            (board.uniform, resamples.uniform, effective_items(sizes)),
+            (board.weighted, resamples.weighted, effective),
+        ):
+            if firm.any():
+                firm[firm] = GapTests(scores, drawn, count).beyond_chance(*board.reversals[firm].T)
+        verdicts = tuple(np.array([NOISE, IMPUTED if board.imputed else FIRM], object)[firm.astype(np.intp)])
     return Uncertainty(
         resample=policy.resample,
-        units=len(unit_weights),
+        units=len(masses),
         replicates=len(resamples.weighted),
         uniform=bootstrap.score_intervals(resamples.uniform),
         weighted=bootstrap.score_intervals(resamples.weighted),
-        rank_uniform=bootstrap.rank_intervals(bootstrap.rank_counts(resamples.uniform)),
-        rank_weighted=bootstrap.rank_intervals(counts),
-        rank_frequencies=counts / policy.replicates if possible else np.full(counts.shape, np.nan),
+        rank_uniform=bootstrap.rank_intervals(uniform_ranks),
+        rank_weighted=bootstrap.rank_intervals(ranks),
+        ranks=ranks,
         probability=probability,
-        verdicts=tuple(
-            (recurs if p >= LEVEL else NOISE) if possible else UNTESTED for p in probability.tolist()
-        ),
+        verdicts=verdicts,
+        tally=Counter(verdicts),
         notices=notices,
         resamples=resamples,
         effective_units=effective,
@@ -136,13 +139,29 @@ def _prospects(
     return True, ()
 
 
+def gap_tests(audit: AuditContext) -> GapTests | None:
+    """Gives the tests of the weighted gaps, or None where nothing was resampled."""
+    spread = uncertainty(audit)
+    if not spread.replicates:
+        return None
+    return GapTests(leaderboard(audit).weighted, spread.resamples.weighted, spread.effective_units)
+
+
+def paired_tests(audit: AuditContext, first: Rows, second: Rows) -> tuple[Floats, Floats]:
+    """Gives each listed pair's two-sided p, and that p after Holm's correction over every ranked pair."""
+    if not len(first) or (tests := gap_tests(audit)) is None:
+        return np.full(len(first), np.nan), np.full(len(first), np.nan)
+    p = tests.p(first, second)
+    return p, tests.holm(p)
+
+
 @derived
-def paired_tests(audit: AuditContext) -> PairedTests:
-    """Apart from `uncertainty`, because it has to import SciPy."""
-    board, spread = leaderboard(audit), uncertainty(audit)
-    p, adjusted = np.full((2, len(board.models), len(board.models)), np.nan)
-    if spread.replicates:
-        p = bootstrap.paired_p(board.weighted, spread.resamples.weighted, spread.effective_units)
-        first, second = np.nonzero(np.triu(~np.isnan(p), 1))
-        adjusted[first, second] = adjusted[second, first] = holm(p[first, second])
-    return PairedTests(p, adjusted)
+def reversal_p(audit: AuditContext) -> Floats:
+    """Gives the corrected p of each reversal's weighted gap."""
+    return paired_tests(audit, *leaderboard(audit).reversals.T)[1]
+
+
+@derived
+def significant_pairs(audit: AuditContext) -> int:
+    tests = gap_tests(audit)
+    return tests.significant() if tests else 0

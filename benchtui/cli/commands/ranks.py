@@ -1,7 +1,9 @@
 """`benchtui ranks`."""
 
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 )
 @output_options("table", *TABLE_FORMATS)
 def command(options: Options, output: Output, show: tuple[str, ...], require: tuple[str, ...]) -> None:
-    """The leaderboard, uniform against weighted, with its reversals and gates."""
+    """Rank the models, and show what the weights, exclusions and corrected keys change."""
     from benchtui.audit.ranks.leaderboard import leaderboard
     from benchtui.present.ranks.summary import exported_table, ranks_blocks, ranks_summary, ranks_warnings
 
@@ -45,13 +47,14 @@ def command(options: Options, output: Output, show: tuple[str, ...], require: tu
         required = [leaderboard(audit).index(model) for model in require]
         notices = ranks_warnings(audit, names)
         if output.format == "json":
-            summary = ranks_summary(audit, names)
+            summary = ranks_summary(audit, names, rows=iter)
         elif output.format == "table":
             blocks = list(ranks_blocks(audit, names))
         else:
             frame = exported_table(audit, names[0] if names else "models")
     if output.format == "json":
-        output.write_json(summary)
+        with output.opened() as file, show_progress() if output.path else nullcontext():
+            file.writelines(piece.encode(errors="replace") for piece in _json(summary))
     elif output.format == "table":
         output.write_blocks(blocks, notices)
     else:
@@ -60,6 +63,28 @@ def command(options: Options, output: Output, show: tuple[str, ...], require: tu
     passed = [_passes(audit, model) for model in required]
     if not all(passed):
         sys.exit(1)
+
+
+def _json(summary: Mapping[str, Any]) -> Iterator[str]:
+    """Writes each table as its parts arrive, since thousands of models give millions of rows."""
+    import msgspec
+
+    from benchtui.export.tables import json_text, table_text
+
+    for place, (key, value) in enumerate(summary.items()):
+        yield f'{"," if place else "{"}\n  "{key}": '
+        if not isinstance(value, Iterator):
+            yield json_text(value).replace("\n", "\n  ")
+            continue
+        before = "["
+        for part in (part for part in value if part.height):
+            rows = (
+                msgspec.json.format(table_text(part, "json"), indent=2).removeprefix("[").removesuffix("\n]")
+            )
+            yield before + rows.replace("\n", "\n  ")
+            before = ","
+        yield "[]" if before == "[" else "\n  ]"
+    yield "\n}\n"
 
 
 def _passes(audit: "Audit", model: int) -> bool:

@@ -6,7 +6,7 @@ from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.components import coverage, redundancy
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.present.document import Record, Table, TableColumn, column, span
-from benchtui.present.ranks.sentences import MODEL, yes_no
+from benchtui.present.ranks.sentences import MODEL, unranked_clause, yes_no
 from benchtui.text import counted, listed, percent, score
 
 MATRIX_COLUMNS = 12  # capabilities; more are listed instead
@@ -17,7 +17,8 @@ def _amount(value: float) -> str:
 
 
 def components(audit: AuditContext, frame: pl.DataFrame) -> Table:
-    composite, per_item = audit.policy.composite, leaderboard(audit).pipeline.layout.scores.per_item
+    composite, board = audit.policy.composite, leaderboard(audit)
+    per_item, count = board.pipeline.layout.scores.per_item, len(board.pipeline.active)
     columns = [column("component", "component"), MODEL, column("score", "observed", score)]
     if per_item:
         columns.append(span("interval", "observed_lo", "observed_hi", score))
@@ -25,8 +26,8 @@ def components(audit: AuditContext, frame: pl.DataFrame) -> Table:
     if (frame["normalised"] != frame["observed"]).any():
         columns.append(column("normalised", "normalised", score))
         columns += [column(name, name, ".4g") for name in ("baseline", "reference")]
-    columns.append(column("share", "share", percent))
-    lead = f"{counted(frame['component'].n_unique(), 'component')}, one per {composite.by}."
+    columns.append(column("share of weight", "share", percent))
+    lead = f"{counted(count, 'component')}, one per {composite.by}."
     note = (
         "Item weights have mean 1 within a component, so equal weights give plain counts. Intervals are 95%."
     )
@@ -36,7 +37,7 @@ def components(audit: AuditContext, frame: pl.DataFrame) -> Table:
         columns.append(
             TableColumn("at baseline", lambda record: f"{record['items'] - record['items_scored']:,}")
         )
-    return Table("components", "Components", columns, frame, note, lead=lead)
+    return Table("components", "Components", columns, frame, note, lead=lead, total=count * len(board.models))
 
 
 _ALONE = "There is nothing to compare: it takes two components and a ranked model."
@@ -53,7 +54,7 @@ def correlations(audit: AuditContext, frame: pl.DataFrame) -> Table:
     columns = (
         column("component", "first"),
         column("with", "second"),
-        column("r", "r", ".3f"),
+        column("correlation", "r", ".3f"),
         span("interval", "r_lo", "r_hi", "{:.2f}".format),
         column("models", "models", ","),
     )
@@ -66,6 +67,7 @@ def omissions(audit: AuditContext, frame: pl.DataFrame) -> Table:
     lead = "The winner is the same whichever one component is left out." if frame.height else _ALONE
     if decisive:
         lead = f"The winner changes without {'any one of ' if len(decisive) > 1 else ''}{listed(decisive)}."
+    lead = f"{lead} {unranked_clause(leaderboard(audit).unranked)}".strip()
     columns = (
         column("left out", "component"),
         column("winner", "winners", listed, words=True),
@@ -113,16 +115,16 @@ def capabilities(audit: AuditContext, frame: pl.DataFrame) -> Table:
 
 def pareto(audit: AuditContext, frame: pl.DataFrame) -> Table:
     lead = (
-        f"The Pareto set holds {frame['on_frontier'].sum():,} of {counted(frame.height, 'model')} with "
-        "every component: no other is as good on all components and better on one."
+        f"Of {counted(frame.height, 'ranked model')} with every component, the Pareto set holds the "
+        f"{frame['on_frontier'].sum():,} unbeaten: no other is as good on all components and better on one."
     )
     columns = [
         MODEL,
-        yes_no("in set", "on_frontier"),
+        yes_no("unbeaten", "on_frontier"),
         TableColumn("against top", lambda r: f"{r['wins_against_top']}–{r['losses_to_top']}"),
         column("best on", "leads", lambda names: listed(names, 2), words=True),
     ]
     if frame["dominator"].count():
-        columns.append(column("dominated by", "dominator"))
+        columns.append(column("beaten by", "dominator"))
     note = '"Against top" counts the components won and lost against the first model listed.'
     return Table("pareto", "Pareto set", columns, frame, note, lead=lead)

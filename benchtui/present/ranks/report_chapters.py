@@ -1,63 +1,46 @@
 """The report's chapters on the leaderboard."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.measures.welfare import has_own_welfare
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.tables import table
-from benchtui.audit.weights.weights import weights
-from benchtui.present.document import Block, Chapter, Chart, Heading, Paragraph, Range, Ranges, Slopes, Table
-from benchtui.present.ranks.sections import section
-from benchtui.text import listed
+from benchtui.present.document import Block, Chapter, Chart, Heading, Paragraph, Range, Ranges, Slopes
+from benchtui.present.ranks.sections import section, supported
+from benchtui.present.ranks.sentences import score_title
 
 MOST_ROWS = 600
 CHARTED_MODELS = 25
-_RULES = {
-    "uniform": "every item counts the same",
-    "macro": "every task counts the same, however many items it has",
-    "optimal-shared": "an item counts more if the investment that best serves welfare improves it, "
-    "and if it is not noisy",
-}
-_PRIMITIVES = {"welfare": "stands for wanted work", "cost": "is cheap to improve on", "sigma": "is not noisy"}
+#: Each chapter's anchor, title and tables.
+_CHAPTERS = (
+    ("leaderboard", "Leaderboard", ("models", "frequencies", "tests")),
+    ("reversals", "Reversals", ("reversals", "drivers", "exclusion_reversals", "key_reversals")),
+    ("gates", "Gates", ("gates",)),
+    ("sensitivity", "Sensitivity", ("stability", "sweep", "flips")),
+    ("components", "Components", ("components", "correlations", "omissions", "capabilities", "pareto")),
+)
+_SAID_WHEN_EMPTY = ("exclusion_reversals", "key_reversals")
 
 
 def ranking_chapters(audit: AuditContext) -> list[Chapter]:
-    def chapter(anchor: str, title: str, first: str, chart: Chart | None, *rest: str) -> Chapter:
-        blocks = list(_section(audit, section(audit, first), chart))
-        for name in rest:
-            if (part := section(audit, name)).frame.height or name == "capabilities":
-                blocks += [Heading(part.title), *_section(audit, part)]
-        return Chapter(anchor, title, blocks)
-
-    about_components = ("correlations", "omissions", "capabilities", "pareto")
-    return [
-        chapter("leaderboard", "Leaderboard", "models", _scores(audit), "frequencies", "tests"),
-        chapter("reversals", "Reversals", "reversals", _slopes(audit), "drivers"),
-        chapter("gates", "Gates", "gates", None),
-        chapter("sensitivity", "Sensitivity", "stability", _ranks_seen(audit), "sweep", "flips"),
-        chapter("components", "Components", "components", None, *about_components),
-    ]
-
-
-def _section(audit: AuditContext, part: Table, chart: Chart | None = None) -> Iterator[Block]:
-    yield Paragraph(part.lead)
-    if part.key == "models":
-        yield Paragraph(_rule_in_words(audit), tone="note")
-    if chart:
-        yield chart
-    most = None if part.key in ("models", "gates") else MOST_ROWS
-    yield replace(part, title="", lead="", most=most, rest_in=f"benchtui ranks --show {part.key}")
-
-
-def _rule_in_words(audit: AuditContext) -> str:
-    """What the rule rewards, naming only the primitives that shape these weights."""
-    result = weights(audit)
-    own = {"welfare": "has high welfare in the source's own column"} if has_own_welfare(audit) else {}
-    traits = listed([(_PRIMITIVES | own)[name] for name in result.uses])
-    meaning = _RULES.get(result.rule, f"an item counts more if it {traits}")
-    return f"Under the rule {result.rule}, {meaning}."
+    """Gives a chapter for each kind of evidence that the data supports."""
+    filled, chapters = {*supported(audit), "gates"}, []
+    for anchor, title, names in _CHAPTERS:
+        blocks: list[Block] = []
+        for name in (name for name in names if name in filled):
+            part = section(audit, name, MOST_ROWS)
+            if name != names[0] and not part.frame.height and name not in _SAID_WHEN_EMPTY:
+                continue
+            chart = _CHARTS[name](audit) if name in _CHARTS else None
+            blocks += [] if name == names[0] else [Heading(part.title)]
+            blocks += [Paragraph(part.lead), chart] if chart else [Paragraph(part.lead)]
+            most = None if name in ("models", "gates") else MOST_ROWS
+            blocks.append(
+                replace(part, title="", lead="", most=most, rest_in=f"benchtui ranks --show {name}")
+            )
+        if blocks:
+            chapters.append(Chapter(anchor, title, blocks))
+    return chapters
 
 
 def _top(title: str, ranked: int) -> str:
@@ -66,13 +49,17 @@ def _top(title: str, ranked: int) -> str:
 
 def _scores(audit: AuditContext) -> Chart | None:
     ranked = table(audit, "models").drop_nulls("weighted")
-    alike = audit.policy.composite.aggregate != "win-rate"  # a win rate and a mean do not share an axis
+    board = leaderboard(audit)
+    # A win rate and a mean do not share an axis.
+    alike = audit.policy.composite.aggregate != "win-rate" and not board.is_plain_mean
     columns = ranked.select("model", "weighted", "weighted_lo", "weighted_hi", "uniform")
     rows = [
         Range(model, score, None if low is None else (low, high), uniform if alike else None)
         for model, score, low, high, uniform in columns.head(CHARTED_MODELS).iter_rows()
     ]
-    legend = "● weighted, with its 95% interval" if ranked["weighted_lo"].count() else "● weighted"
+    legend = f"● {score_title(board)}"
+    if ranked["weighted_lo"].count():
+        legend += ", with its 95% interval"
     if alike:
         legend += "   ○ uniform"
     return Ranges(_top("Score", ranked.height), rows, legend) if rows else None
@@ -94,3 +81,6 @@ def _ranks_seen(audit: AuditContext) -> Chart | None:
     rows = [Range(model, rank, (best, worst)) for model, rank, best, worst in columns.iter_rows()]
     legend = "● as stated, with the best and worst rank under any setting tried"
     return Ranges(_top("Rank", ranked.height), rows, legend, whole=True) if rows else None
+
+
+_CHARTS = {"models": _scores, "reversals": _slopes, "stability": _ranks_seen}

@@ -1,6 +1,6 @@
 """The leaderboard as `benchtui ranks` gives it: as a document, as one table, and as plain data."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,31 +9,38 @@ import polars as pl
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.fingerprint import fingerprint, stamp
 from benchtui.audit.ranks.components import redundancy
+from benchtui.audit.ranks.effects import EFFECTS, Effect, exclusion_effect, key_effect
 from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.names import MAIN_TABLES
-from benchtui.audit.ranks.tables import table
+from benchtui.audit.ranks.tables import table, table_parts
 from benchtui.audit.ranks.uncertainty import uncertainty
 from benchtui.audit.warnings import labelled, warnings
 from benchtui.audit.weights.total_noise import total_score_noise
 from benchtui.audit.weights.weights import weights
+from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.present.document import Block, Paragraph
-from benchtui.present.ranks.sections import section
+from benchtui.present.ranks.sections import section, supported
+from benchtui.present.ranks.sentences import exclusion_sentence, key_sentence
 
 MOST_ROWS = 30  # of a table that was not asked for by name; the leaderboard is always whole
+_EARLIER_SCORES = {f"{kind}_{name}" for kind in ("weighted", "rank") for name in EFFECTS}
 
 
 def with_core_warnings(audit: AuditContext, notices: Iterable[Notice]) -> list[Notice]:
-    """The leaderboard's own notices, then those of the weights. "simulated" is said once, and first."""
+    """Gives the leaderboard's own notices, then those of the weights. "simulated" is said once, and first."""
     own = list(notices)
     codes = {notice.code for notice in own}
     return own + [notice for notice in warnings(audit) if notice.code not in codes]
 
 
 def ranks_warnings(audit: AuditContext, tables: Iterable[str] = ()) -> list[Notice]:
-    """All that a reader of the ranks must be told. This waits for the bootstrap."""
-    extra = redundancy(audit).notices if "correlations" in tables else ()
+    """Gives all that a reader of the ranks must be told. This waits for the bootstrap."""
+    extra = list(redundancy(audit).notices if "correlations" in tables else ())
+    for effect, sentence in ((exclusion_effect, exclusion_sentence), (key_effect, key_sentence)):
+        if isinstance(effect(audit), InputError):
+            extra.append(Notice("no-comparison", "no earlier ranking to compare with", sentence(audit)))
     return with_core_warnings(audit, [*leaderboard(audit).notices, *uncertainty(audit).notices, *extra])
 
 
@@ -42,24 +49,49 @@ def exported_table(audit: AuditContext, name: str) -> pl.DataFrame:
     frame = table(audit, name)
     if audit.dataset.about.simulated:
         frame = frame.with_columns(simulated=True)
-    return labelled(frame, with_core_warnings(audit, leaderboard(audit).notices))
+    frame = labelled(frame, with_core_warnings(audit, leaderboard(audit).notices))
+    # These columns are not always there, so they go last, where they move no other.
+    return frame.select(sorted(frame.columns, key=lambda title: title in _EARLIER_SCORES))
 
 
 def ranks_blocks(audit: AuditContext, asked: Sequence[str]) -> Iterator[Block]:
-    """The tables that were asked for by name, or else the main ones."""
+    """Yields the tables that were asked for by name, or else the main ones."""
     composite = audit.policy.composite
     for label, text in (("Claim", composite.claim), ("Not covered", composite.not_covered)):
         if text:
             yield Paragraph(text, label)
-    for name in asked or [name for name in MAIN_TABLES if name != "gates" or composite.gates]:
-        part, most = section(audit, name), None if asked or name == "models" else MOST_ROWS
+    for name in asked or [name for name in supported(audit) if name in MAIN_TABLES]:
+        most = None if asked or name == "models" else MOST_ROWS
+        part = section(audit, name, most)
         title = f"{part.title} (simulated data)" if audit.dataset.about.simulated else part.title
         yield replace(part, title=title, most=most, rest_in=f"--show {name}")
     yield Paragraph(f"Fingerprint {fingerprint(audit)}")
 
 
-def ranks_summary(audit: AuditContext, tables: Iterable[str] = ()) -> dict[str, Any]:
-    """The JSON of `benchtui ranks`. `tables` are more of `names.TABLES` to include."""
+def _records(parts: Iterator[pl.DataFrame]) -> list[dict[str, Any]]:
+    return [record for part in parts for record in part.to_dicts()]
+
+
+def _effect_summary(effect: Effect | InputError | None) -> dict[str, Any] | None:
+    if not isinstance(effect, Effect):
+        return None
+    return {
+        "items": effect.items,
+        "pairs": effect.compared,
+        "swapped": len(effect.pairs),
+        "kendall_tau": effect.tau,
+    }
+
+
+def ranks_summary(
+    audit: AuditContext,
+    tables: Iterable[str] = (),
+    rows: Callable[[Iterator[pl.DataFrame]], object] = _records,
+) -> dict[str, Any]:
+    """Gives the JSON of `benchtui ranks`. `tables` are more of `names.TABLES` to include.
+
+    `rows` is given each table's parts, which are computed only as they are read.
+    """
     board, spread, gated = leaderboard(audit), uncertainty(audit), standing(audit)
     composite, names = audit.policy.composite, list(dict.fromkeys([*MAIN_TABLES, *tables]))
     stamped = stamp(audit)
@@ -78,6 +110,10 @@ def ranks_summary(audit: AuditContext, tables: Iterable[str] = ()) -> dict[str, 
         "warnings": [notice.text for notice in ranks_warnings(audit, names)],
         "best": list(gated.best),
         "best_eligible": list(gated.best_eligible),
-        **{name: table(audit, name).to_dicts() for name in names},
+        "unranked": board.unranked,
+        "unshared_items": board.in_scope - board.items,
+        "exclusions": _effect_summary(exclusion_effect(audit)),
+        "corrected_keys": _effect_summary(key_effect(audit)),
+        **{name: rows(table_parts(audit, name)) for name in names},
         "provenance": provenance,
     }

@@ -5,7 +5,7 @@ import polars as pl
 
 from benchtui.api import Audit
 from benchtui.dataset import Dataset, Scores
-from benchtui.policy.file import from_dict
+from benchtui.policy.file import FORMAT, from_dict
 
 #: Task means: A 1, 1/2; B 1/2, 1; C 1/4, 1/2. Over all six items: A 5/6, B 4/6, C 2/6.
 TWO_TASKS = {
@@ -30,7 +30,10 @@ def audit_of(tasks, columns=None, scores=None, rule="uniform", **policy):
     keys = [(task, str(i)) for task, by in tasks.items() for i in range(len(next(iter(by.values()))))]
     items = pl.DataFrame(keys, ["task", "item"], orient="row").with_columns(family="task")
     items = items.with_columns(pl.Series(name, values) for name, values in (columns or {}).items())
-    return Audit(Dataset(items, scores_of(tasks, **(scores or {}))), from_dict({"rule": rule, **policy}))
+    return Audit(
+        Dataset(items, scores_of(tasks, **(scores or {}))),
+        from_dict({"format": FORMAT, "rule": rule, **policy}),
+    )
 
 
 def write_scores(path, tasks):

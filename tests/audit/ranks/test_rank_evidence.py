@@ -8,21 +8,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from benchtui.analysis import rank_bootstrap
-from benchtui.analysis.components import mean_intervals
-from benchtui.analysis.ranks import explain_gap, holm, rank
+from benchtui.analysis import rank_bootstrap, ranks
+from benchtui.analysis.components import mean_errors, mean_intervals
+from benchtui.analysis.ranks import rank
 from benchtui.audit.ranks.components import component_scores, coverage, pareto, redundancy
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.names import TABLES
-from benchtui.audit.ranks.reversal import explain_reversal, reversal_measures
+from benchtui.audit.ranks.reversal import explain_reversal
 from benchtui.audit.ranks.sweep import also_excluding, sweep
+from benchtui.audit.ranks.tables import table
 from benchtui.audit.ranks.uncertainty import paired_tests, uncertainty
 from benchtui.errors import InputError
 from benchtui.export.report import report_text
 from benchtui.present.ranks.sections import section
+from benchtui.present.ranks.sentences import why_unexplained
 from benchtui.progress import Cancelled, listening
 from tests.audit.ranks.boards import TWO_TASKS, WITH_A_GAP, audit_of, scores_of
 
@@ -43,17 +44,12 @@ def test_a_rank_counts_the_models_clearly_ahead(scores):
     assert rank(np.array(scores)).tolist() == expected
 
 
-def test_holm_agrees_with_statsmodels():
-    p = np.random.default_rng(0).random(40) ** 4
-    assert holm(p) == approx(multipletests(p, method="holm")[1])
-
-
 @pytest.mark.parametrize(
     ("aggregate", "combine"),
     [("mean", np.mean), ("geometric", stats.gmean), ("minimum", np.min)],
 )
 def test_each_resample_goes_through_the_whole_pipeline(aggregate, combine, monkeypatch):
-    monkeypatch.setattr(rank_bootstrap, "CELLS", 700)  # several steps, the last one short
+    monkeypatch.setattr(ranks, "CELLS", 700)  # several steps, the last one short
     composite = {"aggregate": aggregate, "weight": 1, "baseline": 0.1, "reference": 0.7, "clamp": "both"}
     audit = audit_of(random_tasks([40, 60]), composite=composite, replicates=20, seed=3)
     values, random = audit.dataset.scores.values, np.random.default_rng(3)
@@ -95,20 +91,21 @@ def test_intervals_and_tests_agree_with_the_paired_t_test():
     audit = audit_of(random_tasks([400], seed=5), replicates=4000)
     values, found = audit.dataset.scores.values, uncertainty(audit)
     reach = 1.96 * stats.sem(values)
-    assert approx(np.array([values.mean(0) - reach, values.mean(0) + reach]), abs=0.004) == found.weighted.T
-    assert found.rank_frequencies.sum(axis=1) == approx(1)
-    for first, second in zip(*np.triu_indices(4, 1), strict=True):
-        expected = stats.ttest_rel(values[:, first], values[:, second]).statistic
-        assert stats.t.isf(paired_tests(audit).p[first, second] / 2, 399) == approx(abs(expected), rel=0.04)
+    assert approx(np.array([values.mean(0) - reach, values.mean(0) + reach]), abs=0.005) == found.weighted.T
+    assert table(audit, "frequencies").group_by("model").sum()["share"].to_list() == approx([1] * 4)
+    first, second = np.triu_indices(4, 1)
+    expected = stats.ttest_rel(values[:, first], values[:, second]).statistic
+    assert stats.t.isf(paired_tests(audit, first, second)[0] / 2, 399) == approx(abs(expected), rel=0.04)
 
 
 def test_a_constant_gap_on_three_items_is_not_significant():
-    assert paired_tests(audit_of({"t": {"A": [1, 1, 1], "B": [0, 0, 0]}})).p[0, 1] == approx(0.25)
+    assert table(audit_of({"t": {"A": [1, 1, 1], "B": [0, 0, 0]}}), "tests")["p"].item() == approx(0.25)
 
 
 def test_rank_intervals_leave_out_the_rare_ranks():
-    counts = np.array([[975, 25, 0], [25, 949, 26], [0, 26, 974], [0, 0, 0]])
-    assert rank_bootstrap.rank_intervals(counts).tolist() == [[1, 1], [2, 3], [2, 3], [0, 0]]
+    counts = [[0, 975, 25, 0], [0, 25, 949, 26], [0, 0, 26, 974], [1000, 0, 0, 0], [900, 2, 95, 3]]
+    drawn = np.array([np.repeat(np.arange(4), row) for row in counts])
+    assert rank_bootstrap.rank_intervals(drawn).tolist() == [[1, 1], [2, 3], [2, 3], [0, 0], [2, 3]]
 
 
 def test_verdicts():
@@ -142,27 +139,30 @@ def test_a_reversal_explained_on_paper():
     """A minus B is 0 1 0 1, 0 -1. The weights are 1/16 on big and 3/8 on small, against 1/6."""
     audit = audit_of(TWO_TASKS, composite=SMALL_FIRST)
     why = explain_reversal(audit, "B", "A")
-    assert (why.first, why.gap_uniform, why.gap_weighted) == ("A", approx(1 / 6), approx(-1 / 4))
+    assert (why.first, why.gap_before, why.gap_after) == ("A", approx(1 / 6), approx(-1 / 4))
     assert why.drivers["driver"].to_list() == approx([-(3 / 8 - 1 / 6), 1 / 16 - 1 / 6, 1 / 16 - 1 / 6])
     assert why.drivers.select("task", "item").row(0) == ("small", "1")
     assert (why.tipping_point, why.fragility) == (approx(0.4), approx(math.sqrt(3)))
-    assert reversal_measures(audit).tolist() == [approx([0.4, math.sqrt(3)])]
+    assert table(audit, "reversals").select("tipping_point", "fragility").row(0) == approx(
+        (0.4, math.sqrt(3))
+    )
 
 
 def test_fragility_is_where_the_worst_reweighting_ties():
-    random = np.random.default_rng(1)
-    difference, weights = random.normal(0.3, 1, 50), random.dirichlet(np.ones(50))
-    factor = explain_gap(difference, weights, weights).fragility
-    assert weights * np.where(difference > 0, 1 / factor, factor) @ difference == approx(0, abs=1e-12)
-    assert explain_gap(np.abs(difference), weights, weights).fragility == math.inf
-    assert explain_gap(np.zeros(50), weights, weights).fragility is None
+    lead, weights = np.random.default_rng(1).normal(0.3, 1, 50), np.random.default_rng(2).random(50)
+    tasks = {"t": {"A": lead.tolist(), "B": [0] * 50, "C": np.abs(lead).tolist(), "D": [0] * 50}}
+    audit = audit_of(tasks, {"welfare": weights}, rule="welfare")
+    factor = explain_reversal(audit, "A", "B").fragility
+    assert weights * np.where(lead > 0, 1 / factor, factor) @ lead == approx(0, abs=1e-12)
+    assert explain_reversal(audit, "B", "C").fragility == math.inf
+    assert explain_reversal(audit, "B", "D").fragility is None
 
 
 def test_drivers_sum_to_the_change_under_any_linear_policy():
     components = {"small": {"direction": "lower", "baseline": 2, "weight": 3}}
     audit = audit_of(WITH_A_GAP, composite={"missing": "baseline", "baseline": 0.2, "components": components})
     why = explain_reversal(audit, "B", "D")
-    assert why.drivers["driver"].sum() == approx(why.gap_weighted - why.gap_uniform)
+    assert why.drivers["driver"].sum() == approx(why.gap_after - why.gap_before)
 
 
 @pytest.mark.parametrize(
@@ -175,8 +175,9 @@ def test_drivers_sum_to_the_change_under_any_linear_policy():
     ],
 )
 def test_no_number_is_shown_where_the_gap_is_no_sum_over_items(composite, cause):
-    why = explain_reversal(audit_of(WITH_A_GAP, composite=composite), "A", "D")
-    assert cause in why.undefined
+    audit = audit_of(WITH_A_GAP, composite=composite)
+    why = explain_reversal(audit, "A", "D")
+    assert cause in why_unexplained(audit, why)
     assert (why.drivers.height, why.tipping_point, why.fragility) == (0, None, None)
 
 
@@ -193,7 +194,9 @@ def test_components_give_counts_and_wilson_intervals():
 def test_graded_scores_get_students_interval():
     scores = np.array([0.2, 0.9, 0.4, 0.7, 0.5])
     expected = stats.t.interval(0.95, 4, scores.mean(), stats.sem(scores))
-    assert mean_intervals(np.append(scores, np.nan)[:, None], np.ones(6))[0] == approx(expected)
+    assert mean_intervals(mean_errors(np.append(scores, np.nan)[:, None], np.ones(6)), False)[0] == approx(
+        expected
+    )
 
 
 def test_redundancy():
@@ -232,8 +235,12 @@ def test_the_sweep_finds_which_pairs_flip_where():
     """Without small 0, A and B have 1 and 1/2 on big, 0 and 1 on small, and C has 1/4 and 1."""
     reworded = {task: {**by, "A": by["B"], "B": by["A"]} for task, by in TWO_TASKS.items()}
     variants = {"variants": {"prompt=second": scores_of(reworded)}}
-    found = sweep(audit_of(TWO_TASKS, scores=variants, excluded={"small": ["0"]}))
-    flips = {(ahead, behind): where for ahead, behind, where in found.flips.iter_rows()}
+    audit = audit_of(TWO_TASKS, scores=variants, excluded={"small": ["0"]})
+    found, flips = (
+        sweep(audit),
+        {(ahead, behind): where for ahead, behind, where in table(audit, "flips").rows()},
+    )
+    assert found.flipped == len(flips)
     assert {"rule: macro", "aggregate: minimum", "variant: prompt=second"} <= set(flips["A", "B"])
     assert "exclusions: none" in {scenario.label for scenario in found.tried} - set(flips["A", "B"])
     assert (found.best.tolist(), found.worst.tolist()) == ([1, 1, 2], [3, 2, 3])
@@ -261,7 +268,7 @@ def test_excluding_more_items():
     ("tasks", "missing"),
     [
         ({"t": {"A": [1], "B": [1]}}, "no-rank"),
-        ({"t": {"A": [1, None], "B": [None, 0]}, "u": {"A": [1], "B": [1]}}, "no-rank"),
+        ({"t": {"A": [1, None], "B": [None, 0]}, "u": {"A": [1], "B": [1]}}, "common"),
         (
             {"t": {"A": [1], "B": [None]}, "u": {"A": [None], "B": [0]}, "v": {"A": [1], "B": [0]}},
             "renormalize",
@@ -279,6 +286,6 @@ def test_every_section_copes_with_thin_data(tasks, missing, aggregate):
 
 def test_one_model_is_a_leaderboard_but_has_no_win_rate():
     alone = {"t": {"A": [1, 0]}, "u": {"A": [1, 1]}}
-    assert "Best score: A." in report_text(audit_of(alone), "markdown")
+    assert "Only A has scores" in report_text(audit_of(alone), "markdown")
     with pytest.raises(InputError, match="two ranked models"):
         leaderboard(audit_of(alone, composite={"aggregate": "win-rate"}))

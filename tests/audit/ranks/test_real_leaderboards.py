@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from pytest import approx
 
 import benchtui
@@ -9,7 +10,9 @@ from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.reversal import explain_reversal
 from benchtui.audit.ranks.sweep import sweep
+from benchtui.audit.ranks.tables import table
 from benchtui.policy.composite import Composite
+from benchtui.policy.formats import FORMAT_1
 from benchtui.present.ranks.summary import ranks_summary
 
 OPUS = "anthropic/claude-3-opus-20240229"
@@ -36,14 +39,15 @@ def test_macro(olmes):
     assert first["probability"] == approx(0.68, abs=0.04)
 
 
-def test_the_defaults(olmes):
+def test_the_defaults_of_format_1(olmes):
+    olmes = olmes.with_policy(FORMAT_1)
     summary = olmes.ranks()
     assert by_model(summary)[OPUS]["weighted"] == approx(0.860948, abs=1e-6)
     assert (summary["items"], len(summary["reversals"])) == (14_042, 3)
     assert summary["measured_share"]["welfare"] < 0.02
     assert set(olmes.warnings()) < set(summary["warnings"])
     why = explain_reversal(olmes, GPT, GEMINI)
-    assert why.drivers["driver"].sum() == approx(why.gap_weighted - why.gap_uniform)
+    assert why.drivers["driver"].sum() == approx(why.gap_after - why.gap_before)
 
 
 def test_drop(olmes):
@@ -56,8 +60,7 @@ def test_drop(olmes):
 def test_what_components_are_changes_no_number_by_default(olmes):
     by_task = olmes.with_policy(replicates=50)
     by_family = by_task.with_policy(composite=Composite(by="family"))
-    for one, other in zip(by_task.ranks()["models"], by_family.ranks()["models"], strict=True):
-        assert one == approx(other)
+    assert_frame_equal(table(by_task, "models"), table(by_family, "models"))
 
 
 def test_a_composite_on_mmlu_agrees_with_a_group_by(olmes, olmes_sources):
@@ -78,6 +81,7 @@ def test_a_composite_on_mmlu_agrees_with_a_group_by(olmes, olmes_sources):
 
 
 def test_the_sweep_covers_every_kind_of_setting_and_matches_a_direct_run(olmes):
+    olmes = olmes.with_policy(FORMAT_1)
     scenarios = {scenario.label: scenario for scenario in sweep(olmes).tried}
     kinds = {"rule", "risk", "mix", "price", "aggregate", "reference", "scale"}
     assert kinds <= {scenario.setting for scenario in scenarios.values()}
@@ -112,7 +116,7 @@ def prompts(shared):
 
 
 def test_models_run_on_a_subset_are_not_ranked(prompts):
-    board = leaderboard(prompts("first"))
+    board = leaderboard(prompts("first").with_policy(FORMAT_1))
     assert ((board.rank_weighted > 0) == (board.items_scored == board.items)).all()
     assert 0 < (board.rank_weighted > 0).sum() < len(board.models)
 

@@ -5,6 +5,7 @@ import pytest
 
 import benchtui
 from benchtui.policy.composite import Component, Composite, Gate
+from benchtui.policy.formats import FORMAT_1
 from benchtui.ui.panes.evidence.view import PAGES
 from tests.audit.ranks.boards import TWO_TASKS, write_scores
 
@@ -77,7 +78,7 @@ def test_the_claim_a_component_and_a_capability_by_keys(ui):
     edit(ui, "add a capability")
     answer(ui, "coding", "")
     edit(ui, "missing results")
-    ui.press("4")
+    ui.press("5")
     assert ui.store.policy().composite == Composite(
         claim="Ship [bold]it",
         missing="renormalize",
@@ -133,7 +134,7 @@ def test_without_scores_it_says_what_would_fill_it(workbench, tmp_path):
 
 
 def test_every_page_of_the_real_leaderboard(workbench, olmes):
-    driver = workbench(olmes.with_policy(replicates=100), size=(160, 48))
+    driver = workbench(olmes.with_policy(FORMAT_1, replicates=100), size=(160, 48))
     driver.press("V")
     assert "0.8609" in driver.text  # the ranking stands beside the policy
     seen = []
@@ -143,7 +144,7 @@ def test_every_page_of_the_real_leaderboard(workbench, olmes):
     for words in (
         "numerator",
         "commonest ranks",
-        "Holm p",
+        "p, corrected",
         "hold everywhere",
         "price: sft",
         "Pareto set holds",

@@ -32,6 +32,7 @@ GLOSSARY = {
     "inconclusive": "The slice is under its minimum size, or the model lacks some of its items.",
     "eligible": "Ranked, and passes every gate. The best score need not be eligible.",
     "coverage": "Of a model: the share of the weight that it has results for.",
+    "p, corrected": "A gap's p after Holm's correction for testing every pair of models.",
     "holds": "The model keeps its rank, and swaps with no other, under every setting tried.",
     "Pareto set": "The models that no other matches on every component and beats on one.",
 }

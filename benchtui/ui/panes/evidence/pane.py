@@ -19,7 +19,7 @@ from benchtui.ui.commands.exports import ask_where, fits_clipboard, report_write
 from benchtui.ui.pane import Missing, Pane
 from benchtui.ui.panes.evidence.dialogs import Editing
 from benchtui.ui.panes.evidence.settings import CAPABILITIES, COMPONENTS, COMPOSITE, GATES
-from benchtui.ui.panes.evidence.view import PAGES, POLICY_PAGE, View, build
+from benchtui.ui.panes.evidence.view import EDITED_HERE, PAGES, POLICY_PAGE, View, build
 from benchtui.ui.panes.ranks.cells import NO_SCORES
 from benchtui.ui.render import scrolling_columns
 from benchtui.ui.state import State
@@ -31,7 +31,6 @@ from benchtui.ui.widgets.table import Column, FrameTable
 SIDE_BY_SIDE = 130  # the width from which the ranking stands beside the policy
 MOST_COPIED = 600  # rows; terminals limit what they pass to the clipboard
 REPORT = "report.html"
-_ADDED = ("gates", "capabilities")  # pages that are empty until the policy has an entry
 _UNSEEN = ("home", "help", "rule")
 
 
@@ -51,6 +50,7 @@ class EvidencePane(Pane[View]):
 
     def compose(self) -> ComposeResult:
         self._page = POLICY_PAGE
+        self._pages: Sequence[str] = (POLICY_PAGE,)
         self._cursors: dict[str, int] = {}
         self._sought = ""
         self._tabs_shown: list[tuple[str, int]] = []
@@ -72,7 +72,7 @@ class EvidencePane(Pane[View]):
         return build(state.audit, self._page)
 
     def show(self, view: View) -> None:
-        self._page = view.page
+        self._page, self._pages = view.page, view.pages
         self.set_notices(view.notices)
         self._arrange()
 
@@ -109,7 +109,7 @@ class EvidencePane(Pane[View]):
 
     def _draw_tabs(self, width: int, height: int) -> list[Text]:
         """As many tabs as fit, around the current one."""
-        names, at = list(PAGES), list(PAGES).index(self._page)
+        names, at = self._pages, self._pages.index(self._page)
         start, stop = 0, len(names)
         while sum(len(PAGES[name]) + 2 for name in names[start:stop]) + 2 > width and stop - start > 1:
             start, stop = (start + 1, stop) if at - start > stop - 1 - at else (start, stop - 1)
@@ -137,7 +137,11 @@ class EvidencePane(Pane[View]):
         if view is None:
             return []
         text = record["help"] if view.page == POLICY_PAGE and record else view.table.note
-        if view.page in _ADDED and not record:
+        if view.table.rest:
+            text = (
+                f"{view.table.rest:,} more rows are in the export ({self.session.key('app.export')}). {text}"
+            )
+        if view.page in EDITED_HERE and not record:
             text = f"Press {self.session.key('evidence.edit')} to add one."
         return wrap(text, width, look.DIM, self._foot_height)
 
@@ -152,7 +156,7 @@ class EvidencePane(Pane[View]):
             self._arrange()
 
     def _step(self, by: int) -> None:
-        names = list(PAGES)
+        names = self._pages
         self._turn_to(names[(names.index(self._page) + by) % len(names)])
 
     def _click_tab(self, x: int, y: int) -> None:
@@ -166,7 +170,7 @@ class EvidencePane(Pane[View]):
         self._step(-1)
 
     def action_page(self) -> None:
-        options = [Option(name, title) for name, title in PAGES.items()]
+        options = [Option(name, PAGES[name]) for name in self._pages]
         self.session.ask(Choice("Evidence", options, self._turn_to, current=self._page))
 
     def action_back(self) -> None:
@@ -250,13 +254,11 @@ class EvidencePane(Pane[View]):
 
     def action_copy(self) -> None:
         audit, page = self.session.audit, "models" if self._page == POLICY_PAGE else self._page
+        cut = bool(self.view and self.view.table.rest)
 
         def as_text() -> str:
-            if (frame := exported_table(audit, page)).height > MOST_COPIED:
-                raise InputError(
-                    f"{frame.height:,} rows are too many for the clipboard. Export them to a file."
-                )
-            if not fits_clipboard(text := table_text(frame)):
+            few = not cut and (frame := exported_table(audit, page)).height <= MOST_COPIED
+            if not few or not fits_clipboard(text := table_text(frame)):
                 raise InputError("That table is too large for the clipboard. Export it to a file.")
             return text
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from benchtui.audit.ranks.gates import describe_gate
 from benchtui.policy.composite import Component, Composite
 from benchtui.policy.model import Policy
 from benchtui.text import typed
@@ -32,7 +31,7 @@ FIELDS: Mapping[str, Field] = {
     "not_covered": Field("not covered", "What a reader must not conclude from it."),
     "by": Field(
         "components",
-        "What is normalised and aggregated.",
+        "The parts that are scored separately and then combined.",
         {"task": "one for each task", "family": "one for each family"},
     ),
     "aggregate": Field(
@@ -49,6 +48,7 @@ FIELDS: Mapping[str, Field] = {
         "missing results",
         "What happens to a model that lacks some item's score.",
         {
+            "common": "rank nearly complete models on the items they share",
             "no-rank": "list the model, but do not rank it",
             "block": "refuse to rank any model",
             "baseline": "score what is missing at the baseline",
@@ -57,14 +57,18 @@ FIELDS: Mapping[str, Field] = {
     ),
     "clamp": Field(
         "clamp",
-        "Limits on a component's normalised score.",
+        "Limits on a component's score, where its baseline is 0 and its reference 1.",
         {"none": "no limit", "below": "at least 0", "above": "at most 1", "both": "from 0 to 1"},
     ),
     "baseline": Field("baseline", "The score that counts as 0: a number, or chance. A component can differ."),
     "reference": Field("reference", "The score that counts as 1. A component can differ."),
     "weight": Field("component weight", "1 makes components equal. Left empty, each counts by its items."),
-    "resample": Field("resample", "What intervals draw: item, task, or a column of clusters.", home=POLICY),
-    "replicates": Field("replicates", "How many resamples the intervals come from.", home=POLICY),
+    "resample": Field(
+        "resample by",
+        "What is drawn again to get intervals: item, task, or a column of clusters.",
+        home=POLICY,
+    ),
+    "replicates": Field("resamples", "How many resamples the intervals come from.", home=POLICY),
     "seed": Field("seed", "The same seed gives the same intervals.", home=POLICY),
 }
 COMPONENT_HELP = {
@@ -101,7 +105,7 @@ def _rows(policy: Policy, components: Sequence[str]) -> Iterator[tuple[str, ...]
         yield field.home, name, field.label, value, field.help
     about = "A model is eligible only if it passes every gate."
     for name, gate in sorted(composite.gates.items()):
-        yield GATES, name, f"gate {name}", describe_gate(gate), about
+        yield GATES, name, f"gate {name}", gate.rule, about
     yield GATES, "", "+ add a gate", "", about
     about = "What the benchmark is meant to measure, and the components that do."
     for name, served in sorted(composite.capabilities.items()):

@@ -11,7 +11,7 @@ from benchtui.audit.ranks.uncertainty import check_units
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.present.document import Table, column
-from benchtui.present.ranks.sections import section, standings
+from benchtui.present.ranks.sections import section, standings, supported
 from benchtui.present.ranks.sentences import verdict
 from benchtui.present.ranks.summary import ranks_warnings, with_core_warnings
 from benchtui.text import model_names
@@ -25,16 +25,18 @@ PAGES = {
     "models": "Scores",
     "gates": "Gates",
     "components": "Components",
-    "frequencies": "Frequencies",
+    "frequencies": "Rank frequencies",
     "tests": "Tests",
     "stability": "Sensitivity",
-    "sweep": "Sweep",
-    "flips": "Flips",
+    "sweep": "Settings tried",
+    "flips": "Swaps",
     "correlations": "Redundancy",
     "omissions": "Leave one out",
     "capabilities": "Coverage",
     "pareto": "Pareto",
 }
+MOST_ROWS = 50_000  # of a table that can be very long; its export is whole
+EDITED_HERE = ("gates", "capabilities")  # pages that are empty until the policy has an entry
 _RESAMPLED = ("models", "frequencies", "tests")
 
 
@@ -53,6 +55,8 @@ class View:
     #: The models' names for a narrow screen.
     short: Mapping[str, str] = field(default_factory=dict)
     notices: Sequence[Notice] = ()
+    #: The pages that this data can fill.
+    pages: Sequence[str] = (POLICY_PAGE,)
 
 
 def build(audit: Audit, page: str) -> View:
@@ -62,12 +66,14 @@ def build(audit: Audit, page: str) -> View:
         check_units(audit)
     except InputError as error:
         return View(audit, POLICY_PAGE, _settings(audit), names, error=str(error))
-    board = leaderboard(audit)
+    board, offered = leaderboard(audit), {POLICY_PAGE, *EDITED_HERE, *supported(audit)}
+    page = page if page in offered else POLICY_PAGE
     short = dict(zip(board.models, model_names(board.models, NARROWEST_SCROLLED), strict=True))
     notices = ranks_warnings(audit) if page in _RESAMPLED else with_core_warnings(audit, board.notices)
-    table = _settings(audit) if page == POLICY_PAGE else section(audit, page)
+    table = _settings(audit) if page == POLICY_PAGE else section(audit, page, MOST_ROWS)
     ranking = standings(audit) if page == POLICY_PAGE else None
-    return View(audit, page, table, names, verdict(audit, short), "", ranking, short, notices)
+    pages = [name for name in PAGES if name in offered]
+    return View(audit, page, table, names, verdict(audit, short), "", ranking, short, notices, pages)
 
 
 def _settings(audit: Audit) -> Table:

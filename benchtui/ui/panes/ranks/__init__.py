@@ -4,33 +4,51 @@ from benchtui.ui.actions import Action
 from benchtui.ui.panes.ranks.pane import RanksPane
 
 ABOUT = (
-    "The leaderboard under the weights, with a line from each model's place under uniform averaging. "
-    "Below are the pairs that swap places. Open one for the items that drive it."
+    "The leaderboard, with a line from where each model stood before the weights, the exclusions or the "
+    "corrected keys. Below are the pairs that swap places. Open one for the items behind it."
 )
 ACTIONS = (
     Action(
         "ranks.open",
         ("enter",),
         "open",
-        "Go from a model to its reversals, from a reversal to its drivers, and from a driver to the item.",
+        "Go from a model to its swaps, from a swap to the items behind it, and on to one item.",
         footer=True,
     ),
-    Action("ranks.focus", ("tab",), "next list", "Move among models, reversals and drivers.", footer=True),
+    Action(
+        "ranks.focus",
+        ("tab",),
+        "next list",
+        "Move among models, swaps and the items behind one.",
+        footer=True,
+    ),
+    Action(
+        "ranks.compare",
+        ("c",),
+        "compare with",
+        "Compare with the plain mean, with no exclusions, or with the old keys.",
+        footer=True,
+    ),
     Action("ranks.find", ("m",), "find model", "Jump to a model by name.", footer=True),
-    Action("ranks.drivers", ("i",), "driving items", "List the reversal's driving items in Items."),
-    Action("ranks.resample", ("b",), "resample", "Resample items, whole tasks or clusters.", footer=True),
+    Action("ranks.drivers", ("i",), "driving items", "List the items behind the swap in Items."),
+    Action("ranks.resample", ("b",), "resample", "Resample items, whole tasks or clusters."),
 )
 GLOSSARY = {
     "uniform": "The plain mean, over the same items as the weighted score.",
+    "no exclusions": "The score and rank on all items, under the same rule.",
+    "old keys": "The score and rank before any answer key was corrected.",
     "all items": "The plain mean over every scored item, shown when some have no weight.",
-    "interval": "95% of bootstrap resamples of the items fall in it, with the weights held fixed.",
-    "reversal": "A pair of models whose order under the weights is the opposite of that under uniform.",
-    "recurs": "The share of resamples in which both orders of the reversal hold.",
-    "firm": "The reversal recurs in at least 95% of resamples. Otherwise it is within noise.",
-    "rests on imputed values": "It would be firm, but a primitive behind the weights is mostly imputed.",
-    "driver": "How far one item's change of weight moves the gap. Drivers add up to the whole change.",
+    "resample": "The benchmark drawn again at random from its own items, to see how much is luck.",
+    "95% range": "The score's confidence interval: 95% of resamples fall in it, with the weights fixed.",
+    "ranks": "The ranks that the model takes in 95% of resamples.",
+    "has": "The share of the weight that the model has results for.",
+    "swap": "A pair of models whose order is now the opposite of what it was. Also called a reversal.",
+    "Kendall's tau": "How well two rankings agree: 1 on every pair, -1 on none.",
+    "firm": "Seen again in 95% of resamples, and beyond chance for this many pairs. Else within noise.",
+    "rests on imputed values": "It would be firm, but the weights rest mostly on guessed values.",
+    "A gains": "How much of the change in A's lead comes from this item. The items' parts add up to it.",
     "tipping point": "How far from uniform to these weights the pair swaps.",
-    "fragility": "The weighted order survives any re-weighting of items by less than this factor.",
-    "Holm p": "A paired test of the weighted gap, corrected for testing every pair of models.",
+    "fragility": "The order survives any re-weighting of items by less than this factor.",
+    "p": "A paired test of the present gap, with Holm's correction for testing every pair of models.",
 }
 PANE = RanksPane

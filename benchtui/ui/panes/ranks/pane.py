@@ -1,31 +1,29 @@
 """Three lists, each opening from the one before: models, reversals and drivers."""
 
-from dataclasses import dataclass
+import math
 
+import numpy as np
 import polars as pl
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from benchtui.api import Audit
-from benchtui.audit.ranks.gates import Standing, standing
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.reversal import Explanation, explain_reversal
 from benchtui.audit.ranks.uncertainty import FIRM, Uncertainty, paired_tests, uncertainty
 from benchtui.audit.weights.total_noise import TotalNoise, total_score_noise
 from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Floats
 from benchtui.errors import InputError
-from benchtui.notice import Notice
-from benchtui.present.ranks.summary import with_core_warnings
+from benchtui.present.ranks.sentences import AGGREGATES, has_manual_edits
 from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.pane import Missing, Pane
 from benchtui.ui.panes.ranks import tables
 from benchtui.ui.panes.ranks.cells import NO_SCORES
 from benchtui.ui.panes.ranks.slope import SlopeTable
+from benchtui.ui.panes.ranks.view import WEIGHTS, RanksView, build
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Choice, Option
-from benchtui.ui.widgets.layout import clip, heading
+from benchtui.ui.widgets.layout import clip, fit, heading, wrap
 from benchtui.ui.widgets.panel import TextPanel
 from benchtui.ui.widgets.table import FrameTable
 
@@ -33,22 +31,14 @@ ROOMY = (130, 32)  # from this size, all three lists are on screen at once
 MODELS, REVERSALS, DRIVERS = range(3)
 
 
-@dataclass(frozen=True)
-class View:
-    audit: Audit
-    board: Leaderboard
-    gates: Standing
-    notices: list[Notice]
-
-
-class RanksPane(Pane[View]):
+class RanksPane(Pane[RanksView]):
     DEFAULT_CSS = """
     RanksPane { padding-left: 1; }
     RanksPane #caption, RanksPane #pairs-title { height: 1; }
     RanksPane #below, RanksPane #reversals, RanksPane #drivers { height: 1fr; }
-    RanksPane #pairs, RanksPane #detail { width: 1fr; }
-    RanksPane #pairs { margin-right: 1; }
-    RanksPane #account { height: 5; }
+    RanksPane #pairs { width: 4fr; margin-right: 1; }
+    RanksPane #detail { width: 5fr; }
+    RanksPane #account { height: 6; }
     """
     FOOTER = ("pane.evidence",)
     WORKING = "Ranking"
@@ -56,17 +46,14 @@ class RanksPane(Pane[View]):
     def compose(self) -> ComposeResult:
         self._level = MODELS
         self._only: int | None = None  # the model whose reversals are listed
+        self._wanted: str | None = None  # the comparison that the user chose
+        self._against = WEIGHTS
         self._forget_follow_ups()
-        self.caption = TextPanel(self._draw_caption, id="caption")
+        self.caption = TextPanel(lambda width, height: self._caption(width), id="caption")
         self.pairs_title = TextPanel(self._draw_pairs_title, id="pairs-title")
         self.account = TextPanel(self._draw_account, id="account")
         self.models = SlopeTable(id="models")
         self.reversals = FrameTable(lambda _: self._explain(), id="reversals")
-        self.reversals.empty = (
-            "No pair of models swaps places under these weights. Try another rule, risk or way with missing "
-            f"values in Weights ({self.session.key('pane.weights')}), or see what would flip a pair "
-            f"in Evidence ({self.session.key('pane.evidence')})."
-        )
         self.drivers = FrameTable(id="drivers")
         self.drivers.empty = ""
         self.pairs = Vertical(self.pairs_title, self.reversals, id="pairs")
@@ -75,72 +62,101 @@ class RanksPane(Pane[View]):
 
     def _forget_follow_ups(self) -> None:
         self._spread: Uncertainty | None = None
-        self._holm: Floats | None = None
+        self._p = math.nan
         self._noise: TotalNoise | None = None
         self._why: Explanation | None = None
 
-    def compute(self, state: State) -> View:
-        audit = state.audit
-        if audit.dataset.scores is None:
+    def compute(self, state: State) -> RanksView:
+        if state.audit.dataset.scores is None:
             raise Missing("No model scores", NO_SCORES)
-        board = leaderboard(audit)
-        return View(audit, board, standing(audit), with_core_warnings(audit, board.notices))
+        return build(state.audit)
 
-    def show(self, view: View) -> None:
+    def show(self, view: RanksView) -> None:
         self._forget_follow_ups()
         self.set_notices(view.notices)
-        self.models.slopes = tables.slopes(view.board)
-        self._fill()
-        self._explain()
+        self._compare()
         self.follow("intervals", lambda: uncertainty(view.audit), self._resampled, "Resampling")
         self.follow(
             "seeds", lambda: total_score_noise(view.audit), self._seeds_read, "Reading the seed panel"
         )
 
+    def _compare(self) -> None:
+        """Draw the comparison that the user chose, or else the one that has most to show."""
+        assert self.view is not None
+        self._against = self.view.comparison(self._wanted)
+        self.models.slopes = tables.earlier_order(self.view, self._against)
+        self._fill()
+        self._explain()
+
     def _resampled(self, spread: Uncertainty) -> None:
         assert self.view is not None
-        audit, self._spread = self.view.audit, spread
+        self._spread = spread
         self.set_notices([*self.view.notices, *spread.notices])
         self._fill()
-        if len(self.view.board.reversals):
-            self.follow("tests", lambda: paired_tests(audit).p_holm, self._tested, "Testing the gaps")
-
-    def _tested(self, holm: Floats) -> None:
-        self._holm = holm
-        self.account.show()
+        self._test()
 
     def _seeds_read(self, noise: TotalNoise | None) -> None:
         self._noise = noise
         self._arrange()
 
     def _explain(self) -> None:
-        """Describe the reversal under the cursor."""
-
-        def explained(why: Explanation) -> None:
-            self._why = why
-            self.drivers.show(why.drivers, tables.driver_columns(), cursor=0)
-            self.account.show()
-
-        view, pair, self._why = self.view, self.reversals.record, None
+        """Describe the swap under the cursor."""
+        view, pair, against, self._why = self.view, self.reversals.record, self._against, None
         self.drivers.show(pl.DataFrame(), [])
         self.account.show()
         self._arrange()
-        if view and pair:
-            self.follow("why", lambda: explain_reversal(view.audit, pair["was"], pair["now"]), explained)
+        self._test()
+        if view is None or pair is None:
+            return
+
+        def explained(why: Explanation) -> None:
+            self._why = why
+            self.drivers.show(why.drivers, tables.driver_columns(view.audit.dataset.items), cursor=0)
+            self.account.show()
+
+        self.follow("why", lambda: explain_reversal(view.audit, pair["was"], pair["now"], against), explained)
+
+    def _test(self) -> None:
+        """Test the gap of the swap under the cursor, once there are resamples."""
+
+        def tested(p: tuple[Floats, Floats]) -> None:
+            self._p = float(p[1][0])
+            self.account.show()
+
+        view, pair, self._p = self.view, self.reversals.record, math.nan
+        if view and pair and self._spread:
+            models = np.array([[pair["was"]], [pair["now"]]])
+            self.follow("test", lambda: paired_tests(view.audit, *models), tested, "Testing the gap")
 
     def _fill(self) -> None:
         if (view := self.view) is None:
             return
-        board = view.board
-        columns = tables.model_columns(board, view.gates, self._spread, self.app.size.width)
+        columns = tables.model_columns(view, self._against, self._spread, self.app.size.width)
         self.models.frozen = 2
-        self.models.show(pl.DataFrame({"model": board.order}), columns)
+        self.models.show(pl.DataFrame({"model": view.board.order}), columns)
+        swaps = tables.swap_frame(view.earlier[self._against], self._only)
+        if self._only is not None and swaps.is_empty():  # An edit took away this model's swaps.
+            self._only, swaps = None, tables.swap_frame(view.earlier[self._against], None)
+        self.reversals.empty = self._why_no_swaps(view)
         self.reversals.show(
-            tables.reversal_frame(board, self._only), tables.reversal_columns(board, self._spread)
+            swaps, tables.swap_columns(view, self._against, self._spread) if swaps.height else []
         )
         if not self.reversals.count:
             self._level = MODELS
         self._arrange()
+
+    def _why_no_swaps(self, view: RanksView) -> str:
+        weights, evidence = self.session.key("pane.weights"), self.session.key("pane.evidence")
+        if len(view.board.models) == 1:
+            return "Add a second model's scores to see a ranking, and what would change it."
+        if not view.board.pairs:
+            return f"It takes two ranked models. See missing results in Evidence ({evidence})."
+        if self._against == WEIGHTS and view.board.is_plain_mean:
+            return (
+                f"Every item counts the same here. Exclude items or change their weights ({weights}) to see "
+                f"who moves, or see which gaps are beyond chance in Evidence ({evidence})."
+            )
+        return f"Try another rule in Weights ({weights}). Evidence ({evidence}) shows what would swap a pair."
 
     def on_resize(self) -> None:
         self._fill()
@@ -154,8 +170,8 @@ class RanksPane(Pane[View]):
         deep = self._level == DRIVERS
         self.models.display = self.caption.display = self.pairs.display = roomy or not deep
         self.detail.display = deep or (roomy and bool(self.reversals.count))
-        self.caption.styles.height = captions = 1 + bool(self._noise)
-        below = 14 if roomy and self.reversals.count else (min(self.reversals.count, 6) or 4) + 2
+        self.caption.styles.height = captions = len(self._caption(width - 1))
+        below = 15 if roomy and self.reversals.count else (min(self.reversals.count, 5) or 3) + 2
         self.models.styles.height = max(min(len(view.board.models) + 2, height - captions - below), 3)
         lists = (self.models, self.reversals, self.drivers)
         self.mover = lists[self._level]
@@ -169,37 +185,49 @@ class RanksPane(Pane[View]):
         self.caption.show()
         self.pairs_title.show()
 
-    def _draw_caption(self, width: int, height: int) -> list[Text]:
+    def _caption(self, width: int) -> list[Text]:
         if (view := self.view) is None:
             return []
         board, policy = view.board, view.audit.policy
-        scope = (
-            f"{board.items:,} of {board.scored_items:,}"
-            if board.items < board.scored_items
-            else f"{board.items:,}"
-        )
-        aggregate = "" if policy.composite.aggregate == "mean" else f", {policy.composite.aggregate}"
-        aside = f"{scope} scored items{aggregate}; intervals resample by {policy.resample}"
-        lines = [heading(counted(len(board.models), "model"), width, aside)]
+        items = counted(board.scored_items, f"scored {board.unit}")
+        facts = [f"{board.items:,} of {items}" if board.items < board.scored_items else items]
+        if policy.composite.aggregate != "mean":
+            facts.append(AGGREGATES[policy.composite.aggregate])
+        if policy.resample != "item":
+            facts.append(f"resampled by {policy.resample}")
+        if policy.composite.states_weights or has_manual_edits(policy):
+            facts.append("some weights set by hand")
+        if not board.is_plain_mean:
+            facts.append(view.weighting)
+        title = counted(len(board.models), "model")
+        lines = [heading(title, width, fit("; ".join(facts), width - len(title) - 2).rstrip())]
+        lines += wrap(view.omissions, width, look.WARN, most=2) if view.omissions else []
+        lines += [line for change in view.changes for line in wrap(change, width, most=2)]
         if noise := self._noise:
             moves = f"±{noise.uniform:.4f} uniform, ±{noise.weighted:.4f} weighted"
-            lines.append(clip(Text(f"SD of the panel's total by {noise.repeat}: {moves}", look.DIM), width))
+            lines.append(clip(Text(f"Scores vary by {noise.repeat}: {moves} (SD)", look.DIM), width))
         return lines
 
     def _draw_pairs_title(self, width: int, height: int) -> list[Text]:
         if (view := self.view) is None:
             return []
-        aside = f"{self._spread.verdicts.count(FIRM):,} firm" if self._spread and self.reversals.count else ""
+        earlier, aside = view.earlier[self._against], ""
+        if not view.board.pairs or (self._against == WEIGHTS and view.board.is_plain_mean):
+            return [heading("Nothing to compare", width)]
         if self._only is not None:
-            aside = f"{self.reversals.count:,} with {view.board.models[self._only]}"
-        return [heading(counted(len(view.board.reversals), "reversal"), width, aside)]
+            aside = f"{self.reversals.count:,} with {view.short[self._only]}"
+        elif self._against == WEIGHTS and self._spread and self.reversals.count:
+            aside = f"{self._spread.tally[FIRM]:,} of them firm"
+        if len(view.earlier) > 1 and self._only is None:
+            hint = f"{self.session.key('ranks.compare')} for {view.earlier[self._next_comparison()].cause}"
+            aside = f"{aside}; {hint}" if aside else hint
+        swaps = counted(len(earlier.swaps), "pair") if len(earlier.swaps) else "no pair"
+        return [heading(f"{earlier.cause.capitalize()} swap {swaps}", width, aside)]
 
     def _draw_account(self, width: int, height: int) -> list[Text]:
-        pair = self.reversals.record
-        if self._why is None or pair is None:
+        if self.view is None or self._why is None:
             return []
-        holm = None if self._holm is None else float(self._holm[pair["was"], pair["now"]])
-        return tables.account(self._why, holm, width)
+        return tables.account(self.view, self._against, self._why, self._p, width)
 
     def _go(self, level: int, only: int | None) -> None:
         self._level, relisted, self._only = level, only != self._only, only
@@ -212,9 +240,9 @@ class RanksPane(Pane[View]):
     def action_open(self) -> None:
         assert self.view is not None
         if self._level == MODELS and (record := self.models.record):
-            if record["model"] not in self.view.board.reversals:
+            if record["model"] not in self.view.earlier[self._against].swaps:
                 name, key = self.view.board.models[record["model"]], self.session.key("ranks.focus")
-                others = f" {key} goes to the others' reversals." if self.reversals.count else ""
+                others = f" {key} goes to the others' swaps." if self.reversals.count else ""
                 raise InputError(f"{name} swaps places with no model.{others}")
             self._go(REVERSALS, record["model"])
         elif self._level == REVERSALS:
@@ -230,6 +258,21 @@ class RanksPane(Pane[View]):
         if not self.session.jobs.cancel_slow() and self._level != MODELS:
             self._go(self._level - 1, None if self._level == REVERSALS else self._only)
 
+    def _next_comparison(self) -> str:
+        assert self.view is not None
+        names = list(self.view.earlier)
+        return names[(names.index(self._against) + 1) % len(names)]
+
+    def action_compare(self) -> None:
+        assert self.view is not None
+        if len(self.view.earlier) == 1:
+            raise InputError(
+                "There is only one comparison. Excluding items or correcting a key adds another."
+            )
+        self._wanted = self._next_comparison()
+        self._level, self._only, self.reversals.cursor = MODELS, None, 0
+        self._compare()
+
     def action_find(self) -> None:
         assert self.view is not None
         board = self.view.board
@@ -243,9 +286,9 @@ class RanksPane(Pane[View]):
 
     def action_drivers(self) -> None:
         if self._why is None or self._why.drivers.is_empty():
-            raise InputError("There is no reversal with driving items under the cursor.")
+            raise InputError("There is no swap under the cursor with items behind it.")
         self.session.show_items(
-            self._why.drivers["row"], f"drivers of {self._why.second} over {self._why.first}"
+            self._why.drivers["row"], f"why {self._why.second} overtakes {self._why.first}"
         )
 
     def action_resample(self) -> None:

@@ -6,46 +6,45 @@ from dataclasses import dataclass
 from rich.segment import Segment
 from rich.text import Text
 
-from benchtui.text import model_names
 from benchtui.ui import look
 from benchtui.ui.widgets.charts import Axis, Plot
 from benchtui.ui.widgets.layout import fit
 from benchtui.ui.widgets.panel import to_lines
 from benchtui.ui.widgets.table import FrameTable
 
-NAMED_FROM = 130  # columns; a narrower table has only ranks at the uniform end
+NAMED_FROM = 130  # columns; a narrower table has only ranks at the earlier end
 CROWDED = 12  # more moving lines than this in view would be a tangle
 
 
 @dataclass(frozen=True)
-class Slopes:
-    """In the order of the uniform ranking: each ranked model's name, rank, and line in the table."""
+class EarlierOrder:
+    """The ranking that the lines start from: each ranked model's name, rank, and line in the table."""
 
+    title: str = ""
     names: Sequence[str] = ()
     ranks: Sequence[int] = ()
     lines: Sequence[int] = ()
 
 
 class SlopeTable(FrameTable):
-    slopes = Slopes()
+    slopes = EarlierOrder()
     #: Lines of the table whose slopes stand out, beside the cursor's.
     lit: Sequence[int] = ()
 
     def paint(self, width: int, height: int) -> list[list[Segment]]:
         named = min(width // 5, 34) if width >= NAMED_FROM else 0
         ranks = len(str(len(self.slopes.ranks)))
-        lines = 18 if named else 9
+        lines = 18 if named else max(9, len(self.slopes.title) - ranks)
         gutter = named + bool(named) + ranks + lines + 1
-        if width < gutter + 40 or not self.count:
+        if width < gutter + 40 or not self.count or len(self.slopes.ranks) < 2:
             return super().paint(width, height)
         table = super().paint(width - gutter, height)
         in_view = range(self._top, self._top + len(table) - 1)
-        names = model_names(self.slopes.names or [""], named)
-        left = [Text(fit("uniform rank" if named else "uniform", gutter), look.BOLD)]
+        left = [Text(fit(f"rank, {self.slopes.title}" if named else self.slopes.title, gutter), look.BOLD)]
         for place, chart in zip(in_view, self._chart(in_view, lines), strict=True):
             label = Text(" " * (gutter - lines - 1))
             if place < len(self.slopes.ranks):
-                name = f"{fit(names[place], named)} " if named else ""
+                name = f"{fit(self.slopes.names[place], named)} " if named else ""
                 style = look.BOLD if self.slopes.lines[place] in (self.lit or [self.cursor]) else look.DIM
                 label = Text(f"{name}{self.slopes.ranks[place]:>{ranks}}", style)
             left.append(Text.assemble(label, chart, " "))

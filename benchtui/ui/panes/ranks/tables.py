@@ -1,4 +1,4 @@
-"""The three lists of the Ranks pane, and the account of one reversal."""
+"""The three lists of the Ranks pane, and the account of one swap."""
 
 import math
 from collections.abc import Sequence
@@ -7,14 +7,16 @@ import numpy as np
 import polars as pl
 from rich.text import Text
 
-from benchtui.audit.ranks.gates import Standing
-from benchtui.audit.ranks.leaderboard import Leaderboard
+from benchtui.analysis.gap_tests import ALPHA
 from benchtui.audit.ranks.reversal import Explanation
 from benchtui.audit.ranks.uncertainty import FIRM, IMPUTED, Uncertainty
-from benchtui.text import model_names, score
+from benchtui.dataset import Floats
+from benchtui.present.ranks.sentences import of_resamples, score_title, why_unexplained
+from benchtui.text import counted, model_names, p_value, percent, score
 from benchtui.ui import look
 from benchtui.ui.panes.ranks.cells import movement
-from benchtui.ui.panes.ranks.slope import Slopes
+from benchtui.ui.panes.ranks.slope import NAMED_FROM, EarlierOrder
+from benchtui.ui.panes.ranks.view import WEIGHTS, EarlierRanking, RanksView
 from benchtui.ui.widgets.layout import clip, heading, wrap
 from benchtui.ui.widgets.table import Cell, Column, Record
 
@@ -22,13 +24,14 @@ PENDING = ("…", look.DIM)
 VERDICTS = {FIRM: ("● ", look.GOOD), IMPUTED: ("! ", look.WARN)}
 
 
-def slopes(board: Leaderboard) -> Slopes:
-    line = np.argsort(board.order)
-    ranked = [model for model in board.order.tolist() if board.rank_uniform[model]]
-    ranked.sort(key=lambda model: board.rank_uniform[model])
-    return Slopes(
-        [board.models[m] for m in ranked], board.rank_uniform[ranked].tolist(), line[ranked].tolist()
-    )
+def earlier_order(view: RanksView, against: str) -> EarlierOrder:
+    board, earlier = view.board, view.earlier[against]
+    if against == WEIGHTS and board.is_plain_mean:
+        return EarlierOrder()
+    ranked = board.order[earlier.ranks[board.order] > 0]
+    ranked = ranked[np.argsort(earlier.ranks[ranked], kind="stable")]
+    names, lines = [view.short[model] for model in ranked], np.argsort(board.order)[ranked]
+    return EarlierOrder(earlier.title, names, earlier.ranks[ranked].tolist(), lines.tolist())
 
 
 def _name_column(name: str, title: str, names: Sequence[str], least: int) -> Column:
@@ -36,10 +39,10 @@ def _name_column(name: str, title: str, names: Sequence[str], least: int) -> Col
     return Column(name, title, min(least, longest), lambda model: names[model], widest=longest)
 
 
-def model_columns(
-    board: Leaderboard, gates: Standing, spread: Uncertainty | None, width: int
-) -> list[Column]:
-    """The columns for a frame of `model` indices. `spread` is None until the bootstrap ends."""
+def model_columns(view: RanksView, against: str, spread: Uncertainty | None, width: int) -> list[Column]:
+    """Gives the columns for a frame of `model` indices. `spread` is None until the bootstrap ends."""
+    board, gates, everywhere = view.board, view.gates, view.board.uniform_all
+    digits, before = len(str(len(board.models))), view.earlier[against].ranks
 
     def interval(model: int) -> Cell:
         if spread is None:
@@ -57,46 +60,54 @@ def model_columns(
         return "" if not low else str(low) if low == high else f"{low}–{high}", look.DIM
 
     def place(model: int) -> Cell:
-        moved, style = movement(board.rank_uniform[model], board.rank_weighted[model])
+        moved, style = movement(before[model], board.rank_weighted[model])
         return f"{board.rank_weighted[model] or '–':>{digits}} {moved}", style
+
+    def present(model: int) -> Cell:
+        ranked = board.rank_weighted[model]
+        return (score(board.weighted[model]), look.BOLD) if ranked else ("unranked", look.WARN)
+
+    def earlier(each: EarlierRanking) -> Column:
+        def cell(model: int) -> str:
+            rank = f"#{each.ranks[model]}" if each.ranks[model] else ""
+            return f"{score(each.scores[model])} {rank:>{digits + 1}}"
+
+        return Column("model", each.title, digits + 8, cell, right=True)
 
     def eligible(model: int) -> Cell:
         return ("✓ pass", look.GOOD) if gates.passes[model] else ("✗ no", look.BAD)
 
-    digits, everywhere = len(str(len(board.models))), board.uniform_all
-    names = model_names(board.models, 44 if width >= 130 else 0)
-    ends = 9 if np.nanmax(np.abs(board.weighted), initial=0) < 1 and not (board.weighted < 0).any() else 13
-    columns = [
-        Column("model", "rank", 2 * digits + 2, place),
-        _name_column("model", "model", names, 17 if gates.gates else 20),
-        Column("model", "uniform", 7, lambda m: score(board.uniform[m]), right=True),
-        Column("model", "weighted", 8, lambda m: (score(board.weighted[m]), look.BOLD), right=True),
-    ]
+    figures = [Column("model", score_title(board), 8, present, right=True)]
+    figures += [earlier(each) for name, each in view.earlier.items() if name != WEIGHTS]
+    if not board.is_plain_mean:
+        figures.append(Column("model", "uniform", 7, lambda m: score(board.uniform[m]), right=True))
     if gates.gates:
-        columns.append(Column("model", "gates", 6, eligible))
+        figures.append(Column("model", "gates", 6, eligible))
+    if everywhere is not None and "all" not in view.earlier:
+        figures.append(Column("model", "all items", 9, lambda m: score(everywhere[m]), right=True))
     if (board.coverage < 1).any():
-        columns.append(
-            Column("model", "covers", 6, lambda m: f"{math.floor(board.coverage[m] * 1e3) / 10}%", True)
-        )
-    columns += [
-        Column("model", "95% CI", ends, interval, True),
-        Column("model", "ranks", 2 * digits + 1, ranks, True),
-    ]
-    if everywhere is not None:
-        columns.append(Column("model", "all items", 9, lambda m: score(everywhere[m]), right=True))
-    return columns
+        figures.append(Column("model", "has", 5, lambda m: percent(board.coverage[m]), right=True))
+    ends = 9 if np.nanmax(np.abs(board.weighted), initial=0) < 1 and not (board.weighted < 0).any() else 13
+    figures.append(Column("model", "95% range", ends, interval, right=True))
+    if len(board.models) > 1:
+        figures.append(Column("model", "ranks", 2 * digits + 1, ranks, right=True))
+    if everywhere is not None and "all" in view.earlier and not board.is_plain_mean:
+        figures.append(Column("model", "uniform, all items", 7, lambda m: score(everywhere[m]), right=True))
+    names = model_names(board.models, 44) if width >= NAMED_FROM else view.short
+    rank = Column("model", "rank", 2 * digits + 2, place)
+    return [rank, _name_column("model", "model", names, 20 if len(figures) < 5 else 14), *figures]
 
 
-def reversal_frame(board: Leaderboard, model: int | None) -> pl.DataFrame:
-    frame = pl.DataFrame(board.reversals.reshape(-1, 2), ["was", "now"], orient="row").with_row_index("at")
+def swap_frame(earlier: EarlierRanking, model: int | None) -> pl.DataFrame:
+    frame = pl.DataFrame({"was": earlier.swaps[:, 0], "now": earlier.swaps[:, 1]}).with_row_index("at")
     return frame if model is None else frame.filter((pl.col("was") == model) | (pl.col("now") == model))
 
 
-def reversal_columns(board: Leaderboard, spread: Uncertainty | None) -> list[Column]:
-    def recurs(at: int) -> Cell:
+def swap_columns(view: RanksView, against: str, spread: Uncertainty | None) -> list[Column]:
+    def seen_again(at: int) -> Cell:
         if spread is None:
             return PENDING
-        return "" if math.isnan(p := spread.probability[at]) else f"{p:.1%}"
+        return "" if math.isnan(share := spread.probability[at]) else of_resamples(share)
 
     def verdict(at: int) -> Cell:
         if spread is None:
@@ -104,38 +115,56 @@ def reversal_columns(board: Leaderboard, spread: Uncertainty | None) -> list[Col
         symbol, style = VERDICTS.get(spread.verdicts[at], ("○ ", look.DIM))
         return symbol + spread.verdicts[at], style
 
-    names = model_names(board.models, 0)
+    def lead(title: str, scores: Floats) -> Column:
+        def cell(pair: Record) -> str:
+            return f"{scores[pair['now']] - scores[pair['was']]:+#.2g}"
+
+        return Column("at", title, 8, cell=cell, right=True)
+
+    names = [
+        _name_column("now", "now ahead", view.short, 12),
+        _name_column("was", "was ahead", view.short, 12),
+    ]
+    if against != WEIGHTS:
+        return [
+            *names,
+            lead("lead before", view.earlier[against].scores),
+            lead("lead now", view.board.weighted),
+        ]
     return [
-        _name_column("now", "now ahead", names, 14),
-        _name_column("was", "was ahead", names, 14),
-        Column("at", "recurs", 6, recurs, right=True),
-        Column("at", "verdict", 25 if spread and IMPUTED in spread.verdicts else 14, verdict),
+        *names,
+        Column("at", "verdict", 25 if spread and spread.tally[IMPUTED] else 14, verdict),
+        Column("at", "seen again in", 18, seen_again, right=True),
     ]
 
 
-def driver_columns() -> list[Column]:
-    def scores(record: Record) -> str:
-        return " : ".join(
-            "–" if record[side] is None else f"{record[side]:.3g}" for side in ("first", "second")
+def driver_columns(items: pl.DataFrame) -> list[Column]:
+    """A is the model that is now ahead, and B the other."""
+    columns = [
+        Column("driver", "A gains", 8, lambda driver: f"{-driver:+#.2g}", right=True),
+        Column("second", "A", 4, "{:.3g}".format, right=True),
+        Column("first", "B", 4, "{:.3g}".format, right=True),
+        Column("weight", "weight", 6, lambda weight: f"{weight:.2f}" if weight else "none", right=True),
+    ]
+    if "text" not in items:
+        return [Column("task", "task", 14, widest=40), Column("item", "item", 5, widest=10), *columns]
+    question = Column("row", "question", 28, lambda row: items["text"][row] or "", widest=200)
+    return [Column("task", "task", 12, keep_end=True), Column("item", "item", 5), *columns, question]
+
+
+def account(view: RanksView, against: str, why: Explanation, p: float, width: int) -> list[Text]:
+    """Says what there is to say of one swap, in six lines at most. `p` is NaN until it is known."""
+    ahead, behind = (view.short[view.board.index(model)] for model in (why.second, why.first))
+    moved = f"from {-why.gap_before:+.3g} ({view.earlier[against].title}) to {-why.gap_after:+.3g}"
+    lines = [heading(f"A: {ahead}, B: {behind}", width), Text(f"A's lead over B goes {moved}.")]
+    if not math.isnan(p):
+        value = p_value(p) if p < 0.001 else f"= {p_value(p)}"
+        reading = "is too large for chance" if p < ALPHA else "could be chance"
+        lines.append(
+            Text(f"That lead {reading} (p {value}, allowing for {counted(view.board.pairs, 'pair')}).")
         )
-
-    return [
-        Column("task", "task", 14, widest=40),
-        Column("item", "item", 5, widest=10),
-        Column("weight", "weight", 6, lambda weight: f"{weight:.2f}", right=True),
-        Column("first", "was : now", 9, cell=scores, right=True),
-        Column("driver", "moves gap", 9, lambda driver: f"{driver:+#.2g}", right=True),
-    ]
-
-
-def account(why: Explanation, holm_p: float | None, width: int) -> list[Text]:
-    """What there is to say of one reversal, in five lines at most."""
-    first, second = model_names([why.first, why.second], (width - 12) // 2)
-    gap = f"Gap {why.gap_uniform:+.3g} uniform, {why.gap_weighted:+.3g} weighted"
-    test = "" if holm_p is None or math.isnan(holm_p) else f"; Holm p {holm_p:.2g}"
-    lines = [heading(f"{first} − {second}", width), Text(f"{gap}{test}.")]
-    if why.undefined:
-        return [*lines, *wrap(why.undefined, width, look.WARN, most=3)]
+    if why.obstacle:
+        lines += wrap(why_unexplained(view.audit, why), width, look.WARN, most=3)
     if why.tipping_point is not None:
         lines.append(
             Text(f"Tipping point: {why.tipping_point:.0%} of the way from uniform to these weights.")
@@ -144,12 +173,12 @@ def account(why: Explanation, holm_p: float | None, width: int) -> list[Text]:
         bound = (
             "any re-weighting"
             if math.isinf(why.fragility)
-            else f"re-weighting by less than ×{why.fragility:.4g}"
+            else f"changing each weight by under ×{why.fragility:.4g}"
         )
-        lines.append(Text(f"Fragility: the new order survives {bound}."))
+        lines.append(Text(f"Fragility: A stays ahead after {bound}."))
     if why.components.height > 1:
-        leading = [f"{name} {moved:+.2g}" for name, moved in why.components.head(3).iter_rows()]
-        while len(sentence := f"Most moved by {', '.join(leading)}.") > width and len(leading) > 1:
+        leading = [f"{name} {-moved:+.2g}" for name, moved in why.components.head(3).iter_rows()]
+        while len(sentence := f"A gains most on {', '.join(leading)}.") > width and len(leading) > 1:
             leading.pop()
         lines.append(Text(sentence))
     return [clip(line, width) for line in lines]

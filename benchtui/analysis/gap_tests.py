@@ -1,0 +1,126 @@
+"""Paired tests of the gaps between models, corrected for every pair without holding every pair."""
+
+from functools import cached_property
+
+import numpy as np
+
+from benchtui.analysis.composite import ratio
+from benchtui.analysis.ranks import TOLERANCE, blocks
+from benchtui.dataset import Floats, Mask, Rows
+
+ALPHA = 0.05
+_SMALLEST_P = 1e-300
+
+
+class GapTests:
+    """Tests each gap against its bootstrap standard error, by Student's t.
+
+    `scores` has one entry per model, NaN for an unranked one, and `resampled` is replicates by models.
+    `units` is the effective number of resampled units. Under equal weights this is the paired t test, up to
+    the noise of resampling.
+    """
+
+    def __init__(self, scores: Floats, resampled: Floats, units: float) -> None:
+        self._scores, self._ranked = scores, np.flatnonzero(~np.isnan(scores))
+        self.pairs = len(self._ranked) * (len(self._ranked) - 1) // 2
+        self._freedom = max(units - 1, 1.0)
+        # No paired test can beat the chance that every unit falls on one side. It also serves a constant gap.
+        self._floor = min(1.0, 2.0 ** (1 - units))
+        self._centred = np.subtract(resampled.T, scores[:, None], order="C")
+        missed = np.isnan(self._centred)
+        self._centred[missed] = 0
+        self._known = (~missed).astype(np.float64) if missed[self._ranked].any() else None
+        self._sums, self._squares = self._centred.sum(axis=1), _row_products(self._centred, self._centred)
+
+    def p(self, first: Rows, second: Rows) -> Floats:
+        """Gives the two-sided p of each listed pair."""
+        t = np.empty(len(first))
+        for part in blocks("Testing the gaps", len(first), 16 * self._centred.shape[1]):
+            t[part] = self._statistics(first[part], second[part])
+        return self._tail(t)
+
+    def beyond_chance(self, first: Rows, second: Rows) -> Mask:
+        """Marks the listed pairs that pass a one-sided test at ALPHA over the number of pairs."""
+        return self.p(first, second) / 2 <= ALPHA / self.pairs
+
+    def holm(self, p: Floats) -> Floats:
+        """Adjusts some pairs' p by Holm's method, in the family of every pair."""
+        if len(p) == self.pairs > 0:
+            from statsmodels.stats.multitest import multipletests
+
+            return np.asarray(multipletests(p, method="holm")[1])
+        # An adjusted p is 1 once enough pairs have a larger p. Mostly these, or neighbours, are enough.
+        by_score = self._ranked[np.argsort(self._scores[self._ranked])]
+        unsettled = np.ones(len(p), dtype=bool)
+        for others in (p, self.p(by_score[1:], by_score[:-1])):
+            unsettled &= p * (len(others) - np.searchsorted(np.sort(others), p)) < 1
+        adjusted = np.ones(len(p))
+        if len(asked := p[unsettled]):
+            band, steps, remaining = self._holm_steps(asked.min(), asked.max())
+            before = np.searchsorted(band, asked)
+            adjusted[unsettled] = np.minimum(np.maximum(steps[before], asked * (remaining - before)), 1)
+        return adjusted
+
+    def significant(self) -> int:
+        """Counts the pairs whose gap is significant at ALPHA after Holm's correction."""
+        if not self.pairs or self.pairs * self._floor >= ALPHA:
+            return 0
+        _, steps, remaining = self._holm_steps(ALPHA, ALPHA)
+        return self.pairs - remaining + int((steps[1:] < ALPHA).sum())
+
+    def _holm_steps(self, low: float, high: float) -> tuple[Floats, Floats, int]:
+        """Runs Holm's method on just the pairs that can raise an adjusted p from `low` to `high`.
+
+        Returns their p in order, the adjusted p reached before the first and after each, and how many pairs
+        are left from the first on. A pair whose p is under `low / pairs` only has to be counted.
+        """
+        from scipy.special import stdtrit
+
+        least, most = -stdtrit(self._freedom, np.maximum([high, low / self.pairs], _SMALLEST_P) / 2)
+        kept, remaining = [], self.pairs
+        for part in blocks("Correcting for every pair", len(self._ranked), 4 * len(self._ranked)):
+            t = self._statistics(self._ranked[part, None], self._ranked[part.start :])
+            t = t[np.arange(len(t))[:, None] < np.arange(t.shape[1])]  # each pair once
+            remaining -= int((t > most).sum())
+            kept.append(self._tail(t[(t >= least) & (t <= most)]))
+        band = np.sort(np.concatenate(kept))
+        steps = np.append(self.pairs * self._floor, band * (remaining - np.arange(len(band))))
+        return band, np.maximum.accumulate(steps), remaining
+
+    def _statistics(self, first: Rows, second: Rows) -> Floats:
+        """Gives |t| for listed pairs or, where `first` is a column, for each of it against each `second`."""
+
+        def inner(left: Floats, right: Floats) -> Floats:
+            if first.ndim == 1:
+                return _row_products(left[first], right[second])
+            return left[first[:, 0]] @ right[second].T
+
+        centred, known = self._centred, self._known
+        if known is None:
+            count = np.array(float(centred.shape[1]))
+            sums = self._sums[first] - self._sums[second]
+            squares = self._squares[first] + self._squares[second]
+        else:  # Each pair uses the resamples that score both.
+            count = inner(known, known)
+            sums = inner(centred, known) - inner(known, centred)
+            squares = inner(self._squared, known) + inner(known, self._squared)
+        variance = ratio(squares - 2 * inner(centred, centred), count) - ratio(sums, count) ** 2
+        error = np.sqrt(np.maximum(variance, 0) * (self._freedom + 1) / self._freedom)
+        gap = np.abs(self._scores[first] - self._scores[second])
+        t = np.where(error == 0, np.inf, ratio(gap, error))
+        return np.where((gap > TOLERANCE) & (count > 1), t, 0.0)
+
+    @cached_property
+    def _squared(self) -> Floats:
+        return self._centred**2
+
+    def _tail(self, t: Floats) -> Floats:
+        from scipy.special import stdtr
+
+        p: Floats = np.maximum(2 * stdtr(self._freedom, -t), self._floor)
+        return p
+
+
+def _row_products(left: Floats, right: Floats) -> Floats:
+    products: Floats = np.einsum("ij,ij->i", left, right)
+    return products

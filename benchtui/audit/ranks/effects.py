@@ -1,0 +1,69 @@
+"""What the policy's exclusions and corrected keys do to the ranking."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from benchtui.analysis.ranks import Reordering
+from benchtui.audit.arrays import rows_of
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.scope import excluded, has_data
+from benchtui.dataset import Rows
+from benchtui.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """The ranking without some edits, against the present one."""
+
+    items: int  # the scored items that were edited
+    before: Leaderboard
+    #: One row per pair that changes order: the model that was ahead, and the one that is now.
+    pairs: Rows
+    compared: int  # the pairs that both rank
+    tau: float | None  # Kendall's; None where either ranking ties every model
+
+
+def _effect(audit: AuditContext, items: int, **undone: Any) -> Effect | InputError:
+    after, composite = leaderboard(audit), audit.policy.composite
+    if composite.missing == "block":  # The edits may be what lets every model be ranked.
+        composite = composite.replace(missing="no-rank")
+    try:
+        before = leaderboard(audit.varied(composite=composite, **undone))
+    except InputError as refusal:
+        return refusal
+    change = Reordering(before.rank_weighted, after.rank_weighted)
+    return Effect(items, before, change.pairs, change.compared, change.tau)
+
+
+@derived
+def exclusion_effect(audit: AuditContext) -> Effect | InputError | None:
+    """Compares with the same policy on all items. It gives the refusal where that has no ranking.
+
+    It is None where the exclusions take out no scored item and change no order.
+    """
+    left_out = excluded(audit)
+    if not left_out.any() or not (left_out & has_data(audit)).any():
+        return None
+    items = int(left_out[leaderboard(audit).pipeline.layout.rows].sum())
+    effect = _effect(audit, items, excluded={}, exclude_where="")
+    return effect if items or (isinstance(effect, Effect) and len(effect.pairs)) else None
+
+
+@derived
+def key_effect(audit: AuditContext) -> Effect | InputError | None:
+    """Compares with the same policy under the sources' own keys. It is None where none is corrected."""
+    corrected = np.isin(rows_of(audit.dataset, audit.policy.keys), leaderboard(audit).pipeline.layout.rows)
+    return _effect(audit, int(corrected.sum()), keys={}) if corrected.any() else None
+
+
+#: Each is named by what the ranking before it is on, which ends the names of its columns.
+EFFECTS = {"all": exclusion_effect, "uncorrected": key_effect}
+
+
+def effects(audit: AuditContext) -> dict[str, Effect]:
+    """Gives those of the `EFFECTS` that are in force and have a ranking to compare with."""
+    found = {name: effect_of(audit) for name, effect_of in EFFECTS.items()}
+    return {name: effect for name, effect in found.items() if isinstance(effect, Effect)}

@@ -1,0 +1,78 @@
+"""What the Ranks pane shows before anything is resampled. It is computed in a worker."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchtui.api import Audit
+from benchtui.audit.ranks.effects import effects
+from benchtui.audit.ranks.gates import Eligibility, standing
+from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.dataset import Floats, Rows
+from benchtui.notice import Notice
+from benchtui.present.ranks import sentences
+from benchtui.present.ranks.summary import with_core_warnings
+from benchtui.text import model_names
+
+WEIGHTS = ""  # the name of the comparison with the plain mean; the others are named as the effects are
+_CAUSES = {"all": "the exclusions", "uncorrected": "the corrected keys"}
+
+
+class EarlierRanking(NamedTuple):
+    """A ranking that the present one is compared with."""
+
+    title: str
+    cause: str  # of the difference
+    scores: Floats
+    ranks: Rows
+    swaps: Rows  # a row for each pair: the model that was ahead, and the one that is
+
+
+@dataclass(frozen=True)
+class RanksView:
+    audit: Audit
+    board: Leaderboard
+    gates: Eligibility
+    earlier: Mapping[str, EarlierRanking]
+    #: The models' names without their publishers.
+    short: Sequence[str]
+    weighting: str
+    #: Sentences on who and what is left out, and on what the exclusions and corrected keys did.
+    omissions: str
+    changes: Sequence[str]
+    notices: Sequence[Notice]
+
+    def comparison(self, wanted: str | None) -> str:
+        """Gives the wanted comparison if it is in force, or else the first that swaps a pair."""
+        if wanted is not None and wanted in self.earlier:
+            return wanted
+        return min(self.earlier, key=lambda name: not len(self.earlier[name].swaps))
+
+
+def build(audit: Audit) -> RanksView:
+    board = leaderboard(audit)
+    earlier = {
+        name: EarlierRanking(
+            sentences.BEFORE[name], _CAUSES[name], each.before.weighted, each.before.rank_weighted, each.pairs
+        )
+        for name, each in reversed(effects(audit).items())
+    }
+    if not (earlier and board.is_plain_mean):
+        earlier[WEIGHTS] = EarlierRanking(
+            "uniform", "the weights", board.uniform, board.rank_uniform, board.reversals
+        )
+    short = model_names(board.models, 0)
+    unranked = sentences.unranked_clause(
+        [short[model] for model in board.order if not board.rank_weighted[model]]
+    )
+    return RanksView(
+        audit=audit,
+        board=board,
+        gates=standing(audit),
+        earlier=earlier,
+        short=short,
+        weighting=sentences.weighting(audit),
+        omissions=f"{unranked} {sentences.unshared_clause(board)}".strip(),
+        changes=list(filter(None, (sentences.key_sentence(audit), sentences.exclusion_sentence(audit)))),
+        notices=with_core_warnings(audit, board.notices),
+    )
