@@ -84,7 +84,7 @@ def ranking_places(audit: AuditContext) -> dict[str, Rows]:
             raise InputError(f"No item was ranked by the judge {judge!r}. {suggest(judge, dataset.judges)}")
     if (every := dataset.rankings) is None or not judges:
         return {}
-    places = {framing: np.full(dataset.items.height, -1, np.int32) for framing in FRAMINGS}
+    places: dict[str, Rows] = {framing: np.full(dataset.items.height, -1) for framing in FRAMINGS}
     for judge in reversed(judges):
         theirs = (every["rater"] == judge) & every["row"].is_not_null()
         for framing, by_row in places.items():

@@ -9,6 +9,7 @@ from benchtui.analysis.weights import effective_items, investment, welfare_loss
 from benchtui.audit.arrays import rows_of
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
+from benchtui.audit.measures.primitives import adjustment
 from benchtui.audit.scope import groups
 from benchtui.audit.weights.imputed import absent, filled_gains, measured, scope_rows
 from benchtui.audit.weights.rules import problem, rule, rule_weights, why_all_zero
@@ -127,8 +128,14 @@ def _losses(audit: AuditContext, values: Floats) -> tuple[float | None, float | 
     return None if weighted is None or weighted < 1e-9 else weighted, uniform
 
 
+@derived
+def _unadjusted_gains(audit: AuditContext) -> Floats:
+    """A lab spends on the scores as they are, whatever the weights were adjusted for."""
+    return filled_gains(audit.varied(adjust_position=False) if adjustment(audit) else audit)
+
+
 def _investment(audit: AuditContext, values: Floats) -> dict[str, tuple[float, float]]:
-    rows, gains = scope_rows(audit), filled_gains(audit)
+    rows, gains = scope_rows(audit), _unadjusted_gains(audit)
     if not gains.any():
         return {}
     counted = ~np.isnan(values[rows])

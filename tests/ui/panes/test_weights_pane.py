@@ -3,6 +3,7 @@ import pytest
 import benchtui
 from benchtui.policy.formats import FORMAT_1
 from benchtui.store.policy_files import read_policy
+from tests.ui.datasets import load_table
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def test_typing_previews_and_saves_only_when_accepted(ui):
     assert "149 items count like 95 " in ui.text
     ui.type("100")
     assert "149 items count like 40 " in ui.text
-    assert "68.0% with equal weights" in ui.text
+    assert "68.0% by equal weights" in ui.text
     ui.press("escape")
     assert "like 40 " not in ui.text
     assert ui.store.policy().risk == 1
@@ -101,6 +102,25 @@ def test_a_missing_price_can_be_supplied_on_screen(workbench, tmp_path):
     ui.type("2")
     ui.press("enter")
     assert ui.session.audit.items()["cost"].to_list() == pytest.approx([2, 1])
+
+
+def test_scores_alone_get_only_the_settings_that_matter(workbench, shared):
+    ui = workbench(benchtui.load(shared / "leaderboards/mmlu-83-models.parquet"))
+    ui.press("5")
+    assert [setting.label for setting in ui.pane.view.settings] == ["rule", "exclude where"]
+    assert "Every task counts the same." in ui.text and "Not in this data" in ui.text
+    ui.press("+", "+")
+    assert ui.store.policy().rule == "macro"
+    ui.press("+")
+    assert ui.store.policy().rule is None
+
+
+def test_exclusions_show_the_ranking_on_all_items_beside_the_present_one(workbench, tmp_path):
+    scores = {"item": [1, 2, 3] * 2, "model": list("aaabbb"), "score": [1, 1, 0, 0, 0, 1]}
+    ui = workbench(load_table(tmp_path, scores).with_policy(exclude_where="item < 3"))
+    ui.press("5")
+    assert "swaps 1 of 1 pair" in ui.prose
+    assert "1 ▲1 b 0.3333 → 1.0000" in " ".join(ui.text.split())
 
 
 def test_accepting_a_number_as_offered_keeps_its_digits(workbench, small):

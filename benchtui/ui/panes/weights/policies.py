@@ -6,7 +6,6 @@ from pathlib import Path
 
 from rich.text import Text
 
-from benchtui.audit.ranks.leaderboard import Leaderboard
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.errors import InputError
 from benchtui.policy.changes import describe_change, differences, shown
@@ -132,8 +131,8 @@ def _comparison(changes: list[Text], then: Results, now: Results, width: int) ->
     for name in dict.fromkeys([*then.uses, *now.uses]):
         before, after = (percent(each.measured_share[name]) for each in (a, b))
         yield line(f"weight on measured {PLAIN[name]}", before, after)
-    if isinstance(then.board, Leaderboard) and isinstance(now.board, Leaderboard):
-        old, new = then.board, now.board
+    if not isinstance(then.standings, str) and not isinstance(now.standings, str):
+        old, new = then.standings.board, now.standings.board
         moved = int((old.rank_weighted != new.rank_weighted).sum())
         yield heading("Leaderboard", width, f"{counted(moved, 'model')} in another place")
         names = model_names(new.models, width - 34)

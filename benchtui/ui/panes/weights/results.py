@@ -6,7 +6,6 @@ from itertools import chain, islice
 from rich.text import Text
 
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.warnings import LOW_MEASURED_SHARE, lacking_line
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import WeightSummary, weight_summary, weights
@@ -14,11 +13,12 @@ from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.policy.rules import RULES
 from benchtui.present.ranks.summary import with_core_warnings
-from benchtui.text import counted, model_names, percent, score
+from benchtui.text import counted, percent
 from benchtui.ui import look
-from benchtui.ui.panes.ranks.cells import NO_SCORES, movement
+from benchtui.ui.panes.ranks.cells import NO_SCORES
+from benchtui.ui.panes.weights.standings import Standings, compute_standings, draw_standings
 from benchtui.ui.widgets.charts import Axis, Bins, bar, histogram
-from benchtui.ui.widgets.layout import beside, clip, fit, hanging, heading, wrap
+from benchtui.ui.widgets.layout import abridged, beside, clip, fit, hanging, heading, wrap
 
 SIDE_BY_SIDE = 96
 MOST_GROUPS = 40
@@ -35,7 +35,7 @@ class Results:
     grouping: str
     shares: dict[str, tuple[float, float]]
     #: Text says why there is none.
-    board: Leaderboard | str
+    standings: Standings | str
     lacking: str
     notices: list[Notice]
 
@@ -44,12 +44,12 @@ def compute_results(audit: AuditContext) -> Results:
     result, summary = weights(audit), weight_summary(audit)
     if summary is None:
         raise InputError("No item has a score, welfare, cost or noise, so none has a weight. Add scores.")
-    board: Leaderboard | str = NO_SCORES
+    standings: Standings | str = NO_SCORES
     if audit.dataset.scores:
         try:
-            board = leaderboard(audit)
+            standings = compute_standings(audit)
         except InputError as error:
-            board = str(error)
+            standings = str(error)
     axis = Axis(0, summary.largest * 1.03, "weight (average 1)")
     shares = summary.task_shares or summary.family_shares
     largest_first = sorted(shares.items(), key=lambda group: (-max(group[1]), -group[1][1]))
@@ -60,9 +60,9 @@ def compute_results(audit: AuditContext) -> Results:
         Bins.of(result.values[result.rows], axis) if summary.largest > 1 + 1e-9 else None,
         "task" if summary.task_shares else "family",
         dict(largest_first) if len(shares) > 1 else {},
-        board,
+        standings,
         lacking_line(audit),
-        with_core_warnings(audit, () if isinstance(board, str) else board.notices),
+        with_core_warnings(audit, () if isinstance(standings, str) else standings.board.notices),
     )
 
 
@@ -78,8 +78,8 @@ def _floored(share: float) -> str:
 def _headline(results: Results, width: int) -> list[Text]:
     summary, lines = results.summary, [heading("Weights", width, results.rule)]
     if not results.uses:
-        equal = results.rule == "macro" and results.bins is None
-        lines += wrap(f"{RULES['uniform' if equal else results.rule].meaning.capitalize()}.", width)
+        all_alike = results.rule == "macro" and results.bins is None
+        lines += wrap(f"{RULES['uniform' if all_alike else results.rule].meaning.capitalize()}.", width)
     items = counted(summary.items, "item")
     if results.bins is None:
         lines.append(Text(f"{items}, each with weight 1"))
@@ -88,8 +88,13 @@ def _headline(results: Results, width: int) -> list[Text]:
         effective = (f"{summary.effective_items:,.0f}", look.BOLD)
         lines += wrap(Text.assemble(f"{items}{zeros} count like ", effective, " equal ones"), width)
     if summary.uniform_loss is not None:
-        own = "" if summary.loss is None else f"{percent(summary.loss)} now, "
-        lines.append(_figure("est. loss", f"{own}{percent(summary.uniform_loss)} with equal weights"))
+        equal = percent(summary.uniform_loss)
+        losses = (
+            f"{equal} by equal weights"
+            if summary.loss is None
+            else f"{percent(summary.loss)}; {equal} if equal"
+        )
+        lines.append(Text(f"Est. welfare lost: {losses}"))
     shares = [(PLAIN[name], summary.measured_share[name]) for name in results.uses]
     measured = [
         Text(f"{name} {_floored(share)}!", look.WARN)
@@ -102,10 +107,10 @@ def _headline(results: Results, width: int) -> list[Text]:
 
 def _shifts(shares: list[tuple[str, tuple[float, float]]], width: int) -> list[Text]:
     """Draws a line for each name: the uniform share, the weighted one, and a bar for the second."""
-    names = min(max(len(name) for name, _ in shares), width // 3)
+    names = min(max(len(name) for name, _ in shares), width - 26, 24)
     return [
         Text.assemble(
-            fit(name, names),
+            fit(abridged(name, names), names),
             (f" {before:6.1%} → ", look.DIM),
             f"{after:6.1%} ",
             bar(abs(after), width - names - 17, look.BAD if after < 0 else look.ACCENT),
@@ -141,53 +146,37 @@ def _distribution(results: Results, width: int, height: int) -> list[Text]:
     return [heading("Items by weight", width, f"▲ equal; largest {results.summary.largest:.2f}"), *chart]
 
 
-def _leaderboard(board: Leaderboard | str, width: int, most: int) -> list[Text]:
-    if isinstance(board, str):
-        return [heading("Leaderboard", width), *wrap(board, width, look.DIM)]
-    shown = board.order[:most]
-    aside = f"{counted(len(board.reversals), 'pair')} swapped"
-    aside += f", top {len(shown)} of {len(board.models)}" if len(shown) < len(board.models) else ""
-    lines, digits = [heading("Leaderboard", width, aside)], len(str(len(shown)))
-    both = width >= 56
-    room = width - digits - (22 if both else 13)
-    names = model_names(board.models, room)
-    for model in shown:
-        moved, style = movement(board.rank_uniform[model], board.rank_weighted[model])
-        uniform = f"{score(board.uniform[model]):>6} → " if both else ""
-        rank = f"{board.rank_weighted[model] or '':>{digits}} "
-        weighted = f"{score(board.weighted[model]):>6}"
-        lines.append(
-            Text.assemble(
-                rank, (f"{moved:<4} ", style), fit(names[model], room), " ", (uniform, look.DIM), weighted
-            )
-        )
-    return lines
+def _leaderboard(standings: Standings | str, width: int, height: int) -> list[Text]:
+    if isinstance(standings, str):
+        return [heading("Leaderboard", width), *wrap(standings, width, look.DIM)]
+    return draw_standings(standings, width, height)
 
 
 def draw_results(results: Results, width: int, height: int, scrolling: bool) -> list[Text]:
     """Draws what fits, the most telling first, or everything while `scrolling`."""
-    if width >= SIDE_BY_SIDE:
+    if width >= SIDE_BY_SIDE and results.bins:
         left = (width - 3) // 2
         right = width - 3 - left
         top = [*_headline(results, left), *_investment(results, left, brief=False), Text()]
         chart = [Text(), *_distribution(results, left, max(7, min(24, height // 2)))]
         room = MOST_GROUPS if scrolling else max(height - len(top) - len(chart) - 1, 3)
-        board = _leaderboard(results.board, right, 1000 if scrolling else height - 1)
+        board = _leaderboard(results.standings, right, 1000 if scrolling else height)
         cautions = [
             line for notice in results.notices for line in hanging(Text("⚠ ", look.WARN), notice.text, right)
         ]
         if cautions and len(board) + len(cautions) + 2 <= height:
             board += [Text(), heading("Warnings", right), *cautions]
         return beside([[*top, *_groups(results, left, room), *chart], board], [left, right])
+    width = min(width, SIDE_BY_SIDE)
     top = [*_headline(results, width), *_investment(results, width, brief=not scrolling)]
     if scrolling:
         sections = [top, _groups(results, width, MOST_GROUPS), _distribution(results, width, 9)]
-        sections.append(_leaderboard(results.board, width, 1000))
+        sections.append(_leaderboard(results.standings, width, 1000))
         return [
             clip(line, width) for line in chain.from_iterable([*part, Text()] for part in sections if part)
         ]
     groups = _groups(results, width, max(3, (height - 14) // 3))
-    board = _leaderboard(results.board, width, max(height - len(top) - len(groups) - 1, 3))
+    board = _leaderboard(results.standings, width, height - len(top) - len(groups))
     spare = height - len(top) - len(groups) - len(board)
     chart = _distribution(results, width, min(spare, 10)) if spare >= 6 else []
     return [clip(line, width) for line in (*top, *groups, *chart, *board)]

@@ -1,0 +1,78 @@
+"""The leaderboard under the policy, beside the ranking that it is best compared with."""
+
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from benchtui.audit.derived import AuditContext
+from benchtui.audit.ranks.effects import effects
+from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.dataset import Floats, Rows
+from benchtui.present.ranks.sentences import (
+    BEFORE,
+    exclusion_sentence,
+    key_sentence,
+    unranked_clause,
+    unshared_clause,
+)
+from benchtui.text import counted, model_names, score
+from benchtui.ui import look
+from benchtui.ui.panes.ranks.cells import movement
+from benchtui.ui.widgets.layout import fit, heading, spread, wrap
+
+WIDE = 56  # From this width, the scores under equal weights are shown too.
+
+
+@dataclass(frozen=True)
+class Standings:
+    board: Leaderboard
+    #: This names the other ranking: without the exclusions or corrected keys, or else under equal weights.
+    other: str
+    other_ranks: Rows
+    other_scores: Floats
+    items_edited: bool
+    swaps: int
+    notes: list[str]
+
+
+def compute_standings(audit: AuditContext) -> Standings:
+    board = leaderboard(audit)
+    clauses = [clause for clause in (unranked_clause(board.unranked), unshared_clause(board)) if clause]
+    notes = [note for note in (exclusion_sentence(audit), key_sentence(audit), *clauses) if note]
+    for name, effect in effects(audit).items():
+        before = effect.before
+        return Standings(
+            board, BEFORE[name], before.rank_weighted, before.weighted, True, len(effect.pairs), notes
+        )
+    return Standings(
+        board, "equal weights", board.rank_uniform, board.uniform, False, len(board.reversals), notes
+    )
+
+
+def draw_standings(standings: Standings, width: int, height: int) -> list[Text]:
+    """Draws as many of the best models as fit, and three at least."""
+    board = standings.board
+    notes = [line for note in standings.notes for line in wrap(note, width, look.DIM)]
+    both = standings.items_edited or (width >= WIDE and not board.is_plain_mean)
+    if both:
+        notes.append(spread(Text(), Text(f"{standings.other} →    now", look.DIM), width))
+    shown = board.order[: max(height - 1 - len(notes), 3)]
+    asides = (
+        []
+        if standings.items_edited or board.is_plain_mean
+        else [f"{counted(standings.swaps, 'pair')} swapped"]
+    )
+    if len(shown) < len(board.models):
+        asides.append(f"top {len(shown)} of {len(board.models):,}")
+    lines, digits = [heading("Leaderboard", width, ", ".join(asides)), *notes], len(str(len(shown)))
+    room = width - digits - (22 if both else 13)
+    names = model_names(board.models, room)
+    for model in shown:
+        moved, style = movement(standings.other_ranks[model], board.rank_weighted[model])
+        rank = f"{board.rank_weighted[model] or '':>{digits}} "
+        other = f"{score(standings.other_scores[model]):>6} → " if both else ""
+        now = f"{score(board.weighted[model]):>6}"
+        lines.append(
+            Text.assemble(rank, (f"{moved:<4} ", style), fit(names[model], room), " ", (other, look.DIM), now)
+        )
+    return lines
