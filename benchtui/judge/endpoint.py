@@ -20,6 +20,7 @@ ATTEMPTS = 5
 FIRST_WAIT = 1.0  # seconds; doubles with each attempt
 LONGEST_WAIT = 600.0  # if a server asks for more, the run stops and says so
 MAX_REPLY_BYTES = 1 << 20
+_COMPLAINT_STATUSES = (400, 413, 422, 500, 501)
 
 #: From the strictest down. A server that refuses one is offered the next.
 _FORMATS: dict[str, dict[str, Any] | None] = {
@@ -31,11 +32,28 @@ _FORMATS: dict[str, dict[str, Any] | None] = {
     "plain text": None,
 }
 _ABOUT_FORMAT = re.compile(r"response.?format|schema|json.?(object|mode)|grammar|structured|guided", re.I)
+_ABOUT_TEMPERATURE = re.compile(
+    r"temperature|only (?:the default \()?1(?:\.0)?\b.* (?:allowed|supported)", re.I
+)
+_ABOUT_KEY = re.compile(
+    r"api.?key\W+(?:is |has )?(?:not valid|invalid|expired)|(?:invalid|incorrect) (?:x-)?api.?key", re.I
+)
+#: Servers agree on no status or code for an item that is too long, or that a filter blocks.
+_ABOUT_ITEM = re.compile(
+    r"context.(?:length|window|size|limit)|too (?:long|large)|too many (?:input )?tokens"
+    r"|maximum (?:number of|model|prompt)|(?:input|prompt).{0,40}(?:exceed|longer than|must have less)"
+    r"|content.?(?:filter|policy|management)",
+    re.I,
+)
 _KEY_PROBLEMS = {401: "Check OPENAI_API_KEY.", 402: "Check the account.", 403: "Check OPENAI_API_KEY."}
 
 
 class CallFailed(Exception):
     """This call got no reply. Others still may."""
+
+
+class ItemRefused(CallFailed):
+    """The server works, but will not take this item."""
 
 
 class Stopped(Exception):
@@ -77,6 +95,10 @@ class Endpoint:
         if self._key:
             self._client.headers["Authorization"] = f"Bearer {self._key}"
 
+    @property
+    def temperature_refused(self) -> bool:
+        return "temperature" not in self._settings
+
     def close(self) -> None:
         self._client.close()
 
@@ -113,8 +135,11 @@ class Endpoint:
                 if response.is_success:
                     return self._reply(body)
                 problem = f"HTTP {response.status_code}: {self._clean(_complaint(body))}".rstrip(": ")
-                if response.status_code in (400, 422, 500, 501) and self._adapt(body, reply_format, settings):
-                    continue
+                if response.status_code in _COMPLAINT_STATUSES:
+                    if response.status_code == 413 or _ABOUT_ITEM.search(_complaint(body)):
+                        raise ItemRefused(problem)
+                    if self._adapt(body, reply_format, settings):
+                        continue
                 self._refuse_unless_passing(response, body, problem)
                 asked = retry_after(response)
                 self._pause(asked, problem)
@@ -142,11 +167,14 @@ class Endpoint:
         try:
             completion = json.loads(body)
             choice = completion["choices"][0]
-            text = choice["message"].get("content") or choice["message"].get("refusal") or ""
+            text = (message := choice.get("message") or {}).get("content") or ""
             if isinstance(text, list):
                 text = "".join(part.get("text", "") for part in text)
             # A lone surrogate is valid in JSON, and cannot be written as UTF-8.
             reply = Reply(encodable(text), choice.get("finish_reason") == "length")
+            filtered = choice.get("finish_reason") in ("content_filter", "refusal")
+            if not (message or filtered):
+                raise LookupError
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise CallFailed(f"the reply is not a chat completion: {self._clean(_complaint(body))}") from None
         match completion.get("usage"):
@@ -154,6 +182,10 @@ class Endpoint:
                 with self._lock:
                     self.tokens_in += sent
                     self.tokens_out += received
+        if refusal := message.get("refusal"):
+            raise ItemRefused(f"the model refused: {self._clean(str(refusal))}")
+        if filtered:
+            raise ItemRefused(f"the server withheld the reply ({choice['finish_reason']})")
         return reply
 
     def _adapt(self, body: str, reply_format: str, settings: dict[str, Any]) -> bool:
@@ -168,7 +200,7 @@ class Endpoint:
                 if self.reply_format == reply_format:
                     names = list(_FORMATS)
                     self.reply_format = names[names.index(reply_format) + 1]
-            elif "temperature" in settings and "temperature" in body and "support" in body:
+            elif "temperature" in settings and _ABOUT_TEMPERATURE.search(body):
                 self._settings.pop("temperature", None)
             else:
                 return False
@@ -176,8 +208,8 @@ class Endpoint:
 
     def _refuse_unless_passing(self, response: httpx.Response, body: str, problem: str) -> None:
         status = response.status_code
-        if status in _KEY_PROBLEMS:
-            remedy = _KEY_PROBLEMS[status] if self._key else "Set OPENAI_API_KEY."
+        if status in _KEY_PROBLEMS or (status == 400 and _ABOUT_KEY.search(body)):
+            remedy = _KEY_PROBLEMS.get(status, _KEY_PROBLEMS[401]) if self._key else "Set OPENAI_API_KEY."
         elif status == 429 and "insufficient_quota" in body:
             remedy = "The account has no quota left."
         elif status in (404, 405):
@@ -219,7 +251,7 @@ def _complaint(body: str) -> str:
         parsed = json.loads(body)
     except (ValueError, RecursionError):
         return body
-    match parsed:
+    match parsed[0] if isinstance(parsed, list) and parsed else parsed:
         case {"error": {"message": str(said)}} | {"error": str(said)} | {"message": str(said)}:
             return said
         case {"detail": str(said)}:

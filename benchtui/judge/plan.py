@@ -1,7 +1,7 @@
 """Which calls a run will make."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -86,4 +86,7 @@ def plan_calls(items: Sequence[Item], saved: Sequence[Result], rater: str, model
                     f"{path} ranks {item.task} {item.item} with other text than it has now. Give -o another "
                     "file, or delete that item's lines to judge it again."
                 )
+    # Untried calls go first, or items that always fail could stop every resumed run before it reached them.
+    failures = Counter((r.task, r.item, r.perspective) for r in saved if r.rater == rater and not r.ok)
+    calls.sort(key=lambda call: failures[call[0].task, call[0].item, call[1]])
     return Plan(len(items), calls)

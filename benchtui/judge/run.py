@@ -8,7 +8,7 @@ from functools import partial
 
 from benchtui import progress
 from benchtui.errors import InputError
-from benchtui.judge.endpoint import CallFailed, Endpoint, Stopped
+from benchtui.judge.endpoint import CallFailed, Endpoint, ItemRefused, Stopped
 from benchtui.judge.plan import Plan
 from benchtui.judge.prompt import PROMPT_VERSION, BadReply, Item, correction, messages, parse_reply
 from benchtui.judge.results import Result, ResultLog
@@ -47,7 +47,7 @@ def rank(endpoint: Endpoint, item: Item, perspective: str) -> tuple[tuple[str, .
         raise
 
 
-class Run:
+class JudgeRun:
     def __init__(self, plan: Plan, endpoint: Endpoint, log: ResultLog, rater: str) -> None:
         self.tally = Tally()
         self._endpoint, self._log, self._rater = endpoint, log, rater
@@ -122,7 +122,8 @@ class Run:
             self._log.append(result(ok=False, error=error))
             with self._lock:
                 self.tally.failures[error] += 1
-                self._unanswered = self._unanswered + 1 if isinstance(failure, CallFailed) else 0
+                answered = isinstance(failure, BadReply | ItemRefused)
+                self._unanswered = 0 if answered else self._unanswered + 1
                 if self._unanswered >= GIVE_UP_AFTER:
                     raise InputError(
                         f"Stopped after {GIVE_UP_AFTER} failed calls in a row to {self._endpoint.address}. "

@@ -233,3 +233,61 @@ def test_ctrl_c_saves_the_call_under_way_and_the_run_resumes(arguments, judge, s
     assert (process.returncode, len(lines(output))) == (130, 2)
     judge()
     assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (400, "This model's maximum context length is 2048 tokens."),
+        (400, "The input token count (9000) exceeds the maximum number of tokens allowed."),
+        (413, ""),
+        (500, "the request exceeds the available context size"),
+    ],
+)
+def test_items_that_are_too_long_do_not_stop_the_run(judge, server, output, monkeypatch, status, message):
+    monkeypatch.setattr(running, "GIVE_UP_AFTER", 2)
+    server.script = [server.error(status, message)] * 4
+    assert judge().status == 1
+    assert [line["ok"] for line in lines(output)] == [False] * 4 + [True] * 2
+
+
+def test_a_resumed_run_asks_for_untried_items_first(judge, server, output, monkeypatch):
+    monkeypatch.setattr(running, "GIVE_UP_AFTER", 2)
+    server.otherwise = lambda request: server.error(400, "no") if "fair" in str(request) else server.good()
+    assert "Stopped after 2" in judge().err
+    judge()
+    assert [line["ok"] for line in lines(output)] == [False] * 2 + [True] * 4 + [False] * 2
+
+
+@pytest.mark.parametrize(
+    "message", ["`temperature` is deprecated for this model.", "only 1 is allowed for this model"]
+)
+def test_a_server_that_refuses_the_temperature_uses_its_own(judge, server, message):
+    server.otherwise = lambda request: (
+        server.error(400, message) if "temperature" in request else server.good()
+    )
+    outcome = judge()
+    assert outcome.status == 0 and "refused temperature 0" in outcome.err
+    assert all("response_format" in request for request in server.requests)
+
+
+def test_a_bad_key_stops_the_run_whatever_its_status(judge, server):
+    error = {"code": 400, "message": "API key not valid. Please pass a valid API key."}
+    server.otherwise = 400, [json.dumps([{"error": error}]).encode()]
+    outcome = judge()
+    assert outcome.status == 2 and "HTTP 400: API key not valid" in outcome.err
+    assert "OPENAI_API_KEY" in outcome.err and len(server.requests) == 1
+
+
+def test_a_refusal_is_recorded_with_its_cause_and_not_asked_again(judge, server, output):
+    server.script = [
+        (200, {"choices": [{"message": {"content": None, "refusal": "I cannot help."}}]}),
+        (200, {"choices": [{"finish_reason": "content_filter"}]}),
+    ]
+    judge()
+    assert [line["error"] for line in lines(output)[:3]] == [
+        "the model refused: I cannot help.",
+        "the server withheld the reply (content_filter)",
+        None,
+    ]
+    assert len(server.requests) == 6

@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # `benchtui --help` imports this module, so Polars and httpx 
     from benchtui.judge.endpoint import Endpoint
     from benchtui.judge.plan import Plan
     from benchtui.judge.prompt import Item
-    from benchtui.judge.run import Run
+    from benchtui.judge.run import JudgeRun
 
 INTERRUPTED = 130
 
@@ -94,7 +94,7 @@ def command(
     from benchtui.judge.endpoint import Endpoint
     from benchtui.judge.plan import plan_calls, stratified_sample
     from benchtui.judge.results import open_log, read_results
-    from benchtui.judge.run import Run
+    from benchtui.judge.run import JudgeRun
 
     if not options.sources:
         raise click.UsageError("Give the sources whose items are to be judged.")
@@ -120,7 +120,7 @@ def command(
         say(_describe(plan))
         if endpoint.key_is_exposed:
             say("Warning: OPENAI_API_KEY goes to this endpoint unencrypted. Use https, or unset it.")
-        run = Run(plan, endpoint, log, rater)
+        run = JudgeRun(plan, endpoint, log, rater)
         try:
             with show_progress():
                 run.execute(
@@ -182,7 +182,7 @@ def _print_estimate(plan: Plan) -> None:
     )
 
 
-def _print_outcome(run: Run, endpoint: Endpoint, output: Path) -> None:
+def _print_outcome(run: JudgeRun, endpoint: Endpoint, output: Path) -> None:
     from benchtui.judge.prompt import PROMPT_VERSION
 
     tally = run.tally
@@ -191,6 +191,8 @@ def _print_outcome(run: Run, endpoint: Endpoint, output: Path) -> None:
             f"Saved {counted(tally.ranked, 'model-labelled ranking')} in {output} "
             f"({endpoint.model}, prompt version {PROMPT_VERSION}, {endpoint.reply_format})."
         )
+    if tally.ranked and endpoint.temperature_refused:
+        say("The server refused temperature 0 and used its own, so another run may rank differently.")
     if endpoint.tokens_in:
         say(f"Tokens, by the server's count: {endpoint.tokens_in:,} in and {endpoint.tokens_out:,} out.")
     if tally.failed:
