@@ -13,7 +13,7 @@ from benchtui.errors import InputError
 from benchtui.judge.prompt import FRAMINGS, PROMPT_VERSION, Item, instructions
 from benchtui.judge.results import Result
 
-#: Rules of thumb for `Plan.estimated_tokens`; docs/reference/judge.md compares them with a real run.
+#: Rules of thumb for `Plan.estimated_tokens`.
 CHARACTERS_PER_TOKEN = 4
 REPLY_TOKENS = 100
 
