@@ -159,8 +159,7 @@ def _chosen_items(audit: Audit, where: str | None) -> list[Item]:
 
 def _command_to_open(options: Options, audit: Audit, output: Path, rater: str) -> str:
     words = ["benchtui", *dict.fromkeys([*options.sources, str(output)])]
-    words += [f"--select={column}={value}" for column, value in options.select.items()]
-    words += [f"--map={role}={column}" for role, column in options.mapping.items()]
+    words += options.reading_arguments()
     if others := [judge for judge in audit.dataset.judges if judge != rater]:
         words += ["--judge", rater, "--judge", others[0]]  # else the sources' own judge would hide this one
     return shlex.join(words)
