@@ -8,11 +8,11 @@ import sys
 from dataclasses import astuple
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import logs, numerics, workbench
+from tests.benchmarks import leaderboards, logs, numerics, workbench
 from tests.benchmarks.measure import Unavailable
 
 VERDICTS = {True: "yes", False: "**no**", None: ""}
-ROWS = {row.__name__: row for module in (workbench, logs, numerics) for row in module.ROWS}
+ROWS = {row.__name__: row for module in (workbench, logs, numerics, leaderboards) for row in module.ROWS}
 
 
 def main(names):
