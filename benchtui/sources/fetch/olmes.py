@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 
 from benchtui import progress
 from benchtui.errors import InputError
+from benchtui.files import unwritable
 from benchtui.sources.fetch import catalog, olmes_folder
 from benchtui.sources.fetch.catalog import ANSWERS, AUDIT, Pinned
 from benchtui.sources.fetch.download import Absent, FolderOrigin, Mismatch, OnBytes, WebOrigin, is_intact
 from benchtui.sources.fetch.item_text import read_item_text
 from benchtui.sources.fetch.mmlu_scores import score_answers
 from benchtui.sources.fetch.package import download_wheel
-from benchtui.sources.logs.output import writing
 from benchtui.sources.manifest import Manifest, write_manifest
 
 
@@ -38,13 +38,16 @@ def fetch_olmes(mirror: str | None = None) -> Fetched:
     folder = olmes_folder()
     downloads = folder.with_name("olmes-downloads")
     pinned = [*catalog.data_files(), catalog.WHEEL]
-    with writing(folder.parent, "Make room, or set XDG_CACHE_HOME to a folder that is writable."):
+    try:
         new_files, lacking = _download(pinned, mirror, downloads)
         pinned = [file for file in pinned if file not in lacking]
         with TemporaryDirectory(dir=folder.parent, prefix=".olmes-") as scratch:
             built = Path(scratch) / "olmes"
             counts = _build(pinned, downloads, built)
             _install(built, folder)
+    except OSError as error:
+        remedy = "Make room, or set XDG_CACHE_HOME to a folder that is writable."
+        raise unwritable(folder.parent, error, remedy) from error
     return Fetched(folder, downloads, new_files, len(pinned), *counts, tuple(file.path for file in lacking))
 
 

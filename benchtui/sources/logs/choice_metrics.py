@@ -1,7 +1,8 @@
 """What follows from the log-probabilities of an item's choices: the option chosen, and smoother scores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from benchtui.dataset import Floats
 from benchtui.sources.logs.model import TaskLog
 from benchtui.text import counted
 
+T = TypeVar("T")
+
 NAMES = ("gold_prob", "gold_margin")
 NO_OPTION = -1
 #: A way of reading a log is believed if it reproduces this share of the logged scores.
@@ -17,13 +20,14 @@ AGREEMENT = 0.95
 Options = NDArray[np.intp]
 
 
-def padded(logprobs: Sequence[Sequence[float | None]]) -> Floats | None:
+def padded(rows: Sequence[Sequence[T]], logprob: Callable[[T], float] | None = None) -> Floats | None:
     """The lists as rows by choices, with -inf after an item's last choice, or None if no row has two."""
-    counts = np.fromiter(map(len, logprobs), np.intp, len(logprobs))
+    counts = np.fromiter(map(len, rows), np.intp, len(rows))
     if counts.max(initial=0) < 2:
         return None
-    table = np.full((len(counts), counts.max()), -np.inf)
-    table[np.arange(table.shape[1]) < counts[:, None]] = np.array(list(chain.from_iterable(logprobs)), float)
+    table, entries = np.full((len(counts), counts.max()), -np.inf), chain.from_iterable(rows)
+    values = np.fromiter(map(logprob, entries) if logprob else entries, float)
+    table[np.arange(table.shape[1]) < counts[:, None]] = values
     table[counts < 2] = np.nan
     return table
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from benchtui.dataset import SourceNote
+from benchtui.files import unwritable
 from benchtui.sources.logs import find
-from benchtui.sources.logs.importer import TEMPORARY, import_logs
-from benchtui.sources.logs.output import writing
+from benchtui.sources.logs.importer import import_logs
+from benchtui.sources.logs.responses import NO_ROOM
 from benchtui.sources.manifest import MANIFEST_NAME
 from benchtui.text import listed
 
@@ -38,8 +39,10 @@ def holds_logs(path: Path) -> bool:
 
 def open_logs(paths: Sequence[Path], metric: str | None = None) -> OpenedLogs:
     """Import the logs into a temporary folder. Nothing is written beside them."""
-    with writing(*TEMPORARY):
+    try:
         scratch = mkdtemp(prefix="benchtui-")
+    except OSError as error:
+        raise unwritable("a temporary folder", error, NO_ROOM) from error
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     first = paths[0].resolve()
     folder = Path(scratch, (first.name if first.is_dir() else first.parent.name) or "logs")

@@ -17,7 +17,6 @@ from benchtui.sources.logs.output import (
     OutputFolder,
     write_description,
     write_tables,
-    writing,
 )
 from benchtui.sources.logs.read_runs import RunSet, read_runs
 from benchtui.sources.logs.runs_table import assign, compile_pattern, draft, read_runs_table
@@ -25,7 +24,6 @@ from benchtui.sources.manifest import Manifest, read_manifest
 from benchtui.text import counted
 
 RESPONSES_IN_MEMORY = 64 << 20  # bytes; more go to a temporary file
-TEMPORARY = "a temporary file", "Set TMPDIR to a folder that is writable and has room."
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ def import_logs(
     matcher = None if pattern is None else compile_pattern(pattern)
     found = [each for each in find_files(logs, output) if each.path != (runs_table and runs_table.absolute())]
 
-    with writing(*TEMPORARY), SpooledTemporaryFile(RESPONSES_IN_MEMORY) as spool:
+    with SpooledTemporaryFile(RESPONSES_IN_MEMORY) as spool:
         read = read_runs(found, metric, panel_metric, strict, spool)
         _refuse_empty(read, logs)
         kept = [log for own in read.runs.values() for log in own]

@@ -103,15 +103,6 @@ def write_description(folder: Path, manifest: Manifest, made: ImportTables, igno
     )
 
 
-@contextmanager
-def writing(target: object, remedy: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, pl.exceptions.ComputeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot write {target}: {cause}. Nothing was changed. {remedy}") from error
-
-
 class Record(msgspec.Struct):
     """The checksums that each file may have if an import wrote it."""
 
@@ -156,7 +147,7 @@ class OutputFolder:
         """Yield an empty folder. If the block succeeds, its files replace those of the last import."""
         final = self.path.resolve()
         home = final if final.is_dir() else final.parent
-        with writing(self.path, "Choose a folder that is writable and has room."):
+        try:
             home.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=home, prefix=".benchtui-") as scratch:
                 stage = Path(scratch, "new")  # unlike the scratch folder, it gets the usual permissions
@@ -168,6 +159,10 @@ class OutputFolder:
                 else:
                     _save(stage, written)
                     stage.rename(final)
+        except (OSError, pl.exceptions.ComputeError) as error:
+            raise files.unwritable(
+                self.path, error, "Choose a folder that is writable and has room."
+            ) from error
 
     def _swap(self, stage: Path, written: dict[str, list[str]]) -> None:
         self._refuse_users_tables((*TABLES, CURVES) if CURVES in written else TABLES)

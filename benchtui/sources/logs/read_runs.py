@@ -173,7 +173,7 @@ def _keep(
         places = (
             np.cumsum(scored) - 1 if leaderboard is measures[first] else leaderboard.rows.searchsorted(rows)
         )
-        listed = [read.catalog.items[row] for row in rows.tolist()]
+        listed = list(map(read.catalog.items.__getitem__, rows.tolist()))
         responses = keep_responses(
             log, log.uncombined.get(first, first), np.where(scored, places, -1), listed, spool
         )

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from os import SEEK_END
 from string import ascii_uppercase
 from typing import IO
@@ -12,10 +13,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from benchtui.files import unwritable
 from benchtui.sources.logs import content
-from benchtui.sources.logs.choice_metrics import NO_OPTION, chosen_options, probabilities
+from benchtui.sources.logs.choice_metrics import NO_OPTION, Options, chosen_options, probabilities
 from benchtui.sources.logs.model import Item, Response, TaskLog
 
+NO_ROOM = "Set TMPDIR to a folder that is writable and has room."
 _LETTERS = pl.Series([*ascii_uppercase, None])
 
 
@@ -29,7 +32,10 @@ class SpooledTexts:
 
     @classmethod
     def write(cls, file: IO[bytes], texts: Sequence[str | None]) -> "SpooledTexts":
-        return cls(file, file.seek(0, SEEK_END), file.write(msgspec.msgpack.encode(texts)))
+        try:
+            return cls(file, file.seek(0, SEEK_END), file.write(msgspec.msgpack.encode(texts)))
+        except OSError as error:
+            raise unwritable("a temporary file", error, NO_ROOM) from error
 
     def read(self) -> list[str | None]:
         self.file.seek(self.start)
@@ -68,27 +74,26 @@ def keep_responses(
     shares = None
     if log.logprobs is not None:
         shares = np.where(log.logprobs == -np.inf, np.nan, probabilities(log.logprobs)).astype(np.float32)
-    said: list[Response]
+    texts: list[str | None] = []
     if (logged := log.responses.get(metric, log.responses.get(None))) is not None:
         said = list(map(_as_option, logged, log.items))
+        options = np.array([each if isinstance(each, int) else NO_OPTION for each in said], np.intp)
+        texts = [each if isinstance(each, str) else None for each in said]
     elif log.logprobs is not None:
-        said = chosen_options(log, log.logprobs, metric).tolist()
+        options = chosen_options(log, log.logprobs, metric)
     else:
         return None
     if listed != log.items:
-        _reorder(said, shares, log.items, listed)
-    rows = np.flatnonzero(members >= 0) if log.repeats is None else _commonest(said, members)
+        _reorder(options, shares, log.items, listed)
+    for row in np.flatnonzero(options >= len(ascii_uppercase)):  # past Z, an option goes by its text
+        texts = texts or [None] * len(options)
+        texts[row], options[row] = dict(enumerate(listed[row].choices or ())).get(options[row]), NO_OPTION
+    rows = np.flatnonzero(members >= 0) if log.repeats is None else _commonest(options, texts, members)
     rows = rows[np.argsort(members[rows])]
-    said = [said[row] for row in rows.tolist()]
-    options = np.array([each if isinstance(each, int) else NO_OPTION for each in said], np.intp)
-    texts = [each if isinstance(each, str) else None for each in said]
-    for place in np.flatnonzero(options >= len(ascii_uppercase)):  # past Z, an option goes by its text
-        texts[place] = dict(enumerate(listed[rows[place]].choices or ())).get(options[place])
-        options[place] = NO_OPTION
     return Responses(
-        options.astype(np.int8),
+        options[rows].astype(np.int8),
         None if shares is None else shares[rows],
-        SpooledTexts.write(spool, texts) if any(texts) else None,
+        SpooledTexts.write(spool, [texts[row] for row in rows]) if any(texts) else None,
     )
 
 
@@ -96,19 +101,18 @@ def _as_option(response: Response, item: Item) -> Response:
     if not isinstance(response, str):
         return response if response is not None and 0 <= response < 2**31 else None
     option = content.gold_index(response, item.choices, letters_first=True)
-    return response.strip() or None if option is None else option
+    return (response.strip() or None) if option is None else option
 
 
 def _reorder(
-    said: list[Response], shares: NDArray[np.float32] | None, own: Sequence[Item], listed: Sequence[Item]
+    options: Options, shares: NDArray[np.float32] | None, own: Sequence[Item], listed: Sequence[Item]
 ) -> None:
     """Renumber the options of items that this log shuffled."""
     for row, (item, other) in enumerate(zip(own, listed, strict=True)):
         if not item.choices or not other.choices or item.choices == other.choices:
             continue
         places = content.option_places(item.choices, other.choices)
-        if isinstance(option := said[row], int):
-            said[row] = dict(enumerate(places)).get(option)
+        options[row] = dict(enumerate(places)).get(options[row], NO_OPTION)
         if shares is not None:
             moved = np.full_like(shares[row], np.nan)
             if len(places) <= len(moved):
@@ -116,14 +120,15 @@ def _reorder(
             shares[row] = moved
 
 
-def _commonest(said: Sequence[Response], members: NDArray[np.intp]) -> NDArray[np.intp]:
+def _commonest(options: Options, texts: Sequence[str | None], members: NDArray[np.intp]) -> NDArray[np.intp]:
     """For each item, the first of its repeats that gave its commonest answer."""
+    said = list(zip_longest(options.tolist(), texts))
     repeats: dict[int, list[int]] = defaultdict(list)
     for row in np.flatnonzero(members >= 0).tolist():
         repeats[members[row]].append(row)
     chosen = []
     for rows in repeats.values():
-        counts = Counter(said[row] for row in rows if said[row] not in (None, NO_OPTION))
+        counts = Counter(said[row] for row in rows if said[row] != (NO_OPTION, None))
         chosen.append(max(rows, key=lambda row: counts[said[row]]))
     return np.array(chosen, np.intp)
 

@@ -15,6 +15,7 @@ from typing import Any, Literal
 from zlib import crc32
 
 import msgspec
+import numpy as np
 
 from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
@@ -68,6 +69,11 @@ class Opening(msgspec.Struct, forbid_unknown_fields=True):
     arguments: msgspec.Raw
 
 
+_decode_opening = msgspec.json.Decoder(Opening).decode
+#: Every leaf is a string from 0.4.3, and the lax mode reads those as numbers.
+_decode_likelihoods = msgspec.json.Decoder(list[tuple[Likelihood, ...]], strict=False).decode
+
+
 @dataclass
 class KnownTask:
     """What earlier runs of a task have shown."""
@@ -84,7 +90,7 @@ class KnownTask:
         start = line.find(prompts[:LABEL])
         opening = line[: start + len(prompts)]
         with suppress(msgspec.DecodeError):  # another order of keys is left alone
-            fields = msgspec.json.decode(line[:start] + b"null}", type=Opening)
+            fields = _decode_opening(line[:start] + b"null}")
             if fields.arguments == NULL and opening.endswith(prompts):
                 self.openings[line[:LABEL]] = opening, b'{"doc_id":' + msgspec.json.encode(row.doc_id), stamp
                 context.spare_bytes -= len(opening) + OPENING_OVERHEAD
@@ -252,22 +258,23 @@ def _by_filter(
 def _add_responses(log: TaskLog, rows: list[Any], labels: dict[str, str], config: TaskConfig) -> None:
     """Add the log-probabilities of the choices, or else the text that one filter left of each answer."""
     joined = b"[" + b",".join([row.filtered_resps for row in rows]) + b"]"
-    try:  # every leaf is a string from 0.4.3, and the lax mode reads those as numbers
-        parsed = msgspec.json.decode(joined, type=list[list[Likelihood]], strict=False)
-        logprobs = [[each.logprob for each in row] for row in parsed]
+    try:
+        logprobs = padded(_decode_likelihoods(joined), attrgetter("logprob"))
     except (msgspec.DecodeError, UnicodeDecodeError):
         given = jsonio.decode(joined, list[Any], log.path)
-        logprobs = list(map(lm_eval_items.logprobs, given))
-        if not any(logprobs) and config.output_type != "loglikelihood_rolling":
+        lists = list(map(lm_eval_items.logprobs, given))
+        logprobs = padded(lists)
+        if not any(lists) and config.output_type != "loglikelihood_rolling":
             texts = tuple(map(lm_eval_items.generated, given))
             log.responses |= dict.fromkeys(labels.values(), texts)
-    if "acc_mutual_info" in labels:  # the second half of the requests is unconditional
-        halves = [(row[: len(row) // 2], row[len(row) // 2 :]) for row in logprobs]
-        logprobs = [given for given, _ in halves]
-        gains = [[one - other for one, other in zip(*pair, strict=False)] for pair in halves]
-        log.responses[labels["acc_mutual_info"]] = [row.index(max(row)) if row else None for row in gains]
+    if logprobs is not None and "acc_mutual_info" in labels:  # the second half of a row is unconditional
+        halves = [np.array_split(row[row != -np.inf], 2) for row in logprobs]
+        log.responses[labels["acc_mutual_info"]] = [
+            int((own - alone).argmax()) if 0 < len(own) == len(alone) else None for own, alone in halves
+        ]
+        logprobs = padded([own.tolist() for own, _ in halves])
     if log.logprobs is None:
-        log.logprobs, log.plain_accuracy = padded(logprobs), labels.get("acc", "")
+        log.logprobs, log.plain_accuracy = logprobs, labels.get("acc", "")
 
 
 HARNESS = Harness(
