@@ -18,7 +18,8 @@ from benchtui.sources.formats.encoding import Decoder, byte_blocks
 
 T = TypeVar("T")
 
-BLOCK = 1 << 17  # small enough to stay in the processor's cache
+BLOCK = 1 << 18  # small enough to stay in the processor's cache
+FIRST_LOOK = 1 << 14  # holds most first lines
 #: How a log begins as its harness wrote it, which is in UTF-8.
 OPENING = re.compile(rb'[\[\s]*\{\s*"')
 REMEDY = "Restore the file, or run that evaluation again."
@@ -27,12 +28,12 @@ _Outline: Any = dict[str, msgspec.Raw] | list[msgspec.Raw] | str | float | bool 
 
 
 @cache
-def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
+def decoder(kind: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(kind)
 
 
 def decode(data: bytes | bytearray | msgspec.Raw, kind: type[T], source: object, line: int = 0) -> T:
-    strictly: msgspec.json.Decoder[T] = _decoder(kind)  # type: ignore[arg-type]
+    strictly: msgspec.json.Decoder[T] = decoder(kind)  # type: ignore[arg-type]
     try:
         try:
             return strictly.decode(data)
@@ -63,9 +64,9 @@ def _fault(error: Exception) -> str:
     return f"is cut short or is not JSON ({error})"
 
 
-def _blocks(path: Path, most: int | None = None) -> Iterator[bytes]:
+def _blocks(path: Path, most: int | None = None, size: int | None = None) -> Iterator[bytes]:
     """The file in UTF-8. One that was saved again in another way is decoded as any table is."""
-    blocks = byte_blocks(path, most, size=BLOCK)
+    blocks = byte_blocks(path, most, size or BLOCK)
     first = next(blocks, b"")
     if OPENING.match(first):
         return chain([first], blocks)
@@ -76,35 +77,35 @@ def document(path: Path, kind: type[T]) -> T:
     return decode(b"".join(_blocks(path, limits.MAX_DOCUMENT_BYTES)), kind, path)
 
 
-def lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Each record of JSON Lines or of one array, whatever the file's name says, with its line or else 0."""
-    blocks = _blocks(path)
+def batches(path: Path, size: int | None = None) -> Iterator[tuple[int, list[bytes]]]:
+    """The records of JSON Lines or of one array, whatever the file's name says, some at a time.
+
+    Each batch comes with the number of its first line, which is 0 in an array. A line may be blank.
+    """
+    blocks = _blocks(path, size=size)
     first = next(blocks, b"")
     if first.lstrip().startswith(b"["):
-        yield from ((0, bytes(record)) for record in document(path, list[msgspec.Raw]))
+        yield from ((0, [bytes(record)]) for record in document(path, list[msgspec.Raw]))
         return
-    number, begun = 0, b""
-    for block in chain([first], blocks, [b"\n"]):
-        for line in BytesIO(block):  # several times faster than bytes.split
-            if begun:
-                line, begun = begun + line, b""
-                limits.check(path, "bytes in one line", len(line), limits.MAX_LINE_BYTES, REMEDY)
-            if not line.endswith(b"\n"):
-                begun = line
-                continue
-            number += 1
-            if not line.isspace():
-                yield number, line
+    number, begun = 1, b""
+    for block in filter(None, chain([first], blocks, [b"\n"])):
+        lines = BytesIO(block).readlines()  # several times faster than bytes.split
+        lines[0] = begun + lines[0]
+        limits.check(path, "bytes in one line", len(lines[0]), limits.MAX_LINE_BYTES, REMEDY)
+        begun = b"" if block.endswith(b"\n") else lines.pop()
+        yield number, lines
+        number += len(lines)
 
 
-def records(path: Path, kind: type[T]) -> Iterator[T]:
-    return (decode(line, kind, path, number) for number, line in lines(path))
+def records(path: Path, kind: type[T], size: int | None = None) -> Iterator[T]:
+    for first, lines in batches(path, size):
+        yield from (decode(line, kind, path, n) for n, line in enumerate(lines, first) if not line.isspace())
 
 
 def first_keys(path: Path) -> list[str]:
     """The keys of the file's first record, or of the one object that it holds."""
     try:
-        first = next(records(path, _Outline), None)
+        first = next(records(path, _Outline, FIRST_LOOK), None)
     except InputError:
         if ".jsonl" in path.suffixes:
             raise

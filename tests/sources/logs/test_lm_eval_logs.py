@@ -164,15 +164,18 @@ def test_skipping_repeated_prompts_changes_nothing(logs, out, bring, monkeypatch
     assert skipping == imported()
 
 
-def test_a_repeated_prompt_is_not_parsed_again(logs, bring, monkeypatch):
-    parsed, decode = [], jsonio.decode
-    monkeypatch.setattr(
-        jsonio, "decode", lambda data, *rest: parsed.append((data, *rest)) or decode(data, *rest)
-    )
-    last = four_runs(logs, lambda rows: rows[2]["arguments"]["gen_args_0"].update(arg_0="Another prompt"))
+@pytest.mark.parametrize(("prompt", "parsed"), [("Question: Café 2?\nAnswer:", 0), ("Another prompt", 6)])
+def test_a_repeated_prompt_is_not_parsed_again(logs, bring, monkeypatch, prompt, parsed):
+    paths, decode = [], jsonio.decode
+
+    def watched(data, kind, path, line=0):
+        paths.extend([path] if getattr(kind, "__name__", "") == "Row" else [])
+        return decode(data, kind, path, line)
+
+    monkeypatch.setattr(jsonio, "decode", watched)
+    last = four_runs(logs, lambda rows: rows[2]["arguments"]["gen_args_0"].update(arg_0=prompt))
     bring()
-    whole = {line for data, _, path, *line in parsed if path == last and b"gen_args" in data for line in line}
-    assert whole == {1, 3}  # the first line tells the format
+    assert paths.count(last) == parsed
 
 
 def test_a_fault_after_a_skipped_prompt_is_placed_on_its_line(logs, bring):

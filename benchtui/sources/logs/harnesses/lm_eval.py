@@ -35,6 +35,7 @@ NOT_SCORES = {
     "bypass": "logged when nothing was scored",
     "perplexity": f"logged as a log-likelihood {FOR_THE_CORPUS}",
 }
+Batches = Iterable[tuple[int, list[bytes]]]
 NULL = msgspec.Raw(b"null")
 OPENING_OVERHEAD = 300  # bytes of Python objects around a remembered opening
 LABEL = 32  # a line's first bytes hold its doc_id, and so tell which opening it may have
@@ -79,9 +80,22 @@ class KnownTask:
     """What earlier runs of a task have shown."""
 
     #: By stamp, which is a checksum of a row's id, record and target.
+    ids: dict[int, str] = field(default_factory=dict)
     items: dict[int, Item] = field(default_factory=dict)
     #: By label: a line up to the end of its prompts, a short text to parse instead, and the item's stamp.
     openings: dict[bytes, tuple[bytes, bytes, int]] = field(default_factory=dict)
+
+    def shortened(self, lines: list[bytes]) -> tuple[list[bytes], list[int]] | None:
+        """The lines without their openings, and their stamps, if every opening is known."""
+        short, stamps = [], []
+        for line in lines:
+            seen = self.openings.get(line[:LABEL])
+            if not seen or not line.startswith(seen[0]):
+                return None
+            opening, stub, stamp = seen
+            short.append(stub + line[len(opening) :])
+            stamps.append(stamp)
+        return short, stamps
 
     def remember(self, line: bytes, row: Any, stamp: int, context: ReaderContext) -> None:
         if context.spare_bytes <= 0 or line[:LABEL] in self.openings:
@@ -97,7 +111,7 @@ class KnownTask:
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
-    yield _log(path, find_origin(path, context), jsonio.first_keys(path), jsonio.lines(path), context)
+    yield _log(path, find_origin(path, context), jsonio.first_keys(path), jsonio.batches(path), context)
 
 
 def read_whole_result(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
@@ -106,19 +120,16 @@ def read_whole_result(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
         if rows:
             keys = list(jsonio.decode(rows[0], dict[str, msgspec.Raw], path))
             origin = origin_in(result, task, plain_stem(path))
-            yield _log(path, origin, keys, ((0, bytes(row)) for row in rows), context)
+            yield _log(path, origin, keys, ((0, [bytes(row)]) for row in rows), context)
 
 
 def metric_name(metric: str, filter_: str | None) -> str:
     return metric if filter_ in (None, "none") else f"{metric},{filter_}"
 
 
-def _log(
-    path: Path, origin: Origin, keys: list[str], lines: Iterable[tuple[int, bytes]], context: ReaderContext
-) -> TaskLog:
+def _log(path: Path, origin: Origin, keys: list[str], batches: Batches, context: ReaderContext) -> TaskLog:
     names = _metric_names(keys, origin)
-    rows, items = _read_rows(path, lines, _row_type(names), origin, context)
-    ids = [str(row.doc_id) for row in rows]
+    rows, ids, items = _read_rows(path, batches, _row_type(names), origin, context)
     by_id = dict(zip(ids, items, strict=True))
     results, task = origin.results or Results(), origin.task
     size = number(results.n_samples.get(task, {}).get("effective"))
@@ -196,36 +207,35 @@ def _reported(origin: Origin) -> dict[str, float | None]:
 
 
 def _read_rows(
-    path: Path, lines: Iterable[tuple[int, bytes]], kind: Any, origin: Origin, context: ReaderContext
-) -> tuple[list[Any], list[Item]]:
+    path: Path, batches: Batches, kind: Any, origin: Origin, context: ReaderContext
+) -> tuple[list[Any], list[str], list[Item]]:
     known: KnownTask = context.memory.setdefault((NAME, origin.task), KnownTask())
-    rows, stamps = [], []
+    rows: list[Any] = []
+    stamps: list[int] = []
     drafts: dict[int, lm_eval_items.Draft] = {}
-    for place, line in lines:
-        seen = known.openings.get(line[:LABEL])
-        if seen and line.startswith(seen[0]):
-            opening, short, stamp = seen
-            row = jsonio.decode(short + line[len(opening) :], kind, path, place)
-        else:
+    for first, lines in batches:
+        if shortened := known.shortened(lines):
+            with suppress(ValueError, RecursionError):  # the whole lines are read below, and a fault is named
+                rows += list(map(jsonio.decoder(kind).decode, shortened[0]))
+                stamps += shortened[1]
+                continue
+        for place, line in enumerate(lines, first):
+            if line.isspace():
+                continue
             row = jsonio.decode(line, kind, path, place)
             stamp = hash((str(row.doc_id), crc32(row.doc), crc32(row.target)))
             if stamp in known.items:  # learnt from the second run, so that a task with only one pays nothing
                 known.remember(line, row, stamp, context)
             elif stamp not in drafts:
-                drafts[stamp] = _draft(path, row, origin.config)
+                known.ids[stamp] = str(row.doc_id)
+                drafts[stamp] = lm_eval_items.draft(jsonio.decode(line, dict, path, place), origin.config)
             # A Raw is a view of its line, and would keep all of it in memory.
             row.doc = row.target = row.arguments = NULL
             row.filtered_resps = row.filtered_resps.copy()
-        rows.append(row)
-        stamps.append(stamp)
+            rows.append(row)
+            stamps.append(stamp)
     known.items.update(zip(drafts, lm_eval_items.settle(list(drafts.values())), strict=True))
-    return rows, [known.items[stamp] for stamp in stamps]
-
-
-def _draft(path: Path, row: Any, config: TaskConfig) -> lm_eval_items.Draft:
-    whole = jsonio.decode(msgspec.json.encode(row), dict, path)
-    record = crc32(msgspec.json.encode(whole["doc"], order="sorted"))
-    return lm_eval_items.draft(whole, config, record)
+    return rows, list(map(known.ids.__getitem__, stamps)), list(map(known.items.__getitem__, stamps))
 
 
 def _by_filter(
@@ -233,7 +243,7 @@ def _by_filter(
 ) -> dict[str | None, list[Any]]:
     """Each filter writes every item again. This gives each filter's rows, one for each distinct id."""
     configured = [each.name for each in origin.config.filter_list or ()]
-    if len(set(ids)) == len(ids) and len({row.filter for row in rows}) == 1:
+    if len(set(ids)) == len(ids) and len(set(map(attrgetter("filter"), rows))) == 1:
         return {rows[0].filter or next(iter(configured), None): rows}
 
     # Before 0.4.7 a row does not name its filter: an id's k-th row belongs to the k-th one.
@@ -257,7 +267,7 @@ def _by_filter(
 
 def _add_responses(log: TaskLog, rows: list[Any], labels: dict[str, str], config: TaskConfig) -> None:
     """Add the log-probabilities of the choices, or else the text that one filter left of each answer."""
-    joined = b"[" + b",".join([row.filtered_resps for row in rows]) + b"]"
+    joined = b"[" + b",".join(map(attrgetter("filtered_resps"), rows)) + b"]"
     try:
         logprobs = padded(_decode_likelihoods(joined), attrgetter("logprob"))
     except (msgspec.DecodeError, UnicodeDecodeError):

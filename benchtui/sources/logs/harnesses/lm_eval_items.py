@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from typing import Any
+from zlib import crc32
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, json
 
 from benchtui.sources.logs import content
 from benchtui.sources.logs.choice_metrics import AGREEMENT
@@ -65,7 +66,8 @@ def _requests(arguments: object) -> list[tuple[str, object]]:
     return [(p[0], p[1]) for p in pairs if isinstance(p, list) and len(p) > 1 and isinstance(p[0], str)]
 
 
-def draft(row: dict[str, Any], config: TaskConfig, record: int) -> Draft:
+def draft(row: dict[str, Any], config: TaskConfig) -> Draft:
+    record = crc32(json.encode(row.get("doc"), order="sorted"))
     doc = row["doc"] if isinstance(row.get("doc"), dict) else {}
     target = row.get("target")
     requests = _requests(row.get("arguments"))
