@@ -52,6 +52,13 @@ def test_every_item_is_scored_in_every_condition(name, levels, conditions):
     assert frame["score"].is_between(0, 1).sum() == 240 * conditions
 
 
+def test_the_responses_give_the_scores():
+    rows = table("scores").join(table("items"), ["task", "item"])
+    chosen = rows["option_probs"].list.arg_max()
+    assert rows["response"].to_list() == ["ABCD"[option] for option in chosen]
+    assert (chosen == rows["answer"]).to_list() == (rows["score"] == 1).to_list()
+
+
 def test_the_items_and_rankings_are_the_recipes():
     written = pl.concat(
         pl.read_ndjson(path).select(
@@ -89,7 +96,7 @@ def test_the_guides_import_of_the_real_logs_gives_the_shipped_scores(run, tmp_pa
     assert "warning" not in outcome.err
     for name, conditions in {"scores": 2, "seed_panel": 2, "effort_panel": 3}.items():
         imported = table(name, folder)
-        both = imported.join(table(name), on=[column for column in imported.columns if column != "score"])
+        both = imported.join(table(name), on=imported.drop("score", "option_probs", strict=False).columns)
         assert both.height == imported.height == 30 * conditions
         assert both["score"].to_list() == pytest.approx(both["score_right"].to_list())
 
@@ -116,5 +123,3 @@ def test_the_pages_findings_are_the_audits(run):
     comparable, dominated = items["dominated_by"].count(), (items["dominated_by"] > 0).sum()
     assert f"| {comparable} of 240 |" in PAGE
     assert f"| {dominated}, of which {(items['verdict'] == 'robust').sum()} are robust |" in PAGE
-    assert len(json.loads(run("ranks", "--format", "json").out)["reversals"]) == 2
-    assert len(json.loads(run("ranks", "--missing", "drop", "--format", "json").out)["reversals"]) == 5

@@ -85,7 +85,7 @@ def keep_responses(
         return None
     if listed != log.items:
         _reorder(options, shares, log.items, listed)
-    for row in np.flatnonzero(options >= len(ascii_uppercase)):  # past Z, an option goes by its text
+    for row in np.flatnonzero(options >= len(ascii_uppercase)).tolist():  # past Z, it goes by its text
         texts = texts or [None] * len(options)
         texts[row], options[row] = dict(enumerate(listed[row].choices or ())).get(options[row]), NO_OPTION
     rows = np.flatnonzero(members >= 0) if log.repeats is None else _commonest(options, texts, members)
