@@ -1,5 +1,6 @@
 """Paired tests of the gaps between models, corrected for every pair without holding every pair."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -39,6 +40,10 @@ class GapTests:
             t[part] = self._statistics(first[part], second[part])
         return self._tail(t)
 
+    def p_among(self, models: Rows) -> Floats:
+        """Gives the p of every pair of these models, in the order of `numpy.triu_indices`."""
+        return np.concatenate([self._tail(t) for t in self._statistics_among(models)])
+
     def beyond_chance(self, first: Rows, second: Rows) -> Mask:
         """Marks the listed pairs that pass a one-sided test at ALPHA over the number of pairs."""
         return self.p(first, second) / 2 <= ALPHA / self.pairs
@@ -50,9 +55,8 @@ class GapTests:
 
             return np.asarray(multipletests(p, method="holm")[1])
         # An adjusted p is 1 once enough pairs have a larger p. Mostly these, or neighbours, are enough.
-        by_score = self._ranked[np.argsort(self._scores[self._ranked])]
         unsettled = np.ones(len(p), dtype=bool)
-        for others in (p, self.p(by_score[1:], by_score[:-1])):
+        for others in (p, self._neighbours()):
             unsettled &= p * (len(others) - np.searchsorted(np.sort(others), p)) < 1
         adjusted = np.ones(len(p))
         if len(asked := p[unsettled]):
@@ -65,27 +69,35 @@ class GapTests:
         """Counts the pairs whose gap is significant at ALPHA after Holm's correction."""
         if not self.pairs or self.pairs * self._floor >= ALPHA:
             return 0
-        _, steps, remaining = self._holm_steps(ALPHA, ALPHA)
+        never = int((self._neighbours() >= ALPHA).sum())  # These stay in the family at every step.
+        _, steps, remaining = self._holm_steps(ALPHA, ALPHA / max(never, 1))
         return self.pairs - remaining + int((steps[1:] < ALPHA).sum())
 
+    def _neighbours(self) -> Floats:
+        by_score = self._ranked[np.argsort(self._scores[self._ranked])]
+        return self.p(by_score[1:], by_score[:-1])
+
     def _holm_steps(self, low: float, high: float) -> tuple[Floats, Floats, int]:
-        """Runs Holm's method on just the pairs that can raise an adjusted p from `low` to `high`.
+        """Runs Holm's method on just the pairs whose p is from `low / pairs` to `high`.
 
         Returns their p in order, the adjusted p reached before the first and after each, and how many pairs
-        are left from the first on. A pair whose p is under `low / pairs` only has to be counted.
+        are left from the first on. A smaller p cannot reach `low`, so it is only counted.
         """
         from scipy.special import stdtrit
 
         least, most = -stdtrit(self._freedom, np.maximum([high, low / self.pairs], _SMALLEST_P) / 2)
         kept, remaining = [], self.pairs
-        for part in blocks("Correcting for every pair", len(self._ranked), 4 * len(self._ranked)):
-            t = self._statistics(self._ranked[part, None], self._ranked[part.start :])
-            t = t[np.arange(len(t))[:, None] < np.arange(t.shape[1])]  # each pair once
+        for t in self._statistics_among(self._ranked):
             remaining -= int((t > most).sum())
             kept.append(self._tail(t[(t >= least) & (t <= most)]))
         band = np.sort(np.concatenate(kept))
         steps = np.append(self.pairs * self._floor, band * (remaining - np.arange(len(band))))
         return band, np.maximum.accumulate(steps), remaining
+
+    def _statistics_among(self, models: Rows) -> Iterator[Floats]:
+        for part in blocks("Testing every pair", len(models), 4 * len(models)):
+            t = self._statistics(models[part, None], models[part.start :])
+            yield t[np.arange(len(t))[:, None] < np.arange(t.shape[1])]
 
     def _statistics(self, first: Rows, second: Rows) -> Floats:
         """Gives |t| for listed pairs or, where `first` is a column, for each of it against each `second`."""

@@ -83,7 +83,7 @@ class Leaderboard:
     def unranked(self) -> list[str]:
         return self.names(self.rank_weighted == 0)
 
-    @property
+    @cached_property
     def is_plain_mean(self) -> bool:
         """Whether the policy's score is the uniform one by construction."""
         recipe, used = self.pipeline.recipe, self.pipeline.weights[self.pipeline.used]

@@ -15,7 +15,7 @@ from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.reversal import explain_reversal, reversal_measures
 from benchtui.audit.ranks.sweep import flipped_pairs, sweep
-from benchtui.audit.ranks.uncertainty import paired_tests, reversal_p, uncertainty
+from benchtui.audit.ranks.uncertainty import gap_tests, paired_tests, reversal_p, uncertainty
 from benchtui.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
 
@@ -116,7 +116,10 @@ def _tests(audit: AuditContext, most: int | None) -> pl.DataFrame:
     if most is not None:
         ranked = ranked[: (1 + math.isqrt(1 + 8 * most)) // 2]
     first, second = (ranked[places] for places in np.triu_indices(len(ranked), 1))
-    p, p_holm = paired_tests(audit, first, second)
+    p = p_holm = np.full(len(first), np.nan)
+    if len(first) and (tests := gap_tests(audit)):
+        p = tests.p_among(ranked)
+        p_holm = tests.holm(p)
     columns = {
         "ahead": _names(board, first),
         "behind": _names(board, second),

@@ -289,3 +289,13 @@ def test_one_model_is_a_leaderboard_but_has_no_win_rate():
     assert "Only A has scores" in report_text(audit_of(alone), "markdown")
     with pytest.raises(InputError, match="two ranked models"):
         leaderboard(audit_of(alone, composite={"aggregate": "win-rate"}))
+
+
+@pytest.mark.parametrize("name", ["reversals", "components", "flips", "tests", "frequencies"])
+def test_a_table_cut_short_agrees_with_the_whole_one(name):
+    tasks = random_tasks([300, 20, 60], models=[f"m{n}" for n in range(12)])
+    audit = audit_of(tasks, rule="macro", replicates=50)
+    whole, cut = section(audit, name), section(audit, name, 6)
+    assert (cut.frame.height, cut.rest) == (6, whole.frame.height - 6)
+    assert cut.lead.startswith(whole.lead)
+    assert [row for row in whole.cells() if row in cut.cells()] == cut.cells()
