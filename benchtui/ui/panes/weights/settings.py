@@ -44,7 +44,8 @@ class Setting:
         return value
 
     def edited(self, policy: Policy) -> bool:
-        return self.reset(policy) != policy
+        unset = replace(self, otherwise=None)
+        return bool(unset.value(policy) != unset.value(DEFAULT))
 
     def set(self, policy: Policy, value: object) -> Policy:
         name, *keys = self.path
