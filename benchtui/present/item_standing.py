@@ -6,6 +6,8 @@ from benchtui.analysis.weights import kept_share
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.measures.cost import cost_format, costs
 from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.primitives import primitives
+from benchtui.audit.measures.slope_tests import cost_p
 from benchtui.audit.measures.welfare import welfare
 from benchtui.audit.scope import excluded, groups, has_data
 from benchtui.audit.weights.imputed import filled, filled_cost_and_sigma
@@ -36,15 +38,17 @@ def _inputs(audit: AuditContext, row: int, place: int) -> dict[str, str]:
     plain = {"welfare": used["welfare"], "cost": costs(audit).cost[row], "sigma": noise(audit).sigma[row]}
     shown = {
         "welfare": f"{used['welfare']:.2f}",
-        "cost": cost_format(audit)(used["cost"]),
+        "cost": cost_format(audit)(used["cost"], cost_p(audit)[row]),
         "sigma": f"{used['sigma']:.3f}",
     }
+    grouped = groups(audit)
+    changed = (
+        "adjusted " if grouped.families[grouped.family[row]] in primitives(audit).adjusted else "averaged "
+    )
     phrases = {}
     for name in result.uses:
-        kind = (
-            "imputed " if not result.measured[name][row] else "" if used[name] == plain[name] else "adjusted "
-        )
-        phrases[name] = f"{kind}{PLAIN[name]} {shown[name]}"
+        kind = "" if used[name] == plain[name] else changed
+        phrases[name] = f"{kind if result.measured[name][row] else 'imputed '}{PLAIN[name]} {shown[name]}"
     return phrases
 
 

@@ -98,3 +98,18 @@ def test_it_never_writes_over_other_data(run, tmp_path):
 def test_impossible_sizes_are_refused(run, tmp_path, args):
     assert run("simulate", "-o", tmp_path / "s", *args).status == 2
     assert not (tmp_path / "s").exists()
+
+
+def test_responses_agree_with_the_scores_and_point_at_wrong_keys(tmp_path):
+    simulate(tmp_path, Simulation(items=600, models=20, panels=False))
+    items, scores, truth = (
+        pl.read_parquet(tmp_path / f"{name}.parquet") for name in ("items", "scores", "raw/truth")
+    )
+    option = pl.col("response").replace_strict(list("ABCD"), range(4))
+    rows = (
+        scores.join(items, on=["task", "item"]).join(truth, on=["task", "item"]).with_columns(option=option)
+    )
+    assert ((rows["option"] == rows["answer"]) == rows["score"].cast(bool)).all()
+    assert ((rows["answer"] != rows["true_answer"]) == rows["true_miskeyed"]).all()
+    missed = rows.filter("true_miskeyed", score=0)
+    assert (missed["option"] == missed["true_answer"]).mean() > 0.8

@@ -56,7 +56,8 @@ def _averaged_cost(audit: AuditContext) -> Floats:
 def weight_inputs(audit: AuditContext) -> WeightInputs:
     cost, sigma, policy = costs(audit).cost, noise(audit).sigma, audit.policy
     # A variance of about 0 would dominate the weights, so it is used only once it is moderated.
-    sigma = np.where(too_quiet(audit, sigma), np.nan, sigma)
+    if (quiet := too_quiet(audit, sigma)).any():
+        sigma = np.where(quiet, np.nan, sigma)
     if averaged_gains(audit):
         cost = _averaged_cost(audit)
     if policy.estimates == "averaged" and (moderated := moderated_variance(audit)):

@@ -7,6 +7,7 @@ from pytest import approx
 
 from benchtui import Audit, InputError, Policy, load
 from benchtui.audit.derived import derived
+from benchtui.audit.fingerprint import fingerprint
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.items.queues import queue
 from benchtui.audit.items.table import item_table, search
@@ -14,6 +15,7 @@ from benchtui.audit.weights.relevance import features, idle_rules, idle_settings
 from benchtui.audit.weights.rules import WEIGHERS
 from benchtui.audit.weights.weights import weights
 from benchtui.dataset import Dataset, Scores
+from benchtui.policy.formats import FORMAT_1
 from benchtui.policy.rules import RULES
 from benchtui.present.item_standing import percentiles, why_weight
 
@@ -242,3 +244,11 @@ def test_the_composite_can_be_given_as_plain_data():
 
 def test_an_item_is_not_said_to_beat_its_equals(audit):
     assert percentiles(audit, 2) == {"welfare": 0.75, "cost": 0, "sigma": 0.25}
+
+
+def test_only_a_later_setting_that_changes_something_changes_the_fingerprint(audit):
+    old = fingerprint(audit.with_policy(FORMAT_1))
+    assert fingerprint(audit.with_policy(adjust_position=False)) == old
+    assert fingerprint(audit.with_policy(FORMAT_1.with_key("a", "1", 0))) != old
+    with_filtered = audit.with_policy(FORMAT_1, variance_min=0.02)
+    assert fingerprint(with_filtered.with_policy(filtered="own")) != fingerprint(with_filtered)
