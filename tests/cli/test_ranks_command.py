@@ -175,3 +175,12 @@ def test_the_fingerprint_follows_the_judge_in_use_and_not_its_file_name(tmp_path
 def test_scores_that_differ_in_shots_are_offered_a_selection(run, tmp_path):
     (tmp_path / "shots.csv").write_text("model,shots,item,score\nA,0,1,1\nA,5,1,0\n")
     assert "--select shots=0" in run("ranks", tmp_path / "shots.csv").err
+
+
+def test_the_items_behind_a_reversal_show_their_question(run, tmp_path):
+    (tmp_path / "items.csv").write_text("task,item,question\nsmall,1,What is <b>it</b>?\n")
+    (tmp_path / "small.toml").write_text("[task_multipliers]\nsmall = 9")
+    assert (
+        "What is <b>it</b>?"
+        in run("ranks", "scores.csv", "items.csv", "--policy", "small.toml", "--show", "drivers").out
+    )

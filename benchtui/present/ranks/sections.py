@@ -1,8 +1,6 @@
 """The leaderboard in words and formatted tables, the same in the terminal, the workbench and the report."""
 
-import math
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,34 +12,26 @@ from benchtui.audit.ranks.effects import effects, exclusion_effect, key_effect
 from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.names import TABLES
-from benchtui.audit.ranks.reversal import explain_reversal
-from benchtui.audit.ranks.sweep import sweep
-from benchtui.audit.ranks.tables import DRIVEN_REVERSALS, point_scores, table
-from benchtui.audit.ranks.uncertainty import FIRM, IMPUTED, NOISE, UNTESTED, significant_pairs, uncertainty
+from benchtui.audit.ranks.tables import point_scores, table
+from benchtui.audit.ranks.uncertainty import significant_pairs, uncertainty
 from benchtui.audit.weights.total_noise import total_score_noise
 from benchtui.audit.weights.weights import weights
 from benchtui.present.document import Record, Table, TableColumn, Tone, column, span
-from benchtui.present.ranks import component_sections
+from benchtui.present.ranks import component_sections, swap_sections, sweep_sections
 from benchtui.present.ranks.sentences import (
     BEFORE,
     MODEL,
     basis,
-    exclusion_sentence,
     imputation,
-    key_sentence,
-    of_resamples,
+    rank_span,
     resampling,
-    unranked_clause,
     verdict,
     weighting,
-    why_unexplained,
     yes_no,
 )
-from benchtui.text import counted, listed, p_value, percent, score
+from benchtui.text import counted, p_value, percent, score
 
 GATE_TONES: Mapping[str, Tone] = {PASS: "good", FAIL: "bad", INCONCLUSIVE: "warning"}
-
-
 ABOUT_COMPONENTS = ("components", "correlations", "omissions", "pareto")
 OF_ONE_MODEL = ("models", "gates", "components", "capabilities")
 
@@ -73,13 +63,6 @@ def standings(audit: AuditContext) -> Table:
     )
 
 
-def _ranks(title: str, low: str, high: str) -> TableColumn:
-    def show(record: Record) -> str:
-        return "–".join(dict.fromkeys(str(record[end] or "") for end in (low, high)))
-
-    return TableColumn(title, show)
-
-
 def _model_columns(audit: AuditContext, resampled: bool) -> list[TableColumn]:
     board = leaderboard(audit)
     weighted = TableColumn(
@@ -89,7 +72,7 @@ def _model_columns(audit: AuditContext, resampled: bool) -> list[TableColumn]:
     columns = [rank, MODEL, weighted.toned("weighted", {None: "warning"})]
     if resampled:
         columns.append(span("interval", "weighted_lo", "weighted_hi", score))
-        columns.append(_ranks("ranks", "rank_weighted_lo", "rank_weighted_hi"))
+        columns.append(rank_span("ranks", "rank_weighted_lo", "rank_weighted_hi"))
     if standing(audit).gates:
         columns.append(yes_no("eligible", "eligible"))
     if (board.items_scored < board.items).any():
@@ -118,58 +101,6 @@ def _models(audit: AuditContext, frame: pl.DataFrame) -> Table:
     return Table("models", "Leaderboard", columns, frame, note, lead=f"{basis(audit)} {verdict(audit)}")
 
 
-def _reversals(audit: AuditContext, frame: pl.DataFrame) -> Table:
-    board, tally = leaderboard(audit), uncertainty(audit).tally
-    if not (total := len(board.reversals)):
-        return Table("reversals", "Reversals", (), frame, lead="The weights swap no pair of models.")
-    verdicts = ", ".join(
-        f"{tally[each]:,} {each}" for each in (FIRM, IMPUTED, NOISE, UNTESTED) if tally[each]
-    )
-    lead = f"Against the plain mean, the weights swap {counted(total, 'pair')} of models: {verdicts}."
-    columns = [
-        column("ahead, weighted", "ahead_weighted"),
-        column("ahead, uniform", "ahead_uniform"),
-        column("seen again in", "probability", of_resamples),
-        column("verdict", "verdict"),
-    ]
-    note = (
-        "A swap is firm if it is seen again in 95% of resamples, and both of its gaps are too large for "
-        f"chance among {counted(board.pairs, 'pair')}."
-    )
-    if frame["tipping_point"].count():
-        columns.append(column("swaps at", "tipping_point", ".0%"))
-        columns.append(column("fragility", "fragility", lambda c: "∞" if math.isinf(c) else f"×{c:.3f}"))
-        note += (
-            ' "Swaps at" is how far from uniform to these weights the order changes. To undo it, some '
-            "item's weight must change by at least the fragility factor."
-        )
-    if (unexplained := frame.filter(pl.col("tipping_point").is_null())).height:
-        note += f" {why_unexplained(audit, explain_reversal(audit, *unexplained.row(0)[:2]))}"
-    return Table("reversals", "Reversals", columns, frame, note, lead=lead, total=total)
-
-
-def _exclusions(audit: AuditContext, frame: pl.DataFrame) -> Table:
-    lead = exclusion_sentence(audit) or "No scored item is excluded."
-    return _effect(
-        audit, "all", Table("exclusion_reversals", "Effect of the exclusions", (), frame, lead=lead)
-    )
-
-
-def _keys(audit: AuditContext, frame: pl.DataFrame) -> Table:
-    lead = key_sentence(audit) or "No scored item has a corrected key."
-    return _effect(
-        audit, "uncorrected", Table("key_reversals", "Effect of the corrected keys", (), frame, lead=lead)
-    )
-
-
-def _effect(audit: AuditContext, name: str, part: Table) -> Table:
-    if part.frame.is_empty():
-        return part
-    columns = (column("ahead now", "ahead_after"), column(f"ahead with {BEFORE[name]}", "ahead_before"))
-    note = "Kendall's tau is 1 where two rankings agree on every pair, and -1 where they agree on none."
-    return replace(part, columns=columns, note=note, total=len(effects(audit)[name].pairs))
-
-
 def _gates(audit: AuditContext, frame: pl.DataFrame) -> Table:
     gates = standing(audit).gates
     rules = " ".join(f"{gate.name}: {gate.rule}." for gate in gates)
@@ -183,26 +114,6 @@ def _gates(audit: AuditContext, frame: pl.DataFrame) -> Table:
         "A gate takes the plain mean of its slice, outside the average. Only a pass makes a model eligible."
     )
     return Table("gates", "Gates", columns, frame, note, lead=f"{rules} {verdict(audit)}")
-
-
-def _drivers(audit: AuditContext, frame: pl.DataFrame) -> Table:
-    pairs = leaderboard(audit).reversals
-    lead = "The items that move each reversed pair's gap the most"
-    lead += f", for the first {DRIVEN_REVERSALS} reversals." if len(pairs) > DRIVEN_REVERSALS else "."
-    if not len(pairs):
-        lead = "The weights swap no pair of models."
-    elif frame.is_empty():
-        lead = why_unexplained(audit, explain_reversal(audit, *pairs[0].tolist()))
-    columns = (
-        column("ahead, weighted", "ahead_weighted"),
-        column("ahead, uniform", "ahead_uniform"),
-        column("task", "task"),
-        column("item", "item"),
-        column("weight", "weight", ".2f"),
-        column("moves gap", "driver", "+.2e"),
-    )
-    note = "The gap is the uniform leader's score minus the other's. All items' moves sum to its change."
-    return Table("drivers", "Drivers", columns, frame, note if frame.height else "", lead=lead)
 
 
 def _tests(audit: AuditContext, frame: pl.DataFrame) -> Table:
@@ -253,82 +164,13 @@ def _frequencies(audit: AuditContext, frame: pl.DataFrame) -> Table:
     return Table("frequencies", "Rank frequencies", columns, by_model, lead=lead, total=ranked)
 
 
-def _stability(audit: AuditContext, frame: pl.DataFrame) -> Table:
-    tried, best = sweep(audit).tried, standing(audit).best
-    lead = "No other setting applies to this data, so nothing was varied."
-    if tried:
-        upsets = [each.label for each in tried if each.winners != best]
-        lead = (
-            f"Over {counted(len(tried), 'other setting')}, {frame['holds'].sum():,} of "
-            f"{counted(frame['rank'].count(), 'rank')} hold everywhere. "
-        )
-        lead += f"The top differs under {listed(upsets, 4)}." if upsets else "The top is the same in all."
-        lead = f"{lead} {unranked_clause(leaderboard(audit).unranked)}".strip()
-    columns = (
-        column("rank", "rank", str),
-        MODEL,
-        _ranks("ranks seen", "best", "worst"),
-        yes_no("holds", "holds"),
-    )
-    note = "One setting changes at a time. One that ranks another set of models counts only for swaps."
-    return Table(
-        "stability",
-        "Sensitivity",
-        columns,
-        frame if tried else frame.clear(),
-        note if tried else "",
-        lead=lead,
-    )
-
-
-def _scenarios(audit: AuditContext, frame: pl.DataFrame) -> Table:
-    models = len(leaderboard(audit).models)
-
-    def outcome(record: Record) -> str:
-        if record["skipped"]:
-            return f"not run: {record['skipped']}"
-        unranked = models - record["models"]
-        return (
-            f"{listed(record['winners'])} ({unranked:,} unranked)" if unranked else listed(record["winners"])
-        )
-
-    setting = TableColumn("setting", lambda record: f"{record['setting']}: {record['value']}", numeric=False)
-    columns = [setting, column("swaps", "flips", ",")]
-    if frame["items"].drop_nulls().n_unique() > 1:
-        columns.append(column("items", "items", ","))
-    if not all(each.comparable for each in sweep(audit).tried):
-        columns.append(column("ranked", "models", ","))
-    columns.append(TableColumn("winner", outcome, numeric=False))
-    lead = (
-        "Each setting that was tried, and how many pairs it puts in the opposite order to the stated policy."
-    )
-    return Table(
-        "sweep",
-        "Settings tried",
-        columns,
-        frame.sort(pl.col("skipped").is_not_null(), maintain_order=True),
-        lead=lead,
-    )
-
-
-def _flips(audit: AuditContext, frame: pl.DataFrame) -> Table:
-    columns = (
-        column("ahead as stated", "ahead"),
-        column("of", "behind"),
-        column("but not under", "scenarios", "; ".join, words=True),
-    )
-    total = sweep(audit).flipped
-    lead = f"Pairs that swap under at least one setting: {total:,}." if total else "No pair swaps."
-    return Table("flips", "Which pairs swap where", columns, frame, lead=lead, total=total)
-
-
 _BUILDERS: Mapping[str, Callable[[AuditContext, pl.DataFrame], Table]] = {
     "models": _models,
-    "reversals": _reversals,
+    "reversals": swap_sections.reversals,
     "gates": _gates,
-    "exclusion_reversals": _exclusions,
-    "key_reversals": _keys,
-    "drivers": _drivers,
+    "exclusion_reversals": swap_sections.exclusions,
+    "key_reversals": swap_sections.corrected_keys,
+    "drivers": swap_sections.drivers,
     "tests": _tests,
     "components": component_sections.components,
     "frequencies": _frequencies,
@@ -336,7 +178,7 @@ _BUILDERS: Mapping[str, Callable[[AuditContext, pl.DataFrame], Table]] = {
     "omissions": component_sections.omissions,
     "capabilities": component_sections.capabilities,
     "pareto": component_sections.pareto,
-    "stability": _stability,
-    "sweep": _scenarios,
-    "flips": _flips,
+    "stability": sweep_sections.stability,
+    "sweep": sweep_sections.scenarios,
+    "flips": sweep_sections.flips,
 }

@@ -12,7 +12,7 @@ from benchtui.audit.weights.weights import weights
 from benchtui.errors import InputError
 from benchtui.policy.model import Policy
 from benchtui.policy.rules import RULES
-from benchtui.present.document import TableColumn, column
+from benchtui.present.document import Record, TableColumn, column
 from benchtui.text import counted, listed, percent, score
 
 AGGREGATES = {
@@ -30,6 +30,13 @@ MODEL = column("model", "model")
 
 def yes_no(title: str, key: str) -> TableColumn:
     return column(title, key, lambda value: "yes" if value else "no", words=True)
+
+
+def rank_span(title: str, low: str, high: str) -> TableColumn:
+    def show(record: Record) -> str:
+        return "–".join(dict.fromkeys(str(record[end] or "") for end in (low, high)))
+
+    return TableColumn(title, show)
 
 
 def verdict(audit: AuditContext, short: Mapping[str, str] = {}) -> str:

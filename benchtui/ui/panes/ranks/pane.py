@@ -13,17 +13,15 @@ from benchtui.audit.ranks.uncertainty import FIRM, Uncertainty, paired_tests, un
 from benchtui.audit.weights.total_noise import TotalNoise, total_score_noise
 from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Floats
 from benchtui.errors import InputError
-from benchtui.present.ranks.sentences import AGGREGATES, has_manual_edits
 from benchtui.text import counted
-from benchtui.ui import look
 from benchtui.ui.pane import Missing, Pane
-from benchtui.ui.panes.ranks import tables
+from benchtui.ui.panes.ranks import captions, tables
 from benchtui.ui.panes.ranks.cells import NO_SCORES
 from benchtui.ui.panes.ranks.slope import SlopeTable
 from benchtui.ui.panes.ranks.view import WEIGHTS, RanksView, build
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Choice, Option
-from benchtui.ui.widgets.layout import clip, fit, heading, wrap
+from benchtui.ui.widgets.layout import heading
 from benchtui.ui.widgets.panel import TextPanel
 from benchtui.ui.widgets.table import FrameTable
 
@@ -107,6 +105,7 @@ class RanksPane(Pane[RanksView]):
         self._arrange()
         self._test()
         if view is None or pair is None:
+            self.session.jobs.drop(f"{self.id}/+why")
             return
 
         def explained(why: Explanation) -> None:
@@ -137,26 +136,13 @@ class RanksPane(Pane[RanksView]):
         swaps = tables.swap_frame(view.earlier[self._against], self._only)
         if self._only is not None and swaps.is_empty():  # An edit took away this model's swaps.
             self._only, swaps = None, tables.swap_frame(view.earlier[self._against], None)
-        self.reversals.empty = self._why_no_swaps(view)
+        self.reversals.empty = captions.why_no_swaps(view, self._against, self.session.key)
         self.reversals.show(
             swaps, tables.swap_columns(view, self._against, self._spread) if swaps.height else []
         )
         if not self.reversals.count:
             self._level = MODELS
         self._arrange()
-
-    def _why_no_swaps(self, view: RanksView) -> str:
-        weights, evidence = self.session.key("pane.weights"), self.session.key("pane.evidence")
-        if len(view.board.models) == 1:
-            return "Add a second model's scores to see a ranking, and what would change it."
-        if not view.board.pairs:
-            return f"It takes two ranked models. See missing results in Evidence ({evidence})."
-        if self._against == WEIGHTS and view.board.is_plain_mean:
-            return (
-                f"Every item counts the same here. Exclude items or change their weights ({weights}) to see "
-                f"who moves, or see which gaps are beyond chance in Evidence ({evidence})."
-            )
-        return f"Try another rule in Weights ({weights}). Evidence ({evidence}) shows what would swap a pair."
 
     def on_resize(self) -> None:
         self._fill()
@@ -170,9 +156,9 @@ class RanksPane(Pane[RanksView]):
         deep = self._level == DRIVERS
         self.models.display = self.caption.display = self.pairs.display = roomy or not deep
         self.detail.display = deep or (roomy and bool(self.reversals.count))
-        self.caption.styles.height = captions = len(self._caption(width - 1))
+        self.caption.styles.height = above = len(self._caption(width - 1))
         below = 15 if roomy and self.reversals.count else (min(self.reversals.count, 5) or 3) + 2
-        self.models.styles.height = max(min(len(view.board.models) + 2, height - captions - below), 3)
+        self.models.styles.height = max(min(len(view.board.models) + 2, height - above - below), 3)
         lists = (self.models, self.reversals, self.drivers)
         self.mover = lists[self._level]
         self.models.lit = []
@@ -186,27 +172,7 @@ class RanksPane(Pane[RanksView]):
         self.pairs_title.show()
 
     def _caption(self, width: int) -> list[Text]:
-        if (view := self.view) is None:
-            return []
-        board, policy = view.board, view.audit.policy
-        items = counted(board.scored_items, f"scored {board.unit}")
-        facts = [f"{board.items:,} of {items}" if board.items < board.scored_items else items]
-        if policy.composite.aggregate != "mean":
-            facts.append(AGGREGATES[policy.composite.aggregate])
-        if policy.resample != "item":
-            facts.append(f"resampled by {policy.resample}")
-        if policy.composite.states_weights or has_manual_edits(policy):
-            facts.append("some weights set by hand")
-        if not board.is_plain_mean:
-            facts.append(view.weighting)
-        title = counted(len(board.models), "model")
-        lines = [heading(title, width, fit("; ".join(facts), width - len(title) - 2).rstrip())]
-        lines += wrap(view.omissions, width, look.WARN, most=2) if view.omissions else []
-        lines += [line for change in view.changes for line in wrap(change, width, most=2)]
-        if noise := self._noise:
-            moves = f"±{noise.uniform:.4f} uniform, ±{noise.weighted:.4f} weighted"
-            lines.append(clip(Text(f"Scores vary by {noise.repeat}: {moves} (SD)", look.DIM), width))
-        return lines
+        return captions.headline(self.view, self._noise, width) if self.view else []
 
     def _draw_pairs_title(self, width: int, height: int) -> list[Text]:
         if (view := self.view) is None:
