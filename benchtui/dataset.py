@@ -1,8 +1,8 @@
 """What was read from the sources, in canonical form. Nothing here depends on a policy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 import polars as pl
@@ -32,6 +32,28 @@ PRIMITIVE_COLUMNS = (  # all Float64
     "sigma_rank_hi",
     "log_ratio_med",
 )
+#: In `Responses.chosen`: the response is absent or empty, or it names none of the item's options.
+NO_RESPONSE, NO_OPTION = -1, -2
+#: Values of `Panel.repeat`: one training run's checkpoints, and several samples of a model's answer.
+CHECKPOINT, SAMPLE = "checkpoint", "sample"
+
+
+class Responses(Protocol):
+    """What the models said. It stays on disk, so ask for it in a worker. A row is one of `Dataset.items`."""
+
+    def of_item(self, row: int) -> pl.DataFrame:
+        """model, response and option_probs, for each of `Scores.models` in order. Null where absent."""
+
+    def of_model(self, model: str, rows: Sequence[int] | Rows) -> pl.DataFrame:
+        """row, response and option_probs, for each of `rows` in order. Null where absent."""
+
+    @property
+    def chosen(self) -> NDArray[np.int16]:
+        """`Scores.rows` by models: the option from 0, or an id that an item's equal answers share."""
+
+    @property
+    def has_options(self) -> Mask:
+        """For each of `Scores.rows`, whether `chosen` holds options and not ids."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +69,7 @@ class Scores:
     variants: Mapping[str, "Scores"] = field(default_factory=dict)
     #: False for a table of models by benchmarks: each row is then a whole task's score.
     per_item: bool = True
+    responses: Responses | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +82,8 @@ class Panel:
     """
 
     frame: pl.LazyFrame
-    #: What varies between a seed panel's repeats: "training seed", "epoch", "trial", or a column's name.
+    #: What varies between a seed panel's repeats: "training seed", "epoch", a column's name, or SAMPLE, for
+    #: which `checkpoint` holds the model. An effort panel has CHECKPOINT if it is of one training run.
     repeat: str = "training seed"
 
 

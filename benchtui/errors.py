@@ -1,11 +1,28 @@
-"""The error that users see."""
+"""The errors that users see."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
     """Something the user can put right. The message names the cause and the remedy."""
+
+
+@dataclass(eq=False)
+class UnknownColumns(InputError):
+    """A table in which some roles have no column. The workbench shows it, and lets the analyst choose."""
+
+    message: str
+    path: Path
+    columns: list[str]
+    rows: list[tuple[str, ...]]  # the first few, as text
+    roles: tuple[str, ...]  # those to ask for
+    known: dict[str, str]  # the columns of the others
+
+    def __str__(self) -> str:
+        return self.message
 
 
 def suggest(name: str, known: Iterable[str], most: int = 12) -> str:

@@ -19,6 +19,7 @@ from benchtui.policy.model import Policy
 from benchtui.text import counted, printable
 
 if TYPE_CHECKING:
+    from benchtui.dataset import Dataset
     from benchtui.store.store import Store
 
 DEFAULT_POLICY = "default"
@@ -32,14 +33,20 @@ class Options:
     select: Mapping[str, str] = field(default_factory=dict)
     mapping: Mapping[str, str] = field(default_factory=dict)
     encoding: str | None = None
+    samples: str | None = None
+    recode: Mapping[str, str] = field(default_factory=dict)
     #: The policy's fields that options set.
     changes: Mapping[str, Any] = field(default_factory=dict)
 
     def reading_arguments(self) -> list[str]:
         """The options that say how to read the sources, as words of a command line. Join them with shlex."""
-        paired = {"--select": self.select, "--map": self.mapping}
+        paired = {"--select": self.select, "--map": self.mapping, "--recode": self.recode}
         words = [(flag, f"{name}={value}") for flag, given in paired.items() for name, value in given.items()]
-        words += [(flag, value) for flag, value in {"--encoding": self.encoding}.items() if value]
+        words += [
+            (flag, value)
+            for flag, value in {"--encoding": self.encoding, "--samples": self.samples}.items()
+            if value
+        ]
         return [word for pair in words for word in pair]
 
 
@@ -64,9 +71,26 @@ _SOURCE_OPTIONS = (
         multiple=True,
         callback=pairs,
         metavar="ROLE=COLUMN",
-        help="Say which of your columns is the score, item, model and so on. Repeatable.",
+        help="Say which of your columns is the score, item, model and so on. For the model or the task, "
+        "@file or @folder takes it from the path. Repeatable.",
+    ),
+    click.option(
+        "--samples",
+        metavar="mean|pass@K|pass^K",
+        help="How several samples of an item become its score: their mean (the default), the chance that any "
+        "of K passes, or that all K do.",
+    ),
+    click.option(
+        "--recode",
+        multiple=True,
+        callback=pairs,
+        metavar="VALUE=SCORE",
+        help="Give a score to a word of your own, as in good=1, or say that a value marks a missing score, "
+        "as in -1=missing. Repeatable.",
     ),
     encoding_option,
+)
+_SAVED_STATE_OPTIONS = (
     click.option(
         "--db",
         type=click.Path(path_type=Path),
@@ -81,18 +105,38 @@ _SOURCE_OPTIONS = (
 )
 
 
+_SOURCE_FIELDS = ("sources", "select", "mapping", "encoding", "samples", "recode")
+
+
+def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add SOURCE and the options that say how to read it. The command gets them as `options`."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> Any:
+        options = Options(**{name: given.pop(name) for name in _SOURCE_FIELDS})
+        return command(options=options, **given)
+
+    for option in reversed(_SOURCE_OPTIONS):
+        option(gathered)
+    return gathered
+
+
+def read_sources(options: Options) -> "Dataset":
+    from benchtui.sources.open import open_sources
+
+    return open_sources(**{name: getattr(options, name) for name in _SOURCE_FIELDS})
+
+
 def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add SOURCE and the common options. The command gets them as one argument, `options`."""
 
     @wraps(command)
     def gathered(**given: Any) -> Any:
         changes = take_changes(given)
-        shared = {
-            name: given.pop(name) for name in ("sources", "policy", "db", "select", "mapping", "encoding")
-        }
+        shared = {name: given.pop(name) for name in (*_SOURCE_FIELDS, "policy", "db")}
         return command(options=Options(**shared, changes=changes), **given)
 
-    for option in reversed([*_SOURCE_OPTIONS, *POLICY_OPTIONS]):
+    for option in reversed([*_SOURCE_OPTIONS, *_SAVED_STATE_OPTIONS, *POLICY_OPTIONS]):
         option(gathered)
     return gathered
 
@@ -102,15 +146,12 @@ class OpenedAudit:
 
     def __init__(self, options: Options, resume: bool) -> None:
         from benchtui.api import Audit, with_named_raters
-        from benchtui.sources.open import open_sources
         from benchtui.store.policy_files import names_a_file, read_policy
         from benchtui.store.rankings import with_rankings
 
         self.options, name = options, options.policy
         from_file = read_policy(name) if name and names_a_file(name) else None
-        self._as_read = dataset = open_sources(
-            options.sources, select=options.select, mapping=options.mapping, encoding=options.encoding
-        )
+        self._as_read = dataset = read_sources(options)
         base, origin = (from_file, f"the file {name}") if from_file else self._saved_policy(resume)
         policy = changed(base, options.changes)
         if resume:

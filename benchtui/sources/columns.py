@@ -7,6 +7,10 @@ from functools import lru_cache
 from benchtui.dataset import PRIMITIVE_COLUMNS
 from benchtui.errors import InputError, suggest
 
+_PREDICTIONS = (
+    *("prediction", "pred", "predictions", "predicted", "predicted_answer", "extracted_answer"),
+    *("model_answer", "predicted_label", "pred_label"),
+)
 #: Other names of each role. The role's own name comes first, then these in order.
 ALIASES: Mapping[str, tuple[str, ...]] = {
     "item": (
@@ -21,6 +25,16 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
     "answer_text": (),
     "model": ("model_name", "model_id", "system"),
     "score": ("acc", "accuracy", "correct", "is_correct", "acc_norm", "exact_match", "passed"),
+    "response": (
+        *_PREDICTIONS,
+        "completion",
+        "model_output",
+        "model_outputs",
+        "output",
+        "generation",
+        "solution",
+    ),
+    "option_probs": ("option_probabilities", "choice_probs"),
     "seed": ("training_seed", "trial", "repeat", "replicate"),
     "checkpoint": ("ckpt", "step", "training_step"),
     "axis": (),
@@ -35,18 +49,36 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
     "welfare_auto": ("auto", "automation"),
     "welfare_aug": ("aug", "augmentation"),
 }
+#: Names that mean other things elsewhere, and so count only in a table of results that lacks the role.
+_LOOSE_ALIASES: Mapping[str, tuple[str, ...]] = {
+    "item": ("test_idx", "example_abbr", "prompt_index", "question_idx", "question_index"),
+    "model": ("model_name_or_path", "subject_id", "provider", "agent", "llm"),
+    "score": ("resolved", "success", "pass", "solved", "reward", "base_status"),
+    "answer": ("label", "reference", "references", "ground_truth", "gold_label", "true_label", "expected"),
+    "seed": (
+        *("sample", "sample_idx", "sample_index", "sample_id", "completion_id", "trial_id", "trial_index"),
+        *("attempt", "rollout", "epoch"),
+    ),
+}
+#: Columns that are looked for by name, and are no role.
+_OTHER_NAMES = {"prediction": _PREDICTIONS, "tokens": ("training_tokens", "tokens_seen", "train_tokens")}
+#: Columns that hold an item's question in results, though they stay the user's own.
+QUESTIONS = ("input", "problem", "query")
 #: Not a role: `--map models=A,B` names the score columns of a wide table.
 MODELS = "models"
 _SLOPE = re.compile(r"beta[\W_]+(\w.*)", re.IGNORECASE)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def squash(name: str) -> str:
     """A name without its case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 _KNOWN = {squash(name) for role, others in ALIASES.items() for name in (role, *others)}
+
+
+_BULKY = {squash(name) for role in ("response", "option_probs") for name in (role, *ALIASES[role])}
 
 
 def is_known(name: str) -> bool:
@@ -62,10 +94,24 @@ def named(columns: Iterable[str], name: str) -> str | None:
     return next((column for column in columns if wanted and squash(column) == wanted), None)
 
 
-def find(columns: Iterable[str], role: str) -> str | None:
+def find(columns: Iterable[str], role: str, *, loosely: bool = False) -> str | None:
     """The column that plays a role, by its own name or by an alias."""
+    aliases = (
+        role,
+        *ALIASES.get(role, ()),
+        *_OTHER_NAMES.get(role, ()),
+        *(_LOOSE_ALIASES.get(role, ()) if loosely else ()),
+    )
     columns = list(columns)
-    return next(filter(None, (named(columns, name) for name in (role, *ALIASES.get(role, ())))), None)
+    squashed = {squash(column): column for column in reversed(columns)}
+    return next(
+        filter(None, (name if name in columns else squashed.get(squash(name)) for name in aliases)), None
+    )
+
+
+def is_bulky(name: str) -> bool:
+    """Whether a column holds what a model said."""
+    return squash(name) in _BULKY
 
 
 def patterns(text: str) -> list[str]:
@@ -109,7 +155,7 @@ def assign_roles(columns: Iterable[str], mapping: Mapping[str, str], source: str
     for role, others in ALIASES.items():
         found = next(filter(None, (free.get(squash(name)) for name in (role, *others))), None)
         if found and role not in roles:
-            if len(found) > 1:
+            if len(found) > 1 and role not in ("response", "option_probs"):
                 raise InputError(
                     f"{source}: the columns {found[0]!r} and {found[1]!r} could both be the {role}. "
                     f"Choose one with --map {role}={found[0]}."

@@ -8,36 +8,56 @@ from pathlib import Path
 
 from benchtui.dataset import SourceNote
 from benchtui.errors import InputError, suggest
+from benchtui.sources.formats.columnar import is_frame
 from benchtui.sources.formats.detect import SUFFIXES, suffix_of
-from benchtui.sources.formats.encoding import unreadable
-from benchtui.sources.formats.raw_table import Unrecognised
+from benchtui.sources.formats.encoding import STDIN, unreadable
 from benchtui.sources.manifest import MANIFEST_NAME, Manifest, read_manifest
 from benchtui.sources.tables import release
-from benchtui.sources.tables.recognise import IMPORT_REMEDY
 
+SUBFOLDER = "a subfolder; name it as a source to read it"
+_DEEPEST = 3  # levels of subfolders
+_HUGGING_FACE_NOTES = ("dataset_info.json", "state.json")
 _PACKAGE = Path(__file__).resolve().parents[1]
 EXAMPLE_FOLDERS = (_PACKAGE / "_example", _PACKAGE.parent / "data" / "example")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Found:
     path: Path
     source: Path
     #: That of the file's folder, whether or not the folder itself was named.
-    manifest: Manifest | None
+    manifest: Manifest | None = None
+    #: A notebook's frame, for which `path` is only a name.
+    frame: object = None
 
     @property
     def named(self) -> bool:
         return self.path == self.source
 
 
-def resolve(sources: Sequence[str | Path]) -> list[Path]:
-    """The paths that the sources stand for. None at all stands for the built-in example."""
-    paths = [_resolved(source) for source in sources] or [_example()]
-    return list({path.resolve(): path for path in paths}.values())
+def resolve(sources: Sequence[object]) -> dict[Path, object]:
+    """The paths that the sources stand for, each with its frame if it is one. No source is the example."""
+    found: dict[Path, tuple[Path, object]] = {}
+    for source in sources or [_example()]:
+        if isinstance(source, str | os.PathLike):
+            path = _resolved(source)
+            found[path.resolve()] = path, None
+        elif is_frame(source):
+            path = Path(f"frame {1 + sum(frame is not None for _, frame in found.values())}")
+            found[path] = path, source
+        else:
+            raise InputError(
+                f"A source cannot be a {type(source).__name__}. Give paths, or frames of Polars or pandas, "
+                "each as an argument of its own."
+            )
+    return dict(found.values())
 
 
-def _resolved(source: str | Path) -> Path:
+def _resolved(source: str | os.PathLike[str]) -> Path:
+    if source == "-":
+        if os.isatty(0):
+            raise InputError("The source - is standard input, which is a terminal. Pipe a table into it.")
+        return STDIN
     if source == "olmes":
         from benchtui.sources.fetch import cached_olmes
 
@@ -69,63 +89,67 @@ def _example() -> Path:
     raise InputError("The built-in example is missing. Reinstall benchtui, or name a source.")
 
 
-def find_files(sources: Sequence[Path]) -> tuple[list[Found], list[SourceNote]]:
-    """Each file once, and notes on what the folders hold besides."""
-    found: dict[Path, Found] = {}
-    notes: list[SourceNote] = []
-    for source in sources:
-        if source.name == MANIFEST_NAME:
-            raise InputError(f"{source} describes a folder. Open the folder itself: {source.parent}")
-        is_folder = source.is_dir()
-        manifest = read_manifest(source if is_folder else source.parent)
-        for path in _in_folder(source, manifest.ignore if manifest else (), notes) if is_folder else [source]:
-            found.setdefault(path.resolve(), Found(path, source, manifest))
-    read = {str(file.path) for file in found.values()}
-    return list(found.values()), [note for note in notes if note.path not in read]
+def find_files(source: Path, notes: list[SourceNote], *, deep: bool = False) -> list[Found]:
+    """A source's files. `notes` gains what a folder holds besides. `deep` looks in its subfolders too."""
+    if source.name == MANIFEST_NAME:
+        raise InputError(f"{source} describes a folder. Open the folder itself: {source.parent}")
+    if not source.is_dir():
+        return [Found(source, source, None if source == STDIN else read_manifest(source.parent))]
+    manifest = read_manifest(source)
+    paths = _in_folder(source, manifest.ignore if manifest else (), notes, _DEEPEST if deep else 0)
+    return [Found(path, source, manifest) for path in paths]
 
 
 def _in_folder(
-    folder: Path, ignore: Sequence[str], notes: list[SourceNote], top: bool = True
+    folder: Path, ignore: Sequence[str], notes: list[SourceNote], depth: int, top: bool = True
 ) -> Iterator[Path]:
     try:
         names = sorted(os.listdir(folder))
     except OSError as error:
         raise unreadable(folder, error) from error
+    if any(name.endswith(".arrow") for name in names):
+        ignore = (*ignore, *_HUGGING_FACE_NOTES)
     for name in names:
         path = folder / name
         if name in (MANIFEST_NAME, *ignore) or name.startswith((".", "~$")):
             continue
-        if path.is_dir() and top and name in release.SUBFOLDERS:
-            yield from _in_folder(path, ignore, notes, top=False)
-        elif path.is_dir():
-            notes.append(SourceNote(str(path), "skipped", "a subfolder; name it as a source to read it"))
+        if path.is_dir():
+            is_partition = name.partition("=")[0].isidentifier() and "=" in name
+            if (top and name in release.SUBFOLDERS) or (
+                (is_partition or depth > 0) and not path.is_symlink()
+            ):
+                yield from _in_folder(path, ignore, notes, depth - 1, top=False)
+            else:
+                notes.append(SourceNote(str(path), "skipped", SUBFOLDER))
         elif name == release.GROUPS_FILE and folder.name in release.SUBFOLDERS:
             notes.append(SourceNote(str(path), "read", "the held-out items' groups"))
         elif suffix_of(path) not in SUFFIXES:
-            notes.append(SourceNote(str(path), "skipped", "not a CSV, TSV, xlsx, JSON or Parquet file"))
+            notes.append(
+                SourceNote(str(path), "skipped", "not a CSV, TSV, xlsx, JSON, Parquet or Arrow file")
+            )
         elif path.is_file() or not path.exists():  # a broken link is reported when it is read
             yield path
 
 
-def _is_log(path: Path) -> bool:
-    from benchtui.sources.logs import find as logs
-
-    try:
-        return path.is_file() and logs.find_reader(logs.Found(path, path.parent)) is not None
-    except InputError:
+def is_log(file: Found) -> bool:
+    """Whether a harness wrote this file. The harnesses' readers are loaded only if one might have."""
+    suffix = suffix_of(file.path)
+    if (
+        file.frame is not None
+        or file.manifest
+        or suffix in (".csv", ".tsv", ".xlsx")
+        or not file.path.is_file()
+    ):
         return False
+    if file.path == STDIN or (suffix == ".parquet" and not file.path.name.startswith("details_")):
+        return False
+    from benchtui.sources.logs.direct import holds_logs
 
-
-def not_a_table(path: Path, error: Unrecognised) -> InputError:
-    """The error for a file that the user named, with a better remedy if it is a log."""
-    return Unrecognised(path, "a harness's log", IMPORT_REMEDY) if _is_log(path) else error
+    return holds_logs(file.path)
 
 
 def nothing_in(source: Path, notes: Sequence[SourceNote]) -> InputError:
     """Why a folder gave no table."""
-    inside = (Path(folder, name) for folder, _, names in os.walk(source) for name in names)
-    if any(map(_is_log, islice(inside, 200))):
-        return InputError(f"{source} holds a harness's logs, not tables. {IMPORT_REMEDY}")
     own = [f"{Path(note.path).name} is {note.detail}" for note in notes if source in Path(note.path).parents]
     why = f" {'; '.join(own[:4])}." if own else ""
     return InputError(

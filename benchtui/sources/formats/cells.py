@@ -5,6 +5,7 @@ import re
 
 import polars as pl
 
+from benchtui.errors import InputError
 from benchtui.sources.formats.raw_table import EAGER_ROWS, RawTable, quoted
 
 MISSING = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", "--", "–", "—")
@@ -19,8 +20,13 @@ _WRITTEN = {
     ".": r"^[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$",
     ",": r"^[-+]?(?:(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d+)?|,\d+)(?:e[-+]?\d+)?$",
 }
+_LARGEST = 1e30
 _SHORT = 50_000  # rows; up to here, one more query costs more than it could save
 _NOT_A_NUMBER = "is not a number. Correct it, or leave the cell empty if the value is missing."
+
+
+class NotANumber(InputError):
+    """A cell of text where a number should be."""
 
 
 class Ambiguous(ValueError):
@@ -107,7 +113,8 @@ def _parsed(table: RawTable, column: str, here: pl.Expr, text: str, decimal: str
             "Write it with no thousands mark, or with more or fewer than three decimals."
         )
     except ValueError:
-        problem = _NOT_A_NUMBER
+        table.refuse(here, column, _NOT_A_NUMBER, NotANumber)
+        return None
     table.refuse(here, column, problem)
     return None
 
@@ -131,25 +138,33 @@ def finite(table: RawTable, column: str) -> pl.Expr:
     """The column as `numbers` gives it, with infinity refused."""
     value = numbers(table, column)
     if not (table.schema[column].is_integer() or table.schema[column] == pl.Boolean):
-        table.refuse(value.is_infinite(), column, "is not finite. Correct it, or leave the cell empty.")
+        problem = "is not finite, or too large to compute with. Correct it, or leave the cell empty."
+        table.refuse(value.abs() > _LARGEST, column, problem)
     return value
 
 
-def mostly_numbers(table: RawTable, column: str) -> list[float] | None:
-    """A sample of the column's values, if most of its filled cells are numbers."""
-    dtype = table.schema[column]
-    if dtype.is_nested() or dtype.is_temporal() or dtype == pl.Binary:
+def value_range(column: pl.Series) -> tuple[float, ...] | None:
+    """The least and greatest of a column's first values.
+
+    Empty if it has none, and None unless most are numbers.
+    """
+    if column.dtype.is_nested() or column.dtype.is_temporal() or column.dtype == pl.Binary:
         return None
-    sample = table.frame.select(pl.col(column).drop_nulls().head(300).cast(pl.String))
+    sample = column.drop_nulls().head(300) if column.has_nulls() else column.head(300)
+    if not (sample.dtype.is_numeric() or sample.dtype == pl.Boolean):
+        sample = sample.cast(pl.String)
+    if not (plain := sample.cast(pl.Float64, strict=False)).has_nulls():
+        low, high = plain.min(), plain.max()
+        return (low, high) if isinstance(low, float) and isinstance(high, float) and low <= high else ()
     found, wrong = [], 0
-    for text, count in table.collect(sample).to_series().alias("cell").value_counts().iter_rows():
+    for text, count in sample.alias("cell").value_counts().iter_rows():
         try:
             value = parse_number(text, ".")
         except ValueError:
             wrong += count
         else:
             found += [] if value is None else [value] * count
-    return found if len(found) > wrong or not wrong else None
+    return None if wrong and len(found) <= wrong else (min(found), max(found)) if found else ()
 
 
 def label(table: RawTable, column: str) -> pl.Expr:

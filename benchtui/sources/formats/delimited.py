@@ -14,28 +14,45 @@ from benchtui.errors import InputError
 from benchtui.sources import columns, limits
 from benchtui.sources.formats import grid
 from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
+from benchtui.sources.formats.shelf import Shelf, ShelvedColumn
 from benchtui.text import counted
 
 _SEPARATORS = ",;\t|"
+_R_TABLE = re.compile(r'"[^"\n]*"(?: "[^"\n]*")+\r?\n')  # write.table separates by spaces
 _QUOTED = '"(?:[^"]|"")*"'
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
 
-def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]]) -> RawTable:
+def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]], shelf: Shelf) -> RawTable:
     """`text` gives the file's text in whole lines, each time that it is called. `start` is its beginning."""
     sample = list(islice(io.StringIO(_with_plain_line_ends(start), newline=""), 2 * grid.HEAD_ROWS))
     declared = re.match(r'"?sep=([,;\t|])', start)  # Excel's hint
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(sample, mark))
-    head = _head(sample, separator)
+    if _R_TABLE.match(start):
+        separator = " "
+    head = _with_corner(_head(sample, separator))
     at = grid.header_row(head)
     if at is None:
         raise Unrecognised(path, "empty", "Give a table with a header row.")
     width = len(head[at])
     limits.check(path, "columns", width, limits.MAX_COLUMNS, "Save it long, with a row per score.")
     above = sum(1 + "".join(row).count("\n") for row in head[: at + 1])  # lines
+    names = grid.tidy_names(head[at])
+    bulky = {str(at): name for at, name in enumerate(names) if shelf.wants(name) and names.count(name) == 1}
+
+    def read(body: _Body) -> tuple[pl.DataFrame, dict[str, ShelvedColumn]]:
+        stored = {place: ShelvedColumn(shelf) for place in bulky}
+        batches = (
+            batch.with_columns(column.extend(batch[place]) for place, column in stored.items())
+            if bulky
+            else batch
+            for batch in body.batches(text(), above)
+        )
+        return pl.concat(batches, rechunk=True), {bulky[place]: column for place, column in stored.items()}
+
     body = _Body(path, separator, width)
     try:
-        cells = pl.concat(body.batches(text(), above), rechunk=True)
+        cells, stored = read(body)
     except csv.Error:
         if separator != "\t":
             raise InputError(
@@ -43,9 +60,9 @@ def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]]) ->
                 "Close it, and double any quote in it."
             ) from None
         body = _Body(path, separator, width, quoting=False)  # as tab-separated files are often written
-        cells = pl.concat(body.batches(text(), above), rechunk=True)
+        cells, stored = read(body)
     table = grid.to_table(path, head[:at], head[at], cells)
-    table.separator = separator
+    table.separator, table.stored = separator, stored
     if separator == "\t":
         _doubt_swallowed_rows(table, width)
     if body.short:
@@ -149,6 +166,16 @@ def _doubt_swallowed_rows(table: RawTable, width: int) -> None:
             f"In {counted(len(found), 'row')}, first row {found[0]}, a quoted cell spans lines that look "
             "like rows. If they are rows, the quote belongs to the text: save the table as CSV or Parquet."
         )
+
+
+def _with_corner(head: list[list[str]]) -> list[list[str]]:
+    """R's write.table leaves out the header's cell above the row names."""
+    rows = [row for row in head[1:] if row]
+    one_more = rows and len(head[0]) > 1 and all(len(row) == len(head[0]) + 1 and row[-1] for row in rows)
+    counts_rows = len(rows) > 1 and all(row[0] == str(at) for at, row in enumerate(rows, 1))
+    if one_more and grid.holds_values(rows[0][1:]) and (not columns.find(head[0], "item") or counts_rows):
+        return [["", *head[0]], *head[1:]]
+    return head
 
 
 def _head(sample: list[str], separator: str) -> list[list[str]]:

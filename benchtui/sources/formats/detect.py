@@ -1,58 +1,74 @@
 """Any table file as a frame. The format comes from the content, then from the name."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
-import polars as pl
-
 from benchtui.errors import InputError
 from benchtui.sources import limits
-from benchtui.sources.formats import delimited, grid, records
-from benchtui.sources.formats.encoding import Decoder, byte_blocks, unreadable, whole_lines
-from benchtui.sources.formats.raw_table import EAGER_ROWS, LINE, RawTable, Unrecognised
+from benchtui.sources.formats import columnar, delimited, records
+from benchtui.sources.formats.columnar import damaged as damaged
+from benchtui.sources.formats.encoding import STDIN, Decoder, byte_blocks, unreadable, whole_lines
+from benchtui.sources.formats.raw_table import RawTable, Unrecognised
+from benchtui.sources.formats.shelf import Shelf
 
 #: What is looked at in a folder. A file that the user names is read whatever it is called.
-SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson", ".json", ".xlsx")
-_TALL = 500_000  # rows
-_JSON = (".json", ".jsonl", ".ndjson")
-_PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_JSON = (".json", ".jsonl", ".ndjson", ".jsonlines")
+_BINARY = (".parquet", ".pq", ".arrow", ".feather", ".xlsx")
+SUFFIXES = (".csv", ".tsv", *_JSON, *_BINARY)
+_COLUMNAR = (columnar.PARQUET, columnar.ARROW_FILE, columnar.ARROW_STREAM)
+_ZIP = b"PK\x03\x04"
+#: Files that are not read, by their first bytes: what each is, and the remedy.
+_REFUSED = {
+    b"\xd0\xcf\x11\xe0": ("an old or encrypted Excel file", "Save it as xlsx or CSV."),
+    b"\x93NUMPY": (
+        "a NumPy file, which names neither items nor models",
+        "Save it as CSV with a row for each item and a column for each model, as in "
+        "pandas.DataFrame(matrix, index=items, columns=models).to_csv(path).",
+    ),
+    b"\x80\x04\x95": ("a Python pickle, which could run code", "Save the table as Parquet or CSV."),
+    b"\x80\x05\x95": ("a Python pickle, which could run code", "Save the table as Parquet or CSV."),
+    b"X\n\0\0\0": ("an R object", "Save the table with write.csv()."),
+}
 
 
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_tables(path: Path, encoding: str | None = None) -> list[RawTable]:
+def read_tables(path: Path, encoding: str | None = None, shelf: Shelf | None = None) -> list[RawTable]:
+    """The tables of a file or a pipe. The columns that `shelf` wants are not held in memory."""
+    shelf, is_file = shelf or Shelf(), path != STDIN and path.is_file()
     # Polars opens only those paths that are text.
-    if path.is_file() and str(path.absolute()).isprintable() and _starts_with(path, _PARQUET):
-        return [_read_parquet(path, path.absolute())]
+    if is_file and str(path.absolute()).isprintable() and (head := _first_bytes(path)).startswith(_COLUMNAR):
+        return [columnar.read_columnar(path, head, path.absolute(), shelf)]
     # A file is measured before any of it is held. A pipe cannot be read twice, so it is held as it passes.
-    is_file = path.is_file()
     held = [block for at, block in enumerate(_within_limits(path)) if at == 0 or not is_file]
     head, suffix = held[0] if held else b"", suffix_of(path)
 
     def blocks() -> Iterable[bytes]:
         return byte_blocks(path) if is_file else held
 
-    if head.startswith(_PARQUET):
-        return [_read_parquet(path, b"".join(blocks()))]
+    if head.startswith(_COLUMNAR):
+        return [columnar.read_columnar(path, head, b"".join(blocks()), shelf)]
     if head.startswith(_ZIP):
         from benchtui.sources.formats.workbook import read_workbook
 
         return read_workbook(path, b"".join(blocks()))
-    if head.startswith(_OLD_EXCEL):
-        raise Unrecognised(path, "an old or encrypted Excel file", "Save it as xlsx or CSV.")
+    for mark, why in _REFUSED.items():
+        if head.startswith(mark):
+            raise Unrecognised(path, *why)
     if head.startswith(b"version https://git-lfs"):
         raise InputError(f"{path} is a Git LFS pointer, not the data. Run `git lfs pull`.")
-    if suffix in (".parquet", ".pq", ".xlsx"):
+    if suffix in _BINARY:
         raise InputError(f"{path} is not the {suffix[1:]} file that its name says. Copy or save it again.")
-    return [_read_text_table(path, blocks, Decoder(path, encoding))]
+    return [_read_text_table(path, blocks, Decoder(path, encoding), shelf)]
 
 
-def _read_text_table(path: Path, blocks: Callable[[], Iterable[bytes]], decoder: Decoder) -> RawTable:
+def _read_text_table(
+    path: Path, blocks: Callable[[], Iterable[bytes]], decoder: Decoder, shelf: Shelf
+) -> RawTable:
     def text() -> Iterator[str]:
         pieces = whole_lines(decoder.text(blocks()))
         first = next(pieces)
@@ -66,9 +82,11 @@ def _read_text_table(path: Path, blocks: Callable[[], Iterable[bytes]], decoder:
         raise Unrecognised(path, "empty", "Give a table with at least one row.")
     layout = _layout(suffix_of(path), start)
     if layout == "delimited":
-        table = delimited.read_delimited(path, start, text)
+        table = delimited.read_delimited(path, start, text, shelf)
+    elif layout == "lines":
+        table = records.read_json_lines(path, text(), shelf)
     else:
-        table = (records.read_json_lines if layout == "lines" else records.read_json)(path, text())
+        table = records.read_json(path, text())
     table.accented = table.accented or not decoder.is_ascii
     table.warnings += decoder.warnings
     return table
@@ -89,7 +107,7 @@ def _within_limits(path: Path) -> Iterator[bytes]:
     for block in byte_blocks(path):
         if not layout:
             letters = block.decode("ascii", "ignore").replace("\0", "")
-            layout = "binary" if block.startswith((_PARQUET, _ZIP)) else _layout(suffix_of(path), letters)
+            layout = "binary" if block.startswith((*_COLUMNAR, _ZIP)) else _layout(suffix_of(path), letters)
         total += len(block)
         if layout == "document":
             limits.check(path, "bytes", total, limits.MAX_DOCUMENT_BYTES, "Save it as JSON Lines or Parquet.")
@@ -102,44 +120,9 @@ def _within_limits(path: Path) -> Iterator[bytes]:
         yield block
 
 
-def _starts_with(path: Path, mark: bytes) -> bool:
+def _first_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(len(mark)) == mark
+            return file.read(8)
     except OSError as error:
         raise unreadable(path, error) from error
-
-
-def _read_parquet(path: Path, source: Path | bytes) -> RawTable:
-    try:
-        frame = pl.scan_parquet(source, glob=False, hive_partitioning=False)
-        given = frame.collect_schema().names()
-        names = grid.checked_names(given, path)
-        frame = frame.rename({old: new for old, new in zip(given, names, strict=True) if old != new})
-        height = frame.select(pl.len()).collect().item()
-        limits.check(path, "rows", height, limits.MAX_TABLE_ROWS, "Keep fewer items or runs.")
-        if height <= EAGER_ROWS:
-            return RawTable.of(path, _in_one_piece(frame, height))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise damaged(path, error) from None
-    return RawTable(path, frame.with_row_index(LINE, 1), height, lazy=True)
-
-
-def _in_one_piece(frame: pl.LazyFrame, height: int) -> pl.DataFrame:
-    """Rechunk once, so that later queries do not each copy. A tall table goes by columns, to reuse memory."""
-
-    def read(query: pl.LazyFrame) -> pl.DataFrame:
-        return query.collect(engine="in-memory").rechunk()
-
-    if height < _TALL:
-        return read(frame)
-    schema = frame.collect_schema()
-    slowest_first = sorted(schema, key=lambda name: not schema[name].is_nested())
-    with ThreadPoolExecutor(2) as pool:
-        columns = {name: pool.submit(read, frame.select(name)) for name in slowest_first}
-        return pl.DataFrame([columns[name].result().to_series() for name in schema])
-
-
-def damaged(path: object, error: BaseException) -> InputError:
-    reason = str(error).partition("\n")[0][:200]
-    return InputError(f"{path} cannot be read ({reason}). If it is damaged, copy or save it again.")

@@ -9,12 +9,14 @@ import polars as pl
 
 from benchtui.errors import InputError
 from benchtui.sources import columns, limits
+from benchtui.sources.formats import column_groups
 from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
 from benchtui.text import counted
 
 #: The header is looked for in this many rows.
 HEAD_ROWS = 60
 _SUMMARY = re.compile(r"(?i)(?:grand )?(?:totals?|sum|average|avg|mean|median|std|stdev|sd|overall):?")
+_VALUE = re.compile(r"(?i)[-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?%?|true|false")
 _MOST_SUMMARIES = 5
 Cells = Sequence[str | None]
 
@@ -28,11 +30,30 @@ def header_row(rows: Sequence[Cells]) -> int | None:
         return None
     usual = max(widths, key=lambda width: (width > 1, widths[width], width))
     full = next(at for at, cells in enumerate(filled) if len(cells) >= usual)
+    if not any(map(columns.is_known, filled[full])):
+        full = next((at for at in range(full) if _has_blank_corner(rows[at], rows[full])), full)
     known = [sum(map(columns.is_known, cells)) if len(cells) > 1 else 0 for cells in filled[: full + 6]]
     # A sparse table's usual row can be as short as a title, so a wider header may still follow.
     fits = [at for at in range(len(known)) if at <= full or len(filled[at]) > len(filled[full])]
     best = max(fits, key=lambda at: known[at])
     return best if known[best] > known[full] and (best <= full or known[best] > 1) else full
+
+
+def _has_blank_corner(header: Cells, row: Cells) -> bool:
+    """pandas and R leave the header blank above the row names."""
+    filled = [bool(cell and cell.strip()) for cell in header]
+    corner = filled.count(False)
+    fits = len(header) == len(row) and 0 < corner <= min(2, len(header) - corner) and all(filled[corner:])
+    return fits and holds_values(row[corner:])
+
+
+def holds_values(cells: Cells) -> bool:
+    """Whether any of the cells is a number or a truth, as few names of columns are."""
+    return any(cell and _VALUE.fullmatch(cell.strip()) for cell in cells)
+
+
+def tidy_names(header: Cells) -> list[str]:
+    return [" ".join((cell or "").lstrip("\ufeff").split()) for cell in header]
 
 
 def _is_comment(cells: Sequence[str]) -> bool:
@@ -52,26 +73,37 @@ def checked_names(names: Sequence[str], source: object) -> list[str]:
 
 def to_table(path: Path, above: Sequence[Cells], header: Cells, body: pl.DataFrame) -> RawTable:
     """`body` holds every row under the header, blank ones too, so that rows keep their numbers."""
-    given = [" ".join((cell or "").lstrip("\ufeff").split()) for cell in header]
+    given = tidy_names(header)
     given += [""] * (body.width - len(given))
     used = [at for at, name in enumerate(given) if name or _has_text(body[:, at])]
     if not used:
         raise Unrecognised(path, "empty", "Give a table with a header row.")
-    names = checked_names([given[at] or f"column_{at + 1}" for at in used], path)
+    _refuse_headerless(path, given)
+    labels = [given[at] or f"column_{at + 1}" for at in used]
+    groups = column_groups.find(labels)
+    names = checked_names([f"{name} {at}" for at, name in enumerate(labels)] if groups else labels, path)
     body = pl.DataFrame([body[:, at].alias(name) for at, name in zip(used, names, strict=True)])
     body = body.with_row_index(LINE, len(above) + 2)
 
     remarks = []
     if titles := sum(any(cell and cell.strip() for cell in row) for row in above):
         remarks.append(f"{counted(titles, 'row')} above the header skipped")
-    first = pl.col(names[0]).str.strip_chars().str.strip_prefix("\ufeff").fill_null("")
-    is_odd = (first == "") | (first == given[used[0]])
+    lead = next((name for name in names if body[name].dtype == pl.String), None)  # the others are stored
+    if lead is None:
+        return RawTable.of(path, body, untyped=True, remarks=remarks)
+    first = pl.col(lead).str.strip_chars().str.strip_prefix("\ufeff").fill_null("")
+    is_odd = (first == "") | (first == given[used[names.index(lead)]])
     # The first column mostly repeats itself, so one cell of each run shows whether to look closer.
-    if body[names[0]].rle().struct.field("value").to_frame(names[0]).select(is_odd.any()).item():
+    if body[lead].rle().struct.field("value").to_frame(lead).select(is_odd.any()).item():
         odd = body.filter(is_odd)
-        cells = [first, *(pl.col(name).str.strip_chars().fill_null("") for name in names[1:])]
+        texts = {
+            name: given[at] for name, at in zip(names, used, strict=True) if body[name].dtype == pl.String
+        }
+        cells = [first, *(pl.col(name).str.strip_chars().fill_null("") for name in list(texts)[1:])]
         blank = odd.filter(pl.all_horizontal(cell == "" for cell in cells))[LINE]
-        again = odd.filter(pl.all_horizontal(c == given[at] for c, at in zip(cells, used, strict=True)))[LINE]
+        again = odd.filter(
+            pl.all_horizontal(c == name for c, name in zip(cells, texts.values(), strict=True))
+        )[LINE]
         if len(names) == 1:
             again = again.clear()
         body = body.filter(~pl.col(LINE).is_in(pl.concat([blank, again]).implode()))
@@ -80,20 +112,46 @@ def to_table(path: Path, above: Sequence[Cells], header: Cells, body: pl.DataFra
     summaries = _summary_rows(body)
     warnings = [f"Row {line} ({name}) was skipped as a summary row." for line, name in summaries]
     body = body.head(body.height - len(summaries))
+    if groups:
+        body = column_groups.stacked(body, labels, groups)
+        remarks.append(f"a group of columns for each of {counted(len(groups), 'model')}")
     return RawTable.of(path, body, untyped=True, remarks=remarks, warnings=warnings)
+
+
+def _refuse_headerless(path: Path, header: Sequence[str]) -> None:
+    """Numbers can name columns, as 0, 1, 2 do, but then they are whole and do not repeat."""
+    rest = [name for name in header[1:] if name]
+    if not rest or any(map(columns.is_known, header)) or not all(map(_VALUE.fullmatch, rest)):
+        return
+    if len(set(rest)) < len(rest) or not all(map(str.isdigit, rest)):
+        raise Unrecognised(
+            path,
+            "a table with no header row: its first row holds scores, not column names",
+            "Add a first row that names the models, and a first column, item, that names the items.",
+        )
 
 
 def _summary_rows(body: pl.DataFrame) -> list[tuple[int, str]]:
     """The last rows, if each begins with a word such as Total and at least two rows precede them."""
     found: list[tuple[int, str]] = []
-    for line, *cells in reversed(body.tail(_MOST_SUMMARIES + 1).rows()):
-        name = next((cell.strip() for cell in cells if cell and cell.strip()), "")
-        if not _SUMMARY.fullmatch(name):
+    for row in reversed(body.select(LINE, pl.col(pl.String)).tail(_MOST_SUMMARIES + 1).rows(named=True)):
+        line = row.pop(LINE)
+        (_, name), *rest = [(column, cell) for column, cell in row.items() if cell and cell.strip()] or [
+            ("", "")
+        ]
+        if not _SUMMARY.fullmatch(name := name.strip()) or any(
+            _is_own_text(body[at], cell) for at, cell in rest
+        ):
             break
         found.insert(0, (line, name))
     # A name that recurs is a task's or a model's.
     distinct = len({name for _, name in found}) == len(found)
     return found if distinct and len(found) <= min(_MOST_SUMMARIES, body.height - 2) else []
+
+
+def _is_own_text(column: pl.Series, cell: str) -> bool:
+    """A row with a question of its own is an item, whatever its id."""
+    return columns.find([column.name], "text") is not None and (column == cell).sum() == 1
 
 
 def _has_text(cells: pl.Series) -> bool:

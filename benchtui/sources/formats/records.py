@@ -1,4 +1,4 @@
-"""JSON Lines, and the usual ways of putting a table in one JSON document."""
+"""JSON Lines and JSON documents, as frames in which no value is coerced."""
 
 import io
 import json
@@ -11,9 +11,11 @@ import numpy as np
 import polars as pl
 
 from benchtui.errors import InputError
-from benchtui.sources import columns, limits
+from benchtui.sources import limits
 from benchtui.sources.formats import grid
-from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised, listed
+from benchtui.sources.formats.documents import find_table
+from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
+from benchtui.sources.formats.shelf import Shelf, ShelvedColumn, one_column
 
 _PLAIN = bytes(set(range(256)) - set(b'[]{}"'))
 _STEP = np.zeros(256, np.int8)
@@ -34,8 +36,9 @@ def _check_nesting(path: Path, text: str) -> None:
         depth, in_text = int(depths[-1]), bool(quoted[-1])
 
 
-def read_json_lines(path: Path, text: Iterable[str]) -> RawTable:
+def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
     frames: list[pl.DataFrame] = []
+    stored: dict[str, ShelvedColumn] = {}
     done, warnings, accented = 0, [], False
     last: dict[str, Any] = {}
     for piece in text:
@@ -63,8 +66,11 @@ def read_json_lines(path: Path, text: Iterable[str]) -> RawTable:
             records.append(last)
             lines.append(done)
         if records:
-            frames.append(_frame(path, records).with_columns(pl.Series(LINE, lines, pl.UInt32)))
-    return RawTable.of(path, _stacked(path, frames), unit="line", warnings=warnings, accented=accented)
+            frame = shelf.set_aside(_frame(path, records), stored)
+            frames.append(frame.with_columns(pl.Series(LINE, lines, pl.UInt32)))
+    return RawTable.of(
+        path, _stacked(path, frames), unit="line", warnings=warnings, accented=accented, stored=stored
+    )
 
 
 def read_json(path: Path, pieces: Iterable[str]) -> RawTable:
@@ -74,43 +80,13 @@ def read_json(path: Path, pieces: Iterable[str]) -> RawTable:
         document = json.loads(text)
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}. Correct it, or save it again.") from None
-    records, remark = _records(document)
-    if not records:
+    found = find_table(document)
+    if found is None:
         raise Unrecognised(path, "JSON that holds no table", "Give a list of objects, one for each row.")
-    table = RawTable.of(path, _frame(path, records), unit="record", accented="\\u03" in text)
-    table.remarks += filter(None, [remark])
+    table = RawTable.of(path, _frame(path, found.records), unit="record", accented="\\u03" in text)
+    table.remarks += filter(None, [found.remark])
+    table.successes_only = found.successes_only
     return table
-
-
-def _is_records(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
-
-
-def _records(document: Any) -> tuple[list[dict[str, Any]], str]:
-    """The rows of a document, and a remark if there was a choice to make."""
-    if _is_records(document):
-        return document, ""
-    if not isinstance(document, dict) or not document:
-        return [], ""
-    values = list(document.values())
-    names, rows = document.get("columns"), document.get("data")
-    if (  # pandas' "split"
-        isinstance(names, list)
-        and isinstance(rows, list)
-        and all(isinstance(row, list) and len(row) == len(names) for row in rows)
-    ):
-        return [dict(zip(map(str, names), row, strict=True)) for row in rows], ""
-    if len(lists := [key for key, value in document.items() if _is_records(value)]) == 1:
-        others = [key for key in document if key != lists[0]]
-        return document[lists[0]], f"rows from {lists[0]!r}, without {listed(others)}" if others else ""
-    if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
-        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)], ""
-    if all(isinstance(value, dict) for value in values):
-        if columns.find(document, "item") and all(value.keys() == values[0].keys() for value in values):
-            return [{name: cells[at] for name, cells in document.items()} for at in values[0]], ""  # pandas
-        if columns.find(values[0], "item"):
-            return values, ""
-    return [], ""
 
 
 def _frame(path: Path, records: list[dict[str, Any]]) -> pl.DataFrame:
@@ -118,7 +94,7 @@ def _frame(path: Path, records: list[dict[str, Any]]) -> pl.DataFrame:
     limits.check(path, "keys", len(keys), limits.MAX_COLUMNS, _WIDE)
     names = grid.checked_names([key.strip() for key in keys], path)
     try:
-        cells = (_column([record.get(key) for record in records]) for key in keys)
+        cells = (column([record.get(key) for record in records]) for key in keys)
         return pl.DataFrame(dict(zip(names, cells, strict=True)))
     except UnicodeError:
         raise InputError(
@@ -126,7 +102,7 @@ def _frame(path: Path, records: list[dict[str, Any]]) -> pl.DataFrame:
         ) from None
 
 
-def _column(values: list[Any]) -> pl.Series:
+def column(values: list[Any]) -> pl.Series:
     """A column of one type keeps it. Any other becomes text, so that no value is coerced or lost."""
     if float in set(map(type, values)):
         values = [None if value != value else value for value in values]  # pandas writes NaN for missing
@@ -138,7 +114,7 @@ def _column(values: list[Any]) -> pl.Series:
     if kinds == {list}:
         flat = list(chain.from_iterable(filter(None, values)))
         if not {list, dict} & set(map(type, flat)):
-            entries = _column(flat)
+            entries = column(flat)
             if entries.dtype == pl.String:
                 values = [value and [_as_text(entry) for entry in value] for value in values]
             return pl.Series(values, dtype=pl.List(entries.dtype), strict=False)
@@ -148,23 +124,20 @@ def _column(values: list[Any]) -> pl.Series:
 def _as_text(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def _stacked(path: Path, frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """The batches as one frame. A column that has lists in only some of them becomes text."""
+    """The batches, whose keys and types may differ, as one frame."""
     names = dict.fromkeys(chain.from_iterable(frame.columns for frame in frames))
     limits.check(path, "keys", len(names) - 1, limits.MAX_COLUMNS, _WIDE)
     if len(names) < 2:
         raise Unrecognised(path, "empty", "Give one JSON object on each line.")
-    nested = {
-        (name, kind.is_nested()) for frame in frames for name, kind in frame.schema.items() if kind != pl.Null
-    }
-    for name in (name for name in names if {(name, True), (name, False)} <= nested):
-        frames = [
-            frame.with_columns(pl.Series(name, map(_as_text, frame[name].to_list()), pl.String))
-            if name in frame
-            else frame
-            for frame in frames
-        ]
-    return pl.concat(frames, how="diagonal_relaxed", rechunk=True)
+    whole = (
+        one_column([frame.get_column(name, default=_absent(frame)) for frame in frames]) for name in names
+    )
+    return pl.DataFrame(dict(zip(names, whole, strict=True)))
+
+
+def _absent(frame: pl.DataFrame) -> pl.Series:
+    return pl.Series(dtype=pl.Null).extend_constant(None, frame.height)

@@ -11,6 +11,7 @@ import polars as pl
 from benchtui.sources import columns
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable
+from benchtui.sources.tables.keyed_table import Roles
 from benchtui.text import counted
 
 _TEXTS = pl.List(pl.String)
@@ -35,6 +36,14 @@ def choice_columns(names: list[str], *, letters: bool) -> list[str]:
             if len(found) > 1:
                 return found
     return []
+
+
+def choices_of(table: RawTable, roles: Roles) -> tuple[pl.Series | None, list[str]]:
+    """Each row's choices, if the table has any, and the columns over which they are spread."""
+    if "choices" in roles:
+        return read_choices(table, roles["choices"]), []
+    spread = choice_columns(table.columns, letters="answer" in roles) if "text" in roles else []
+    return gather_choices(table, spread) if spread else None, spread
 
 
 def gather_choices(table: RawTable, names: list[str]) -> pl.Series:
@@ -62,7 +71,8 @@ def read_choices(table: RawTable, column: str) -> pl.Series | None:
     elif not series.str.starts_with("{").any():
         mark = next((mark for mark in "|\n;" if series.str.contains(mark, literal=True).all()), None)
         return series.str.split(mark).list.eval(pl.element().str.strip_chars()) if mark else None
-    lists = [cell and _printed_list(cell) for cell in series]
+    parsed_once = {cell: _printed_list(cell) for cell in series.drop_nulls().unique()}
+    lists = [parsed_once.get(cell) for cell in series]
     parsed = pl.Series("choices", lists, _TEXTS)
     return parsed if parsed.null_count() == series.null_count() else None
 
@@ -82,11 +92,35 @@ def _printed_list(cell: str) -> list[str] | None:
     return None
 
 
-def read_answers(table: RawTable, column: str, choices: pl.Series | None) -> list[pl.Series]:
+def _labels(table: RawTable, column: str) -> pl.Series | None:
+    """The labels that ARC gives beside each item's choices: letters for most, and digits for some."""
+    given = table.column(column)
+    if isinstance(given.dtype, pl.Struct) and "label" in given.struct.fields:
+        labels = given.struct.field("label")
+        return (
+            labels.cast(_TEXTS)
+            if isinstance(labels.dtype, pl.List) and not labels.dtype.inner.is_nested()
+            else None
+        )
+    if given.dtype == pl.String and given.head(20).str.starts_with("{").any():
+        return given.str.extract(r"""["']label["']: *(?:array\()?\[([^\]]*)""").str.extract_all(r"\w+")
+    return None
+
+
+def read_answers(table: RawTable, roles: Roles, choices: pl.Series | None) -> list[pl.Series]:
     """`answer` where the cell is a position, a letter or a choice's text; `answer_text` elsewhere."""
-    given = table.select(column).to_series()
-    if given.dtype.is_nested():
+    column = roles["answer"]
+    given = table.column(column)
+    if given.dtype.is_nested() or given.dtype == pl.Binary:
         return []
+    if (
+        choices is not None
+        and "choices" in roles
+        and (labels := _labels(table, roles["choices"])) is not None
+    ):
+        by_label = _positions_of(cells.as_text(given).str.strip_chars(), labels)
+        if by_label.count() == (cells.as_text(given) != "").sum():
+            return [by_label.cast(pl.Int32).alias("answer")]
     count = (
         choices.list.len()
         if choices is not None

@@ -11,7 +11,9 @@ from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources import columns
 from benchtui.sources.formats.raw_table import LINE, quoted
-from benchtui.sources.tables.keyed_table import BATCH_ROWS, KeyedTable, key_hash
+from benchtui.sources.read_options import FILE
+from benchtui.sources.tables import grades
+from benchtui.sources.tables.keyed_table import ALL, BATCH_ROWS, KeyedTable, key_hash
 from benchtui.text import counted, one_line
 
 PART = "__part__"
@@ -59,12 +61,7 @@ def settle(
         rows = (
             frame.filter(key_hash(key).is_in(suspects.implode())).collect(engine="streaming").sort(PART, LINE)
         )
-        versions = rows.unique([*key, *fields], keep="first", maintain_order=True)
-        clashes = versions.filter(pl.struct(key).is_duplicated())
-        if clashes.height:
-            first = clashes.head(1).select(key)
-            same_key = [table.join(first, on=key, maintain_order="left") for table in (clashes, rows)]
-            raise _conflict(same_key[0], same_key[1], key, fields, parts, index)
+        refuse_conflicts(rows, key, fields, parts, index)
     copies = rows.filter(~pl.struct(key).is_first_distinct())
     for at, count, line in copies.group_by(PART).agg(pl.len(), pl.col(LINE).min()).iter_rows():
         table = parts[at].table
@@ -74,6 +71,22 @@ def settle(
         )
     place = [PART, LINE, *key]
     return frame.join(copies.select(place).lazy(), on=place, how="anti", maintain_order="left")
+
+
+def refuse_conflicts(
+    rows: pl.DataFrame,
+    key: Sequence[str],
+    fields: Sequence[str],
+    parts: Sequence[KeyedTable],
+    index: pl.DataFrame,
+) -> None:
+    """Raise if two of the rows, from `stacked`, have one key and differ in `fields`."""
+    versions = rows.unique([*key, *fields], keep="first", maintain_order=True)
+    clashes = versions.filter(pl.struct(key).is_duplicated())
+    if clashes.height:
+        first = clashes.head(1).select(key)
+        same_key = [table.join(first, on=key, maintain_order="left") for table in (clashes, rows)]
+        raise _conflict(same_key[0], same_key[1], key, fields, parts, index)
 
 
 def _conflict(
@@ -94,7 +107,12 @@ def _conflict(
         places = f"{part.table.at(one[LINE])} and {other_part.table.at(other[LINE])}"
         absent = [role for role in ("task", "model") if role not in part.roles][:1]
         column = f"a {absent[0]} column" if absent else "different task or model names"
-        return InputError(f"{places}: {clash}. Open one of the two files, or give them {column}.")
+        by_name = (
+            f" If each file is a task, add --map task={FILE}."
+            if absent == ["task"] and part.kind != "items"
+            else ""
+        )
+        return InputError(f"{places}: {clash}. Open one of the two files, or give them {column}.{by_name}")
     lines = rows.filter(pl.col(PART) == one[PART])[LINE]
     return InputError(
         f"{part.table.name}, {part.table.unit}s {one[LINE]} and {other[LINE]}: duplicate key: {clash}. "
@@ -104,7 +122,25 @@ def _conflict(
 
 def item_name(index: pl.DataFrame, row: int) -> str:
     task, item = index.row(row)[:2]
-    return f"item {quoted(item)} of task {quoted(task)}"
+    return f"task {quoted(task)}" if item == ALL else f"item {quoted(item)} of task {quoted(task)}"
+
+
+def is_condition(rows: pl.DataFrame, key: Sequence[str], column: str, score: str) -> bool:
+    """Whether a column tells apart the rows of a key as a setting would, and not as a result does."""
+    kinds, cell = rows[column].n_unique(), pl.col(column)
+    per_key = rows.group_by(key).agg(__kinds__=cell.n_unique(), __rows__=pl.len())
+    separates = (per_key["__kinds__"] == per_key["__rows__"]).all()
+    crosses = kinds > 1 and 5 * (per_key["__kinds__"] == kinds).sum() >= 4 * len(per_key)
+    if _is_outcome(rows, column, score):
+        return bool(separates and crosses and len(per_key) > 1)
+    return bool(crosses or (separates and 1 < kinds <= rows.height // 2))
+
+
+def _is_outcome(rows: pl.DataFrame, column: str, score: str) -> bool:
+    """A column such as `result` gives the score away, so picking one of its values would pick the score."""
+    if rows[column].n_unique() == rows.height:  # too few rows to tell by
+        return grades.is_graded(rows[column])
+    return rows[score].n_unique() > 1 and rows.n_unique([column, score]) == rows[column].n_unique()
 
 
 def _remedy(part: KeyedTable, lines: pl.Series) -> str:
@@ -112,15 +148,33 @@ def _remedy(part: KeyedTable, lines: pl.Series) -> str:
     table = part.table
     rows = table.collect(table.frame.filter(pl.col(LINE).is_in(lines.implode())).drop(LINE))
     # An item's own columns and a score's protocol, such as shots, are read but can also name a condition.
-    has_extras = part.kind == "items" or (part.kind == "scores" and not part.wide)
+    has_extras = part.kind == "items" or (part.kind in ("scores", "samples") and not part.wide)
     meant = set(part.roles.values()) & part.used if has_extras else part.used
     apart: dict[str, Any] = {
         cells.name: cells[0]
         for cells in rows
         if cells.name not in meant and not cells.dtype.is_nested() and cells.n_unique() > 1
     }
+    apart = {name: value for name, value in apart.items() if name not in table.stored}
+    if apart and "score" in part.roles and not part.per_task:
+        key = list(
+            dict.fromkeys(
+                part.roles[role] for role in ("model", "task", "item", "seed") if role in part.roles
+            )
+        )
+        everything = table.collect(table.frame.select(*{*key, *apart, part.roles["score"]}).head(BATCH_ROWS))
+        repeated = everything.filter(pl.struct(key).is_duplicated())
+        apart = {
+            name: value
+            for name, value in apart.items()
+            if columns.find([name], "item")
+            or _could_be_picked(everything, repeated, key, name, part.roles["score"])
+        }
     if not apart:
-        return "Remove or correct one of the rows."
+        may_be_samples = part.kind == "scores" and not (part.wide or part.per_task)
+        return "Remove or correct one of the rows" + (
+            "; or if they are samples, add --samples mean." if may_be_samples else "."
+        )
     kinds = table.select(*(pl.col(name).n_unique() for name in apart)).row(0, named=True)
     fewest = sorted(apart, key=kinds.__getitem__)
     if part.per_task:
@@ -132,9 +186,18 @@ def _remedy(part: KeyedTable, lines: pl.Series) -> str:
         return f"{remedy}; or if {ids[0]!r} names the item, add {_option('map', 'item', ids[0])}."
     if "task" not in part.roles and conditions[0] not in part.roles.values():
         remedy += f", or name the task with {_option('map', 'task', conditions[0])}"
-    if part.kind != "items" and part.kind != "rankings" and "seed" not in part.roles:
+    if part.kind not in ("items", "rankings") and "seed" not in part.roles:
         remedy += f", or treat them as repeats with {_option('map', 'seed', conditions[0])}"
     return remedy + "."
+
+
+def _could_be_picked(
+    rows: pl.DataFrame, repeated: pl.DataFrame, key: Sequence[str], column: str, score: str
+) -> bool:
+    """No suggestion may keep only the rows with one score, or with one latency."""
+    if _is_outcome(rows, column, score):
+        return is_condition(repeated, key, column, score)
+    return rows[column].n_unique() <= max(rows.height // 2, 2)
 
 
 def _pick(names: Sequence[str], example: dict[str, Any]) -> str:

@@ -13,6 +13,7 @@ from benchtui.sources import columns
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.formulas import unguarded
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed, quoted
+from benchtui.sources.formats.shelf import as_json
 from benchtui.sources.tables import answers, duplicates
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles, make_part
 from benchtui.text import counted
@@ -23,6 +24,9 @@ _COMPUTED = re.compile(
     "simulated|model_mean|marked_by|marked_at|text_changed|text_hash|dominator_task|dominator_item|warnings|"
     "sigma_filter|sigma_adjusted|(beta|se|cost)_.+"
 )
+#: Computed too, but only in an export: elsewhere a user's column of such a name keeps it.
+_EXPORTED_MARKS = ("fault", "decisions", "conflict", "review")
+_MOST_HELD = 32 << 20  # bytes
 _MEANT = frozenset((*KEY, "family", *TEXT_COLUMNS, *PRIMITIVE_COLUMNS))
 #: No leading zeros, which an id may have, and no list such as 1,2 unless commas may mark decimals.
 _NUMBER = r"^[-+]?[$]?(?:0|[1-9][0-9]{{0,14}})?(?:{groups})*(?:e[-+]?[0-9]+)? ?%?$|^inf(?:inity)?$"
@@ -37,7 +41,7 @@ def describes_item(role: str) -> bool:
 
 
 def read_items(table: RawTable, roles: Roles, *, beside_scores: bool = False) -> KeyedTable:
-    table = table.held()
+    table = table.held().restored()
     roles = {role: column for role, column in roles.items() if role in KEY or describes_item(role)}
     fields = {role: _primitive(table, role, column) for role, column in roles.items() if is_primitive(role)}
     if "family" in roles:
@@ -45,19 +49,13 @@ def read_items(table: RawTable, roles: Roles, *, beside_scores: bool = False) ->
     for role in ("text", "answer_text"):
         if role in roles and not table.schema[roles[role]].is_nested():
             fields[role] = _text(table, roles[role])
-    may_spread = "choices" not in roles and "text" in roles
-    spread = answers.choice_columns(table.columns, letters="answer" in roles) if may_spread else []
-    choices = answers.gather_choices(table, spread) if spread else None
-    if "choices" in roles:
-        choices = answers.read_choices(table, roles["choices"])
-        if choices is None:
-            table.warnings.append(
-                f'{roles["choices"]!r} holds no lists of choices. Write them as ["a", "b"].'
-            )
+    choices, spread = answers.choices_of(table, roles)
+    if choices is None and "choices" in roles:
+        table.warnings.append(f'{roles["choices"]!r} holds no lists of choices. Write them as ["a", "b"].')
     if choices is not None:
         fields["choices"] = pl.lit(choices)
     read = {*KEY, *fields}
-    if "answer" in roles and (found := answers.read_answers(table, roles["answer"], choices)):
+    if "answer" in roles and (found := answers.read_answers(table, roles, choices)):
         read.add("answer")
         for series in found:
             fields[series.name] = pl.coalesce(fields.get(series.name, pl.lit(series)), pl.lit(series))
@@ -87,6 +85,7 @@ def read_export(table: RawTable, roles: Roles) -> KeyedTable:
     """An export's `welfare` follows the policy of the day, and must not pass for the user's own."""
     if "welfare_auto" in roles and table.select(cells.numbers(table, roles["welfare_auto"]).count()).item():
         roles = {role: column for role, column in roles.items() if role != "welfare"}
+    table, given = table.restored(), table.columns
     table.remarks.append("exported by benchtui, so what that audit computed is kept as source_<name>")
     filled = table.select(pl.all().count()).row(0, named=True)
     empty = [
@@ -97,8 +96,10 @@ def read_export(table: RawTable, roles: Roles) -> KeyedTable:
     if table.untyped:  # the apostrophe only kept a spreadsheet from running the cell
         restored = unguarded(pl.col(pl.String))
         table = replace(table, frame=table.collect(table.frame.with_columns(restored)).lazy())
+    marks = [name for name in _EXPORTED_MARKS if name in table.schema and "decisions" in given]
+    table = replace(table, frame=table.frame.rename({name: f"source_{name}" for name in marks}))
     part = read_items(replace(table, untyped=True), roles)  # JSON has "Infinity" as text
-    part.used.update(empty)
+    part.used.update(empty, marks)
     return part
 
 
@@ -145,9 +146,8 @@ def _free_name(column: str, taken: Sequence[str]) -> str:
 def _own(table: RawTable, column: str) -> pl.Expr:
     """A user's column. Text that is all numbers or truths becomes them, so that a filter can compare it."""
     cell, dtype = pl.col(column), table.schema[column]
-    if dtype.is_nested():  # as JSON, which every filter and export can handle
-        wrapped = pl.struct(cell.alias("v")).struct.json_encode()
-        return pl.when(cell.is_not_null()).then(wrapped.str.strip_prefix('{"v":').str.strip_suffix("}"))
+    if dtype.is_nested():
+        return pl.lit(as_json(table.column(column)))
     if not table.untyped or dtype != pl.String:
         return (
             cell.fill_nan(None)
@@ -184,9 +184,9 @@ def attributes_of(table: RawTable, roles: Roles, long: KeyedTable) -> list[Keyed
     """What a table of scores also says of its items: the columns that never vary within one."""
     key = [roles[role] for role in KEY if role in roles]
     meaning = {column: role for role, column in roles.items()}
-    spare = [name for name in table.columns if name not in long.used]
+    spare = [name for name in table.columns if name not in long.used and name not in table.stored]
     spare = [name for name in spare if describes_item(meaning.get(name, ""))] + [
-        name for name in spare if name not in meaning and not table.lazy
+        name for name in spare if name not in meaning and (not table.lazy or name.casefold() == "weight")
     ]
     if not spare:
         return []
@@ -196,7 +196,9 @@ def attributes_of(table: RawTable, roles: Roles, long: KeyedTable) -> list[Keyed
     steady = [name for name in spare if counts[name][0] == 1]
     if own := [name for name in steady if name not in meaning]:  # one value throughout describes the run
         kinds = table.select(pl.col(own).n_unique())
-        steady = [name for name in steady if name in meaning or kinds[name][0] > 1]
+        steady = [
+            name for name in steady if name in meaning or name.casefold() == "weight" or kinds[name][0] > 1
+        ]
     if not steady:
         return []
     firsts = table.collect(
@@ -204,10 +206,27 @@ def attributes_of(table: RawTable, roles: Roles, long: KeyedTable) -> list[Keyed
     )
     kept = {role: column for role, column in roles.items() if column in firsts.columns}
     if firsts.height == table.height:  # with one run, these could be what it answered and what it spent
-        kept = {role: name for role, name in kept.items() if columns.squash(name) not in ("answer", "cost")}
+        doubtful = ("cost",) if "response" in roles else ("answer", "cost")
+        kept = {role: name for role, name in kept.items() if columns.squash(name) not in doubtful}
     part = read_items(table.with_frame(firsts), kept, beside_scores=True)
     part.tentative = frozenset(name for name in part.frame.collect_schema() if not describes_item(name))
     return [part]
+
+
+def responses_as_own(part: KeyedTable) -> list[KeyedTable]:
+    """One model's responses as columns of its items too, for filters, unless they are bulky."""
+    table = part.table
+    stored = [name for name in table.stored if name in table.schema]
+    if not stored or table.height != len(part.keys):
+        return []
+    if table.head(100).select(stored).estimated_size() / 100 * table.height > _MOST_HELD:
+        return []
+    roles = {role: part.roles[role] for role in KEY if role in part.roles}
+    own = read_items(
+        table.with_frame(table.select(LINE, *roles.values(), *stored)), roles, beside_scores=True
+    )
+    own.tentative = frozenset(own.fields)
+    return [own]
 
 
 def combine_items(index: pl.DataFrame, parts: Sequence[KeyedTable]) -> pl.DataFrame:

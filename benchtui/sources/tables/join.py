@@ -19,6 +19,7 @@ def join(parts: Sequence[KeyedTable]) -> pl.DataFrame:
         check_items(part.table.name, len(part.keys))
     numbered = all("task" in part.keys and _counts_up(part.keys["item"]) for part in parts)
     keys = [_numbered_keys(part) if numbered else part.text_keys() for part in parts]
+    keys = keys if numbered else _with_whole_numbers(parts, keys)
     with_tasks = [own for own in keys if "task" in own]
     if len(with_tasks) < len(keys):
         known = pl.concat(with_tasks).unique() if with_tasks else None
@@ -34,6 +35,24 @@ def join(parts: Sequence[KeyedTable]) -> pl.DataFrame:
     for part, own_rows in zip(parts, rows, strict=True):
         part.rows = own_rows
     return index
+
+
+def _with_whole_numbers(parts: Sequence[KeyedTable], keys: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """pandas writes the id 1 as 1.0 once a cell is empty.
+
+    Where the sources have both forms, they are one id.
+    """
+    if not any(own["item"].str.ends_with(".0").any() for own in keys):
+        return keys
+    ids = pl.concat([own["item"] for own in keys]).unique()
+    pointed = ids.filter(ids.str.contains(r"^-?[0-9]+\.[0-9]+$"))
+    whole = pointed.str.strip_suffix(".0")
+    if not pointed.str.ends_with(".0").all() or not whole.is_in(ids.implode()).any():
+        return keys
+    for part, own in zip(parts, keys, strict=True):
+        if len(found := own["item"].filter(own["item"].is_in(pointed.implode()))):
+            part.table.remarks.append(f"ids such as {found[0]} read as {found[0].removesuffix('.0')}")
+    return [own.with_columns(pl.col("item").replace(pointed, whole)) for own in keys]
 
 
 def _counts_up(ids: pl.Series) -> bool:

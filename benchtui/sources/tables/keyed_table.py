@@ -1,7 +1,7 @@
 """What one table contributes, between reading it and combining it with the others."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -15,11 +15,11 @@ from benchtui.sources import limits
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import LINE, RawTable
 
-Kind = Literal["items", "scores", "seed panel", "effort panel", "rankings", "activities"]
+Kind = Literal["items", "scores", "samples", "seed panel", "effort panel", "rankings", "activities"]
 Roles = Mapping[str, str]
 #: The task of a table that names none, and the one item of a benchmark that has only a total.
 ALL = "all"
-BATCH_ROWS = 5_000_000
+BATCH_ROWS = 1_000_000
 
 
 @dataclass(eq=False)
@@ -37,8 +37,12 @@ class KeyedTable:
     summary: str = ""
     #: The labels found in its `model`, `seed`, `checkpoint` and `axis` columns.
     labels: dict[str, pl.Series] = field(default_factory=dict)
-    #: Scores only: the models that are its columns, if it is wide.
-    wide: tuple[str, ...] = ()
+    #: Scores only: if it is wide, a column of numbers for each model, row for row with `frame`.
+    wide: Sequence[pl.Series] = ()
+    #: Scores only: they are of our own making, and give way to those that another table states.
+    yields_to: Literal["same models", "named models", "any scores"] | None = None
+    #: Effort panels only: CHECKPOINT for one training run.
+    repeat: str | None = None
     #: Scores only: what `--select` chose, and the name of the condition if it chose another.
     condition: Mapping[str, str] = field(default_factory=dict)
     variant: str | None = None
@@ -52,6 +56,20 @@ class KeyedTable:
     @property
     def per_task(self) -> bool:
         return self.kind != "activities" and "item" not in self.roles
+
+    @property
+    def fields(self) -> list[str]:
+        return self.frame.collect_schema().names()
+
+    def with_placed(self, frame: pl.DataFrame) -> "KeyedTable":
+        """The part with other values, in a frame that has `row` in place of the keys."""
+        return replace(
+            self,
+            frame=frame.drop("row").lazy(),
+            keys=pl.DataFrame(),
+            aligned=True,
+            rows=frame["row"].to_numpy(),
+        )
 
     def text_keys(self) -> pl.DataFrame:
         return pl.DataFrame([cells.as_text(column) for column in self.keys])

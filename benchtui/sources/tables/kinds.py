@@ -1,12 +1,24 @@
 """The kinds of table: how each is known, and what reads it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
 from benchtui.errors import InputError
+from benchtui.sources import columns
 from benchtui.sources.formats.raw_table import RawTable, Unrecognised, listed
-from benchtui.sources.tables import activities, items, panels, rankings, recognise, scores
+from benchtui.sources.read_options import ReadOptions
+from benchtui.sources.tables import (
+    activities,
+    comparison,
+    items,
+    panels,
+    rankings,
+    recognise,
+    samples,
+    scores,
+    training,
+)
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles
 from benchtui.sources.tables.recognise import Candidate
 
@@ -15,7 +27,7 @@ from benchtui.sources.tables.recognise import Candidate
 class TableKind:
     name: str
     fits: Callable[[Candidate], object]
-    read: Callable[[Candidate], KeyedTable]
+    read: Callable[[Candidate], KeyedTable | list[KeyedTable]]
 
 
 def _half_an_effort_panel(it: Candidate) -> NoReturn:
@@ -31,7 +43,42 @@ def _lacks_a_score(it: Candidate) -> NoReturn:
         it.table.name,
         f"a table with a {it.repeated_over} column but no score (it has {listed(it.table.columns)})",
         "Name the score with --map score=COLUMN, or COLUMN.KEY if it is inside an object.",
+        unknown=("score",),
     )
+
+
+def _lacks_an_item(it: Candidate) -> NoReturn:
+    raise Unrecognised(
+        it.table.name,
+        f"not a table that benchtui knows: none of its columns ({listed(it.table.columns)}) names the item",
+        "Call that column item, or name it with --map item=COLUMN."
+        + (
+            " If a model's rows are conditions, pick one with --select COLUMN=VALUE."
+            if it.repeats_models
+            else ""
+        ),
+        unknown=("item", "score") if it.has("model", without=["score"]) else ("item",),
+    )
+
+
+def _read_samples(it: Candidate) -> KeyedTable:
+    part = samples.read_samples(it.table, it.roles)
+    # One unnamed model's numbered trials, beside a leaderboard, were given for their noise.
+    is_for_noise = "model" not in it.roles and columns.find([it.roles.get("seed", "")], "seed")
+    part.yields_to = (
+        "named models"
+        if is_for_noise
+        else "same models"
+        if len(part.labels["model"]) == 1 and it.has("seed")
+        else None
+    )
+    return part
+
+
+def _read_responses(it: Candidate) -> KeyedTable:
+    part = scores.read_long(it.table, it.roles)
+    part.yields_to = "same models"
+    return part
 
 
 #: A table is of the first kind that fits it.
@@ -44,7 +91,7 @@ KINDS = (
     TableKind(
         "activity rankings",
         lambda it: it.has("item", "ranked_gwa_ids"),
-        lambda it: rankings.read_rankings(it.table, it.roles),
+        lambda it: rankings.read_rankings(it.table.restored(), it.roles),
     ),
     TableKind(
         "exported items",
@@ -57,10 +104,21 @@ KINDS = (
         lambda it: panels.read_effort_panel(it.table, it.roles),
     ),
     TableKind(
+        "one training run",
+        lambda it: (
+            it.has("item", "score", without=["axis"])
+            and ("effort" in it.options.mapping or not it.varies_the_seed)
+            and it.training_effort
+        ),
+        lambda it: training.read_training_run(it.table, it.roles, it.training_effort),
+    ),
+    TableKind(
         "half an effort panel",
         lambda it: it.has("item", "score", "axis") or it.has("item", "score", "effort", without=["model"]),
         _half_an_effort_panel,
     ),
+    TableKind("samples", lambda it: it.has("item", "score") and it.has_samples, _read_samples),
+    TableKind("results with no item", lambda it: it.repeats_models, _lacks_an_item),
     TableKind(
         "seed panel",
         lambda it: it.has("item", "score") and it.varies_the_seed,
@@ -75,6 +133,11 @@ KINDS = (
         "wide panel",
         lambda it: it.has("item") and it.levels,
         lambda it: panels.read_wide_panel(it.table, it.roles, it.levels),
+    ),
+    TableKind(
+        "responses to the items of another table",
+        lambda it: it.may_be_graded and (it.has("model") or not any(map(items.describes_item, it.roles))),
+        _read_responses,
     ),
     TableKind("results with no score", lambda it: it.has("item") and it.repeated_over, _lacks_a_score),
     TableKind(
@@ -101,29 +164,32 @@ KINDS = (
         lambda it: it.has("item") or it.has_totals("task", "family", without=["model", "score"]),
         lambda it: items.read_items(it.table, it.roles),
     ),
+    TableKind("anything else", lambda it: True, _lacks_an_item),
 )
 
 
-def read_parts(table: RawTable, roles: Roles, mapping: Mapping[str, str]) -> list[KeyedTable]:
+def read_parts(table: RawTable, roles: Roles, options: ReadOptions) -> list[KeyedTable]:
     """The table's contributions. The first says what kind of table it is."""
     if recognise.is_log(table):
-        raise Unrecognised(table.name, "a harness's log", recognise.IMPORT_REMEDY)
+        raise Unrecognised(
+            table.name,
+            "a harness's log that cannot be read as one",
+            "Run `benchtui import` on it to see why.",
+        )
     if recognise.is_leaderboard(table):
         raise Unrecognised(
             table.name, "a leaderboard that benchtui computed", "Open the sources that it came from."
         )
     if not table.height:
         raise Unrecognised(table.name, "a header with no rows", "Add at least one.")
-    candidate = Candidate(table, roles, mapping)
-    kind = next((kind for kind in KINDS if kind.fits(candidate)), None)
-    if kind is None:
-        raise Unrecognised(
-            table.name,
-            f"not a table that benchtui knows: none of its columns ({listed(table.columns)}) names the item",
-            "Call that column item, or name it with --map item=COLUMN.",
-        )
-    part = kind.read(candidate)
-    observes_items = part.kind in ("scores", "seed panel", "effort panel") and (
-        part.wide or not part.per_task
-    )
-    return [part, *items.attributes_of(table, candidate.roles, part)] if observes_items else [part]
+    it = Candidate(table, roles, options)
+    graded = it.may_be_graded and it.has("answer") and comparison.with_own_key(table, it.roles)
+    if graded:
+        it = Candidate(graded, {**it.roles, "score": comparison.SCORE}, options)
+    parts = next(kind for kind in KINDS if kind.fits(it)).read(it)
+    first, *_ = parts = parts if isinstance(parts, list) else [parts]
+    if graded:
+        first.yields_to = first.yields_to or "same models"
+    if first.kind in ("items", "rankings", "activities") or (first.per_task and not first.wide):
+        return parts
+    return [*parts, *items.attributes_of(it.table, it.roles, first)]

@@ -14,8 +14,8 @@ from benchtui.sources import columns
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed
 from benchtui.sources.tables import duplicates
+from benchtui.sources.tables.grades import score_of
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles, coded, label_type, make_part
-from benchtui.sources.tables.scores import score_of
 from benchtui.text import counted
 
 _ONLY = "final"  # the checkpoint of a panel that names none
@@ -126,6 +126,7 @@ def combine_effort_panels(index: pl.DataFrame, parts: Sequence[KeyedTable]) -> P
     if not parts:
         return None
     progress.report("Checking the effort panel")
+    parts = _of_one_kind(parts)
     axes = pl.Enum(natural_sorted(name for part in parts for name in _axis_names(part)))
     frames = [
         part.placed().select("row", LINE, _axis(part, axes), "effort", "run", "score") for part in parts
@@ -139,7 +140,21 @@ def combine_effort_panels(index: pl.DataFrame, parts: Sequence[KeyedTable]) -> P
             f"{counted(repeats, 'row')} gave an item, axis and effort again; each counts as a replicate. "
             "If they are copies, remove them; if they are separate runs, add a seed column."
         )
-    return _panel(frame.select("row", "axis", "effort", "score"), parts, Panel.repeat)
+    return _panel(frame.select("row", "axis", "effort", "score"), parts, parts[0].repeat or Panel.repeat)
+
+
+def _of_one_kind(parts: Sequence[KeyedTable]) -> Sequence[KeyedTable]:
+    """The effort panels, or failing those the tables of the first training run."""
+
+    def run(part: KeyedTable) -> tuple[str, ...]:
+        return (*part.labels["axis"], *part.labels["model"]) if part.repeat else ()
+
+    first = min(parts, key=lambda part: bool(part.repeat))
+    for part in (part for part in parts if run(part) != run(first)):
+        part.table.warnings.append(
+            f"Its checkpoints give no cost or noise, since those come from {first.table.name}."
+        )
+    return [part for part in parts if run(part) == run(first)]
 
 
 def _axis_names(part: KeyedTable) -> pl.Series:

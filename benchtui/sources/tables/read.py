@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from urllib.parse import unquote
 
 import msgspec
 import polars as pl
@@ -10,13 +11,18 @@ import polars as pl
 from benchtui.dataset import SourceNote
 from benchtui.errors import InputError
 from benchtui.sources import columns
-from benchtui.sources.find import Found, not_a_table
+from benchtui.sources.find import Found
 from benchtui.sources.formats import cells
-from benchtui.sources.formats.detect import damaged, read_tables, suffix_of
+from benchtui.sources.formats.columnar import damaged, read_frame
+from benchtui.sources.formats.detect import read_tables
 from benchtui.sources.formats.raw_table import RawTable, Unrecognised, listed
+from benchtui.sources.formats.shelf import Shelf, ShelvedColumn
 from benchtui.sources.manifest import Manifest, parse_manifest
-from benchtui.sources.tables import conditions, kinds, release, workbank
+from benchtui.sources.read_options import ReadOptions
+from benchtui.sources.tables import conditions, kinds, questions, release, scores, shapes, workbank
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(eq=False)
@@ -25,14 +31,17 @@ class Reading:
 
     file: Found
     table: RawTable
+    given: RawTable  # as the file has it, before any change of shape
     roles: Roles = field(default_factory=dict)
     choices: list[conditions.Choice] = field(default_factory=list)
     manifest: Manifest | None = None
     release: str | None = None  # which of the release's files it is
     is_workbank: bool = False
+    from_logs: bool = False  # it is a temporary import, and the logs have an account of their own
     parts: list[KeyedTable] = field(default_factory=list)
     variants: list[KeyedTable] = field(default_factory=list)
     skipped: str | None = None
+    fault: InputError | None = None  # what would have been raised, had the user named it
     unused: list[str] = field(default_factory=list)
 
     @property
@@ -40,11 +49,16 @@ class Reading:
         """Whether the user named something larger, of which this may be no part."""
         return not self.file.named or self.table.sheet is not None
 
+    def given_roles(self) -> dict[str, str]:
+        return {role: column for role, column in self.roles.items() if column in self.given.schema}
+
     def skip(self, reason: str) -> None:
         self.skipped, self.parts = reason, []
 
     def notes(self) -> list[SourceNote]:
         table = self.table
+        if self.from_logs:
+            return [SourceNote("", "warning", text) for text in dict.fromkeys(table.warnings)]
         if self.skipped:
             return [SourceNote(table.name, "skipped", self.skipped)]
         facts = [part.summary for part in self.parts] + table.remarks
@@ -62,36 +76,63 @@ def blaming(source: object) -> Iterator[None]:
         raise damaged(source, error) from error
 
 
-def open_file(
-    file: Found, select: Mapping[str, str], mapping: Mapping[str, str], encoding: str | None
-) -> list[Reading] | SourceNote:
+def open_file(file: Found, options: ReadOptions, shelf: Shelf) -> list[Reading] | SourceNote:
     """The file's tables with their columns' roles, or why a folder's file is passed over."""
     try:
         with blaming(file.path):
-            return [_begin(file, table, select, mapping) for table in read_tables(file.path, encoding)]
+            if file.frame is not None:
+                tables = [read_frame(file.path, file.frame, shelf)]
+            else:
+                tables = read_tables(file.path, options.encoding, shelf)
+            return [_begin(file, table, options, shelf) for table in tables]
     except Unrecognised as error:
         if file.named:
-            raise not_a_table(file.path, error) from None
+            raise
         return SourceNote(str(file.path), "skipped", error.reason)
 
 
-def _begin(file: Found, table: RawTable, select: Mapping[str, str], mapping: Mapping[str, str]) -> Reading:
-    table = _with_inner_values(table, mapping)
-    reading = Reading(file, table, manifest=_manifest(file, table))
+def _begin(file: Found, table: RawTable, options: ReadOptions, shelf: Shelf) -> Reading:
+    table = _with_inner_values(_with_partitions(table), options.mapping)
+    stated = file.manifest or (
+        parse_manifest(table.manifest_text, table.name) if table.manifest_text else None
+    )
+    reading = Reading(file, table, given=table, manifest=stated)
     if workbank.is_workbank(table.columns):
         reading.is_workbank = True
         return reading
     if (flag := columns.named(table.columns, "simulated")) and (simulated := _truths(table, flag)).any():
         reading.manifest = msgspec.structs.replace(reading.manifest or Manifest(), simulated=True)
         if simulated.all():
-            reading.table = replace(table, frame=table.frame.drop(flag))
+            table = replace(table, frame=table.frame.drop(flag))
     if known := release.identify(table):
         reading.release = known.name
         reading.table, reading.roles = release.adapt(table, known)
-    else:
-        reading.roles = columns.assign_roles(reading.table.columns, mapping, table.name)
-    reading.choices = conditions.choices(reading.table, reading.roles, select)
+        return reading
+    roles = columns.assign_roles(table.columns, options.mapping, table.name)
+    table, reading.roles = shapes.standardise(table, roles, options)
+    reading.table = _with_responses_on_disk(table, reading.roles, shelf)
     return reading
+
+
+def _with_partitions(table: RawTable) -> RawTable:
+    """The table with a column for each folder of its path that is named as in model=gpt2."""
+    pairs = (folder.partition("=") for folder in table.path.parent.parts)
+    found = {
+        name: pl.lit(None if value == _NULL_PARTITION else unquote(value), pl.String)
+        for name, equals, value in pairs
+        if name.isidentifier() and equals and not columns.named(table.columns, name)
+    }
+    return table.with_columns(**found) if found else table
+
+
+def _with_responses_on_disk(table: RawTable, roles: Roles, shelf: Shelf) -> RawTable:
+    """JSON documents, workbooks and frames are read whole, and their responses are put aside afterwards."""
+    held = [roles[role] for role in scores.SAID if role in roles and roles[role] not in table.stored]
+    if not held or "item" not in roles:
+        return table
+    table, stored = table.held(), {name: ShelvedColumn(shelf) for name in held}
+    table = table.with_columns(*(column.extend(table.column(name)) for name, column in stored.items()))
+    return replace(table, stored={**table.stored, **stored})
 
 
 def _with_inner_values(table: RawTable, mapping: Mapping[str, str]) -> RawTable:
@@ -100,6 +141,7 @@ def _with_inner_values(table: RawTable, mapping: Mapping[str, str]) -> RawTable:
         outer, *keys = name.split(".")
         if not keys or columns.named(table.columns, name) or outer not in table.schema:
             continue
+        table = table.restored([outer])
         cell, dtype = pl.col(outer), table.schema[outer]
         if dtype != pl.String and not isinstance(dtype, pl.Struct):
             continue
@@ -117,27 +159,27 @@ def _truths(table: RawTable, column: str) -> pl.Series:
     return table.select(word.eq_missing("true").unique()).to_series()
 
 
-def _manifest(file: Found, table: RawTable) -> Manifest | None:
-    """The folder's manifest. A Parquet file that benchtui wrote carries one with it, in case it is moved."""
-    if file.manifest is None and suffix_of(file.path) == ".parquet" and file.path.suffix != ".gz":
-        with file.path.open("rb") as source:
-            if text := pl.read_parquet_metadata(source).get("benchtui"):
-                return parse_manifest(text, table.name)
-    return file.manifest
-
-
-def read_parts(reading: Reading, mapping: Mapping[str, str]) -> None:
-    """Fill in the reading's parts, or the reason why it has none."""
+def read_parts(reading: Reading, options: ReadOptions, known: pl.DataFrame | None = None) -> None:
+    """Fill in the reading's parts, or the reason why it has none. `known` is `questions.catalogue`."""
     try:
         with blaming(reading.table.name):
-            _read_parts(reading, {} if reading.release else mapping)
+            _read_parts(reading, ReadOptions() if reading.release else options, known)
     except Unrecognised as error:
+        fault = (
+            reading.given.lacking(error.unknown, reading.given_roles(), str(error))
+            if error.unknown
+            else error
+        )
         if not reading.optional:
-            raise not_a_table(reading.file.path, error) from None
+            raise fault from None
         reading.skip(error.reason)
+        reading.fault = fault
 
 
-def _read_parts(reading: Reading, mapping: Mapping[str, str]) -> None:
+def _read_parts(reading: Reading, options: ReadOptions, known: pl.DataFrame | None) -> None:
+    if questions.is_keyed_by_question(reading.roles) and reading.table.height:
+        reading.table, reading.roles = questions.with_ids(reading.table, reading.roles, known)
+        reading.choices = conditions.choices(reading.table, reading.roles, options.select)
     whole, choices = reading.table, reading.choices
     if reading.release in ("share", "mean"):
         reading.parts = [release.read_activity_scores(whole, reading.roles, reading.release)]
@@ -149,40 +191,42 @@ def _read_parts(reading: Reading, mapping: Mapping[str, str]) -> None:
     else:
         if choices:
             table.remarks.append(f"{table.height:,} of {whole.height:,} rows have {chosen}")
-        reading.parts = _parts(table, reading.roles, choices, mapping)
+        reading.parts = _parts(table, reading.roles, choices, options)
         used = {name for part in reading.parts for name in part.used}
         used.update(choice.column for choice in choices)
-        reading.unused = [name for name in table.columns if name not in used]
+        reading.unused = [name for name in table.columns if name not in used and name in reading.given.schema]
         renamed = [
             f"{column} as {role}"
             for role, column in reading.parts[0].roles.items()
-            if column in used and columns.squash(column) != columns.squash(role)
+            if column in used
+            and column in reading.given.schema
+            and columns.squash(column) != columns.squash(role)
         ]
         if renamed and not reading.release:
             table.remarks.append(f"read {', '.join(renamed)}")
     if reading.release == "held out" and reading.parts:
         reading.parts = [release.held_out(reading.parts[0])]
     if not reading.parts or reading.parts[0].kind == "scores":
-        reading.variants = list(_variants(reading, mapping))
+        reading.variants = list(_variants(reading, options))
 
 
 def _parts(
-    table: RawTable, roles: Roles, choices: list[conditions.Choice], mapping: Mapping[str, str]
+    table: RawTable, roles: Roles, choices: list[conditions.Choice], options: ReadOptions
 ) -> list[KeyedTable]:
     parts = kinds.read_parts(
-        table, {role: name for role, name in roles.items() if name in table.schema}, mapping
+        table, {role: name for role, name in roles.items() if name in table.schema}, options
     )
     parts[0].condition = {choice.option: choice.value or "" for choice in choices if choice.is_condition}
     return parts
 
 
-def _variants(reading: Reading, mapping: Mapping[str, str]) -> Iterator[KeyedTable]:
-    if "score" not in reading.roles and not (reading.parts and reading.parts[0].wide):
+def _variants(reading: Reading, options: ReadOptions) -> Iterator[KeyedTable]:
+    if not reading.roles.keys() & {"score", "response"} and not (reading.parts and reading.parts[0].wide):
         return
     for name, choices in conditions.other_conditions(reading.table, reading.choices):
         table = replace(conditions.narrow(reading.table, choices), remarks=[], warnings=[])
         try:
-            part = _parts(table, reading.roles, choices, mapping)[0]
+            part = _parts(table, reading.roles, choices, options)[0]
         except InputError as error:
             reading.table.warnings.append(f"The variant {name} was left out. {error}")
             continue

@@ -10,6 +10,7 @@ import pytest
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import encoding
+from benchtui.sources.formats.detect import read_tables
 from benchtui.sources.open import open_sources
 
 
@@ -104,7 +105,7 @@ def test_a_quote_that_swallows_rows_is_reported(save):
 
 def test_a_duplicate_key_suggests_the_other_id(save):
     with pytest.raises(InputError, match="--map item=task_id"):
-        open_sources([save("a.csv", "task_id,sample_id,passed\nHE/0,0,1\nHE/1,0,0\n")])
+        open_sources([save("a.csv", "task_id,id,passed\nHE/0,0,1\nHE/1,0,0\n")])
 
 
 def test_what_a_workbook_hides_is_reported(tmp_path):
@@ -134,7 +135,7 @@ def test_a_long_file_is_measured_before_it_is_held(save, monkeypatch, pack, name
     tracemalloc.start()
     try:
         with pytest.raises(InputError, match="more than 4,000,000 bytes"):
-            open_sources([path])
+            read_tables(path)
         assert tracemalloc.get_traced_memory()[1] < 1_000_000
     finally:
         tracemalloc.stop()

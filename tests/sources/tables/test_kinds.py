@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 from benchtui import progress
 from benchtui.errors import InputError
-from benchtui.sources.formats import detect
+from benchtui.sources.formats import columnar
 from benchtui.sources.manifest import Manifest, read_manifest, write_manifest
 from benchtui.sources.open import open_sources
 
@@ -150,7 +150,7 @@ def test_models_by_benchmarks(load, text):
 
 @pytest.mark.parametrize("lazy", [False, True])
 def test_panels(tmp_path, monkeypatch, lazy):
-    monkeypatch.setattr(detect, "EAGER_ROWS", 0 if lazy else 100)
+    monkeypatch.setattr(columnar, "EAGER_ROWS", 0 if lazy else 100)
     seeds = pl.DataFrame({"id": [10, 10, 2, 2], "seed": [1, 2, 1, 2], "step": [9, 10, 9, 9]})
     seeds = seeds.with_columns(task=pl.lit("t"), score=pl.Series([0.1, 0.2, float("nan"), 0.4]))
     pl.concat([seeds, seeds[0]]).write_parquet(tmp_path / "seeds.parquet")
@@ -363,12 +363,6 @@ def test_sources_that_give_nothing(load, tmp_path):
         load(folder=True, scores_txt="")
     with pytest.raises(InputError, match=r"does not exist\. Did you mean 'scores\.txt'"):
         open_sources([tmp_path / "score.txt"])
-    log = lines(
-        {"doc_id": 0, "doc": {"q": "x"}, "resps": [], "filtered_resps": [], "target": "x", "acc": 1.0}
-    )
-    for folder in (False, True):
-        with pytest.raises(InputError, match="benchtui import"):
-            load(x_jsonl=log, folder=folder)
     with pytest.raises(InputError, match="has format 2"):
         load(benchtui_json='{"format": 2, "new": 1}', folder=True)
 

@@ -1,7 +1,5 @@
 """The paper's release and the real leaderboards, read in place."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
@@ -86,13 +84,11 @@ def test_text_and_scores_join_it(olmes_sources):
 
 
 @pytest.mark.parametrize("harness", ["every-eval-ever", "helm", "inspect", "lighteval", "lm-eval", "olmes"])
-def test_logs_are_sent_to_import(shared, harness):
+def test_logs_open_with_no_import(shared, harness):
     folder = shared / "harness-logs" / harness
-    with pytest.raises(InputError, match="benchtui import"):
-        open_sources([folder])
-    for path in filter(Path.is_file, folder.rglob("*")):
-        with pytest.raises(InputError):
-            open_sources([path])
+    data = open_sources([folder])
+    assert data.scores.values.size and data.sources == (str(folder.resolve()),)
+    assert not any("benchtui-" in note.path for note in data.notes)
 
 
 def test_prompt_repeats(shared):

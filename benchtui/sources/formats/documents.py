@@ -1,0 +1,197 @@
+"""Finds the table in a JSON document, however it is keyed or wrapped."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from benchtui.sources import columns, names
+from benchtui.sources.formats.raw_table import INDEX, listed
+
+Records = list[dict[str, Any]]
+_DEEPEST = 4  # keys above a table
+_SOLVED = re.compile(r"(?:resolved|solved|passed|correct|succeeded|success(?:ful)?)(?:ids|instances|tasks)?")
+#: A list of this name shows that the failures are listed too.
+_ACCOUNTS_FOR_THE_REST = re.compile(r"un(?:re)?solved|fail|incorrect|wrong|submitted|generated|completed|all")
+
+
+@dataclass(frozen=True)
+class JsonTable:
+    records: Records
+    remark: str = ""
+    #: The document lists what was solved, and leaves out most of what was not.
+    successes_only: bool = False
+
+
+def find_table(document: Any) -> JsonTable | None:
+    """The document's table. Of several, the one with scores, then with ids, then the nearest and longest."""
+
+    def merit(found: tuple[tuple[str, ...], JsonTable]) -> tuple[bool, bool, int, int]:
+        keys, records = found[0], found[1].records
+        named = INDEX in records[0] or any(
+            columns.find(records[0], role, loosely=True) for role in ("item", "text")
+        )
+        return named, _holds_results(records[0]), -len(keys), len(records)
+
+    tables = list(_tables(document, ()))
+    if not tables:
+        return None
+    keys, table = max(tables, key=merit)
+    others = [".".join(place) for place, _ in tables if place != keys]
+    others = others or [key for key in (document if keys else ()) if key != keys[0]]
+    place = f"rows from {'.'.join(keys)!r}, without {listed(others)}" if others else ""
+    return replace(table, remark="; ".join(filter(None, (place, table.remark))))
+
+
+def _tables(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], JsonTable]]:
+    table = _as_table(value, _DEEPEST - len(keys))
+    # Below the top, an object is more often settings than a table, so it must show results.
+    if table and table.records and (not keys or isinstance(value, list) or _holds_results(table.records[0])):
+        yield keys, table
+    elif isinstance(value, dict) and len(keys) < _DEEPEST:
+        for key, inner in value.items():
+            yield from _tables(inner, (*keys, key))
+
+
+def _holds_results(record: dict[str, Any]) -> bool:
+    return any(columns.find(record, role, loosely=True) for role in ("score", "response"))
+
+
+def _is_records(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
+
+
+def _as_table(value: Any, depth: int) -> JsonTable | None:
+    if _is_records(value):
+        return JsonTable(value)
+    if not isinstance(value, dict) or not value:
+        return None
+    if table := _ids_by_outcome(value):
+        return table
+    records = _split(value) or _scores_by_id(value) or _columns(value) or _records_by_id(value)
+    records = records or _groups(value, depth) or _matrix(value)
+    return JsonTable(records) if records else None
+
+
+def _ids_by_outcome(value: dict[str, Any]) -> JsonTable | None:
+    """Lists of ids, as in SWE-bench's report: {"resolved_ids": [...], "unresolved_ids": [...]}."""
+    lists = {
+        key: ids
+        for key, ids in value.items()
+        if isinstance(ids, list) and all(type(one) in (str, int) for one in ids)
+    }
+    solved = next((key for key in lists if _SOLVED.fullmatch(columns.squash(key))), None)
+    if solved is None or columns.find(lists, "item") or len(set(lists[solved])) < len(lists[solved]):
+        return None
+    scores = {one: 0 for ids in lists.values() for one in ids} | dict.fromkeys(lists[solved], 1)
+    complete = any(_ACCOUNTS_FOR_THE_REST.match(columns.squash(key)) for key in lists)
+    records = [{"item": one, "score": score} for one, score in scores.items()]
+    return JsonTable(records, f"the ids in {solved!r} score 1, and all others 0", not complete)
+
+
+def _split(value: dict[str, Any]) -> Records:
+    """pandas' orient="split": {"columns": [...], "index": [...], "data": [[...]]}."""
+    header, rows, index = value.get("columns"), value.get("data"), value.get("index")
+    if not (isinstance(header, list) and isinstance(rows, list)):
+        return []
+    if not all(isinstance(row, list) and len(row) == len(header) for row in rows):
+        return []
+    records = [dict(zip(map(str, header), row, strict=True)) for row in rows]
+    if isinstance(index, list) and len(index) == len(rows) and not columns.find(map(str, header), "item"):
+        return [{INDEX: at} | record for at, record in zip(index, records, strict=True)]
+    return records
+
+
+def _scores_by_id(value: dict[str, Any]) -> Records:
+    """{"q1": true, "q2": false}, or a list of samples for each.
+
+    Settings and totals do not have ids for keys.
+    """
+    samples = [one for cell in value.values() for one in (cell if isinstance(cell, list) else [cell])]
+    if len(value) < 2 or not all(one is None or isinstance(one, int | float | str) for one in samples):
+        return []
+    outcomes = set(samples) - {None}
+    words = {one for one in outcomes if isinstance(one, str)}
+    if len(words) > 5 or any(map(columns.is_known, value)) or names.mostly(names.is_metric, value):
+        return []
+    are_ids = names.mostly(str.isdigit, (key[-1:] for key in value)) or (
+        len(value) > 4 and outcomes <= {0, 1}
+    )
+    if not are_ids or names.likeness_to_models(list(value)) > 0:
+        return []
+    return [{"item": key, "score": cell} for key, cell in value.items()]
+
+
+def _columns(value: dict[str, Any]) -> Records:
+    """An object of columns, each a list, or each an object by row as pandas writes them."""
+    first, *rest = value.values()
+    if all(isinstance(cells, list) and len(cells) == len(first) for cells in (first, *rest)):
+        if all(map(_is_records, value.values())):
+            return []
+        return [dict(zip(value, row, strict=True)) for row in zip(first, *rest, strict=True)]
+    if not all(isinstance(cells, dict) and cells.keys() == first.keys() for cells in (first, *rest)):
+        return []
+    if columns.find(value, "item"):
+        return [{name: cells[at] for name, cells in value.items()} for at in first]
+    return _by_row(value) if any(map(columns.is_known, value)) else []
+
+
+def _by_row(value: dict[str, dict[str, Any]]) -> Records:
+    rows = dict.fromkeys(at for cells in value.values() for at in cells)
+    return [{INDEX: at} | {name: cells.get(at) for name, cells in value.items()} for at in rows]
+
+
+def _records_by_id(value: dict[str, Any]) -> Records:
+    """{"q1": {"correct": true}}. OpenCompass puts a stray "type" among them."""
+    records = {key: record for key, record in value.items() if isinstance(record, dict)}
+    if not records or len(value) - len(records) > (1 if len(records) > 1 else 0):
+        return []
+    first, *rest = records.values()
+    if columns.find(first, "item") and len(records) == len(value):
+        return list(records.values())
+    shared = set(first).intersection(*rest)
+    if any(columns.is_known(key) or _holds_results({key: None}) for key in shared) and not any(
+        _is_records(cell) for cell in first.values() if not rest
+    ):
+        return [{INDEX: key} | record for key, record in records.items()]
+    return []
+
+
+def _groups(value: dict[str, Any], depth: int) -> Records:
+    """Tables alike under a key each: an item's samples, as in EvalPlus, or a model's or a task's results."""
+    tables: dict[str, Records] = {}
+    for key, inner in value.items():
+        if not (table := _as_table(inner, depth - 1) if depth > 0 else None) or not table.records:
+            return []
+        if table.successes_only or (isinstance(inner, dict) and _is_scalars(inner)):
+            return []
+        tables[key] = table.records
+    firsts = {key: records[0] for key, records in tables.items()}
+    first = next(iter(firsts.values()))
+    if not _holds_results(first) or any(record.keys() != first.keys() for record in firsts.values()):
+        return []
+    own_id = columns.find(first, "item", loosely=True)
+    if own_id and all(str(record[own_id]) == key for key, record in firsts.items()):
+        return [record for records in tables.values() for record in records]
+    if len(tables) < 2:
+        return []
+    are_models = names.likeness_to_models(list(tables)) > 0 and not columns.find(first, "model")
+    label = "model" if are_models else "key" if own_id or columns.find(first, "text") else "item"
+    return [{label: key} | record for key, records in tables.items() for record in records]
+
+
+def _is_scalars(value: object) -> bool:
+    return isinstance(value, dict) and all(
+        cell is None or isinstance(cell, int | float) for cell in value.values()
+    )
+
+
+def _matrix(value: dict[str, Any]) -> Records:
+    """Numbers by two keys, as pandas saves a score matrix.
+
+    Which of them names the models is decided later.
+    """
+    if not all(map(_is_scalars, value.values())):
+        return []
+    by_column = len(value) <= len(next(iter(value.values())))
+    return _by_row(value) if by_column else [{INDEX: key} | cells for key, cells in value.items()]

@@ -1,0 +1,90 @@
+"""Scores for a table that has responses and none of its own, by comparing them with the right answers."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from benchtui.sources.formats import cells
+from benchtui.sources.formats.raw_table import RawTable
+from benchtui.sources.tables import answers
+from benchtui.sources.tables.answer_key import AnswerKey
+from benchtui.sources.tables.keyed_table import KeyedTable, Roles
+from benchtui.text import counted
+
+SCORE = "score"
+_WORDIEST = 40  # bytes; a free-text response much longer than this and than the answer holds reasoning
+
+
+def with_own_key(table: RawTable, roles: Roles) -> RawTable | None:
+    """The table with a SCORE column, from its own answers. None if its responses are not like answers."""
+    table = table.held()
+    quiet = replace(table, remarks=[], warnings=[])  # the answers are read again as the items'
+    choices = answers.choices_of(quiet, roles)[0]
+    known = answers.read_answers(quiet, roles, choices)
+    if not known:
+        return None
+    key = pl.DataFrame(known if choices is None else [*known, choices])
+    model = cells.label(table, roles["model"]) if "model" in roles else pl.lit("")
+    where = table.select(
+        row=pl.int_range(pl.len(), dtype=pl.UInt32), model=model, response=pl.col(roles["response"])
+    )
+    graded = _graded(table, roles, key, where, repr(roles["answer"]))
+    if graded is None:
+        return None
+    scores = pl.repeat(None, table.height, dtype=pl.Float64, eager=True).scatter(
+        graded["row"], graded["score"]
+    )
+    return table.with_columns(scores.alias(SCORE))
+
+
+def with_items_key(part: KeyedTable, items: pl.DataFrame) -> KeyedTable | None:
+    """The part with scores, from the answers of all the sources. None if those do not grade it."""
+    where = part.table.collect(part.placed()).drop("score")
+    graded = _graded(
+        part.table, part.roles, items, where.with_columns(position="response"), "the items' answers"
+    )
+    return (
+        None
+        if graded is None
+        else part.with_placed(graded.select(pl.exclude("position"), response="position"))
+    )
+
+
+def _graded(
+    table: RawTable, roles: Roles, items: pl.DataFrame, where: pl.DataFrame, gold: str
+) -> pl.DataFrame | None:
+    if "answer" not in items and "answer_text" not in items:
+        return None
+    key = AnswerKey(items)
+    frame = key.with_options(key.read(table.stored[roles["response"]], where))
+    frame = frame.with_columns(key.grade(frame))
+    keyed, said = pl.col("score").is_not_null(), pl.col("plain").is_not_null()
+    sizes = items["answer_text"].str.len_bytes().fill_null(0) if "answer_text" in items else [0]
+    longest = _WORDIEST + 2 * max(sizes)
+    unreadable = (
+        pl.when(pl.col("answer").is_null())
+        .then(pl.col("size") > longest)
+        .otherwise(pl.col("option").is_null())
+    )
+    answered, unread, empty, unkeyed = frame.select(
+        answered=(keyed & said).sum(),
+        unread=(keyed & said & unreadable).sum(),
+        empty=(keyed & ~said).sum(),
+        unkeyed=(~keyed).sum(),
+    ).row(0)
+    if 2 * unread >= answered:
+        return None
+    facts = [
+        f"It has no scores, so each response in {roles['response']!r} was compared with {gold}: 1 if it "
+        "names the same option or has the same text, whatever its case, and 0 if not."
+    ]
+    if empty or unread:
+        table.remarks.append(
+            f"scored 0: {counted(empty, 'empty response')}, and {unread:,} with no clear answer"
+        )
+    if 10 * unread > answered:
+        facts.append(f"{unread:,} of {answered:,} hold no clear answer; to grade those, add a score column.")
+    if unkeyed:
+        facts.append(f"{counted(unkeyed, 'response')} had no answer to compare with, and no score.")
+    table.warnings.append(" ".join(facts))
+    return frame.select(*(name for name in where.columns if name != "response"), "score")
