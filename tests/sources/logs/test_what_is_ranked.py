@@ -105,13 +105,15 @@ def test_a_reducer_gives_the_score_and_the_epochs_still_give_the_noise(logs, bri
 
 
 def test_a_declared_headline_may_name_only_a_metric(logs, bring):
-    scores = [{"name": "form", "metrics": {"mean": {}}}, {"name": "right", "metrics": {"accuracy": {}}}]
+    scores = [
+        {"name": "form", "metrics": {"mean": {}}},
+        {"name": "right", "metrics": {"f1": {"value": 0.25}}},
+    ]
     sample = w.sample(0, scores={"form": {"value": 1}, "right": {"value": 0}})
-    inspect_log(
-        logs / "a.json", [sample], {"headline_metric": {"metric": "accuracy"}}, results={"scores": scores}
-    )
+    inspect_log(logs / "a.json", [sample], {"headline_metric": {"metric": "f1"}}, results={"scores": scores})
     outcome = bring()
     assert "metric right" in outcome.out
+    assert "own 0.25, because the harness reports f1" in outcome.err
     assert "was taken" not in outcome.err
 
 

@@ -4,19 +4,25 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-from msgspec import Struct, field
 
 from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources.logs import content, jsonio
 from benchtui.sources.logs.archive import Archive, open_archive
+from benchtui.sources.logs.harnesses.inspect_schema import (
+    Aggregate,
+    EvalLog,
+    Headline,
+    Output,
+    Reduction,
+    Results,
+    Sample,
+    Score,
+)
 from benchtui.sources.logs.metrics import add_scores, by_name, number
 from benchtui.sources.logs.model import (
     UNKNOWN,
     Attempt,
-    Count,
     Harness,
     Item,
     Layout,
@@ -28,107 +34,8 @@ from benchtui.text import counted
 
 NAME = "Inspect"
 GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+MEANS = ("accuracy", "mean")  # Inspect's names for the mean over items
 WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
-
-
-class Score(Struct):
-    value: Any = None
-    answer: str | None = None
-
-
-class Choice(Struct):
-    message: dict[str, Any] = {}
-
-
-class Output(Struct):
-    choices: list[Choice] = []
-
-
-class Sample(Struct):
-    id: int | str
-    epoch: Count = 1
-    input: str | list[dict[str, Any]] | None = None
-    choices: list[str] | None = None
-    target: Any = None
-    output: Output | None = None
-    scores: dict[str, Score] | None = None
-    score: Score | None = None  # before there could be several scorers
-    error: Any = None
-    invalidation: Any = None
-
-
-class Aggregate(Struct):
-    name: str = "score"
-    scorer: str | None = None
-    reducer: str | None = None
-    metrics: dict[str, Score] = {}
-
-
-class Headline(Struct):
-    scorer: str | None = None
-    score: str | None = None
-    metric: str | None = None
-    reducer: str | None = None
-
-    def fits(self, aggregate: Aggregate) -> bool:
-        pairs = (
-            (self.scorer, aggregate.scorer),
-            (self.score, aggregate.name),
-            (self.reducer, aggregate.reducer),
-        )
-        return self.metric in (None, *aggregate.metrics) and all(own in (None, its) for own, its in pairs)
-
-
-class Results(Struct):
-    scores: list[Aggregate] = []
-    headline: Headline | None = None
-
-
-class Reduced(Score):
-    sample_id: int | str | None = None
-
-
-class Reduction(Struct):
-    """Each item's epochs, as one of Inspect's reducers combined them."""
-
-    scorer: str
-    reducer: str | None = None
-    samples: list[Reduced] = []
-
-
-class Config(Struct):
-    epochs_reducer: list[str] | None = None
-    #: Versions that log this, even as false, count the scores of samples that ended in an error.
-    score_on_error: bool | None = None
-
-
-class Shard(Struct):
-    shard: str
-    log: str
-
-
-class Shards(Struct):
-    ledger: list[Shard] = []
-
-
-class Evaluation(Struct):
-    task: str
-    task_id: str = ""
-    task_args: dict[str, Any] = {}
-    created: str = ""
-    model: str | None = None
-    config: Config = field(default_factory=Config)
-    headline_metric: Headline | None = None
-    shards: Shards | None = None
-
-
-class EvalLog(Struct):
-    eval: Evaluation
-    status: str = "started"
-    invalidated: bool = False
-    results: Results | None = None
-    samples: list[Sample] | None = None
-    reductions: list[Reduction] | None = None
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
@@ -241,6 +148,7 @@ def _log(path: Path, document: EvalLog, samples: list[Sample], items: dict[str, 
     log.responses = {
         name: [row[name].answer if name in row else None for row in scores] for name in log.metrics
     }
+    _add_reduced(log, document)
     _add_aggregates(log, document)
     return log
 
@@ -263,37 +171,43 @@ def _warnings(document: EvalLog, samples: list[Sample], scores: list[dict[str, S
         yield f"{counted(len(odd), 'score')} left out for not being numeric, such as {odd[0]!r:.40}"
 
 
-def _add_aggregates(log: TaskLog, document: EvalLog) -> None:
-    """Add Inspect's own figures, its headline, and a metric for each reducer other than the mean."""
-    reducers, results = document.eval.config.epochs_reducer or ["mean"], document.results or Results()
+def _add_reduced(log: TaskLog, document: EvalLog) -> None:
+    """Add a metric for each reducer other than the mean, such as `match,max`, from Inspect's own results."""
     plain = list(log.metrics)
     for reduction in document.reductions or ():
-        if (reducer := reduction.reducer or reducers[0]) != "mean" and log.repeats:
+        if (reducer := reduction.reducer or document.eval.config.reducer) != "mean" and log.repeats:
             by_id = {str(each.sample_id): _spread(reduction.scorer, each.value) for each in reduction.samples}
             for name, values in by_name([by_id.get(name, {}) for name in log.ids]).items():
                 if name in plain:
                     add_scores(log, {f"{name},{reducer}": list(map(_number, values))})
                     log.uncombined[f"{name},{reducer}"] = name
 
-    def metric(aggregate: Aggregate) -> tuple[str, str]:
-        keyed = f"{aggregate.scorer}.{aggregate.name}"
-        name, reducer = keyed if keyed in plain else aggregate.name, aggregate.reducer or reducers[0]
-        return f"{name},{reducer}" if f"{name},{reducer}" in log.metrics else name, reducer
 
+def _metric_of(aggregate: Aggregate, log: TaskLog, document: EvalLog) -> tuple[str, str]:
+    """The log's metric that an aggregate summarises, and the aggregate's reducer."""
+    keyed, reducer = f"{aggregate.scorer}.{aggregate.name}", aggregate.reducer or document.eval.config.reducer
+    name = keyed if keyed in log.metrics else aggregate.name
+    return f"{name},{reducer}" if f"{name},{reducer}" in log.metrics else name, reducer
+
+
+def _add_aggregates(log: TaskLog, document: EvalLog) -> None:
+    """Add Inspect's own figures, and put its headline's metric first."""
+    results, declared = document.results or Results(), document.eval.headline_metric
     for aggregate in results.scores:
-        name, reducer = metric(aggregate)
-        means = [aggregate.metrics[key].value for key in ("accuracy", "mean") if key in aggregate.metrics]
+        name, reducer = _metric_of(aggregate, log, document)
+        means = [aggregate.metrics[key].value for key in MEANS if key in aggregate.metrics]
         if means and (reducer == "mean" or name in log.uncombined):
             log.reported[name] = number(means[0])
-    headline = results.headline or document.eval.headline_metric or Headline()
-    if chosen := next(filter(headline.fits, results.scores), next(iter(results.scores), None)):
-        name, reducer = metric(chosen)
-        if name in log.metrics:
-            log.metrics = {name: log.metrics[name]} | log.metrics
-        # Without a declaration, Inspect's headline is only its first score.
-        log.main = name if document.eval.headline_metric else None
-    else:
-        name, reducer = "", reducers[0]
+    headline = results.headline or declared or Headline()
+    chosen = next(filter(headline.fits, results.scores), next(iter(results.scores), Aggregate()))
+    name, reducer = _metric_of(chosen, log, document)
+    if name in log.metrics:
+        log.metrics = {name: log.metrics[name]} | log.metrics
+    if declared and results.scores:  # without a declaration, Inspect's headline is only its first score
+        log.main = name
+        if headline.metric in chosen.metrics and headline.metric not in MEANS:
+            log.reported[name] = number(chosen.metrics[headline.metric].value)
+            log.aggregations[name] = f"reports {headline.metric}, which is not the items' mean"
     if log.repeats and reducer != "mean" and name not in log.uncombined:
         log.warnings.append(f"Inspect combined the epochs by {reducer}, and benchtui takes their mean")
 
