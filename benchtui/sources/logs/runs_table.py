@@ -16,7 +16,7 @@ from benchtui.sources import columns
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.detect import read_tables
 from benchtui.sources.formats.formulas import guarded, unguarded
-from benchtui.sources.formats.raw_table import LINE
+from benchtui.sources.formats.raw_table import LINE, RawTable
 from benchtui.sources.logs.metrics import number
 from benchtui.text import listed, typed
 
@@ -95,23 +95,24 @@ def read_runs_table(path: Path, encoding: str | None, warn: Callable[[str], None
         raise InputError(f"{path}: the column {nested[0]} holds lists. Give each value a row of its own.")
     for warning in table.warnings:
         warn(f"{path}: {warning}")
-    # A step has always been free to be any label, such as "final". The other amounts must be numbers.
     amounts = {
         name: cells.numbers(table, found.pop(name)) if name in found else pl.lit(None)
         for name in ("effort", "tokens")
     }
-    frame = table.select(LINE, **amounts, **{name: pl.col(column) for name, column in found.items()})
+    frame = table.select(
+        LINE, **amounts, steps=_steps(table, found.get("step")), **{k: pl.col(v) for k, v in found.items()}
+    )
     frame = frame.with_columns(cells.as_text(frame[name]).str.strip_chars() for name in found)
     uses = []
     for row in frame.with_columns(unguarded(pl.col(name)) for name in found).iter_rows(named=True):
-        line, effort, tokens = row.pop(LINE), row.pop("effort"), row.pop("tokens")
+        line, effort, tokens, steps = (row.pop(name) for name in (LINE, "effort", "tokens", "steps"))
         texts = {name: "" if (cell or "").casefold() in _BLANKS else cell for name, cell in row.items()}
         texts |= {name: texts.get(name, "").lower() for name in ("role", "axis")}
         where = f"{table.at(line)} ({texts['run'] or 'no run'})"
         if texts["run"]:
             step = texts.pop("step", "")
             texts["checkpoint"] = texts.get("checkpoint") or step
-            use = Assignment(**texts, effort=effort, step=_step(step), tokens=tokens)
+            use = Assignment(**texts, effort=effort, step=steps, tokens=tokens)
             if step and use.step is None and use.kind == "leaderboard":
                 warn(f"{where}: the step {step!r} is not a number, so it does not place the run on a curve")
             uses.append(_checked(use, where))
@@ -125,9 +126,18 @@ def _amount(text: str) -> float | None:
     return number(re.sub(r"[kmbt]$", lambda unit: _POWERS[unit[0]], text.lower()))
 
 
-def _step(text: str) -> float | None:
-    """The number in a step as people write it, such as step1000 or 143,000."""
-    return _amount(re.sub(r"(?i)^(step|checkpoint|ckpt)[-_ ]?|[, ](?=\d{3}\b)", "", text))
+def _steps(table: RawTable, column: str | None) -> pl.Expr:
+    """The steps as numbers. A step is also a checkpoint's label, so it may be step500, 4k or even final."""
+    if column is None:
+        return pl.lit(None)
+    text = pl.col(column).cast(pl.String)
+    if (
+        table.schema[column].is_numeric()
+        or not table.select(text.str.contains("[A-DF-Za-df-z]").any()).item()
+    ):
+        return cells.numbers(table, column)
+    digits = text.str.extract(r"^[A-Za-z_ -]*(\d+[kKMBT]?)\s*$")
+    return digits.map_elements(_amount, pl.Float64)
 
 
 def draft(uses: Iterable[Assignment]) -> str:

@@ -188,7 +188,8 @@ def test_models_commits_are_not_a_difference_of_protocol(logs, out, bring):
 @pytest.mark.parametrize(
     ("runs", "column", "amounts", "last"),
     [
-        ('run,step\nbase,0\nmore,step500\nmost,"1,000"\n', "step", [0, 500, 1000], "org/m@1,000"),
+        ("run,step\nbase,0\nmore,step500\nmost,1k\n", "step", [0, 500, 1000], "org/m@1k"),
+        ("run;step\nbase;0\nmore;500\nmost;1.000.000\n", "step", [0, 500, 1e6], "org/m@1.000.000"),
         ("run,tokens\nbase,0\nmore,2e9\nmost,4e9\n", "tokens", [0, 2e9, 4e9], "org/m@4000000000"),
     ],
 )
