@@ -20,6 +20,13 @@ def nothing(dataset: Dataset) -> Floats:
     return np.broadcast_to(np.nan, dataset.items.height)
 
 
+def spread(dataset: Dataset, rows: Rows, values: Floats) -> Floats:
+    """Places the values of some rows among all the items, with NaN for the others."""
+    by_row = np.full(dataset.items.height, np.nan)
+    by_row[rows] = values
+    return by_row
+
+
 def prefer(first: Floats, second: Floats) -> Floats:
     missing = np.isnan(first)
     if missing.all():
@@ -39,6 +46,16 @@ def first_failure(tests: Mapping[str, Mask], items: int) -> pl.Series:
     for code, failed in reversed(list(enumerate(tests.values()))):
         codes[failed] = code
     return labels(list(tests), codes)
+
+
+def names_holding(tests: Mapping[str, Mask], separator: str) -> pl.Series:
+    """For each item, the names of all the masks that hold, joined; null if none does."""
+    codes = sum(mask.astype(np.intp) << bit for bit, mask in enumerate(tests.values()))
+    names = [
+        separator.join(name for bit, name in enumerate(tests) if combination >> bit & 1)
+        for combination in range(1, 2 ** len(tests))
+    ]
+    return labels(names, np.asarray(codes) - 1)
 
 
 def rows_of(dataset: Dataset, by_task: Mapping[str, Iterable[str]]) -> Rows:

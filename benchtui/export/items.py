@@ -7,41 +7,56 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.column_record import Stage
-from benchtui.audit.items.columns import EVIDENCE
-from benchtui.audit.items.table import full_table, item_table, stages_of, table_with, with_requested
-from benchtui.audit.items.verdicts import verdict_notices
+from benchtui.audit.items.columns import ADDED, EVIDENCE, item_column
+from benchtui.audit.items.table import ON_REQUEST, item_table, on_request, table_with, with_requested
 from benchtui.audit.measures.position import position_notices
 from benchtui.audit.warnings import all_warnings, data_notices, labelled, warnings
 from benchtui.dataset import KEY
 from benchtui.export.tables import save_table
 from benchtui.notice import Notice
-from benchtui.store.marks import MARK_COLUMNS, with_marks
+from benchtui.store.marks import MARK_COLUMNS, REVIEW_COLUMNS, with_marks
 
 _FROM_STORE = (*MARK_COLUMNS, "text_hash")
 
 
 def item_columns(
-    audit: AuditContext, marks: pl.DataFrame, needed: Collection[str] | None = None
+    audit: AuditContext,
+    marks: pl.DataFrame,
+    needed: Collection[str] | None = None,
+    also: Collection[str] = (),
 ) -> tuple[pl.DataFrame, list[Notice]]:
     """Gives every item, with its marks and a dominating item, and what a reader must be told.
 
-    Given the `needed` columns, it passes over slow work that none of them rests on.
+    Given the `needed` columns, it passes over slow work that none of them rests on. Without
+    them it gives every column, and the models' scores that `also` names.
     """
+    from_store = (*_FROM_STORE, *REVIEW_COLUMNS)
     if needed is not None and not set(needed) & set(EVIDENCE):
-        table = with_marks(table_with(audit, needed), marks, _FROM_STORE)
+        table = with_marks(table_with(audit, needed), marks, from_store)
         if set(needed) <= set(table.columns):
-            if Stage.WEIGHED in stages_of(needed):
-                return table, all_warnings(audit)
-            swayed = any(name == "z" or name.startswith(("cost", "sigma")) for name in needed)
-            return table, [
-                *data_notices(audit),
-                *(position_notices(audit, ("sigma", "log_cost")) if swayed else []),
-            ]
-    table = with_marks(with_requested(audit, full_table(audit), EVIDENCE), marks, _FROM_STORE)
+            return table, _notices(audit, needed)
+    # Scripts read by position, so what was added after the `warnings` column stays after it.
+    table = with_requested(audit, item_table(audit), set(ON_REQUEST) - set(ADDED)).with_columns(warnings=None)
+    table = with_requested(audit, table, {*on_request(audit.dataset), *(needed or ()), *also})
+    table = with_marks(table, marks, from_store)
     # What explains a flag goes right after it, ahead of the long tail of details.
     front = table.columns[: table.columns.index("note") + 1]
-    order = dict.fromkeys([*front, "reason", *EVIDENCE, *_FROM_STORE, *table.columns])
-    return table[list(order)], [*all_warnings(audit), *verdict_notices(audit)]
+    order = list(dict.fromkeys([*front, "reason", *EVIDENCE, *_FROM_STORE, *table.columns]))
+    return table[order], _notices(audit, order)
+
+
+def _notices(audit: AuditContext, names: Collection[str]) -> list[Notice]:
+    """Gathers what bears on these columns."""
+    records = [record for name in names if (record := item_column(name, audit.dataset))]
+    if any(record.stage == Stage.WEIGHED for record in records):
+        notices = all_warnings(audit)
+    elif any(name == "z" or name.startswith(("cost", "sigma")) for name in names):
+        notices = [*data_notices(audit), *position_notices(audit, ("sigma", "log_cost"))]
+    else:
+        notices = data_notices(audit)
+    return list(
+        dict.fromkeys([*notices, *(notice for record in records for notice in record.notices(audit))])
+    )
 
 
 def items_frame(
@@ -55,9 +70,14 @@ def items_frame(
 
 
 def changed_notices(table: pl.DataFrame) -> list[Notice]:
-    if not table["text_changed"].any():
+    """Warns of items whose marks may no longer fit them."""
+    review = table.get_column("benchtui_review", default=table["review"])
+    if not (table["text_changed"].any() or review.count()):
         return []
-    text = "Some of these items changed after they were marked. The column text_changed says which."
+    text = (
+        "Some of these items changed after they were marked, or have a twin. "
+        f"The columns text_changed and {review.name} say which; settle them in Triage."
+    )
     return [Notice("text-changed", "marked items changed", text)]
 
 

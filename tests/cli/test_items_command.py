@@ -47,6 +47,13 @@ def test_where_and_sort_pick_rows_and_change_no_number(run):
     assert rows("--flagged") == []
 
 
+def test_each_switch_picks_its_marks(run):
+    run("flag", BENCH, "--where", "task = 'algebra' AND item = 1")
+    run("flag", BENCH, "--where", "task = 'algebra' AND item = 2", "--keep")
+    for switch, count in {"--flagged": 1, "--kept": 1, "--marked": 2, "--unflagged": 4}.items():
+        assert len(json.loads(run("items", BENCH, switch, "--format", "json").out)) == count
+
+
 def test_chosen_columns_keep_the_label_of_an_imputed_weight(run):
     lines = run("items", BENCH, "--columns", "item, weight", "--format", "csv").out.splitlines()
     assert lines[0] == "item,weight,imputed" and lines[-1].endswith(",welfare")
@@ -117,7 +124,15 @@ def test_bad_input_gets_one_message(run, args, message):
 
 
 def test_the_real_audit_exports_its_verdicts_and_warnings(run, olmes_sources):
-    outcome = run("items", *olmes_sources, "--where", "dominated_by IS NOT NULL", "--format", "csv")
+    outcome = run(
+        "items",
+        *olmes_sources,
+        "--where",
+        "dominated_by IS NOT NULL",
+        "--no-adjust-position",
+        "--format",
+        "csv",
+    )
     table = pl.read_csv(io.StringIO(outcome.out))
     assert dict(table["verdict"].value_counts().rows()) == {None: 43, "robust": 7, "fragile": 99}
     pairs = table.join(table, left_on=["dominator_task", "dominator_item"], right_on=["task", "item"])

@@ -11,6 +11,7 @@ import polars as pl
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
 from benchtui.dataset import Floats
+from benchtui.notice import Notice
 
 AXIS = "<axis>"
 
@@ -28,7 +29,7 @@ class Stage(IntEnum):
 class ItemColumn:
     #: A name that ends in AXIS stands for one column per axis of effort, computed as rows by axes.
     name: str
-    #: Gives a value for each row. None, or numbers that are all NaN, leave the column out of the table.
+    #: Gives a value for each row. None, or numbers that are all NaN, mean that the data lacks it.
     compute: Callable[[AuditContext], pl.Series | Floats | None] | None
     stage: Stage
     #: Writes a number for the screen. None suits text and counts.
@@ -36,8 +37,10 @@ class ItemColumn:
     help: str
     #: The heading on screen, if it is not the name.
     title: str = ""
-    #: The type of a main column, which every table has, even if it is empty.
+    #: With a type, the column is there even when it is empty.
     dtype: pl.DataType | None = None
+    #: What a reader of the column must be told.
+    notices: Callable[[AuditContext], list[Notice]] = lambda audit: []
 
     @cached_property
     def series(self) -> Callable[[AuditContext], list[pl.Series]]:
@@ -45,9 +48,11 @@ class ItemColumn:
         return derived(self._series)
 
     def _series(self, audit: AuditContext) -> list[pl.Series]:
-        values = self.compute(audit) if self.compute else None
-        if values is None:
+        if self.compute is None:
             return []
+        if (values := self.compute(audit)) is None:
+            blank = pl.Series(self.name, dtype=self.dtype).clear(audit.dataset.items.height)
+            return [blank] if self.dtype else []
         if isinstance(values, pl.Series):
             return [values.alias(self.name)]
         named = {self.name: values}

@@ -1,6 +1,6 @@
 """The columns of the item table, one record each, in the order that they are written.
 
-Scripts read columns by position, so a new record goes at the end.
+Scripts read columns by position, so a new record goes at the end of `_ADDED`.
 """
 
 from functools import partial
@@ -9,23 +9,30 @@ import numpy as np
 import polars as pl
 
 from benchtui.analysis.welfare import QUADRANT, quadrant
-from benchtui.audit.arrays import labels
+from benchtui.audit.arrays import labels, names_holding
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.column_record import AXIS, ItemColumn, Stage, decimals, numbers
 from benchtui.audit.items.dominance import dominance
-from benchtui.audit.items.verdicts import shown_dominators, verdicts
+from benchtui.audit.items.item_curves import curve_notices, item_fit
+from benchtui.audit.items.suspects import rival_answers, suspect_notices, suspects
+from benchtui.audit.items.text_faults import defect_names, duplicate_of
+from benchtui.audit.items.verdicts import shown_dominators, verdict_notices, verdicts
 from benchtui.audit.measures.cost import costs, slopes
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.rank_intervals import rank_intervals
 from benchtui.audit.measures.responses import model_mean
+from benchtui.audit.measures.slope_tests import cost_p
 from benchtui.audit.measures.welfare import framing_scores, welfare
 from benchtui.audit.scope import excluded
+from benchtui.audit.warnings import warnings
+from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import Floats, Mask
-from benchtui.text import dollars
+from benchtui.dataset import Dataset, Floats, Mask
+from benchtui.text import dollars, p_value
 
 GIVEN, MEASURED, WEIGHED, ON_REQUEST = Stage
+OURS = "benchtui_"
 TEXT, NUMBER = pl.String(), pl.Float64()
 
 
@@ -42,14 +49,9 @@ def _quadrant(audit: AuditContext) -> pl.Series:
 
 def _imputed(audit: AuditContext) -> pl.Series:
     result = weights(audit)
-    gaps = np.zeros(len(result.values), dtype=np.intp)
-    for bit, name in enumerate(result.uses):
-        gaps += ~result.measured[name] << bit
-    names = [
-        ",".join(name for bit, name in enumerate(result.uses) if combination >> bit & 1)
-        for combination in range(1, 2 ** len(result.uses))
-    ]
-    return labels(names, np.where(np.isnan(result.values), 0, gaps) - 1)
+    weighed = ~np.isnan(result.values)
+    gaps = {name: weighed & ~result.measured[name] for name in result.uses}
+    return names_holding(gaps, ",") if gaps else labels([], np.full(len(weighed), -1))
 
 
 def _simulated(audit: AuditContext) -> pl.Series | None:
@@ -65,13 +67,18 @@ def _rank(primitive: str, part: str, audit: AuditContext) -> pl.Series | None:
     return numbers(getattr(found, part)) if found else None
 
 
+def _weight_bound(end: int, audit: AuditContext) -> Floats | None:
+    bounds = weight_intervals(audit)
+    return bounds[end] if bounds else None
+
+
 def _dominator(key: str, audit: AuditContext) -> pl.Series:
     rows = pl.Series(shown_dominators(audit))
     return audit.dataset.items[key].gather(rows.set(rows < 0, None))
 
 
 # fmt: off
-_RECORDS = (
+_ORIGINAL = (
     ItemColumn("task", None, GIVEN, None, "The item's task.", dtype=TEXT),
     ItemColumn("item", None, GIVEN, None, "Its id, as text.", dtype=TEXT),
     ItemColumn("family", None, GIVEN, None, "Its group of tasks.", dtype=TEXT),
@@ -84,7 +91,7 @@ _RECORDS = (
     ItemColumn("quadrant", _quadrant, MEASURED, None,
                "Which of the two reach the threshold.", "quad", QUADRANT),
     ItemColumn("cost", lambda audit: costs(audit).cost, MEASURED, dollars,
-               "Dollars for +0.10 of score; infinite if nothing raises it.", "cost/+0.1", NUMBER),
+               "The price of +0.10 of score; infinite if nothing raises it.", "cost/+0.1", NUMBER),
     ItemColumn("cheapest_axis", lambda audit: costs(audit).cheapest, MEASURED, None,
                "The axis of effort with that cost.", "axis", TEXT),
     ItemColumn("sigma", lambda audit: noise(audit).sigma, MEASURED, decimals(3),
@@ -126,24 +133,61 @@ _RECORDS = (
         for primitive in ("cost", "sigma")
         for end, part in (("", "rank"), ("_lo", "low"), ("_hi", "high"))
     ),
-    ItemColumn("verdict", verdicts, ON_REQUEST, None, "Whether its being dominated is robust or fragile."),
+    ItemColumn("verdict", verdicts, ON_REQUEST, None, "Whether its being dominated is robust or fragile.",
+               notices=verdict_notices),
     *(
         ItemColumn(f"dominator_{key}", partial(_dominator, key), ON_REQUEST, None,
-                   "An item that dominates it, robustly if any does.")
+                   "An item that dominates it: robustly, and from its own task, if one does.")
         for key in ("task", "item")
+    ),
+)
+#: These follow every other column, and give way to a user's own column of the same name.
+_ADDED = (
+    ItemColumn("suspicion", lambda audit: found.suspicion if (found := suspects(audit)) else None,
+               ON_REQUEST, decimals(2), "How strongly the answers suggest a fault; not a probability.",
+               dtype=NUMBER, notices=suspect_notices),
+    ItemColumn("rival_answer", rival_answers, ON_REQUEST, None,
+               "The wrong answer that strong models favour.", "rival", TEXT),
+    ItemColumn("irt_difficulty", lambda audit: (found := item_fit(audit)) and found.difficulty, ON_REQUEST,
+               decimals(2), "The ability at which a model scores a half.", "difficulty", NUMBER,
+               notices=curve_notices),
+    ItemColumn("irt_discrimination", lambda audit: (found := item_fit(audit)) and found.discrimination,
+               ON_REQUEST, decimals(2), "How fast scores rise with ability; negative if they fall.",
+               "discrimination", NUMBER, notices=curve_notices),
+    ItemColumn("duplicate_of", duplicate_of, ON_REQUEST, None, "The task/id of an item that it repeats.",
+               dtype=TEXT),
+    ItemColumn("defects", defect_names, ON_REQUEST, None, "What is wrong with its text or options.",
+               dtype=TEXT),
+    ItemColumn("cost_p", cost_p, ON_REQUEST, p_value,
+               "The chance of so clear a slope if effort did nothing; above 0.05, the cost may be noise.",
+               dtype=NUMBER),
+    *(
+        ItemColumn(f"weight_{name}", partial(_weight_bound, end), ON_REQUEST, decimals(2),
+                   "The weight's 95% interval, from the error in its cost and sigma.", notices=warnings)
+        for end, name in enumerate(("lo", "hi"))
     ),
 )
 # fmt: on
 
-ITEM_COLUMNS = {column.name: column for column in _RECORDS}
+ITEM_COLUMNS = {column.name: column for column in (*_ORIGINAL, *_ADDED)}
+ADDED = tuple(column.name for column in _ADDED)
 #: Every table starts with these.
-MAIN_COLUMNS = {column.name: column.dtype for column in _RECORDS if column.dtype}
+MAIN_COLUMNS = {column.name: column.dtype for column in _ORIGINAL if column.dtype}
 #: These explain a flag. Exports have them, and `full_table` does not.
 EVIDENCE = ("verdict", "dominator_task", "dominator_item")
 
 
-def item_column(name: str) -> ItemColumn | None:
+def name_in(dataset: Dataset, name: str) -> str:
+    """Gives the name that one of our columns has in this data's table."""
+    while name.removeprefix(OURS) in ADDED and name in dataset.items:
+        name = OURS + name
+    return name
+
+
+def item_column(name: str, dataset: Dataset | None = None) -> ItemColumn | None:
     """Finds the record of a column, such as "weight" or "cost_sft". A user's own column has none."""
+    if name.removeprefix(OURS) in ADDED:
+        return None if dataset and name in dataset.items else ITEM_COLUMNS[name.removeprefix(OURS)]
     return ITEM_COLUMNS.get(name) or ITEM_COLUMNS.get(f"{name.partition('_')[0]}_{AXIS}")
 
 

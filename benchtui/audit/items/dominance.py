@@ -81,6 +81,12 @@ def dominators(audit: AuditContext) -> Rows:
     return found
 
 
+def nearest_dominator(audit: AuditContext, row: int) -> int:
+    """The least dominated of the items that dominate this one, from its own task if it has any."""
+    rivals, task = all_dominators(audit, row), groups(audit).task
+    return int(rivals[np.lexsort((dominance(audit).counts[rivals], task[rivals] != task[row]))[0]])
+
+
 @derived
 def all_dominators(audit: AuditContext, row: int) -> Rows:
     """Exactly the rows that dominate this one, at any size."""

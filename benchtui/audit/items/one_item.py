@@ -7,6 +7,7 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.responses import place_of, scores
 from benchtui.audit.measures.welfare import activity_scores, rankings
 from benchtui.audit.scope import groups
 from benchtui.dataset import Floats, Rows
@@ -22,25 +23,23 @@ class ModelScores(NamedTuple):
 @derived
 def _models(audit: AuditContext) -> tuple[Rows, bool]:
     """The models in order of mean score, the best first, and whether every score is 0 or 1."""
-    assert audit.dataset.scores is not None
-    values = audit.dataset.scores.values
-    known = ~np.isnan(values)
-    means = values.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
-    return np.argsort(-means, kind="stable"), bool(((values == 0) | (values == 1) | ~known).all())
+    board = scores(audit)
+    assert board is not None
+    known = ~np.isnan(board.values)
+    means = board.values.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+    return np.argsort(-means, kind="stable"), bool(((board.values == 0) | (board.values == 1) | ~known).all())
 
 
 def model_scores(audit: AuditContext, row: int) -> ModelScores | None:
     """Each model's score on the item. It is None if the data has no scores at all."""
-    scores = audit.dataset.scores
-    if scores is None:
+    if (board := scores(audit)) is None:
         return None
     order, binary = _models(audit)
-    place = int(np.searchsorted(scores.rows, row))
-    if place == len(scores.rows) or scores.rows[place] != row:
+    if (place := place_of(board, row)) is None:
         return ModelScores([], binary)
-    values = scores.values[place]
+    values = board.values[place]
     return ModelScores(
-        [(scores.models[at], float(values[at])) for at in order if not np.isnan(values[at])], binary
+        [(board.models[at], float(values[at])) for at in order if not np.isnan(values[at])], binary
     )
 
 

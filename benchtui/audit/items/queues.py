@@ -7,8 +7,18 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from benchtui.analysis.suspicion import SOLVED
+from benchtui.analysis.weaker_models import LEVEL, weaker_lead
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
+from benchtui.audit.items.suspects import (
+    ABOUT_SUSPECTS,
+    strengths,
+    suspect_notices,
+    suspects_as_read,
+    why_suspect,
+)
+from benchtui.audit.items.text_faults import checked, defects, duplicates
 from benchtui.audit.measures.cost import costs
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.position import position_notices
@@ -21,7 +31,6 @@ from benchtui.text import counted
 
 LEAST_MODELS = 10
 NEEDS_MODELS = f"item scores from 0 to 1 for {LEAST_MODELS} or more models"
-SOLVED = 0.5  # a score of at least this counts as solved
 NOISIEST_SHARE = 0.1
 
 
@@ -34,18 +43,25 @@ class Queue:
     about: str
     #: Why one of its rows is there, short enough to serve as a flag's reason.
     reason: Callable[[int], str]
+    #: The row to show beside one of its rows, in a queue of pairs.
+    twin: Callable[[int], int] | None = None
+
+
+Filler = Callable[[AuditContext, pl.DataFrame | None], Queue]
 
 
 @dataclass(frozen=True)
 class QueueKind:
     title: str
-    fill: Callable[[AuditContext], Queue]
+    fill: Filler
     #: The columns of the item table that show why an item is in it.
     columns: tuple[str, ...] = ("model_mean",)
     #: What a reader of the queue must be told, beside the notices about the data.
     notices: Callable[[AuditContext], list[Notice]] = lambda audit: []
     #: The settings that shape it, as words. They follow its name in stored bookmarks, so never reword them.
     settings: Callable[[Policy], list[str]] = lambda policy: []
+    #: The kind of fault that flagging one of its items implies, if any does.
+    fault: str = ""
 
 
 def _worst_first(member: Mask, badness: Floats) -> Rows:
@@ -68,7 +84,8 @@ def _dominated(audit: AuditContext) -> Queue:
         about = "about " if result.estimated[row] else ""
         return f"dominated by {about}{counted(int(result.counts[row]), 'item')}{within} on {axes}"
 
-    about = f"Another item{within} is as good on all of {axes}, and better on one."
+    about = f"Another item{within} is as good on all of {axes}, and better on one. "
+    about += "That makes this one a poorer buy, not a faulty question."
     return Queue(_worst_first(result.counts > 0, result.counts), comparable, about, reason)
 
 
@@ -106,17 +123,17 @@ def _stuck(audit: AuditContext) -> Queue:
 
 @derived
 def _solvers(audit: AuditContext) -> Floats | None:
-    """By row: of the weaker half of the models, how many tried it and solved it; then the stronger half."""
-    scores = audit.dataset.scores
-    if scores is None or not scores.per_item or len(scores.models) < LEAST_MODELS:
+    """By row: of the weaker half of the models, how many tried it and solved it; then the stronger half.
+
+    The scores are those that were read, so that a queue holds still while keys are corrected.
+    """
+    scores, strength = audit.dataset.scores, strengths(audit)
+    if scores is None or strength is None or len(strength) < LEAST_MODELS:
         return None
     if np.nanmin(scores.values) < 0 or np.nanmax(scores.values) > 1:
         return None
     tried, solved = ~np.isnan(scores.values), scores.values >= SOLVED
-    # Against each item's own mean, so that a model run on easier items does not look stronger.
-    item_mean = scores.values.sum(axis=1, where=tried) / np.maximum(tried.sum(axis=1), 1)
-    ability = (scores.values.sum(axis=0, where=tried) - item_mean @ tried) / np.maximum(tried.sum(axis=0), 1)
-    halves = np.array_split(np.argsort(ability, kind="stable"), 2)
+    halves = np.array_split(np.argsort(strength, kind="stable"), 2)
     counts = np.zeros((4, audit.dataset.items.height))
     counts[:, scores.rows] = [outcome[:, half].sum(axis=1) for half in halves for outcome in (tried, solved)]
     return counts
@@ -140,45 +157,125 @@ def _weaker_win(audit: AuditContext) -> Queue:
         return _unfilled(NEEDS_MODELS)
     weak_tried, weak_solved, strong_tried, strong_solved = counts
     enough = weak_tried + strong_tried >= LEAST_MODELS
-    with np.errstate(invalid="ignore"):
-        lead = weak_solved / weak_tried - strong_solved / strong_tried
+    p, beyond_chance = np.ones(len(enough)), np.zeros_like(enough)
+    if enough.any():
+        p[enough], beyond_chance[enough] = weaker_lead(counts[:, enough])
+
+    def reason(row: int) -> str:
+        return (
+            f"{'check the answer key' if beyond_chance[row] else 'may be chance'}: "
+            f"solved by {weak_solved[row]:.0f} of the {weak_tried[row]:.0f} weaker models "
+            f"and {strong_solved[row]:.0f} of the {strong_tried[row]:.0f} stronger"
+        )
+
+    about = f"The weaker half of the models solves it more often (p ≤ {LEVEL}). Some items will by chance."
+    return Queue(_worst_first(p <= LEVEL, -p), int(enough.sum()), about, reason)
+
+
+def _suspects(audit: AuditContext) -> Queue:
+    if (found := suspects_as_read(audit)) is None:
+        return _unfilled("models' scores on each item")
     return Queue(
-        _worst_first(enough & (lead > 1e-12), lead),
-        int(enough.sum()),
-        "The weaker half of the models solves it more often: a wrong key or, at a small gap, chance.",
-        lambda row: (
-            f"check the answer key: solved by {weak_solved[row]:.0f} of the {weak_tried[row]:.0f} weaker "
-            f"models and {strong_solved[row]:.0f} of the {strong_tried[row]:.0f} stronger"
-        ),
+        found.rows, int((~np.isnan(found.suspicion)).sum()), ABOUT_SUSPECTS, partial(why_suspect, audit)
     )
 
 
-#: The names are stored in bookmarks.
+def _duplicates(audit: AuditContext) -> Queue:
+    if (found := duplicates(audit)) is None:
+        return _unfilled("the items' text")
+    items = audit.dataset.items
+
+    def reason(row: int) -> str:
+        twin = int(found.original[row])
+        verb = "repeats" if found.exact[row] else "nearly repeats"
+        same = f"{verb} {items['task'][twin]} {items['item'][twin]}"
+        return f"{same}, with a different key" if found.other_key[row] else same
+
+    return Queue(
+        _worst_first(checked(audit) & (found.original >= 0), 2.0 * found.other_key + found.exact),
+        items["text"].filter(checked(audit)).count(),
+        "Another item asks the same, so the question counts twice.",
+        reason,
+        lambda row: int(found.original[row]),
+    )
+
+
+def _defects(audit: AuditContext) -> Queue:
+    if not (kinds := defects(audit)):
+        return _unfilled("the items' text or options")
+    gravity = np.select(list(kinds.values()), np.arange(len(kinds), 0, -1.0))
+    return Queue(
+        _worst_first(checked(audit) & (gravity > 0), gravity),
+        int(checked(audit).sum()),
+        "Its text or its options are damaged.",
+        lambda row: ", ".join(name for name, rows in kinds.items() if rows[row]),
+    )
+
+
+def _of_marks(marks: pl.DataFrame | None, member: pl.Expr, reason: str, about: str) -> Queue:
+    """Lists the marked items for which `member` holds. `reason` is a column of the marks."""
+    if marks is None or marks.is_empty():
+        return _unfilled("items that have been flagged or kept")
+    listed = marks.drop_nulls("row").filter(member).sort("row")
+    reasons = dict(listed.select("row", reason).iter_rows())
+    return Queue(np.fromiter(reasons, np.intp), marks.height, about, lambda row: reasons.get(row) or "")
+
+
+def _to_review(audit: AuditContext, marks: pl.DataFrame | None) -> Queue:
+    about = (
+        "An earlier mark may belong to this item, but the item was edited or has a twin. "
+        "It is not applied until you decide."
+    )
+    return _of_marks(marks, pl.col("review").is_not_null(), "review", about)
+
+
+def _conflicts(audit: AuditContext, marks: pl.DataFrame | None) -> Queue:
+    return _of_marks(marks, pl.col("conflict"), "decisions", "One reviewer flagged it, and another kept it.")
+
+
+def _cached(fill: Callable[[AuditContext], Queue]) -> Filler:
+    """Makes the filler of a queue that does not depend on the marks."""
+    cached = derived(fill)
+    return lambda audit, marks: cached(audit)
+
+
+#: The names are stored in bookmarks, and users pick a queue by its number, so a new one goes last.
 QUEUE_KINDS = {
     "dominated": QueueKind(
-        "Dominated", _dominated, ("dominated_by", "verdict"), dominance_notices, _dominance_settings
+        "Dominated", _cached(_dominated), ("dominated_by", "verdict"), dominance_notices, _dominance_settings
     ),
     "noisy": QueueKind(
         "Noisy for its mean score",
-        _noisy,
+        _cached(_noisy),
         ("z", "sigma", "mean_score"),
         lambda audit: position_notices(audit, ("sigma",)),
     ),
-    "stuck": QueueKind("No improving axis", _stuck, ("cost", "sigma", "anchor_score")),
-    "solved-by-all": QueueKind("Solved by all", partial(_unanimous, solved_it=True)),
-    "solved-by-none": QueueKind("Solved by none", partial(_unanimous, solved_it=False)),
-    "weaker-win": QueueKind("Weaker models do better", _weaker_win),
+    "stuck": QueueKind("No improving axis", _cached(_stuck), ("cost", "sigma", "anchor_score")),
+    "solved-by-all": QueueKind("Solved by all", _cached(partial(_unanimous, solved_it=True))),
+    "solved-by-none": QueueKind("Solved by none", _cached(partial(_unanimous, solved_it=False))),
+    "weaker-win": QueueKind("Weaker models do better", _cached(_weaker_win)),
+    "suspects": QueueKind("Suspects", _cached(_suspects), ("suspicion", "rival_answer"), suspect_notices),
+    "duplicates": QueueKind("Duplicates", _cached(_duplicates), ("duplicate_of",), fault="duplicate"),
+    "defects": QueueKind("Defects in the text", _cached(_defects), ("defects",)),
+    "review": QueueKind("Marks to check", _to_review, ()),
+    "conflicts": QueueKind("Reviewers disagree", _conflicts, ()),
 }
-
-
-@derived
-def _filled(audit: AuditContext, name: str) -> Queue:
-    return QUEUE_KINDS[name].fill(audit)
 
 
 def queue(audit: AuditContext, name: str, marks: pl.DataFrame | None = None) -> Queue:
     """Fills the queue of this name. `marks` is the store's frame of marks."""
-    return _filled(audit, name)
+    return QUEUE_KINDS[name].fill(audit, marks)
+
+
+def first_queue(audit: AuditContext) -> str:
+    """Names the queue to open on: dominance if there is any to show, and else what the data can fill."""
+    if len(queue(audit, "dominated").rows):
+        return "dominated"
+    if queue(audit, "suspects").comparable:
+        return "suspects"
+    if queue(audit, "noisy").comparable or queue(audit, "stuck").comparable:
+        return "dominated"  # it says which axes to try
+    return next((name for name in ("duplicates", "defects") if len(queue(audit, name).rows)), "dominated")
 
 
 def bookmark_key(name: str, policy: Policy) -> str:

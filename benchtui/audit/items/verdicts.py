@@ -10,10 +10,11 @@ from benchtui.analysis import robust
 from benchtui.analysis.robust import Test
 from benchtui.audit.arrays import column, labels
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.items.dominance import all_dominators, comparison, dominance, dominators
+from benchtui.audit.items.dominance import all_dominators, comparison, dominance
 from benchtui.audit.measures.primitives import filtered
 from benchtui.audit.measures.rank_intervals import cost_intervals, rank_intervals
 from benchtui.audit.measures.variants import variants
+from benchtui.audit.scope import groups
 from benchtui.dataset import Floats, Rows
 from benchtui.notice import Notice
 from benchtui.progress import report
@@ -104,14 +105,23 @@ def checks(audit: AuditContext) -> tuple[str, ...]:
 
 
 @derived
-def _search(audit: AuditContext) -> Rows:
-    """By row: the robust dominator's row, or robust.NONE, or robust.UNSETTLED."""
+def _search(audit: AuditContext, robustly: bool = True, own_task: bool = False) -> Rows:
+    """By row: the first dominator's row, or robust.NONE, or robust.UNSETTLED."""
     contest, counts = _contest(audit), dominance(audit).counts
     result = np.full(len(counts), robust.NONE, np.intp)
-    if contest.checks and not contest.outdated:
-        dominated = np.flatnonzero(counts[contest.rows] > 0)
-        found = robust.each_first_passing(contest.tests, dominated, contest.family, BUDGET)
-        result[contest.rows] = np.where(found < 0, found, contest.rows[np.maximum(found, 0)])
+    if robustly and (contest.outdated or not contest.checks):
+        return result
+    rows, group, tests = contest.rows, contest.family, contest.tests if robustly else contest.dominates
+    if own_task:
+        group = group * len(groups(audit).tasks) + groups(audit).task[rows]
+        order = np.argsort(group, kind="stable")
+        rows, group, tests = (
+            rows[order],
+            group[order],
+            [Test(offer[order], bar[order]) for offer, bar in tests],
+        )
+    found = robust.each_first_passing(tests, np.flatnonzero(counts[rows] > 0), group, BUDGET)
+    result[rows] = np.where(found < 0, found, rows[np.maximum(found, 0)])
     return result
 
 
@@ -130,9 +140,9 @@ def verdicts(audit: AuditContext) -> pl.Series:
 
 @derived
 def shown_dominators(audit: AuditContext) -> Rows:
-    """By row, the dominator to show: the robust one if there is one; -1 if nothing dominates it."""
-    found = _search(audit)
-    return np.where(found >= 0, found, dominators(audit))
+    """By row, the dominator to show, or -1. A robust one comes first, and then one from the item's task."""
+    found = [_search(audit, True, True), _search(audit), _search(audit, False, True), _search(audit, False)]
+    return np.select([rows >= 0 for rows in found], found, -1)
 
 
 @derived
@@ -145,6 +155,8 @@ def verdict(audit: AuditContext, row: int) -> Verdict:
     contest = _contest(audit)
     place = int(np.flatnonzero(contest.rows == row)[0])
     challengers = np.flatnonzero(np.isin(contest.rows, beaten_by, kind="table"))
+    task = groups(audit).task
+    challengers = challengers[np.argsort(task[contest.rows[challengers]] != task[row], kind="stable")]
     if not contest.checks and not contest.outdated:
         reason = "The data has no rankings or rank intervals on these axes to check this against."
         return Verdict(None, int(contest.rows[challengers[0]]), reason)

@@ -9,19 +9,30 @@ from benchtui.cli.options import Options, audit_options, open_audit, tell_of_sto
 from benchtui.cli.output import Output, output_options, say, warn
 from benchtui.errors import InputError, suggest
 from benchtui.export.formats import SAMPLES, TABLE_FORMATS
-from benchtui.text import counted
+from benchtui.text import counted, dollars
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from benchtui.api import Audit
+
 #: Added to a narrowed table when the data has them, since they say that a number is not what it seems.
 LABELS = {"simulated": None, "imputed": "weight", "dominated_by_estimated": "dominated_by"}
+#: The statuses that each switch lets through.
+STATUSES = {
+    "flagged": ["flagged"],
+    "kept": ["kept"],
+    "marked": ["flagged", "kept"],
+    "unflagged": ["kept", ""],
+}
 
 
 @click.command("items")
 @click.option("--where", metavar="SQL", help="Show the items for which this holds. It changes no number.")
 @click.option("--sort", metavar="[-]COLUMN", help="Order by a column; a minus sign descends.")
 @click.option("--flagged", is_flag=True, help="Only the flagged items.")
+@click.option("--kept", is_flag=True, help="Only the items that a reviewer kept.")
+@click.option("--marked", is_flag=True, help="Only the items that were flagged or kept.")
 @click.option("--unflagged", is_flag=True, help="All but the flagged items.")
 @click.option("--columns", metavar="A,B,...", help="Only these columns, in this order.")
 @output_options("table", *TABLE_FORMATS, SAMPLES)
@@ -32,38 +43,47 @@ def command(
     where: str | None,
     sort: str | None,
     flagged: bool,
+    kept: bool,
+    marked: bool,
     unflagged: bool,
     columns: str | None,
 ) -> None:
     """Print or export the item table.
 
     The table format rounds and shows the main columns; files have all of them, at full precision.
+    In --where, --sort and --columns, "score:MODEL" is one model's score.
     lm-eval writes the ids for lm-evaluation-harness's --samples.
     """
-    if flagged and unflagged:
-        raise click.UsageError("Give --flagged or --unflagged, not both.")
-    from benchtui.analysis.filters import columns_used
+    switches = {"flagged": flagged, "kept": kept, "marked": marked, "unflagged": unflagged}
+    if len(chosen := [name for name, on in switches.items() if on]) > 1:
+        raise click.UsageError(f"Give --{chosen[0]} or --{chosen[1]}, not both.")
     from benchtui.audit.items.columns import MAIN_COLUMNS
-    from benchtui.audit.items.table import select_items
+    from benchtui.audit.items.table import columns_named, select_items
     from benchtui.audit.warnings import labelled
     from benchtui.export.items import changed_notices, item_columns
-    from benchtui.export.samples import pick, samples_text
+    from benchtui.export.samples import samples_text
 
-    used = (columns_used(where) if where and where.strip() else set()) | (
-        {sort.lstrip("-")} if sort else set()
-    )
+    used = columns_named(where, sort)
     shown = [name.strip() for name in (columns or "").split(",") if name.strip()]
     if output.format == SAMPLES:
         shown = ["task", "item"]
     elif output.format == "table" and not shown:
-        shown = [*MAIN_COLUMNS, *(["reason"] if flagged else []), *sorted(used - set(MAIN_COLUMNS) - {"row"})]
+        shown = [
+            *MAIN_COLUMNS,
+            *(["reason"] if flagged or kept or marked else []),
+            *sorted(used - set(MAIN_COLUMNS) - {"row"}),
+        ]
     opened = open_audit(options)
+    if output.format == "table" and "cost" in shown and opened.audit.dataset.effort_panel:
+        shown.append("cost_p")
     with show_progress():
         everything, notices = item_columns(
-            opened.audit, opened.store.marks(), {*shown, *used} if shown else None
+            opened.audit, opened.store.marks(), {*shown, *used} if shown else None, used
         )
         table = (
-            pick(everything, "flagged" if flagged else "unflagged") if flagged or unflagged else everything
+            everything.filter(everything["flag"].fill_null("").is_in(STATUSES[chosen[0]]))
+            if chosen
+            else everything
         )
         table = select_items(table, where, sort)
     tell_of_store(opened.store)
@@ -74,9 +94,23 @@ def command(
         output.write_text(text)
     else:
         notices = [*notices, *changed_notices(table)]
-        output.write_table(_narrowed(labelled(table, notices), shown), notices)
+        written = _narrowed(labelled(table, notices), shown)
+        output.write_table(_in_units(written, opened.audit) if output.format == "table" else written, notices)
     count = f"{table.height:,} of {counted(everything.height, 'item')}"
     say(f"Wrote {count} to {output.path}." if output.path else f"{count}.")
+
+
+def _in_units(table: "pl.DataFrame", audit: "Audit") -> "pl.DataFrame":
+    """Writes out costs that have no price, which the table format would show as dollars."""
+    import polars as pl
+
+    from benchtui.audit.items.columns import item_column
+    from benchtui.audit.measures.cost import CostFormat, cost_format
+
+    if (written := cost_format(audit)) == CostFormat():
+        return table
+    costs = [name for name in table.columns if (record := item_column(name)) and record.format is dollars]
+    return table.with_columns(pl.Series(name, map(written, table[name]), pl.String) for name in costs)
 
 
 def _narrowed(table: "pl.DataFrame", shown: list[str]) -> "pl.DataFrame":

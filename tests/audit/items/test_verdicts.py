@@ -6,11 +6,12 @@ from benchtui.analysis import robust
 from benchtui.analysis.activities import ACTIVITY_IDS
 from benchtui.api import Audit
 from benchtui.audit.items import verdicts as module
-from benchtui.audit.items.dominance import dominance
+from benchtui.audit.items.dominance import dominance, nearest_dominator
 from benchtui.audit.items.verdicts import checks, shown_dominators, verdict, verdict_notices, verdicts
 from benchtui.audit.measures.primitives import filtered, primitives
 from benchtui.audit.measures.welfare import framing_scores
 from benchtui.dataset import Dataset
+from benchtui.policy.formats import FORMAT_1
 from benchtui.progress import Cancelled, listening
 
 
@@ -44,7 +45,7 @@ def made_up(items=260, second_judge=120):
         for row in rows
         for framing in ("automation", "augmentation")
     ]
-    return Audit(Dataset(table, rankings=pl.DataFrame(ranked), judges=("one", "two")))
+    return Audit(Dataset(table, rankings=pl.DataFrame(ranked), judges=("one", "two")), FORMAT_1)
 
 
 def by_definition(audit):
@@ -87,11 +88,15 @@ def test_verdicts_match_a_check_of_every_pair(pareto, setting, monkeypatch):
     for row, (label, shown) in enumerate(zip(expected, shown_dominators(audit), strict=True)):
         assert (strong if label == "robust" else plain)[shown, row] if label else shown == -1
         assert verdict(audit, row)[:2] == (label, shown if label else None)
+        own_task = (audit.dataset.items["task"] == audit.dataset.items["task"][row]).to_numpy()
+        assert own_task[shown] or not (strong if label == "robust" else plain)[own_task, row].any()
+        if label:
+            assert own_task[nearest_dominator(audit, row)] == plain[own_task, row].any()
 
 
 @pytest.mark.parametrize(("pareto", "firm", "dominated"), [("all", 7, 106), ("welfare", 202, 309)])
 def test_the_release(olmes, pareto, firm, dominated):
-    labels = verdicts(olmes.with_policy(pareto=pareto))
+    labels = verdicts(olmes.with_policy(FORMAT_1, pareto=pareto))
     assert ((labels == "robust").sum(), labels.count()) == (firm, dominated)
 
 
@@ -103,7 +108,7 @@ def test_an_edited_price_outdates_the_published_intervals(olmes):
     assert "published prices" in verdict(edited, labels.is_not_null().arg_true()[0]).reason
     assert [notice.code for notice in verdict_notices(edited)] == ["outdated-intervals"]
     assert (verdicts(edited.with_policy(pareto="welfare")) == "robust").sum() == 202
-    assert (verdicts(olmes.with_policy(prices={"sft": 0.2})) == "robust").sum() == 7
+    assert (verdicts(olmes.with_policy(FORMAT_1, prices={"sft": 0.2})) == "robust").sum() == 7
 
 
 def test_nothing_to_check_gives_no_verdict():

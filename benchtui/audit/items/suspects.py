@@ -1,0 +1,206 @@
+"""The items that the models' answers cast doubt on, and what the strong models answered instead."""
+
+from collections import Counter
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from benchtui.analysis import suspicion
+from benchtui.analysis.suspicion import SOLVED
+from benchtui.audit.arrays import spread
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.responses import options_of, place_of, same_options, scores, unit_scores
+from benchtui.audit.scope import groups
+from benchtui.dataset import Floats, Mask, Rows, Scores
+from benchtui.notice import Notice
+from benchtui.text import counted
+
+ABOUT_SUSPECTS = "The strong models mostly miss a suspect. It may be faulty, or only hard: read it to tell."
+FEW_MODELS = 5
+#: Benchmarks have far fewer faults than this share of their items.
+MOSTLY_HARD = 1 / 3
+STRONG_VOTE = 0.25  # half the odds of the third best model
+SHOWN_ANSWERS = 5  # of free text
+LONGEST_ANSWER = 200  # characters, in the item table
+
+
+@dataclass(frozen=True)
+class Suspects:
+    #: By row, from 0 to 1, and NaN without a score. It is an ordering, not a probability.
+    suspicion: Floats
+    #: By row, the wrong option that leads among the strong models; -1 if there is none, or for free text.
+    rival: Rows
+    #: The items on which most of the votes are wrong, the most suspect first.
+    rows: Rows
+    #: By scored item, the leading wrong answer as `Responses.chosen` numbers it; -1 if there is none.
+    leading: Rows
+
+
+class Vote(NamedTuple):
+    option: int | None  # None for free text
+    text: str
+    count: int  # type: ignore[assignment]
+    share: float  # of the strong models that have a score on the item
+    is_key: bool
+
+
+class Votes(NamedTuple):
+    options: tuple[Vote, ...]  # every option in order, or the commonest answers in free text
+    strong: int
+    silent: int  # strong models with no usable answer
+
+
+def option_letter(option: int) -> str:
+    return ascii_uppercase[option] if option < len(ascii_uppercase) else str(option + 1)
+
+
+@derived
+def strengths(audit: AuditContext) -> Floats | None:
+    """Each model's mean score, allowing for gaps. Corrected keys do not move it."""
+    values = unit_scores(audit.dataset.scores)
+    return None if values is None else suspicion.strengths(values)
+
+
+def strong_models(audit: AuditContext) -> Mask:
+    strength = strengths(audit)
+    return np.zeros(0, bool) if strength is None else suspicion.votes(strength) >= STRONG_VOTE
+
+
+def _suspects(audit: AuditContext, board: Scores | None) -> Suspects | None:
+    values, strength = unit_scores(board), strengths(audit)
+    if board is None or values is None or strength is None:
+        return None
+    answers = board.responses.chosen if board.responses else None
+    found = suspicion.assess(values, strength, groups(audit).task[board.rows], answers)
+    rival = np.full(audit.dataset.items.height, -1)
+    if board.responses:
+        rival[board.rows] = np.where(board.responses.has_options, found.rival, -1)
+    doubted = np.flatnonzero(found.missed > 0.5)
+    worst_first = board.rows[doubted[np.argsort(-found.suspicion[doubted], kind="stable")]]
+    return Suspects(spread(audit.dataset, board.rows, found.suspicion), rival, worst_first, found.rival)
+
+
+@derived
+def suspects_as_read(audit: AuditContext) -> Suspects | None:
+    """The suspects under the sources' own keys, so that a queue holds still while keys are corrected."""
+    return _suspects(audit, audit.dataset.scores)
+
+
+@derived
+def suspects(audit: AuditContext) -> Suspects | None:
+    """The suspects under the corrected keys. It is None without per-item scores."""
+    board = scores(audit)
+    return suspects_as_read(audit) if board is audit.dataset.scores else _suspects(audit, board)
+
+
+def suspect_notices(audit: AuditContext) -> list[Notice]:
+    """Says when the models cannot tell a faulty item from a hard one."""
+    board, found, notices = audit.dataset.scores, suspects_as_read(audit), []
+    if board is None or found is None:
+        return []
+    if (typical := int(np.median((~np.isnan(board.values)).sum(axis=1)))) < FEW_MODELS:
+        text = (
+            f"A typical item has scores from only {counted(typical, 'model')}: too few to tell a faulty item "
+            f"from a hard one. Add models; {FEW_MODELS} strong ones are a start."
+        )
+        notices.append(Notice("few-models", "too few models to tell faulty from hard", text))
+    if (share := len(found.rows) / len(board.rows)) > MOSTLY_HARD:
+        text = (
+            f"Even the best models mostly miss {share:.0%} of the items, so they are too weak to tell a "
+            "faulty item from a hard one: most suspects are only hard. Add stronger models."
+        )
+        notices.append(Notice("weak-models", "models too weak to tell faulty from hard", text))
+    return notices
+
+
+def why_suspect(audit: AuditContext, row: int) -> str:
+    """Sums up the evidence against a scored item, under its original key."""
+    board, found = audit.dataset.scores, suspects_as_read(audit)
+    assert board is not None and found is not None
+    place = int(np.searchsorted(board.rows, row))
+    tried = _judges(audit, board, place)
+    who = counted(int(tried.sum()), "strong model" if strong_models(audit)[tried].all() else "model")
+    values = board.values[place, tried]
+    if np.isin(values, (0, 1)).all():
+        reason = f"missed by {int((values == 0).sum())} of {who}"
+    else:
+        reason = f"mean score {values.mean():.2f} over {who}"
+    if board.responses and found.leading[place] >= 0:
+        agreeing = int((board.responses.chosen[place, tried] == found.leading[place]).sum())
+        answer = (
+            f"chose {option_letter(found.rival[row])}" if found.rival[row] >= 0 else "gave the same answer"
+        )
+        return f"{reason}; {agreeing} {answer}" if agreeing > 1 else reason
+    return reason
+
+
+def _judges(audit: AuditContext, board: Scores, place: int) -> Mask:
+    """The strong models that have a score on an item or, if none has, all that do."""
+    tried = ~np.isnan(board.values[place])
+    strong: Mask = tried & strong_models(audit)
+    return strong if strong.any() else tried
+
+
+def rival_answers(audit: AuditContext) -> pl.Series | None:
+    """By row, the rival answer: an option's letter, or the start of its text."""
+    board, found = scores(audit), suspects(audit)
+    if board is None or found is None or board.responses is None:
+        return None
+    letters = pl.Series([*map(option_letter, range(found.rival.max() + 1)), None], dtype=pl.String)
+    answers = letters.gather(found.rival)
+    waiting = (found.leading >= 0) & ~board.responses.has_options
+    # The texts are on disk, by model. The model that gave most of those still wanted is read next.
+    places = np.flatnonzero(waiting)
+    gave = board.responses.chosen[places] == found.leading[places, None]
+    while len(places):
+        model = int(gave.sum(axis=0).argmax())
+        rows = board.rows[places[gave[:, model]]]
+        texts = board.responses.of_model(board.models[model], rows)["response"]
+        answers.scatter(rows, texts.str.strip_chars().str.head(LONGEST_ANSWER))
+        places, gave = places[~gave[:, model]], gave[~gave[:, model]]
+    return answers
+
+
+def key_of(audit: AuditContext, row: int) -> int | None:
+    """The option that counts as right: the corrected key, the source's, or the one that scored."""
+    items, board = audit.dataset.items, audit.dataset.scores
+    if (key := audit.policy.keys.get(items["task"][row], {}).get(items["item"][row])) is not None:
+        return key
+    if "answer" in items and items["answer"][row] is not None:
+        return int(items["answer"][row])
+    place = place_of(board, row) if board else None
+    if board and board.responses and place is not None and board.responses.has_options[place]:
+        chosen = board.responses.chosen[place]
+        if len(scored := chosen[(board.values[place] >= SOLVED) & (chosen >= 0)]):
+            return int(np.bincount(scored).argmax())
+    return None
+
+
+def option_votes(audit: AuditContext, row: int) -> Votes | None:
+    """Counts the strong models behind each answer to an item. It is None without responses."""
+    board = audit.dataset.scores
+    if board is None or board.responses is None or (place := place_of(board, row)) is None:
+        return None
+    if not board.per_item:
+        return None
+    judges = np.flatnonzero(_judges(audit, board, place))
+    chosen = board.responses.chosen[place, judges]
+    counts = Counter(chosen[chosen >= 0].tolist())
+    if board.responses.has_options[place]:
+        options, key = options_of(audit.dataset, row), key_of(audit, row)
+        right = [] if key is None else same_options(options, key)
+        texts = options or [""] * (max(int(board.responses.chosen[place].max()), *right, -1) + 1)
+        votes = [
+            Vote(at, text, counts[at], counts[at] / len(judges), at in right) for at, text in enumerate(texts)
+        ]
+    else:
+        said, votes = board.responses.of_item(row)["response"], []
+        for answer, count in counts.most_common(SHOWN_ANSWERS):
+            model = int(judges[chosen == answer][0])
+            votes.append(
+                Vote(None, said[model], count, count / len(judges), board.values[place, model] >= SOLVED)
+            )
+    return Votes(tuple(votes), len(judges), int((chosen < 0).sum()))

@@ -1,0 +1,53 @@
+import io
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from benchtui import InputError
+from benchtui.audit.items import text_faults
+from benchtui.audit.items.columns import ADDED, ITEM_COLUMNS, item_column
+from benchtui.audit.items.table import item_table, table_with
+from tests.audit.items.leaderboards import answered
+
+ANSWERS = ["CCCCC", "ABAAA", "AAAAA"]
+
+
+def exported(run, folder, *args):
+    outcome = run("items", *sorted(folder.glob("*.parquet")), "--format", "csv", *args)
+    assert outcome.status == 0, outcome.err
+    return pl.read_csv(io.StringIO(outcome.out))
+
+
+def test_the_manual_has_every_column():
+    page = (Path(__file__).parents[3] / "docs/reference/item-columns.md").read_text("utf-8")
+    assert [name for name in ITEM_COLUMNS if f"`{name}`" not in page] == []
+
+
+def test_added_columns_follow_all_the_others(run, tmp_path):
+    answered(tmp_path, ANSWERS, mine=1)
+    names = exported(run, tmp_path).columns
+    assert names[names.index("warnings") + 1 :][:6] == list(ADDED[:6])
+    assert "mine" in names[: names.index("warnings")]
+
+
+def test_a_users_column_keeps_its_name_and_values(run, tmp_path):
+    audit = answered(tmp_path, ANSWERS, suspicion="low")
+    for table in (audit.items(), exported(run, tmp_path)):
+        assert table["suspicion"].to_list() == ["low"] * 3
+        assert table["benchtui_suspicion"].arg_max() == 0
+    assert item_column("suspicion", audit.dataset) is None
+
+
+def test_a_filter_can_name_one_models_score(run, tmp_path):
+    audit = answered(tmp_path, ANSWERS)
+    assert exported(run, tmp_path, "--where", '"score:m0" > "score:m1"')["item"].to_list() == [1]
+    with pytest.raises(InputError, match="Did you mean 'score:m"):
+        table_with(audit, ["score:m11"])
+
+
+def test_text_is_checked_only_on_request(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(text_faults, "find_copies", None)
+    monkeypatch.setattr(text_faults, "find_defects", None)
+    assert not set(ADDED) & set(item_table(answered(tmp_path, ANSWERS)).columns)
+    assert exported(run, tmp_path, "--columns", "item", "--sort", "-suspicion")["item"].to_list() == [0, 1, 2]
