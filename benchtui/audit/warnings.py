@@ -12,7 +12,6 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.measures.cost import borrowed_prices, costs, partly_sloped, prices
 from benchtui.audit.measures.noise import noise
-from benchtui.audit.measures.panels import CHECKPOINT
 from benchtui.audit.measures.position import position_notices
 from benchtui.audit.measures.slope_tests import slope_notices
 from benchtui.audit.measures.welfare import (
@@ -25,6 +24,7 @@ from benchtui.audit.measures.welfare import (
 from benchtui.audit.weights.imputed import absent, imputation_r2
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import weights
+from benchtui.dataset import CHECKPOINT
 from benchtui.notice import Notice
 from benchtui.text import counted
 

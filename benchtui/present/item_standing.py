@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from benchtui.analysis.weights import kept_share
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.measures.cost import cost_format, costs
 from benchtui.audit.measures.noise import noise
@@ -11,10 +10,11 @@ from benchtui.audit.measures.slope_tests import cost_p
 from benchtui.audit.measures.welfare import welfare
 from benchtui.audit.scope import excluded, groups, has_data
 from benchtui.audit.weights.imputed import filled, filled_cost_and_sigma
-from benchtui.audit.weights.rules import PLAIN, problem
+from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import WeightSummary, multipliers, pins, weights
+from benchtui.dataset import Floats
 from benchtui.policy.rules import RULES
-from benchtui.text import counted, percent
+from benchtui.text import counted, listed, percent
 
 
 def percentiles(audit: AuditContext, row: int) -> dict[str, float | None]:
@@ -78,12 +78,17 @@ def _by_rule(audit: AuditContext, row: int) -> str:
         return RULES[result.rule].meaning
     if values.m[place] == 0:
         return "no kind of training improves it, so rewarding it would only add noise"
-    # Weights are rescaled afterwards, so the share that is kept means something only beside the typical one.
-    typical = 1 / (1 + audit.policy.risk)
-    ratio = kept_share(values.m[place], values.variance[place], problem(audit, False).r) / typical
-    standing = "about as much as" if 0.9 < ratio < 1.1 else "more than" if ratio > 1 else "less than"
-    peer = f" with its {inputs.pop('welfare')}" if "welfare" in inputs else ""
-    return f"at {' and '.join(inputs.values())}, it counts {standing} a typical item{peer}"
+    cost, sigma = filled_cost_and_sigma(audit)
+    levels = {"welfare": values.w, "cost": cost, "sigma": sigma}
+    compared = [f"{phrase} ({_level(levels[name], place)})" for name, phrase in inputs.items()]
+    return f"it follows from its {listed(compared)}"
+
+
+def _level(values: Floats, place: int) -> str:
+    """Says whether a value is in the lowest or the highest third."""
+    if np.mean(values < values[place]) >= 2 / 3:
+        return "high"
+    return "low" if np.mean(values > values[place]) >= 2 / 3 else "typical"
 
 
 def loss_sentence(summary: WeightSummary) -> str:

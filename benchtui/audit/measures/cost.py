@@ -11,8 +11,7 @@ from benchtui.audit.arrays import column, first_failure, labels, prefer
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
 from benchtui.audit.measures.noise import noise
-from benchtui.audit.measures.panels import CHECKPOINT
-from benchtui.dataset import Floats, Mask
+from benchtui.dataset import CHECKPOINT, Floats, Mask
 from benchtui.errors import InputError, suggest
 from benchtui.text import dollars
 

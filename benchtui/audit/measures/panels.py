@@ -9,7 +9,6 @@ from benchtui import progress
 from benchtui.dataset import Panel, Rows
 from benchtui.errors import InputError
 
-CHECKPOINT, SAMPLE = "checkpoint", "sample"
 BATCH_ROWS = 100_000
 MOST_CELLS = 500_000_000
 

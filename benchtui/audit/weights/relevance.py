@@ -9,7 +9,7 @@ from benchtui.audit.measures.primitives import position_bias
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare
 from benchtui.audit.scope import groups, has_data
 from benchtui.audit.weights.imputed import measured
-from benchtui.audit.weights.rules import GIVEN
+from benchtui.audit.weights.rules import weight_column
 from benchtui.dataset import Floats
 from benchtui.policy.fields import FIELDS
 from benchtui.policy.rules import RULES
@@ -35,7 +35,7 @@ def features(audit: AuditContext) -> dict[str, bool]:
         "cost or sigma": cost or sigma,
         "slopes": _any(slopes(audit).beta),
         "tasks": bool((task != task[:1]).any()),
-        "weight column": GIVEN in dataset.items.columns,
+        "weight column": weight_column(audit) is not None,
         "gaps": any(mask.any() and not mask[listed].all() for mask in known.values()),
         "panel": bool(dataset.seed_panel or dataset.effort_panel),
         "seed panel and slopes": bool(dataset.seed_panel) and _any(slopes(audit).beta),

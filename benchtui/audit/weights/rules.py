@@ -19,7 +19,6 @@ from benchtui.notice import Notice
 from benchtui.policy.rules import PRIMITIVES, RULES
 from benchtui.text import counted
 
-GIVEN = "source_weight"  # This is what the readers call a table's own weight column.
 SUPPLIED_BY = {
     "welfare": "activity rankings (benchtui judge) or a welfare column",
     "cost": "scores along a training run, beta_<axis> columns or a cost column",
@@ -165,21 +164,26 @@ def _macro(audit: AuditContext, kept: Mask) -> Floats:
     return 1 / np.bincount(task)[task]
 
 
+def weight_column(audit: AuditContext) -> str | None:
+    """Finds a table's own weight column, to whose name the readers add "source_"."""
+    return next((name for name in audit.dataset.items.columns if name.lower() == "source_weight"), None)
+
+
 def _given(audit: AuditContext, kept: Mask) -> Floats:
     items, rows = audit.dataset.items, scope_rows(audit)[kept]
-    if GIVEN not in items.columns:
+    if (name := weight_column(audit)) is None:
         raise InputError(
             "The rule given needs a weight column, and no source has one. Add one, or choose another rule."
         )
-    stated = items[GIVEN].gather(rows)
+    stated = items[name].gather(rows)
     given: Floats = stated.cast(pl.Float64, strict=False).to_numpy()
     if len(wrong := np.flatnonzero(~(np.isfinite(given) & (given >= 0)))):
         task, item = items.select(KEY).row(int(rows[wrong[0]]))
         cell = stated[int(wrong[0])]
         raise InputError(
             f"The rule given needs a weight of 0 or more for every item, and {len(wrong):,} of {len(rows):,} "
-            f"lack one: {task} {item} has {'none' if cell is None else repr(cell)}. Fill them in, or exclude "
-            f'them with exclude_where = "{GIVEN} IS NULL".'
+            f"lack one: {task} {item} has {'none' if cell is None else repr(cell)}. Correct them, or leave "
+            f'empty ones out with exclude_where = "{name} IS NULL".'
         )
     return given / float(given.max() or 1)
 

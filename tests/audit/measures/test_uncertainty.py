@@ -12,13 +12,12 @@ from benchtui.analysis.weights import LowRank, kept_share, welfare_loss
 from benchtui.audit.items.verdicts import verdicts
 from benchtui.audit.measures.cost import CostFormat, cost_format, costs
 from benchtui.audit.measures.noise import noise
-from benchtui.audit.measures.panels import CHECKPOINT
 from benchtui.audit.measures.rank_intervals import cost_intervals, sigma_intervals
 from benchtui.audit.measures.slope_tests import cost_p, slope_notices
 from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.audit.weights.rules import problem
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import About, Dataset, Panel
+from benchtui.dataset import CHECKPOINT, About, Dataset, Panel
 from tests.audit.measures.panel_worlds import AXES, Design, coverage, world
 
 

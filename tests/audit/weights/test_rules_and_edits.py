@@ -45,13 +45,13 @@ def test_each_rule(audit):
     assert shown(audit, rule="precision") == mean_one(4, 1, 4, 4)
     # m / sigma^2 is 1, 1/16, 0 and 1/16, so r is 1/16.
     assert shown(audit) == mean_one(16 / 17, 1, 0, 1)
-    assert "counts about as much as a typical item with its welfare 2.00" in why_weight(audit, 1)
+    assert "its welfare 2.00 (typical), cost $2.00 (typical) and noise 0.200 (high)" in why_weight(audit, 1)
     assert "no kind of training improves it" in why_weight(audit, 2)
 
 
 def test_a_table_can_give_its_own_weights(tmp_path):
     path = tmp_path / "scores.csv"
-    path.write_text("item,model,score,weight\n1,a,1,3\n2,a,0,1\n3,a,0,0\n1,b,0,3\n2,b,1,1\n3,b,1,0\n")
+    path.write_text("item,model,score,Weight\n1,a,1,3\n2,a,0,1\n3,a,0,0\n1,b,0,3\n2,b,1,1\n3,b,1,0\n")
     audit = load(path, policy=Policy(rule="given"))
     assert shown(audit) == mean_one(3, 1, 0)
     assert [model["weighted"] for model in audit.ranks()["models"]] == approx([0.75, 0.25])

@@ -57,11 +57,8 @@ def draw_standings(standings: Standings, width: int, height: int) -> list[Text]:
     if both:
         notes.append(spread(Text(), Text(f"{standings.other} →    now", look.DIM), width))
     shown = board.order[: max(height - 1 - len(notes), 3)]
-    asides = (
-        []
-        if standings.items_edited or board.is_plain_mean
-        else [f"{counted(standings.swaps, 'pair')} swapped"]
-    )
+    can_swap = not standings.items_edited and not board.is_plain_mean and len(board.models) > 1
+    asides = [f"{counted(standings.swaps, 'pair')} swapped"] if can_swap else []
     if len(shown) < len(board.models):
         asides.append(f"top {len(shown)} of {len(board.models):,}")
     lines, digits = [heading("Leaderboard", width, ", ".join(asides)), *notes], len(str(len(shown)))
