@@ -88,7 +88,7 @@ def _gap_notices(board: "Leaderboard", missing: str) -> Iterator[Notice]:
             f"({listed(silent)}). Each {effect}."
         )
         yield Notice(
-            "unanswered", f"{counted(len(silent), 'model')} not rescored on every corrected key", text
+            "not-rescored", f"{counted(len(silent), 'model')} not rescored on every corrected key", text
         )
 
 

@@ -1,14 +1,18 @@
 """What exclusions and corrected keys do to the ranking, and who is ranked when results have gaps."""
 
+import json
+
 import polars as pl
+import pytest
 from pytest import approx
 from scipy import stats
 
 import benchtui
+from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.reversal import explain_reversal
 from benchtui.policy.composite import Composite
-from benchtui.present.ranks.sentences import exclusion_sentence, verdict
+from benchtui.present.ranks.sentences import exclusion_sentence, key_sentence, verdict
 from tests.audit.ranks.boards import TWO_TASKS, WITH_A_GAP, audit_of
 
 
@@ -94,3 +98,41 @@ def test_mmlu_pro_is_ranked_by_default(shared):
     expected = dict(common.group_by("model").agg(pl.col("score").mean()).rows())
     assert {model: board.weighted[board.index(model)] for model in ranked} == approx(expected)
     assert len(ranked) > 20 and board.items > 0.9 * board.scored_items
+
+
+@pytest.fixture
+def answered(tmp_path):
+    """Every key is A. X leads, and Z gives no answer to item 0."""
+    responses = {"X": "AAAB", "Y": "BAAB", "Z": " ABB"}
+    rows = [
+        (model, item, int(said == "A"), said.strip())
+        for model, own in responses.items()
+        for item, said in enumerate(own)
+    ]
+    pl.DataFrame(rows, ["model", "item", "score", "response"], orient="row").with_columns(
+        task=pl.lit("t")
+    ).write_csv(tmp_path / "s.csv")
+    items = [
+        {"task": "t", "item": item, "text": "?", "choices": ["p", "q"], "answer": 0} for item in range(4)
+    ]
+    (tmp_path / "i.jsonl").write_text("\n".join(map(json.dumps, items)))
+    return benchtui.load(tmp_path / "s.csv", tmp_path / "i.jsonl").with_policy(keys={"t": {"0": 1}})
+
+
+@pytest.mark.parametrize("missing", ["common", "no-rank", "block"])
+def test_a_corrected_key_moves_the_ranking_and_unranks_nobody(answered, missing):
+    audit = answered.with_policy(composite=Composite(missing=missing, gates={"g": {"at_least": 0.3}}))
+    summary = audit.ranks()
+    found = by_model(summary, "weighted", "weighted_uncorrected")
+    assert found == {"Y": (3 / 4, 2 / 4), "X": (2 / 4, 3 / 4), "Z": approx((1 / 3, 1 / 4))}
+    assert summary["key_reversals"] == [{"ahead_before": "X", "ahead_after": "Y"}]
+    assert standing(audit).eligible.all()
+    assert key_sentence(audit).startswith("Correcting 1 key swaps 1 of 3 pairs")
+    assert explain_reversal(audit, "X", "Y", "uncorrected").drivers.select("item", "driver").rows() == [
+        ("0", -0.5)
+    ]
+
+
+def test_a_key_corrected_where_nobody_has_a_response_leaves_the_item_out():
+    audit = audit_of(TWO_TASKS, keys={"big": {"1": 2}})
+    assert (leaderboard(audit).items, leaderboard(audit).coverage.tolist()) == (5, [1, 1, 1])

@@ -148,8 +148,13 @@ def driver_columns(items: pl.DataFrame) -> list[Column]:
     ]
     if "text" not in items:
         return [Column("task", "task", 14, widest=40), Column("item", "item", 5, widest=10), *columns]
-    question = Column("row", "question", 28, lambda row: items["text"][row] or "", widest=200)
-    return [Column("task", "task", 12, keep_end=True), Column("item", "item", 5), *columns, question]
+    question = Column("row", "question", 30, lambda row: items["text"][row] or "", widest=200)
+    return [
+        Column("task", "task", 12, widest=24, keep_end=True),
+        Column("item", "item", 5),
+        *columns,
+        question,
+    ]
 
 
 def account(view: RanksView, against: str, why: Explanation, p: float, width: int) -> list[Text]:
@@ -161,7 +166,7 @@ def account(view: RanksView, against: str, why: Explanation, p: float, width: in
         value = p_value(p) if p < 0.001 else f"= {p_value(p)}"
         reading = "is too large for chance" if p < ALPHA else "could be chance"
         lines.append(
-            Text(f"That lead {reading} (p {value}, allowing for {counted(view.board.pairs, 'pair')}).")
+            Text(f"The present lead {reading} (p {value}, allowing for {counted(view.board.pairs, 'pair')}).")
         )
     if why.obstacle:
         lines += wrap(why_unexplained(view.audit, why), width, look.WARN, most=3)

@@ -43,10 +43,10 @@ class RanksView:
     notices: Sequence[Notice]
 
     def comparison(self, wanted: str | None) -> str:
-        """Gives the wanted comparison if it is in force, or else the first that swaps a pair."""
+        """Gives the wanted comparison if it is in force, or else that of the edit with most to show."""
         if wanted is not None and wanted in self.earlier:
             return wanted
-        return min(self.earlier, key=lambda name: not len(self.earlier[name].swaps))
+        return min(self.earlier, key=lambda name: (name == WEIGHTS, not len(self.earlier[name].swaps)))
 
 
 def build(audit: Audit) -> RanksView:
