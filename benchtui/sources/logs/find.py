@@ -11,7 +11,7 @@ import polars as pl
 
 from benchtui import progress
 from benchtui.errors import InputError
-from benchtui.sources.formats.detect import damaged
+from benchtui.sources.formats.columnar import damaged
 from benchtui.sources.formats.encoding import unreadable
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.harnesses import harnesses
@@ -133,7 +133,3 @@ def _keys(path: Path) -> tuple[Container, set[str]]:
             raise damaged(path, error) from error
     is_json = plain_name(path).endswith((".json", ".jsonl")) or jsonio.OPENING.match(head)
     return "json", set(jsonio.first_keys(path) if is_json else ())
-
-
-def Found(path: Path, base: Path) -> Path:
-    return path

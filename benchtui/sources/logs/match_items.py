@@ -59,6 +59,7 @@ class Catalog:
     def __init__(self) -> None:
         self.keys: list[tuple[str, str]] = []
         self.items: list[Item] = []
+        self._calls: list[str | None] = []
         self._taken: set[tuple[str, str]] = set()
         self._numberings: dict[tuple[str, str, str], Numbering] = defaultdict(Numbering)
         self._by_question: dict[int, list[int]] = defaultdict(list)
@@ -197,6 +198,7 @@ class Catalog:
     def _add(self, log: TaskLog, name: str, item: Item) -> int:
         self.keys.append(_free_key(log.task, name, self._taken))
         self.items.append(item)
+        self._calls.append(log.call)
         limits.check("The import", "items", len(self.keys), limits.MAX_ITEMS, "Import fewer tasks at once.")
         return len(self.keys) - 1
 
@@ -218,6 +220,7 @@ class Catalog:
             pl.Series("answer", [item.answer for item in items], pl.Int32),
             pl.Series("answer_text", [item.answer_text for item in items], pl.String),
             pl.Series("split", [item.split for item in items], pl.String),
+            pl.Series("harness_task", self._calls, pl.String),
         ]
         keys = pl.DataFrame(self.keys, schema={"task": pl.String, "item": pl.String}, orient="row")
         return keys.with_columns(column for column in filled if column.is_not_null().any())

@@ -81,6 +81,8 @@ class TaskLog:
     #: The task's arguments, if they may decide which items it holds; and settings, which do not.
     arguments: Mapping[str, str] | None = None
     settings: Mapping[str, str] = field(default_factory=dict)
+    #: The words that ask the harness for this task, where its name is not enough.
+    call: str | None = None
     attempt: Attempt | None = None
     shots: object = None
     revision: object = None

@@ -32,3 +32,10 @@ def test_a_users_table_is_no_log_even_if_its_columns_fit_one(logs, out, bring, t
     bring()
     logs.rename(out / "logs")
     assert not holds_logs(out)
+
+
+def test_a_command_takes_logs_and_a_metric(logs, run):
+    for model in "ab":
+        w.lm_eval(logs / model, [w.choice_row(0, acc_norm=float(model == "b"))], model=model)
+    outcome = run("ranks", logs, "--map", "score=acc_norm", "--format", "csv")
+    assert pl.read_csv(outcome.out.encode())["model"].to_list() == ["b", "a"]

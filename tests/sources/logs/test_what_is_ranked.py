@@ -80,12 +80,14 @@ def test_arguments_split_a_task_only_where_they_change_its_questions(logs, out, 
         ("b", "art", True),
     ):
         spec = {"model": model, "task_args": {"subject": subject, "cot": cot, "shots": 5}}
+        spec |= {"task_file": "my tasks.py", "task_args_passed": {"subject": subject}}
         inspect_log(logs / f"{model}-{subject}.json", [w.sample(1, input=f"On {subject}?")], spec)
     bring()
     assert sorted(table("scores", "model", "task", "item")) == [
         (model, f"quiz(subject={subject})", "1") for model in "ab" for subject in ("art", "law")
     ]
     assert [facts["settings"] for facts in protocols(out).values()] == ["cot=true", "cot=false"]
+    assert table("items", "harness_task")[0] == "'my tasks.py@quiz' -T subject=art"
     assert split_task("pkg/quiz(n=[1,2],subject=law)") == ("pkg/quiz", {"n": "[1,2]", "subject": "law"})
 
 

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from benchtui import progress
 from benchtui.errors import InputError
@@ -12,6 +14,7 @@ from benchtui.sources.logs.archive import Archive, open_archive
 from benchtui.sources.logs.harnesses.inspect_schema import (
     Aggregate,
     EvalLog,
+    Evaluation,
     Headline,
     Output,
     Reduction,
@@ -30,10 +33,11 @@ from benchtui.sources.logs.model import (
     TaskLog,
     plain_stem,
 )
+from benchtui.sources.tables.grades import LETTER_GRADES
 from benchtui.text import counted
 
 NAME = "Inspect"
-GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+GRADES = {letter.upper(): score for letter, score in LETTER_GRADES.items()}
 MEANS = ("accuracy", "mean")  # Inspect's names for the mean over items
 WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
@@ -137,10 +141,8 @@ def _log(path: Path, document: EvalLog, samples: list[Sample], items: dict[str, 
         items=[items.get(name, UNKNOWN) for name, _ in latest],
         repeats=[epoch for _, epoch in latest],
         repeat="epoch",
-        arguments={
-            name: value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-            for name, value in document.eval.task_args.items()
-        },
+        arguments=_spelt(document.eval.task_args),
+        call=_call(document.eval),
         attempt=_attempt(path, document, sum(map(bool, scores))),
         warnings=list(_warnings(document, list(latest.values()), scores)),
     )
@@ -151,6 +153,22 @@ def _log(path: Path, document: EvalLog, samples: list[Sample], items: dict[str, 
     _add_reduced(log, document)
     _add_aggregates(log, document)
     return log
+
+
+def _spelt(arguments: dict[str, Any]) -> dict[str, str]:
+    return {
+        name: value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+        for name, value in arguments.items()
+    }
+
+
+def _call(spec: Evaluation) -> str | None:
+    """What follows `inspect eval` to run this task, unless its name is enough."""
+    name = spec.task_registry_name or spec.task
+    words = [f"{spec.task_file}@{name}" if spec.task_file else name]
+    for argument, value in _spelt(spec.task_args_passed).items():
+        words += ["-T", f"{argument}={value}"]
+    return None if words == [spec.task] else shlex.join(words)
 
 
 def _warnings(document: EvalLog, samples: list[Sample], scores: list[dict[str, Score]]) -> Iterator[str]:

@@ -95,7 +95,10 @@ class Shards(Struct):
 class Evaluation(Struct):
     task: str
     task_id: str = ""
+    task_file: str | None = None
+    task_registry_name: str | None = None
     task_args: dict[str, Any] = {}
+    task_args_passed: dict[str, Any] = {}
     created: str = ""
     model: str | None = None
     config: Config = field(default_factory=Config)

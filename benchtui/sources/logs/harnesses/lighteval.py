@@ -13,7 +13,7 @@ import polars as pl
 from msgspec import Struct, field
 
 from benchtui.sources import limits
-from benchtui.sources.formats.detect import damaged
+from benchtui.sources.formats.columnar import damaged
 from benchtui.sources.logs import content
 from benchtui.sources.logs.choice_metrics import padded
 from benchtui.sources.logs.metrics import add_scores, by_name, number
