@@ -14,6 +14,7 @@ from benchtui.audit.measures.cost import costs
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.responses import scores
 from benchtui.audit.measures.welfare import judges_in_use
+from benchtui.audit.scope import computed_in_condition, excluded
 from benchtui.dataset import KEY, Panel, Scores
 from benchtui.policy.file import to_dict
 from benchtui.policy.formats import FORMAT_1, as_format_1
@@ -27,7 +28,7 @@ Words = NDArray[np.uint64]
 
 
 def fingerprint(audit: AuditContext) -> str:
-    """Equal fingerprints give equal numbers, in one version of benchtui."""
+    """Equal fingerprints give equal weights and ranks, in one version of benchtui."""
     return _digest([data_digests(audit), _settings_that_count(audit)])
 
 
@@ -75,8 +76,11 @@ def data_digests(audit: AuditContext) -> dict[str, str]:
     if raters := _rater_digests(audit):
         parts["activity rankings"] = _digest(sorted(raters.values()))
         parts["judges in use"] = _digest([raters.get(name) for name in judges_in_use(audit)])
-    if audit.policy.keys and (rescored := scores(audit)):  # These rest on the responses too.
+    # Responses can be too large to read through, so they count by what they do to scores and exclusions.
+    if audit.policy.keys and (rescored := scores(audit)):
         parts["rescored scores"] = _digest(_scores(rescored))
+    if computed_in_condition(audit):
+        parts["excluded items"] = _hash([np.packbits(excluded(audit)).tobytes()])
     return parts
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from benchtui.analysis.filters import matches
+from benchtui.analysis.filters import columns_used, matches
 from benchtui.audit.arrays import column, rows_of
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
@@ -13,6 +13,8 @@ from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.welfare import framing_scores
 from benchtui.dataset import Mask, Rows
 from benchtui.errors import InputError
+
+_FROM_SCORES = {"model_mean", "irt_difficulty", "irt_discrimination", "suspicion", "rival_answer"}
 
 
 @dataclass(frozen=True)
@@ -57,16 +59,34 @@ def has_data(audit: AuditContext) -> Mask:
     return known
 
 
+def computed_in_condition(audit: AuditContext) -> set[str]:
+    """Names the columns in `exclude_where` that no source has."""
+    where = audit.policy.exclude_where
+    return columns_used(where) - set(audit.dataset.items.columns) if where.strip() else set()
+
+
+def _meets_condition(audit: AuditContext) -> Mask:
+    from benchtui.audit.items.table import excludable_table  # The item table itself rests on the scope.
+
+    computed = computed_in_condition(audit)
+    if not audit.dataset.scores and (wanted := sorted(computed & _FROM_SCORES)):
+        raise InputError(f"exclude_where uses {wanted[0]}, which needs models' scores. Add a table of them.")
+    try:
+        return matches(excludable_table(audit, computed), audit.policy.exclude_where).to_numpy()
+    except InputError as error:
+        raise InputError(
+            "exclude_where can use the sources' own columns, and those from models' answers or item "
+            f"text, such as model_mean and irt_discrimination. {error}"
+        ) from None
+
+
 @derived
 def excluded(audit: AuditContext) -> Mask:
     rows = rows_of(audit.dataset, audit.policy.excluded)
     left_out = np.zeros(audit.dataset.items.height, dtype=bool)
     left_out[rows[rows >= 0]] = True
     if audit.policy.exclude_where.strip():
-        try:
-            left_out |= matches(audit.dataset.items, audit.policy.exclude_where).to_numpy()
-        except InputError as error:
-            raise InputError(f"exclude_where can use only the sources' own columns. {error}") from None
+        left_out |= _meets_condition(audit)
     return left_out
 
 

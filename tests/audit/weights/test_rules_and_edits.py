@@ -18,6 +18,7 @@ from benchtui.dataset import Dataset, Scores
 from benchtui.policy.formats import FORMAT_1
 from benchtui.policy.rules import RULES
 from benchtui.present.item_standing import percentiles, why_weight
+from benchtui.sources.simulate import Simulation, simulate
 
 
 def audit_of(scores=None, **columns):
@@ -91,6 +92,17 @@ def test_manual_edits(audit):
     assert "1 item that the data does not have" in audit.with_policy(excluded={"b": ["7"]}).warnings()[0]
 
 
+@pytest.mark.parametrize("where", ["model_mean > 0.9", "irt_discrimination < 0", "irt_difficulty > 1"])
+def test_items_can_be_excluded_by_what_models_scored(tmp_path, where):
+    simulate(tmp_path, Simulation(items=200, models=30, panels=False))
+    audit = load(tmp_path / "scores.parquet")
+    expected = audit.items(where).select("task", "item")
+    assert 0 < expected.height < 200
+    assert (
+        audit.with_policy(exclude_where=where).items("weight IS NULL").select("task", "item").equals(expected)
+    )
+
+
 def test_missing_values():
     audit = audit_of(welfare=[1.0, 3, None, 2], sigma=[0.1] * 4).with_policy(rule="welfare")
     assert audit.items()["imputed"].to_list() == [None, None, "welfare", None]
@@ -121,6 +133,8 @@ def test_only_the_default_rule_falls_back():
         ({"task_multipliers": {"c": 2}}, "task_multipliers names 'c'"),
         ({"pins": {"a": {"1": 4}}}, "pins add up to 4"),
         ({"exclude_where": "sigma > 0"}, "excludes every item"),
+        ({"exclude_where": "weight > 1"}, "exclude_where can use.*names 'weight'"),
+        ({"exclude_where": "irt_difficulty > 1"}, "needs models' scores"),
         ({"judges": ["x"]}, "judge 'x'"),
         ({"risk": 0}, "risk cannot be 0"),
         ({"mix": float("nan")}, "mix cannot be nan"),
