@@ -7,12 +7,19 @@ from benchtui.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from benchtui.api import Audit, load
+    from benchtui.edition.edition import Edition
     from benchtui.errors import InputError
     from benchtui.policy.model import Policy
 
-__all__ = ["Audit", "InputError", "Policy", "load"]
+__all__ = ["Audit", "Edition", "InputError", "Policy", "load"]
 
-_HOMES = {"load": "api", "Audit": "api", "Policy": "policy.model", "InputError": "errors"}
+_HOMES = {
+    "load": "api",
+    "Audit": "api",
+    "Edition": "edition.edition",
+    "Policy": "policy.model",
+    "InputError": "errors",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -20,6 +20,8 @@ COMMANDS = {
     "flag": "flag",
     "reviews": "reviews",
     "report": "report",
+    "freeze": "freeze",
+    "score": "score",
     "diff": "diff",
     "import": "import_logs",
     "judge": "judge",

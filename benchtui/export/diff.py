@@ -11,9 +11,12 @@ import msgspec
 
 from benchtui.audit.fingerprint import FORMAT
 from benchtui.errors import InputError
+from benchtui.policy.file import from_dict, to_dict
 from benchtui.sources.formats.encoding import read_text
 
 Record = Mapping[str, Any]
+#: By model, its rank and score.
+Standings = Mapping[str, tuple[int | None, float | None]]
 _REMEDY = "Save one with `benchtui ranks -o FILE.json` or `benchtui audit -o FILE.json`."
 #: Keys that are compared on their own, or that only repeat another.
 _APART = {"format", "name", "fingerprint", "provenance", "warnings", "claim", "not_covered"}
@@ -62,6 +65,9 @@ class _Ranks(msgspec.Struct):
     models: list[_Model]
     reversals: list[_Reversal]
     gates: list[_Gate]
+
+    def standings(self) -> Standings:
+        return {each.model: (each.rank_weighted, each.weighted) for each in self.models}
 
     def statuses(self) -> Record:
         return {f"{each.gate}: {each.model}": each.status for each in self.gates}
@@ -124,8 +130,8 @@ def diff_results(old_path: Path, new_path: Path, encoding: str | None = None) ->
         simulated=(old_head.simulated, new_head.simulated),
         versions=(old_head.provenance.version, new_head.provenance.version),
         data=_keyed(old_head.provenance.parts(), new_head.provenance.parts()),
-        policy=list(_walk("", old_head.provenance.policy, new_head.provenance.policy, exact=True)),
-        models=list(_models(before.models, after.models)),
+        policy=list(value_changes("", _settings(old_head), _settings(new_head), exact=True)),
+        models=list(model_changes(before.standings(), after.standings())),
         gates=_keyed(before.statuses(), after.statuses()),
         reversals=_keyed(before.verdicts(), after.verdicts()),
         warnings=_keyed(*(dict.fromkeys(head.warnings, True) for head in (old_head, new_head))),
@@ -133,7 +139,7 @@ def diff_results(old_path: Path, new_path: Path, encoding: str | None = None) ->
         values=[
             change
             for key in sorted(shared, key=_LEADERBOARD.__contains__)
-            for change in _walk(key, old[key], new[key])
+            for change in value_changes(key, old[key], new[key])
         ],
         not_compared=sorted(old.keys() ^ new.keys()),
     )
@@ -162,17 +168,22 @@ def _read(path: Path, encoding: str | None) -> tuple[Record, _Result, _Ranks | N
         raise InputError(f"{path} is damaged: {error}. {_REMEDY}") from error
 
 
+def _settings(result: _Result) -> Record:
+    """Give a result's policy in today's format, so that a change of format is not taken for an edit."""
+    policy = from_dict(result.provenance.policy, f"The policy of the result {result.fingerprint}")
+    settings: Record = json.loads(json.dumps(to_dict(policy)))  # with lists for its tuples
+    return settings
+
+
 def _keyed(old: Record, new: Record) -> list[Change]:
     return [Change(key, old.get(key), new.get(key)) for key in {**new, **old} if old.get(key) != new.get(key)]
 
 
-def _models(old: Sequence[_Model], new: Sequence[_Model]) -> Iterator[ModelChange]:
-    before, after = ({each.model: each for each in models} for models in (old, new))
-    for name in {**after, **before}:
-        a, b = (models.get(name, _Model(name, None, None)) for models in (before, after))
-        present = name in before and name in after
-        if not present or a.rank_weighted != b.rank_weighted or not _close(a.weighted, b.weighted):
-            yield ModelChange(name, a.rank_weighted, b.rank_weighted, a.weighted, b.weighted)
+def model_changes(old: Standings, new: Standings) -> Iterator[ModelChange]:
+    for name in {**new, **old}:
+        (old_rank, old_score), (new_rank, new_score) = (side.get(name, (None, None)) for side in (old, new))
+        if (name in old) != (name in new) or old_rank != new_rank or not _close(old_score, new_score):
+            yield ModelChange(name, old_rank, new_rank, old_score, new_score)
 
 
 def _close(old: object, new: object) -> bool:
@@ -182,20 +193,20 @@ def _close(old: object, new: object) -> bool:
     return old == new
 
 
-def _walk(key: str, old: Any, new: Any, exact: bool = False) -> Iterator[Change]:
+def value_changes(key: str, old: Any, new: Any, exact: bool = False) -> Iterator[Change]:
     if old == new:
         return
     if all(isinstance(each, list) and all(isinstance(x, dict) for x in each) for each in (old, new)):
         before, after = _by_identity(old, new)
         for name in {**after, **before}:
             if name in before and name in after:
-                yield from _walk(f"{key}[{name}]", before[name], after[name])
+                yield from value_changes(f"{key}[{name}]", before[name], after[name])
             else:
                 yield Change(f"{key}[{name}]", *(("listed", None) if name in before else (None, "listed")))
     elif all(isinstance(each, dict | None) for each in (old, new)):
         old, new = old or {}, new or {}
         for name in {**old, **new}:
-            yield from _walk(f"{key}.{name}" if key else name, old.get(name), new.get(name), exact)
+            yield from value_changes(f"{key}.{name}" if key else name, old.get(name), new.get(name), exact)
     elif exact or not _close(old, new):
         yield Change(key, old, new)
 

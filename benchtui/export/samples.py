@@ -5,69 +5,99 @@ The harness runs the whole of a task that the file leaves out or gives an empty 
 """
 
 import json
-from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from benchtui import files
-from benchtui.dataset import KEY
+from benchtui.audit.derived import AuditContext
+from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.scope import excluded, has_data
+from benchtui.dataset import KEY, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
-from benchtui.sources.formats.raw_table import listed
-from benchtui.store.marks import FLAGGED
-from benchtui.text import counted
+from benchtui.text import counted, listed
 
 _POSITION = r"^(?:0|[1-9][0-9]{0,17})$"
 
 
-def pick(table: pl.DataFrame, which: Literal["flagged", "unflagged"]) -> pl.DataFrame:
-    """What a benchmark keeps is every item that is not flagged, whether or not anyone has looked at it."""
-    flagged = pl.col("flag").eq_missing(FLAGGED)
-    return table.filter(flagged if which == "flagged" else ~flagged)
+class IdList(NamedTuple):
+    text: str  # the JSON
+    holds: str  # what it holds and leaves out, in words that can follow "Wrote"
+    notices: list[Notice]  # The file has no room for these, so show them.
 
 
-def samples_text(chosen: pl.DataFrame, everything: pl.DataFrame) -> tuple[str, list[Notice]]:
-    """The JSON for the `chosen` items, and what its user must know. `everything` has all the items."""
-    if chosen.is_empty():
+def samples_json(items: pl.DataFrame) -> str:
+    """Give each task's ids as ascending numbers. In any other order the harness logs the wrong ids."""
+    if (odd := items.filter(~pl.col("item").str.contains(_POSITION))).height:
+        task, item = odd.select(KEY).row(0)
+        raise InputError(
+            f"--samples takes positions in a task (0, 1, 2 and so on), but {task} has the id {item!r}. "
+            "Number the items by the harness's doc_id to use it."
+        )
+    ids = dict(items.group_by("task").agg(pl.col("item").cast(pl.Int64).sort()).iter_rows())
+    return (
+        "{\n" + ",\n".join(f"  {json.dumps(task)}: {json.dumps(ids[task])}" for task in sorted(ids)) + "\n}\n"
+    )
+
+
+def audited_ids(audit: AuditContext, chosen: Rows, unranked: bool = False) -> IdList:
+    """List those of the chosen rows that the leaderboard ranks on, or with no scores, that the audit weighs.
+
+    `unranked` lets in the rest too. What the policy excludes is always left out.
+    """
+    pool, name = _pool(audit, unranked)
+    rows, barred = chosen[pool[chosen]], int(excluded(audit)[chosen].sum())
+    reasons = {"that the policy excludes": barred, f"that are not {name}": len(chosen) - len(rows) - barred}
+    left_out = listed([f"{count:,} {why}" for why, count in reasons.items() if count])
+    if left_out and not len(rows):
+        raise InputError(
+            f"No item is left to list: there are {left_out}. `items --unranked` lets in those with no rank."
+        )
+    share = "all" if len(rows) == pool.sum() else f"{len(rows):,} of the"
+    found = id_list(audit, rows, f"{share} {counted(int(pool.sum()), f'{name} item')}")
+    return IdList(
+        found.text,
+        f"{found.holds}, leaving out {left_out}" if left_out else found.holds,
+        found.notices + _gaps(audit.dataset.items, rows),
+    )
+
+
+def _pool(audit: AuditContext, unranked: bool) -> tuple[Mask, str]:
+    if unranked or not has_data(audit).any():
+        return ~excluded(audit), "remaining"
+    if audit.dataset.scores is None:
+        return has_data(audit) & ~excluded(audit), "audited"
+    pipeline, ranked = leaderboard(audit).pipeline, np.zeros(audit.dataset.items.height, dtype=bool)
+    ranked[pipeline.layout.rows[pipeline.used]] = True
+    return ranked, "ranked"
+
+
+def id_list(audit: AuditContext, rows: Rows, which: str) -> IdList:
+    """List exactly these rows, which `which` describes."""
+    if not len(rows):
         raise InputError(
             "No item is chosen, and lm-evaluation-harness would take an empty list to mean all of them. "
             "Flag some items, or widen the filter."
         )
-    if (odd := chosen.filter(~pl.col("item").str.contains(_POSITION))).height:
-        task, item = odd.select(KEY).row(0)
-        raise InputError(
-            f"--samples takes positions in a task (0, 1, 2 and so on), but {task} has the id {item!r}. "
-            "Export another format, or number the items by the harness's doc_id."
-        )
-    ids = dict(chosen.group_by("task").agg(pl.col("item").cast(pl.Int64).sort()).iter_rows())
-    lines = [f"  {json.dumps(task)}: {json.dumps(ids[task])}" for task in sorted(ids)]
-    only_flagged = chosen["flag"].eq_missing(FLAGGED).all()
-    return "{\n" + ",\n".join(lines) + "\n}\n", _notices(sorted(ids), everything, only_flagged)
-
-
-def _notices(tasks: list[str], everything: pl.DataFrame, only_flagged: bool) -> list[Notice]:
-    last = pl.col("item").cast(pl.Int64, strict=False).max()
-    sizes = everything.group_by("task").agg(gaps=last + 1 - pl.len()).sort("task")
-    present, notices = pl.col("task").is_in(tasks), []
-    if (empty := sizes.filter(~present)).height:
+    items = audit.dataset.items.select(KEY)
+    tasks, notices = items["task"].gather(rows).unique().sort().to_list(), []
+    if others := sorted(set(items["task"].unique()) - set(tasks)):
         text = (
-            f"The list has no item of {counted(empty.height, 'task')} ({listed(empty['task'], 4)}). "
+            f"The list has no item of {counted(len(others), 'task')} ({listed(others)}). "
             "lm-evaluation-harness runs an unlisted task in full, so give --tasks only the file's keys."
         )
         notices.append(Notice("tasks-left-out", "leave unlisted tasks out of --tasks", text))
-    if not only_flagged and (partial := sizes.filter(present, pl.col("gaps") > 0)).height:
-        text = (
-            f"The sources lack at least {counted(int(partial['gaps'].sum()), 'item')} of "
-            f"{listed(partial['task'], 4)}, which a run with this list skips too. "
-            "To keep them, add a source that lists every item, such as the item text."
-        )
-        notices.append(Notice("ids-missing", "the sources lack some ids", text))
-    return notices
+    return IdList(samples_json(items[rows]), f"the ids of {which}, in {counted(len(tasks), 'task')}", notices)
 
 
-def export_samples(table: pl.DataFrame, which: Literal["flagged", "unflagged"], path: Path) -> list[Notice]:
-    """`table` is the whole item table, with marks. The file has no room for the notices: show them."""
-    text, notices = samples_text(pick(table, which), table)
-    files.write_text(path, text)
-    return notices
+def _gaps(items: pl.DataFrame, rows: Rows) -> list[Notice]:
+    last = pl.col("item").cast(pl.Int64, strict=False).max()
+    tasks = items.filter(pl.col("task").is_in(items["task"].gather(rows).unique().implode())).group_by("task")
+    if (partial := tasks.agg(gaps=last + 1 - pl.len()).filter(pl.col("gaps") > 0).sort("task")).is_empty():
+        return []
+    text = (
+        f"The sources lack at least {counted(int(partial['gaps'].sum()), 'item')} of "
+        f"{listed(partial['task'].to_list())}, which a run with this list skips too."
+    )
+    return [Notice("ids-missing", "the sources lack some ids", text)]

@@ -30,9 +30,10 @@ def audits_folder() -> Path:
 
 
 def default_path(dataset: Dataset) -> Path:
-    if not dataset.sources:
+    paths = [path for path in map(Path, dataset.sources) if path.is_absolute()]  # a frame has only a name
+    if not paths:
         raise InputError("This dataset came from no file, so its audit has no place of its own. Give db.")
-    first = Path(dataset.sources[0])
+    first = paths[0]
     # These move when benchtui is reinstalled or its cache is; the audit of them must not.
     for name, folder in [("olmes", olmes_folder()), *(("example", folder) for folder in EXAMPLE_FOLDERS)]:
         if first == folder.resolve():

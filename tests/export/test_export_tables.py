@@ -12,7 +12,6 @@ from markdown_it import MarkdownIt
 from benchtui import InputError
 from benchtui.export import tables
 from benchtui.export.formats import TABLE_FORMATS
-from benchtui.export.samples import pick, samples_text
 from benchtui.export.tables import json_text, save_table, table_text
 from benchtui.notice import Notice
 
@@ -87,25 +86,3 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         save_table(pl.DataFrame({"a": [1]}), tmp_path / "t.csv")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
-ITEMS = pl.DataFrame(
-    [("b", "10", None), ("b", "2", "kept"), ("b", "1", "flagged"), ("a", "0", "flagged")],
-    schema=["task", "item", "flag"],
-    orient="row",
-)
-
-
-def test_samples_are_sorted_numbers_and_name_what_they_cannot_say():
-    text, notices = samples_text(pick(ITEMS, "flagged"), ITEMS)
-    assert list(json.loads(text).items()) == [("a", [0]), ("b", [1])] and notices == []
-    text, (emptied, gaps) = samples_text(pick(ITEMS, "unflagged"), ITEMS)
-    assert json.loads(text) == {"b": [2, 10]}
-    assert "1 task (a)" in emptied.text and "at least 8 items of b" in gaps.text
-
-
-def test_samples_refuse_what_the_harness_would_misread():
-    with pytest.raises(InputError, match="empty list to mean all"):
-        samples_text(ITEMS.clear(), ITEMS)
-    with pytest.raises(InputError, match="b has the id '007'"):
-        samples_text(ITEMS.with_columns(item=pl.lit("007")), ITEMS)

@@ -36,8 +36,14 @@ def test_selected_weights_harness_ids_and_report(ui, tmp_path):
     assert pl.read_parquet("weights.parquet")["weight"].mean() == pytest.approx(1)
     export(ui, 5, "kept.json")
     assert json.loads((tmp_path / "kept.json").read_text()) == {"a": [1, 2, 3], "b": [1, 2]}
-    assert "the sources lack some ids" in ui.text
+    assert "5 of the 6 audited items" in ui.prose and "The sources lack at least" in ui.prose
     assert "Wrote the report" in export(ui.press("escape"), 7, "report.html").prose
+
+
+def test_kept_items_are_exported_with_the_flagged(ui):
+    ui.store.mark(0, "kept", "sound")
+    assert "Wrote 2 decisions" in export(ui, 8, "mine.csv").prose
+    assert pl.read_csv("mine.csv")["flag"].to_list() == ["kept", "flagged"]
 
 
 def test_quitting_waits_for_the_file(ui, tmp_path):

@@ -34,6 +34,9 @@ STATUSES = {
 @click.option("--kept", is_flag=True, help="Only the items that a reviewer kept.")
 @click.option("--marked", is_flag=True, help="Only the items that were flagged or kept.")
 @click.option("--unflagged", is_flag=True, help="All but the flagged items.")
+@click.option(
+    "--unranked", is_flag=True, help="With --format lm-eval, also list the items that are not ranked."
+)
 @click.option("--columns", metavar="A,B,...", help="Only these columns, in this order.")
 @output_options("table", *TABLE_FORMATS, SAMPLES)
 @audit_options
@@ -46,22 +49,26 @@ def command(
     kept: bool,
     marked: bool,
     unflagged: bool,
+    unranked: bool,
     columns: str | None,
 ) -> None:
     """Print or export the item table.
 
     The table format rounds and shows the main columns; files have all of them, at full precision.
     In --where, --sort and --columns, "score:MODEL" is one model's score.
-    lm-eval writes the ids for lm-evaluation-harness's --samples.
+    lm-eval writes ids for lm-evaluation-harness's --samples: those of the ranked items, which leaves out
+    what the policy excludes, or with --flagged, of every flagged one.
     """
     switches = {"flagged": flagged, "kept": kept, "marked": marked, "unflagged": unflagged}
     if len(chosen := [name for name, on in switches.items() if on]) > 1:
         raise click.UsageError(f"Give --{chosen[0]} or --{chosen[1]}, not both.")
+    if unranked and output.format != SAMPLES:
+        raise click.UsageError("--unranked goes with --format lm-eval. The other formats list every item.")
     from benchtui.audit.items.columns import MAIN_COLUMNS
     from benchtui.audit.items.table import columns_named, select_items
     from benchtui.audit.warnings import labelled
     from benchtui.export.items import changed_notices, item_columns
-    from benchtui.export.samples import samples_text
+    from benchtui.export.samples import audited_ids, id_list
 
     used = columns_named(where, sort)
     shown = [name.strip() for name in (columns or "").split(",") if name.strip()]
@@ -89,13 +96,19 @@ def command(
     tell_of_store(opened.store)
     warn(notices)
     if output.format == SAMPLES:
-        text, remarks = samples_text(table, everything)
-        warn(remarks)
-        output.write_text(text)
-    else:
-        notices = [*notices, *changed_notices(table)]
-        written = _narrowed(labelled(table, notices), shown)
-        output.write_table(_in_units(written, opened.audit) if output.format == "table" else written, notices)
+        rows = table["row"].to_numpy().astype("intp")
+        ids = (
+            id_list(opened.audit, rows, counted(len(rows), "flagged item"))
+            if flagged
+            else audited_ids(opened.audit, rows, unranked)
+        )
+        warn(ids.notices)
+        output.write_text(ids.text)
+        say(f"Wrote {ids.holds}.")
+        return
+    notices = [*notices, *changed_notices(table)]
+    written = _narrowed(labelled(table, notices), shown)
+    output.write_table(_in_units(written, opened.audit) if output.format == "table" else written, notices)
     count = f"{table.height:,} of {counted(everything.height, 'item')}"
     say(f"Wrote {count} to {output.path}." if output.path else f"{count}.")
 

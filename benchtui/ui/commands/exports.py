@@ -4,32 +4,32 @@ import os
 from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
+from rich.text import Text
 
 from benchtui import files
 from benchtui.api import Audit
 from benchtui.audit.items.columns import EVIDENCE
-from benchtui.audit.items.table import quick_table
 from benchtui.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.export.flag_lists import read_flag_list
 from benchtui.export.formats import EXTENSIONS, TABLE_FORMATS, format_of
 from benchtui.export.items import export_items, export_weights, items_frame
-from benchtui.export.samples import export_samples
-from benchtui.export.tables import table_text
+from benchtui.export.reviews import decisions_frame
+from benchtui.export.samples import IdList, audited_ids, id_list
+from benchtui.export.tables import save_table, table_text
 from benchtui.notice import Notice
-from benchtui.store.marks import with_marks
 from benchtui.store.merge import Merge
-from benchtui.text import counted, printable
+from benchtui.text import counted, one_line, printable
 from benchtui.ui import look
-from benchtui.ui.commands.help import home_as_tilde, read_notices
+from benchtui.ui.commands.help import home_as_tilde
 from benchtui.ui.item.selection import matching
 from benchtui.ui.pane import Pane
 from benchtui.ui.session import EXPORT_JOBS, Session
-from benchtui.ui.widgets.dialogs import Choice, Confirm, Option, Prompt
+from benchtui.ui.widgets.dialogs import Choice, Confirm, Option, Prompt, Reader
 from benchtui.ui.widgets.layout import abridged
 
 #: Some terminals silently drop a longer OSC 52 sequence: this is just under 100,000 bytes in base64.
@@ -56,9 +56,9 @@ def complete_path(typed: str) -> tuple[int, Sequence[str]]:
     return len(start), sorted(names) if typed else ()
 
 
-def _path(typed: str) -> Path:
+def typed_path(typed: str) -> Path:
     if not typed:
-        raise InputError("Give a file name.")
+        raise InputError("Give a name.")
     return Path(os.path.expanduser(typed))
 
 
@@ -106,15 +106,26 @@ def export(pane: Pane[Any]) -> None:
 
         return write
 
-    def ids(which: Literal["flagged", "unflagged"]) -> Writer:
-        return lambda path: (
-            f"the {which} ids",
-            export_samples(with_marks(quick_table(audit), marks.frame), which, path),
-        )
+    def ids(make: Callable[[], IdList]) -> Writer:
+        def write(path: Path) -> tuple[str, Sequence[Notice]]:
+            found = make()
+            files.write_text(path, found.text)
+            return found.holds, found.notices
 
-    def chosen(choice: tuple[str, Writer] | None) -> None:
-        if choice is None:
-            import_flags(pane)
+        return write
+
+    def unflagged_ids() -> IdList:
+        return audited_ids(audit, np.setdiff1d(np.arange(audit.dataset.items.height), marks.rows()))
+
+    def reviewed(path: Path) -> tuple[str, Sequence[Notice]]:
+        if (frame := decisions_frame(session.store.decisions(), session.store.marks())).is_empty():
+            raise InputError("No item is flagged or kept yet.")
+        save_table(frame, path)
+        return counted(frame.height, "decision"), ()
+
+    def chosen(choice: tuple[str, Writer] | str) -> None:
+        if isinstance(choice, str):
+            session.run(choice)
         elif choice[0] == "flagged.csv" and not marks.flagged:
             raise InputError(
                 f"No item is flagged yet. Triage ({session.key('pane.triage')}) lists candidates."
@@ -122,25 +133,28 @@ def export(pane: Pane[Any]) -> None:
         else:
             ask_where(session, *choice)
 
-    with_evidence, harness = "with reason and a dominating item", "for lm-evaluation-harness --samples"
+    harness, pool = "for lm-evaluation-harness --samples", "ranked" if audit.dataset.scores else "audited"
+    flagged_ids = ids(lambda: id_list(audit, marks.rows(), counted(marks.flagged, "flagged item")))
     options = [
         *(
-            Option((f"{stem}.csv", items(rows)), label, with_evidence)
+            Option((f"{stem}.csv", items(rows)), label, "with every column, and their marks")
             for stem, label, rows in _item_sets(pane)
         ),
         Option(
             ("weights.csv", lambda path: ("the weights", export_weights(audit, path))), "Weights", "mean 1"
         ),
-        Option(("kept-ids.json", ids("unflagged")), "Ids to keep (not flagged)", harness),
-        Option(("flagged-ids.json", ids("flagged")), "Flagged ids", harness),
+        Option(("kept-ids.json", ids(unflagged_ids)), f"Ids: {pool}, not flagged", harness),
+        Option(("flagged-ids.json", flagged_ids), "Ids: flagged", harness),
         Option(
             ("report.html", report_writer(audit, marks.frame)),
             "Report",
             "the whole audit, as HTML or Markdown",
         ),
-        Option(None, "Import a flag list", "merge a colleague's into yours"),
+        Option(("decisions.csv", reviewed), "Flagged and kept items", "each reviewer's, for a colleague"),
+        Option("app.freeze", "Freeze an edition", "to run, and to score new models on"),
+        Option("app.import_flags", "Import a flag list", "merge a colleague's into yours"),
     ]
-    session.ask(Choice("Export", options, chosen))
+    session.ask(Choice("Export", options, chosen, search=False))
 
 
 def ask_where(session: Session, name: str, writer: Writer) -> None:
@@ -151,8 +165,9 @@ def ask_where(session: Session, name: str, writer: Writer) -> None:
         def written(outcome: tuple[str, Sequence[Notice]]) -> None:
             what, notices = outcome
             said = f"Wrote {what} to {home_as_tilde(path.absolute())}"
-            if notices and formats == _FORMATS["json"]:  # the file has no room for them
-                read_notices(session, notices, said)
+            if formats == _FORMATS["json"]:  # a list of ids has no room to say what it holds
+                lines = [f"{said}.", *(f"⚠ {notice.text}" for notice in notices)]
+                session.ask(Reader("Ids for --samples", lambda _: (Text(one_line(line)) for line in lines)))
             else:
                 session.notify(
                     f"{said}, with {counted(len(notices), 'warning')}." if notices else f"{said}.", look.GOOD
@@ -163,7 +178,7 @@ def ask_where(session: Session, name: str, writer: Writer) -> None:
         )
 
     def submit(typed: str) -> None:
-        path = _path(typed)
+        path = typed_path(typed)
         if os.path.isdir(path):
             raise InputError(f"{path} is a folder. Add a file name, such as {name}.")
         format_of(path, formats)
@@ -231,7 +246,7 @@ def import_flags(pane: Pane[Any]) -> None:
         session.notify(said, look.WARN if rule or cautions or result.doubtful.height else look.GOOD)
 
     def submit(typed: str) -> None:
-        path = _path(typed)
+        path = typed_path(typed)
         if not os.path.isfile(path):
             raise InputError(f"There is no file {path}.")
         session.jobs.start(

@@ -1,0 +1,46 @@
+"""`benchtui score`."""
+
+from pathlib import Path
+
+import click
+
+from benchtui.cli.account import account
+from benchtui.cli.meter import show_progress
+from benchtui.cli.options import Options, read_sources, source_options
+from benchtui.cli.output import Output, output_options, say, warn
+from benchtui.export.formats import TABLE_FORMATS
+
+
+@click.command("score")
+@click.argument("folder", metavar="EDITION", type=click.Path(path_type=Path))
+@click.option(
+    "--by-id", is_flag=True, help="Trust the ids, and do not check the items' content against the edition's."
+)
+@output_options("table", *TABLE_FORMATS)
+@source_options
+def command(options: Options, folder: Path, by_id: bool, output: Output) -> None:
+    """Score models on an edition, from tables or harness logs.
+
+    Each gets a score, a 95% interval, its coverage and its place among the reference models, under the
+    edition's weights, corrected keys and gates. A missing item never counts as wrong.
+    """
+    if not options.sources:
+        raise click.UsageError("Give the results to score after the edition: tables, or folders of logs.")
+    from benchtui.edition.folder import read_edition
+    from benchtui.edition.score_output import all_notices, score_blocks, score_data, score_frame
+    from benchtui.edition.scoring import score_models
+
+    edition = read_edition(folder.expanduser())
+    with show_progress():
+        dataset = read_sources(options)
+    say("\n".join(account(dataset)))
+    with show_progress():
+        scores = score_models(edition, dataset, by_id)
+    notices = all_notices(edition, scores)
+    if output.format == "json":
+        output.write_json(score_data(edition, scores))
+    elif output.format == "table":
+        output.write_blocks(score_blocks(edition, scores), notices)
+    else:
+        output.write_table(score_frame(edition, scores), notices)
+    warn(notices)

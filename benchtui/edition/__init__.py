@@ -1,0 +1,1 @@
+"""Editions: a benchmark frozen with its weights and keys, on which later models are scored."""

@@ -1,0 +1,84 @@
+"""What `benchtui score` writes: for reading, as JSON, and as one table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from benchtui.analysis.gates import PASS
+from benchtui.audit.fingerprint import FORMAT
+from benchtui.audit.warnings import labelled
+from benchtui.edition.contents import EditionContents
+from benchtui.edition.scoring import EditionScores
+from benchtui.notice import Notice
+from benchtui.present.document import Block, Paragraph, Table, column, span
+from benchtui.text import counted, percent, score
+
+
+def all_notices(edition: EditionContents, scores: EditionScores) -> list[Notice]:
+    """Give the warnings about these results, and then those that the edition carries."""
+    carried = [
+        each._replace(text=f"When the edition was frozen: {each.text}") for each in edition.manifest.warnings
+    ]
+    return [*scores.notices, *carried]
+
+
+def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Block]:
+    manifest, scoring = edition.manifest, edition.manifest.scoring
+    columns = [
+        column("model", "model"),
+        column("estimate" if scoring.subset else "score", "score", score),
+        span("95% interval", "score_lo", "score_hi", score),
+        column("coverage", "coverage", percent),
+        column("place", "place", ","),
+        span("could be", "place_best", "place_worst", str),
+        *([column("gates", "gates")] if scoring.gates else []),
+    ]
+    items = counted(edition.items.height, "item")
+    if scoring.subset:
+        lead = f"Estimated from {items}, for the score on all {scoring.subset.of_items:,}."
+    else:
+        lead = f"Scored on {items}, with the edition's weights and keys."
+    note = (
+        "Coverage is the share of the weight on which a model has a score. Place is where it would come "
+        f"among the {counted(len(scoring.reference_models), 'reference model')}. "
+        '"Could be" gives the places of the ends of its interval.'
+    )
+    simulated = " (simulated data)" if _simulated(edition, scores) else ""
+    title = f"Edition {manifest.fingerprint} of {manifest.name}{simulated}"
+    yield Table("models", title, columns, scores.models, note, lead=lead)
+    if (unmet := scores.gates.filter(pl.col("status") != PASS)).height:
+        columns = [
+            *(column(name, name) for name in ("model", "gate", "status")),
+            column("value", "value", ".4g"),
+        ]
+        yield Table(
+            "gates", "Gates not passed", [*columns, column("rule", "rule"), column("why", "reason")], unmet
+        )
+    if manifest.claim:
+        yield Paragraph(manifest.claim, "Claim")
+
+
+def score_data(edition: EditionContents, scores: EditionScores) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "edition": edition.manifest.fingerprint,
+        "name": edition.manifest.name,
+        "simulated": _simulated(edition, scores),
+        "items": edition.items.height,
+        "reference_models": len(edition.manifest.scoring.reference_models),
+        "models": scores.models.to_dicts(),
+        "gates": scores.gates.to_dicts(),
+        "warnings": [notice.text for notice in all_notices(edition, scores)],
+    }
+
+
+def score_frame(edition: EditionContents, scores: EditionScores) -> pl.DataFrame:
+    """Give the models' table with its warnings in short, as it must be when it leaves on its own."""
+    return labelled(
+        scores.models.with_columns(edition=pl.lit(edition.manifest.fingerprint)), all_notices(edition, scores)
+    )
+
+
+def _simulated(edition: EditionContents, scores: EditionScores) -> bool:
+    return any(notice.code == "simulated" for notice in all_notices(edition, scores))

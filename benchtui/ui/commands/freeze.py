@@ -1,0 +1,119 @@
+"""Freeze an edition: settle the flagged items, choose a size, and name the folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+
+from benchtui.api import Audit
+from benchtui.edition import freeze as freezing
+from benchtui.edition.card import CARD, headline
+from benchtui.edition.contents import STILL_FLAGGED, EditionContents
+from benchtui.edition.edition import Edition
+from benchtui.edition.folder import holds_edition
+from benchtui.edition.shrink import size_trials, weighted_items
+from benchtui.text import counted, listed, one_line
+from benchtui.ui import look
+from benchtui.ui.commands.exports import complete_path, typed_path
+from benchtui.ui.commands.help import home_as_tilde
+from benchtui.ui.commands.size_dialog import SizeDialog
+from benchtui.ui.pane import Pane
+from benchtui.ui.session import EXPORT_JOBS, Session
+from benchtui.ui.widgets.dialogs import Choice, Confirm, Option, Prompt, Reader
+
+_TRIALS_JOB = "subset trials"
+
+
+def freeze(pane: Pane[Any]) -> None:
+    session, audit, marks = pane.session, pane.session.audit, pane.session.state.marks.frame
+
+    def point_out(full: EditionContents) -> None:
+        flagged = full.changes.filter(change=STILL_FLAGGED).select("task", "item").rows()
+        if not flagged:
+            _ask_size(session, audit)
+            return
+        text = (
+            f"{counted(len(flagged), 'flagged item is', 'flagged items are')} not excluded, and would "
+            f"count in the edition: {listed([' '.join(key) for key in flagged])}."
+        )
+        options = [
+            Option(True, "Exclude them", f"here too; {session.key('app.undo')} undoes it"),
+            Option(False, "Leave them in", "the edition's card lists them"),
+        ]
+
+        def answered(exclude: bool) -> None:
+            policy = audit.policy.excluding(flagged) if exclude else audit.policy
+            if exclude:
+                session.edit_policy(policy)
+            _ask_size(session, audit.with_policy(policy))
+
+        session.ask(Choice("Freeze an edition", options, answered, text=text))
+
+    session.jobs.start(
+        "freeze", lambda: freezing.freeze(audit, marks), point_out, label="Preparing the edition"
+    )
+
+
+def _ask_size(session: Session, audit: Audit) -> None:
+    def measure(dialog: SizeDialog, sizes: list[int]) -> None:
+        def show(outcome: Any) -> None:
+            dialog.take(sizes, outcome)
+            session.repaint()
+
+        session.jobs.start(
+            _TRIALS_JOB, lambda: size_trials(audit, sizes), show, show, label="Testing small editions"
+        )
+
+    def chosen(size: int | None, text: bool) -> None:
+        _ask_folder(session, audit, size, text)
+
+    def ask(items: int) -> None:
+        dialog = SizeDialog(
+            items, "text" in audit.dataset.items, measure, chosen, lambda: session.jobs.drop(_TRIALS_JOB)
+        )
+        session.ask(dialog)
+
+    session.jobs.start("freeze", lambda: weighted_items(audit), ask, label="Preparing the edition")
+
+
+def _ask_folder(session: Session, audit: Audit, size: int | None, text: bool) -> None:
+    marks = session.state.marks.frame
+
+    def write(folder: Path, overwrite: bool) -> None:
+        def work() -> EditionContents:
+            contents = freezing.freeze(audit, marks, size, text)
+            Edition(contents).save(folder, overwrite)
+            return contents
+
+        session.jobs.start(
+            f"{EXPORT_JOBS}{folder}",
+            work,
+            lambda contents: _report(session, contents, folder),
+            label="Freezing",
+        )
+
+    def submit(typed: str) -> None:
+        if holds_edition(folder := typed_path(typed)):
+            question = f"{folder} holds an edition. Replace it?"
+            session.ask(Confirm(question, lambda: write(folder, True), lambda: session.ask(prompt)))
+        else:
+            write(folder, False)
+
+    name, hint = f"edition-{size}" if size else "edition", "A new folder. Enter writes it, Esc cancels."
+    prompt = Prompt("Freeze into", submit, name, hint=hint, selected=True, complete=complete_path)
+    session.ask(prompt)
+
+
+def _report(session: Session, contents: EditionContents, folder: Path) -> None:
+    def paragraphs(width: int) -> Iterator[Text]:
+        yield Text(one_line(f"Wrote {home_as_tilde(folder.absolute())}"), look.GOOD)
+        yield Text(headline(contents))
+        yield Text()
+        yield Text(f"Its {CARD} has the commands that run it. Then score a new model:")
+        yield Text(one_line(f"  benchtui score {folder} LOGS_OR_TABLE"), look.BOLD)
+        for notice in contents.manifest.warnings:
+            yield Text()
+            yield Text.assemble(("⚠ ", look.WARN), one_line(notice.text))
+
+    session.ask(Reader(f"Edition {contents.manifest.fingerprint}", paragraphs))
