@@ -30,11 +30,16 @@ class OpenedLogs:
 
 
 def holds_logs(path: Path) -> bool:
-    """Whether this is a log, or a folder with one below it that is not a source folder."""
-    if (path / MANIFEST_NAME).is_file():
-        return False
-    inside = islice(find.walk(path), FILES_LOOKED_AT) if path.is_dir() else [path]
-    return any(each.is_file() and find.is_log(each) for each in inside)
+    """Whether this is a log, a harness's file that goes with one, or a folder with one below it.
+
+    A folder that has a manifest is a source already, whatever it holds.
+    """
+    if not path.is_dir():
+        return path.is_file() and (find.is_log(path) or (find.is_companion(path) and holds_logs(path.parent)))
+    inside = islice(find.walk(path), FILES_LOOKED_AT)
+    return not (path / MANIFEST_NAME).is_file() and any(
+        each.is_file() and find.is_log(each) for each in inside
+    )
 
 
 def open_logs(paths: Sequence[Path], metric: str | None = None) -> OpenedLogs:

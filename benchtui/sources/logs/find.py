@@ -117,6 +117,14 @@ def is_log(path: Path) -> bool:
     )
 
 
+def is_companion(path: Path) -> bool:
+    """Whether a file is laid out like one that a harness writes beside its logs."""
+    try:
+        return find_reader(path) in (_companion, _summary)
+    except InputError:
+        return False
+
+
 def _keys(path: Path) -> tuple[Container, set[str]]:
     try:
         with path.open("rb") as file:
@@ -132,4 +140,4 @@ def _keys(path: Path) -> tuple[Container, set[str]]:
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise damaged(path, error) from error
     is_json = plain_name(path).endswith((".json", ".jsonl")) or jsonio.OPENING.match(head)
-    return "json", set(jsonio.first_keys(path) if is_json else ())
+    return "json", {path.name, *(jsonio.first_keys(path) if is_json else ())}

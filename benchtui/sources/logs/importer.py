@@ -130,7 +130,7 @@ def _refuse_empty(read: RunSet, logs: Sequence[Path]) -> None:
     raise InputError(
         f"There are no item-level logs in {', '.join(map(str, logs[:3]))}. "
         f"benchtui reads those of {', '.join(each.name for each in HARNESSES)}. {' '.join(options)} "
-        "A table of scores needs no import: open it."
+        "Name a run's whole folder, and not only its results file. A table of scores needs no import."
     )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from benchtui.dataset import Floats
+from benchtui.sources.logs import choice_metrics
 from benchtui.sources.logs.model import TaskLog
 from benchtui.text import listed
 
@@ -112,7 +113,8 @@ class MetricChooser:
             taken = own
         elif log.main and log.main not in log.metrics:
             log.warnings.append(f"its main metric {log.main} has no item scores, so it is scored by {taken}")
-        if taken != log.main and (others := [name for name in log.metrics if name != taken]):
+        others = [name for name in log.metrics if name not in (taken, *choice_metrics.NAMES)]
+        if others and taken != log.main:
             self._choices[taken, *others][log.task] = None
         return taken
 

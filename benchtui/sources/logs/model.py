@@ -142,7 +142,8 @@ Container = Literal["json", "parquet", "zip"]
 class Layout:
     """One kind of log. A file is of this kind if it has all the keys of one of the signatures.
 
-    The keys are those of the first JSON record, the Parquet columns, or a zip's suffix and first member.
+    The keys are a JSON file's name and its first record's keys, the Parquet columns, or a zip's suffix and
+    first member.
     """
 
     read: Reader

@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+import benchtui
 from benchtui.errors import InputError
 from benchtui.sources.logs.direct import holds_logs, open_logs
 from tests.sources.logs import log_writers as w
@@ -39,3 +40,13 @@ def test_a_command_takes_logs_and_a_metric(logs, run):
         w.lm_eval(logs / model, [w.choice_row(0, acc_norm=float(model == "b"))], model=model)
     outcome = run("ranks", logs, "--map", "score=acc_norm", "--format", "csv")
     assert pl.read_csv(outcome.out.encode())["model"].to_list() == ["b", "a"]
+
+
+@pytest.mark.parametrize("case", ["helm/hellaswag/*", "lm-eval/v0.4.0-json-array-mmlu/*"])
+def test_a_runs_own_folder_opens_as_its_import_does(shared, run, out, case):
+    (folder,) = (shared / "harness-logs").glob(case)
+    run("import", folder, "-o", out)
+    expected = benchtui.load(out).dataset.scores
+    for sources in ([folder], sorted(folder.iterdir())):
+        scores = benchtui.load(*sources).dataset.scores
+        assert (scores.models, scores.values.tolist()) == (expected.models, expected.values.tolist())

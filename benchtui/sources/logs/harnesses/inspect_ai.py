@@ -43,14 +43,12 @@ WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
-    _claim_listings(path, context)
     document = jsonio.document(path, EvalLog)
     samples = document.samples or []
     yield _log(path, document, samples, {str(sample.id): _item(sample) for sample in samples})
 
 
 def read_archive(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
-    _claim_listings(path, context)
     with open_archive(path) as archive:
         header = next((n for n in ("header.json", "_journal/start.json") if n in archive.members), None)
         if header is None:
@@ -72,11 +70,6 @@ def read_archive(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
                 samples.append(archive.load(name, Sample))
                 items[str(samples[-1].id)] = _item(samples[-1])
     yield _log(path, document, samples, items)
-
-
-def _claim_listings(path: Path, context: ReaderContext) -> None:
-    """Inspect's lists of a folder's logs have no fixed keys to tell them by."""
-    context.consulted |= {path.with_name(name).resolve() for name in ("logs.json", "listing.json")}
 
 
 def _summaries(archive: Archive) -> list[Sample]:
@@ -263,5 +256,5 @@ HARNESS = Harness(
     ],
     file_names=r".*\.eval",
     marks=[{"eval", "version"}, {"eval", "plan"}, {"_journal"}, {"header.json"}],
-    companions=[{"eval_set_id", "tasks"}],
+    companions=[{"eval_set_id", "tasks"}, {"logs.json"}, {"listing.json"}],
 )
