@@ -15,7 +15,7 @@ from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.responses import scores
 from benchtui.audit.measures.welfare import judges_in_use
 from benchtui.audit.scope import computed_in_condition, excluded
-from benchtui.dataset import KEY, Panel, Scores
+from benchtui.dataset import KEY, Floats, Panel, Scores
 from benchtui.policy.file import to_dict
 from benchtui.policy.formats import FORMAT_1, as_format_1
 from benchtui.progress import report
@@ -24,6 +24,7 @@ from benchtui.version import __version__
 FORMAT = 1  # of the JSON results
 DIGITS = 16
 _SLICE = 100_000
+_BLOCK_CELLS = 2_000_000
 Words = NDArray[np.uint64]
 
 
@@ -156,17 +157,25 @@ def _frame(frame: pl.DataFrame) -> str:
     return _hash(chunks())
 
 
+def _by_model(board: Scores) -> Iterator[tuple[str, Floats]]:
+    """Copies columns out in blocks, since one at a time would miss the processor's cache on every row."""
+    step = max(1, min(64, _BLOCK_CELLS // max(len(board.rows), 1)))
+    for start in range(0, len(board.models), step):
+        report("Fingerprinting the data")
+        columns = np.ascontiguousarray(board.values[:, start : start + step]).T.copy()
+        yield from zip(board.models[start : start + step], columns, strict=True)
+
+
 def _scores(board: Scores) -> dict[str, str]:
     rows, parts = _numbers(board.rows), {}
-    for model, index in sorted((model, index) for index, model in enumerate(board.models)):
-        report("Fingerprinting the data")
-        values = board.values[:, index]
+    for model, values in _by_model(board):
         known = ~np.isnan(values)  # a model's digest does not change with the items that others have
         own_rows = rows if known.all() else _numbers(board.rows[known])
         # A protocol's source is often just the file's name.
         facts = {name: fact for name, fact in board.protocols.get(model, {}).items() if name != "source"}
         protocol = json.dumps([facts, board.per_item], sort_keys=True)
         parts[f"scores of {model}"] = _hash([own_rows, _numbers(values[known]), protocol.encode()])
+    parts = dict(sorted(parts.items()))
     for name in sorted(board.variants):
         parts[f"score variant {name}"] = _digest(_scores(board.variants[name]))
     return parts

@@ -76,7 +76,10 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         Field(
             "How weights treat errors in cost and noise.",
             "--estimates",
-            {"averaged": "allow for the error in each cost and noise", "plug-in": "take each as exact"},
+            {
+                "averaged": "allow for the error in each cost and noise",
+                "plug-in": "take each cost and noise as exact",
+            },
             "Rule: estimates",
             "panel",
         ),
@@ -185,7 +188,7 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
             "--filtered",
             {
                 "own": "an item that fails a filter is weighted by its own estimates",
-                "impute": "its estimates count as missing",
+                "impute": "an item that fails a filter is weighted as if it were unmeasured",
             },
             "Filters: filtered items",
             "filtered items",
