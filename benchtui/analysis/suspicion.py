@@ -66,15 +66,18 @@ def assess(scores: Floats, strength: Floats, task: Rows, answers: Answers | None
     say = votes(strength)
     cast, missed, agreed = np.empty(len(scores)), np.empty(len(scores)), np.full(len(scores), np.nan)
     rival = np.full(len(scores), -1)
-    # A model whose answers were never logged neither agrees nor disagrees.
-    logged_say = say if answers is None else say * (answers != NO_RESPONSE).any(axis=0)
+    logged = np.zeros(len(say), bool) if answers is None else (answers != NO_RESPONSE).any(axis=0)
     for block in blocks(scores):
         report("Weighing the models' answers", block.start, len(scores))
-        known = ~np.isnan(scores[block])
-        cast[block] = known @ say
-        missed[block] = np.where(known, 1 - scores[block], 0) @ say
+        voting = ~np.isnan(scores[block])
         if answers is not None:
-            agreed[block], rival[block] = _agreement(scores[block] < SOLVED, answers[block], logged_say)
+            wrong, answered = scores[block] < SOLVED, answers[block] != NO_RESPONSE
+            # A blank among other models' answers is a failure to answer, which says nothing about the key.
+            voting &= ~(wrong & ~answered & logged & (answered & voting).any(axis=1, keepdims=True))
+            # Middling models also show which wrong answer draws, so their votes are more even here.
+            agreed[block], rival[block] = _agreement(wrong & answered, answers[block], np.sqrt(say))
+        cast[block] = voting @ say
+        missed[block] = np.where(voting, 1 - scores[block], 0) @ say
     missed /= np.where(cast > 0, cast, 1)
 
     # Where answers are unknown, the misses are taken to agree as much as they do elsewhere.
@@ -97,8 +100,7 @@ def _agreement(wrong: NDArray[np.bool_], answers: Answers, say: Floats) -> tuple
     cell = item * width + answers[item, model]
     tally = np.bincount(cell, say[model], items * width).reshape(items, width)
     against = wrong @ say
-    known = (against > 0) & (answers != NO_RESPONSE).any(axis=1)
-    share = np.divide(tally.max(axis=1), against, out=np.full(items, np.nan), where=known)
+    share = np.divide(tally.max(axis=1), against, out=np.full(items, np.nan), where=against > 0)
     tally = tally * (np.bincount(cell, minlength=items * width).reshape(items, width) > 1)
     return share, np.where(tally.any(axis=1), tally.argmax(axis=1), -1)
 

@@ -85,7 +85,7 @@ def _dominated(audit: AuditContext) -> Queue:
         return f"dominated by {about}{counted(int(result.counts[row]), 'item')}{within} on {axes}"
 
     about = f"Another item{within} is as good on all of {axes}, and better on one. "
-    about += "That makes this one a poorer buy, not a faulty question."
+    about += "That is a case for less weight, and no sign of a faulty question."
     return Queue(_worst_first(result.counts > 0, result.counts), comparable, about, reason)
 
 

@@ -96,6 +96,7 @@ def suspects(audit: AuditContext) -> Suspects | None:
     return suspects_as_read(audit) if board is audit.dataset.scores else _suspects(audit, board)
 
 
+@derived
 def suspect_notices(audit: AuditContext) -> list[Notice]:
     """Says when the models cannot tell a faulty item from a hard one."""
     board, found, notices = audit.dataset.scores, suspects_as_read(audit), []

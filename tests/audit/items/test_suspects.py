@@ -21,7 +21,7 @@ def test_suspicion_finds_what_people_labelled_faulty(shared, name, least):
     suspicion = suspects(audit).suspicion
     assert not np.isnan(suspicion).any()
     precision = judged(suspicion, labels_of(audit, shared / f"fault-labels/{labels}.parquet"))[0]
-    assert round(precision, 2) >= least
+    assert precision >= least
     assert [notice.code for notice in suspect_notices(audit)] == (["weak-models"] if "Pro" in name else [])
 
 
