@@ -28,7 +28,12 @@ def item_response_fit():
         )
         gain = f"{ours - theirs:+,.0f}"
         yield Result(
-            f"{work}: log likelihood", f"{ours:,.0f}", f"mirt {theirs:,.0f}", "no lower", gain, bool(ours >= theirs)
+            f"{work}: log likelihood",
+            f"{ours:,.0f}",
+            f"mirt {theirs:,.0f}",
+            "no lower",
+            gain,
+            bool(ours >= theirs),
         )
 
 

@@ -139,3 +139,10 @@ def test_the_real_audit_exports_its_verdicts_and_warnings(run, olmes_sources):
     assert pairs.height == 106
     assert ((pairs["cost_right"] <= pairs["cost"]) & (pairs["sigma_right"] <= pairs["sigma"])).all()
     assert table["warnings"].str.contains("imputed.*answer position").all() and "82.1%" in outcome.err
+
+
+def test_a_cost_with_no_price_is_not_shown_in_dollars(run, tmp_path):
+    rows = [(item, step, 0.3 + step / 1000 + step % 3 / 1000) for item in "ab" for step in range(0, 200, 20)]
+    pl.DataFrame(rows, ["item", "step", "score"], orient="row").write_csv(tmp_path / "run.csv")
+    shown = run("items", tmp_path / "run.csv", "--columns", "item,cost").out
+    assert " steps" in shown and "$" not in shown and "cost_p" in shown

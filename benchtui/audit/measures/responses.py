@@ -93,6 +93,9 @@ def key_notices(audit: AuditContext) -> list[Notice]:
                 "no chosen option was logged there to score again."
             )
             notices.append(Notice("not-rescored", f"{counted(lost, 'score')} could not be rescored", text))
+        if (np.nan_to_num(before.values[places]) % 1).any():
+            text = "Corrected items are scored 0 or 1 by the chosen option, where the sources graded them."
+            notices.append(Notice("rescored-binary", "corrected items are scored 0 or 1", text))
     return notices
 
 

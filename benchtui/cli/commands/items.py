@@ -87,11 +87,8 @@ def command(
         everything, notices = item_columns(
             opened.audit, opened.store.marks(), {*shown, *used} if shown else None, used
         )
-        table = (
-            everything.filter(everything["flag"].fill_null("").is_in(STATUSES[chosen[0]]))
-            if chosen
-            else everything
-        )
+        statuses = everything["flag"].fill_null("")
+        table = everything.filter(statuses.is_in(STATUSES[chosen[0]])) if chosen else everything
         table = select_items(table, where, sort)
     tell_of_store(opened.store)
     warn(notices)

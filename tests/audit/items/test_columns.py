@@ -51,3 +51,8 @@ def test_text_is_checked_only_on_request(run, tmp_path, monkeypatch):
     monkeypatch.setattr(text_faults, "find_defects", None)
     assert not set(ADDED) & set(item_table(answered(tmp_path, ANSWERS)).columns)
     assert exported(run, tmp_path, "--columns", "item", "--sort", "-suspicion")["item"].to_list() == [0, 1, 2]
+
+
+def test_a_policy_can_exclude_by_what_the_models_answered(tmp_path):
+    audit = answered(tmp_path, ANSWERS).with_policy(exclude_where="rival_answer = 'C' OR model_mean = 1")
+    assert audit.items()["excluded"].to_list() == [True, False, True]
