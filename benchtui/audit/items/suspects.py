@@ -39,10 +39,11 @@ class Suspects:
     leading: Rows
 
 
-class Vote(NamedTuple):
+@dataclass(frozen=True)
+class Vote:
     option: int | None  # None for free text
     text: str
-    count: int  # type: ignore[assignment]
+    count: int
     share: float  # of the strong models that have a score on the item
     is_key: bool
 
@@ -183,9 +184,7 @@ def key_of(audit: AuditContext, row: int) -> int | None:
 def option_votes(audit: AuditContext, row: int) -> Votes | None:
     """Counts the strong models behind each answer to an item. It is None without responses."""
     board = audit.dataset.scores
-    if board is None or board.responses is None or (place := place_of(board, row)) is None:
-        return None
-    if not board.per_item:
+    if not (board and board.per_item and board.responses) or (place := place_of(board, row)) is None:
         return None
     judges = np.flatnonzero(_judges(audit, board, place))
     chosen = board.responses.chosen[place, judges]

@@ -37,7 +37,8 @@ def duplicates(audit: AuditContext) -> Copies | None:
     if "text" not in audit.dataset.items:
         return None
     keyed = pl.col("choices").list.get(pl.col("answer"), null_on_oob=True)
-    table = _texts(audit).select("text", "choices", key=pl.coalesce(keyed, "answer_text"))
+    key = pl.coalesce(keyed, "answer_text", pl.col("answer").cast(pl.String))
+    table = _texts(audit).select("text", "choices", key=key)
     if checked(audit).all():
         return find_copies(table)
     # Audited items go first, so that none is called the copy of an item that is not in the benchmark.

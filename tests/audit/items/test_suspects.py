@@ -5,7 +5,7 @@ import pytest
 import benchtui
 from benchtui.audit.items.item_curves import item_curve
 from benchtui.audit.items.queues import first_queue, queue
-from benchtui.audit.items.suspects import option_votes, suspect_notices, suspects
+from benchtui.audit.items.suspects import Vote, option_votes, suspect_notices, suspects
 from benchtui.audit.measures.responses import key_notices, scores
 from scripts.fault_figures import BOARDS, judged, labels_of
 from tests.analysis.item_responses import simulated_scores
@@ -48,7 +48,7 @@ def test_free_text_has_a_rival_too(tmp_path):
     pl.DataFrame(rows).write_parquet(tmp_path / "scores.parquet")
     audit = benchtui.load(tmp_path / "scores.parquet")
     assert audit.items()["rival_answer"][:4].to_list() == ["Lyon", None, "41", None]
-    assert option_votes(audit, 0).options[0][:3] == (None, "Lyon", 2)
+    assert option_votes(audit, 0).options[0] == Vote(None, "Lyon", 2, 2 / 3, False)
 
 
 def test_a_corrected_key_rescores_the_models_and_leaves_the_queue_still(tmp_path):

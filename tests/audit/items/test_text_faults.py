@@ -59,6 +59,11 @@ def test_templated_items_are_not_duplicates(items):
     assert (duplicates(audit_of(*items)).original == -1).all()
 
 
+def test_keys_are_compared_when_the_options_are_part_of_the_text():
+    text = f"{LARGEST} A. Mars B. Jupiter"
+    assert duplicates(audit_of((text, None, 1), (text, None, 0))).other_key.tolist() == [False, True]
+
+
 def test_a_scored_item_is_not_the_copy_of_an_unscored_one():
     audit = audit_of(*[(LARGEST, PLANETS, 2)] * 3, scores=Scores(("m",), np.array([1, 2]), np.ones((2, 1))))
     assert duplicates(audit).original.tolist() == [1, -1, 1]
