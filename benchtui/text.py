@@ -18,6 +18,11 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def excerpt(text: str, width: int) -> str:
+    """The start of the text, with an ellipsis if there is more."""
+    return f"{text[:width]}…" if len(text) > width else text
+
+
 def encodable(text: str) -> str:
     """The text without lone surrogates, which arguments, file names and JSON escapes can hold."""
     return text.encode(errors="replace").decode()

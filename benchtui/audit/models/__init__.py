@@ -1,0 +1,1 @@
+"""One model, or two, item by item."""

@@ -1,0 +1,99 @@
+"""The scores as right and wrong answers, on the items that the policy does not exclude."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.ranks.score_matrix import scores_of
+from benchtui.audit.scope import excluded, groups
+from benchtui.dataset import Floats, Mask, Rows, Scores
+from benchtui.errors import InputError, suggest
+from benchtui.notice import Notice
+
+CELLS = 2_000_000  # scores in any one working array
+COMPARABLE_SHARE = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Arrays have one entry per row of `scores.values`. Corrected keys are applied."""
+
+    scores: Scores
+    kept: Mask  # not excluded
+    #: 1 where a higher score is better, and -1 where the policy says that a lower one is.
+    sign: Floats
+    #: An answer is right if it is better than this: 0.5, or the middle of a task's range on another scale.
+    pass_mark: Floats
+    #: The share of the models with a score whose answer is right.
+    solved_by: Floats
+
+    def index(self, model: str) -> int:
+        if model not in self.scores.models:
+            raise InputError(f"No model is named {model!r}. {suggest(model, self.scores.models)}")
+        return self.scores.models.index(model)
+
+    def of(self, model: str) -> Floats:
+        return self.scores.values[:, self.index(model)].astype(np.float64)
+
+
+@derived
+def answers(audit: AuditContext) -> Answers:
+    """Raises InputError where there are no scores."""
+    scores, sign = scores_of(audit), _signs(audit)
+    _, starts, task = np.unique(groups(audit).task[scores.rows], return_index=True, return_inverse=True)
+    low, high = (end.reduceat(end.reduce(scores.values, axis=1), starts) for end in (np.fmin, np.fmax))
+    pass_mark = np.where((low >= 0) & (high <= 1), 0.5, (low + high) / 2)[task]
+    solved_by, step = np.empty(len(task)), max(CELLS // len(scores.models), 1)
+    for block in (slice(start, start + step) for start in range(0, len(task), step)):
+        margins = (scores.values[block] - pass_mark[block, None]) * sign[block, None]
+        solved_by[block] = (margins > 0).sum(axis=1) / np.maximum((~np.isnan(margins)).sum(axis=1), 1)
+    return Answers(scores, ~excluded(audit)[scores.rows], sign, pass_mark, solved_by)
+
+
+def _signs(audit: AuditContext) -> Floats:
+    composite = audit.policy.composite
+
+    def lower_is_better(name: str) -> bool:
+        (baseline, reference), direction = composite.anchors(name), composite.direction_of(name)
+        return direction == "lower" if direction or isinstance(baseline, str) else reference < baseline
+
+    names = audit.dataset.items[composite.by].gather(scores_of(audit).rows)
+    return np.where(names.is_in(list(filter(lower_is_better, composite.components))), -1.0, 1.0)
+
+
+@derived
+def model_means(audit: AuditContext) -> pl.DataFrame:
+    """Each model's name, plain mean `score` and number of `items`, with the best first.
+
+    A model with far fewer items than is usual comes after the others, since its mean is of other items.
+    """
+    given = answers(audit)
+    values = given.scores.values
+    counted = ~np.isnan(values) & given.kept[:, None]
+    items, totals = counted.sum(axis=0), values.sum(axis=0, where=counted, dtype=np.float64)
+    frame = pl.DataFrame({"model": given.scores.models, "score": totals, "items": items})
+    frame = frame.with_columns((pl.col("score") / pl.col("items")).fill_nan(None))
+    partial = pl.col("items") < COMPARABLE_SHARE * pl.col("items").median()
+    higher = bool((given.sign > 0).any())
+    return frame.sort(partial, "score", "model", descending=[False, higher, False], nulls_last=True)
+
+
+def item_frame(audit: AuditContext, places: Rows, **values: Floats) -> pl.DataFrame:
+    """The `row`, task and id of the items at these places of the scores, and their part of each array."""
+    rows = answers(audit).scores.rows[places]
+    columns = (pl.Series(name, each[places]) for name, each in values.items())
+    return audit.dataset.items.select("task", "item")[rows].with_columns(pl.Series("row", rows), *columns)
+
+
+def score_notices(audit: AuditContext) -> list[Notice]:
+    """What bears on any model's scores."""
+    notices = []
+    if audit.dataset.about.simulated:
+        text = "These scores are simulated. They describe no real model."
+        notices.append(Notice("simulated", "simulated data", text))
+    if not scores_of(audit).per_item:
+        text = "The scores are one per benchmark, so each benchmark counts as one item, on its own scale."
+        notices.append(Notice("no-items", "benchmarks count as items", text))
+    return notices

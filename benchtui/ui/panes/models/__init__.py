@@ -1,0 +1,40 @@
+"""The Models pane: one model's wrong answers, or two models side by side."""
+
+from benchtui.ui.actions import Action
+from benchtui.ui.panes.models.pane import ModelsPane
+
+ABOUT = (
+    "Open one model for its score by task and its wrong answers. Pick two for the gap between them and the "
+    "items on which they differ. Every item counts the same here: exclusions and corrected keys apply, and "
+    "weights do not."
+)
+ACTIONS = (
+    Action(
+        "models.open",
+        ("enter",),
+        "open",
+        "Go from a model to its tasks, from a task to its items, and from an item to Inspect.",
+        footer=True,
+    ),
+    Action(
+        "models.compare",
+        ("space", "c"),
+        "compare",
+        "Pick this model as one of two. With a model open, choose another to compare it with.",
+        footer=True,
+    ),
+    Action("models.read", ("r",), "read", "Read the question and the responses in full.", footer=True),
+    Action("models.focus", ("tab",), "next list", "Move between the tasks and the items."),
+    Action("models.find", ("m",), "find model", "Jump to a model by name.", footer=True),
+    Action("models.items", ("i",), "in Items", "List these items in Items.", footer=True),
+)
+GLOSSARY = {
+    "score": "The plain mean over the items that the model has; for two models, over those that both have.",
+    "all models": "The mean of every model, on the same items.",
+    "wrong": "A score of 0, or a graded score that is not above the middle of its scale.",
+    "solved by": "The share of all models that get the item right.",
+    "p": "The chance of a gap this large if the two were equally good. It is not corrected for other pairs.",
+    "can detect": "The smallest true gap that a test at 5% would find 80% of the time, with these items.",
+    "takes about": "The items that would find a true gap of the size seen, likewise. It is a rough figure.",
+}
+PANE = ModelsPane

@@ -1,0 +1,124 @@
+"""What the Models pane shows. All of it is computed in a worker."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from benchtui.api import Audit
+from benchtui.audit.items.suspects import key_of
+from benchtui.audit.models.answers import answers, model_means, score_notices
+from benchtui.audit.models.one_model import model_results
+from benchtui.audit.models.two_models import model_pair
+from benchtui.dataset import TEXT_COLUMNS
+from benchtui.notice import Notice
+from benchtui.present import models as words
+from benchtui.present.document import Table, TableColumn, column
+from benchtui.text import counted, one_line, percent
+from benchtui.ui.widgets.layout import abridged
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The model that is open, or the two."""
+
+    models: tuple[str, ...]
+    scores: Sequence[float]
+    #: The result, and then what qualifies it.
+    sentences: Sequence[str]
+    #: Its first row, whose task is null, stands for all the tasks.
+    tasks: Table
+    items: Table
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    audit: Audit
+    means: pl.DataFrame
+    subject: Subject | None
+    notices: Sequence[Notice]
+
+
+class Answer(NamedTuple):
+    """What one model made of one item."""
+
+    score: float
+    right: bool
+    response: str | None
+    option: int | None  # the one that the response names, from 0
+
+
+class Reading(NamedTuple):
+    record: dict[str, Any]  # the item's id and text, with the key in force
+    answers: Sequence[Answer]
+
+
+def build(audit: Audit, models: tuple[str, ...]) -> View:
+    subject = _two(audit, *models) if len(models) == 2 else _one(audit, *models) if models else None
+    notices = model_pair(audit, *models).notices if len(models) == 2 else score_notices(audit)
+    return View(audit, model_means(audit), subject, notices)
+
+
+def _one(audit: Audit, model: str) -> Subject:
+    found = model_results(audit, model)
+    sentences = [
+        f"Wrong on {found.wrong.height:,} of {counted(found.items, 'item')}.",
+        "Every item counts the same.",
+    ]
+    columns = [column("score", "score", ".3g"), column("solved by", "solved_by", percent)]
+    items = _items(audit, "Wrong answers", columns, found.wrong)
+    return Subject(
+        (model,), [found.score], sentences, _with_total(words.model_tasks(found), ["wrong"]), items
+    )
+
+
+def _two(audit: Audit, first: str, second: str) -> Subject:
+    pair = model_pair(audit, first, second)
+    sentences = [words.verdict(pair), words.gap_sentence(pair), words.power_sentence(pair)]
+    sentences.append(words.weights_sentence(audit, pair))
+    columns = [column("A", "first", ".3g"), column("B", "second", ".3g")]
+    items = _items(audit, "Items on which they differ", columns, pair.differing)
+    tasks = _with_total(words.pair_tasks(pair), ["only_first", "only_second"])
+    return Subject(pair.models, pair.scores, list(filter(None, sentences)), tasks, items)
+
+
+def _with_total(tasks: Table, counts: Sequence[str]) -> Table:
+    """The table under a row for all the tasks, in which `counts` are summed and the rest are averaged."""
+    frame, items = tasks.frame, pl.col("items")
+    means = (pl.exclude("task", "items", *counts) * items).sum() / items.sum()
+    total = frame.select(pl.col("items", *counts).sum(), means)
+    name = TableColumn("task", lambda record: record["task"] or "(all tasks)", numeric=False)
+    rows = pl.concat([total, frame], how="diagonal_relaxed")
+    return replace(tasks, columns=[name, *tasks.columns[1:]], data=rows)
+
+
+def _items(audit: Audit, title: str, scores: Sequence[TableColumn], frame: pl.DataFrame) -> Table:
+    """The first column is the task, which the pane drops while it lists one task's items."""
+    task = column("task", "task", lambda name: abridged(name, 20), words=True)
+    columns, items = [task, column("item", "item"), *scores], audit.dataset.items
+    if "text" in items:
+        frame = frame.with_columns(items["text"].gather(frame["row"]))
+        columns.append(column("question", "text", lambda text: one_line(text[:400]), words=True))
+    return Table("items", title, columns, frame)
+
+
+def reading(audit: Audit, models: Sequence[str], row: int) -> Reading:
+    """One item with each model's answer. It reads the responses from disk."""
+    given, items = answers(audit), audit.dataset.items
+    record = items.select(name for name in ("task", "item", *TEXT_COLUMNS) if name in items).row(
+        row, named=True
+    )
+    place, responses = int(np.searchsorted(given.scores.rows, row)), given.scores.responses
+
+    def answer(model: str) -> Answer:
+        index, response, option = given.index(model), None, None
+        value = float(given.scores.values[place, index])
+        if responses:
+            response = responses.of_model(model, np.array([row]))["response"][0]
+            if record.get("choices") and responses.has_options[place] and responses.chosen[place, index] >= 0:
+                option = int(responses.chosen[place, index])
+        return Answer(value, (value - given.pass_mark[place]) * given.sign[place] > 0, response, option)
+
+    return Reading(record | {"answer": key_of(audit, row)}, [answer(model) for model in models])
