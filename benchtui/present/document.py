@@ -135,6 +135,11 @@ class Bars(NamedTuple):
     bars: Sequence[Bar]
     reference: tuple[float, str] | None = None  # a line across the bars, and its label
 
+    @property
+    def full(self) -> float:
+        """The value of a bar that takes the whole width."""
+        return max(self.reference[0] if self.reference else 0, *(bar.value for bar in self.bars)) or 1
+
 
 class Distributions(NamedTuple):
     """Cumulative distributions of one quantity, a curve per group."""
@@ -143,7 +148,7 @@ class Distributions(NamedTuple):
     #: By group, ascending observed values. The share of the group at or below the k-th of n is k / n.
     #: A large group is thinned to evenly spaced order statistics.
     curves: Mapping[str, tuple[float, ...]]
-    log: bool = False  # for dollars
+    log: bool = False  # for costs
 
     @property
     def caption(self) -> str:
@@ -173,9 +178,24 @@ class Slopes(NamedTuple):
     rows: Sequence[tuple[str, int, int]]
 
 
+class Card(NamedTuple):
+    """One result at a glance."""
+
+    title: str
+    headline: str  # a number; empty where the result has none
+    gist: str  # reads on from the headline
+    step: str = ""  # what to do next
+    chart: Bars | None = None  # drawn small, so its first bars must do on their own
+    warning: bool = False
+
+
+class Cards(NamedTuple):
+    cards: Sequence[Card]
+
+
 #: Ranges and Slopes go with a table of the same numbers, so only HTML draws them.
 Chart = Bars | Distributions | Ranges | Slopes
-Block = Heading | Paragraph | Bullets | Verbatim | Table | Chart
+Block = Heading | Paragraph | Bullets | Verbatim | Table | Cards | Chart
 
 
 class Chapter(NamedTuple):

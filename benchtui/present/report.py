@@ -1,7 +1,6 @@
 """What the report says, chapter by chapter, apart from the leaderboard."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -27,13 +26,13 @@ from benchtui.present.document import (
     column,
 )
 from benchtui.present.findings.finding import Finding
-from benchtui.present.findings.summary import findings
+from benchtui.present.findings.summary import finding_blocks, findings, glance_blocks
 from benchtui.present.ranks.report_chapters import MOST_ROWS, ranking_chapters
-from benchtui.present.ranks.sections import section
-from benchtui.present.ranks.sentences import verdict
+from benchtui.present.ranks.sections import section, supported
+from benchtui.present.ranks.sentences import exclusion_sentence, key_sentence, unranked_clause, verdict
 from benchtui.present.ranks.summary import ranks_warnings
 from benchtui.store.marks import FLAGGED
-from benchtui.text import counted, listed, percent
+from benchtui.text import counted, excerpt, listed, percent
 from benchtui.version import __version__
 
 MOST_FLAGGED = 2_000
@@ -49,50 +48,46 @@ def build_report(audit: AuditContext, marks: pl.DataFrame | None = None) -> Docu
     about, scored = audit.dataset.about, audit.dataset.scores is not None
     flagged = pl.DataFrame() if marks is None else marks.drop_nulls("row").filter(flag=FLAGGED).sort("row")
     found = findings(audit)
-    unscored = Paragraph("The sources hold no model scores, so there are no ranks, reversals or gates.")
     chapters = [
-        Chapter("summary", "Claim and summary", list(_summary(audit, flagged.height))),
-        *(ranking_chapters(audit) if scored else [Chapter("leaderboard", "Leaderboard", [unscored])]),
-        Chapter("findings", "Findings", list(_findings(found))),
-        Chapter("flagged", "Flagged items", list(_flagged(audit, flagged))),
+        Chapter("summary", "Summary", list(_summary(audit, found, flagged.height))),
+        Chapter("findings", "Findings", _in_full(found, warnings=False)),
+        *(ranking_chapters(audit) if scored else []),
+        Chapter("flagged", "Flagged items", [*_flagged(audit, flagged), *_in_review(marks)]),
         Chapter("imputed", "What was imputed", list(_imputed(audit))),
         Chapter("limits", "Limits", list(_limits(audit, found))),
         Chapter("credits", "Data credits", list(_credits(audit))),
         Chapter("policy", "Policy and fingerprint", list(_provenance(audit))),
     ]
     subtitle = f"{counted(audit.dataset.items.height, 'item')} · fingerprint {fingerprint(audit)}"
-    return Document(f"Audit of {about.name}", subtitle, about.simulated, chapters)
+    return Document(
+        f"Audit of {about.name}", subtitle, about.simulated, [each for each in chapters if each.blocks]
+    )
 
 
-def _summary(audit: AuditContext, flagged: int) -> Iterator[Block]:
+def _summary(audit: AuditContext, found: Sequence[Finding], flagged: int) -> Iterator[Block]:
     composite, scored = audit.policy.composite, audit.dataset.scores is not None
-    yield Paragraph(composite.claim or "The policy states no claim.", "Claim")
-    yield Paragraph(composite.not_covered or "The policy does not say.", "Not covered")
-    points = []
+    for label, text in (("Claim", composite.claim), ("Not covered", composite.not_covered)):
+        if text:
+            yield Paragraph(text, label)
+    yield from glance_blocks(found)
+    points = ["The sources hold no model scores, so there is no leaderboard."]
     if scored:
-        points = [verdict(audit), *(section(audit, name).lead for name in ("reversals", "stability"))]
+        points = [verdict(audit), exclusion_sentence(audit), key_sentence(audit)]
+        points += [
+            section(audit, name, 1).lead for name in ("reversals", "stability") if name in supported(audit)
+        ]
     left_out = int(excluded(audit).sum())
-    yield Bullets([*points, f"Items flagged: {flagged:,}. Items excluded by the policy: {left_out:,}."])
+    yield Bullets(
+        [*filter(None, points), f"Items flagged: {flagged:,}. Items excluded by the policy: {left_out:,}."]
+    )
     notices = ranks_warnings(audit) if scored else all_warnings(audit)
     if titles := dict.fromkeys(notice.title for notice in notices):
         yield Paragraph(f"Read these under Limits: {'; '.join(titles)}.", "Warnings", "warning")
 
 
-def _findings(found: Sequence[Finding]) -> Iterator[Block]:
-    for finding in found:
-        if not finding.missing and not finding.warning:
-            yield from _finding(finding)
-    if lacking := [f"{finding.title}: {finding.sentence}" for finding in found if finding.missing]:
-        yield Heading("Not computed from these sources")
-        yield Bullets(lacking)
-
-
-def _finding(finding: Finding) -> Iterator[Block]:
-    yield from (Heading(finding.title), Paragraph(finding.sentence), *finding.charts)
-    for table in finding.tables:
-        yield replace(table, most=MOST_ROWS, rest_in="benchtui audit --format json")
-    if finding.caveat:
-        yield Paragraph(finding.caveat, "Caveat", "note")
+def _in_full(found: Sequence[Finding], warnings: bool) -> list[Block]:
+    shown = (finding for finding in found if not finding.missing and finding.warning == warnings)
+    return [block for finding in shown for block in finding_blocks(finding, MOST_ROWS)]
 
 
 def _flagged(audit: AuditContext, flagged: pl.DataFrame) -> Iterator[Block]:
@@ -108,28 +103,30 @@ def _flagged(audit: AuditContext, flagged: pl.DataFrame) -> Iterator[Block]:
         else:
             flips = counted(len(other.flips), "pair")
             lead += f" Excluding them all would flip {flips}, and the top would be {listed(other.winners)}."
+            lead = f"{lead} {unranked_clause(other.unranked)}".strip()
     yield Paragraph(lead)
-    if changed := flagged["text_changed"].sum():
-        yield Paragraph(
-            f"The text of {changed:,} of them changed after they were flagged.", "Warning", "warning"
-        )
     shown = flagged.with_columns(excluded=pl.Series(np.where(left_out, "yes", "no").tolist()))
-    names = [name for name in ("task", "item", "reason", "note", "excluded") if shown[name].count()]
+    names = [name for name in ("task", "item", "fault", "reason", "note", "excluded") if shown[name].count()]
     columns = [column(name, name) for name in names]
     if "text" in audit.dataset.items:
         shown = shown.with_columns(audit.dataset.items["text"].gather(shown["row"]))
-        columns.append(column("text", "text", _excerpt, words=True))
+        columns.append(column("text", "text", lambda text: excerpt(text, EXCERPT), words=True))
     yield Table("flagged", "", columns, shown, most=MOST_FLAGGED, rest_in="benchtui items --flagged")
 
 
-def _excerpt(text: str) -> str:
-    return f"{text[:EXCERPT]}…" if len(text) > EXCERPT else text
+def _in_review(marks: pl.DataFrame | None) -> Iterator[Block]:
+    if marks is not None and (doubtful := marks["review"].count()):
+        text = f"Left out until they are reviewed, as their items have changed: {counted(doubtful, 'mark')}."
+        yield Paragraph(text, "Warning", "warning")
 
 
 def _imputed(audit: AuditContext) -> Iterator[Block]:
     result, summary = weights(audit), weight_summary(audit)
-    if summary is None:
-        yield Paragraph("No item has a weight, so nothing was imputed.")
+    if audit.dataset.scores is not None and audit.policy.composite.missing == "baseline":
+        board = leaderboard(audit)
+        filled = int((board.items - board.items_scored)[board.rank_weighted > 0].sum())
+        yield Paragraph(f"Missing model results that were scored at the baseline: {filled:,}.")
+    if summary is None or not result.uses:
         return
     lead = (
         f"The rule {result.rule} weighs {counted(summary.items, 'item')}, as evenly as "
@@ -137,8 +134,7 @@ def _imputed(audit: AuditContext) -> Iterator[Block]:
     )
     gaps = {name: int((~result.measured[name][result.rows]).sum()) for name in result.uses}
     if not any(gaps.values()):
-        why = "every value that it uses was measured" if result.uses else "it uses no welfare, cost or sigma"
-        yield Paragraph(f"{lead} No primitive was imputed: {why}.")
+        yield Paragraph(f"{lead} Nothing was imputed: every value that it uses was measured.")
     else:
         yield Paragraph(
             f"{lead} Where an item lacks a value that the rule uses, it gets its task's mean, drawn towards "
@@ -160,17 +156,11 @@ def _imputed(audit: AuditContext) -> Iterator[Block]:
         yield Table("imputed", "", columns, [{"name": name} for name in gaps])
     if lacking := absent(audit):
         yield Paragraph(f"No item has a usable value of {listed(lacking)}.")
-    if audit.dataset.scores is not None and audit.policy.composite.missing == "baseline":
-        board = leaderboard(audit)
-        filled = int((board.items - board.items_scored)[board.rank_weighted > 0].sum())
-        yield Paragraph(f"Missing model results that were scored at the baseline: {filled:,}.")
 
 
 def _limits(audit: AuditContext, found: Sequence[Finding]) -> Iterator[Block]:
     scored, general = audit.dataset.scores is not None, []
-    for finding in found:
-        if finding.warning:
-            yield from _finding(finding)
+    yield from _in_full(found, warnings=True)
     if scored:
         said = {notice.code for notice in all_warnings(audit)}
         general = [

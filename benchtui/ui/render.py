@@ -1,17 +1,17 @@
 """The screen's renderer: charts and tables as lines of text, or as a scrolling table's columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
-from benchtui.present.document import Bars, Distributions, Record, Table, TableColumn, Tone
-from benchtui.present.render.text import box_plots
+from benchtui.present.document import Bars, Card, Distributions, Record, Table, TableColumn, Tone
+from benchtui.text import one_line
 from benchtui.ui import look
-from benchtui.ui.widgets.charts import Axis, Plot, short, short_dollars
-from benchtui.ui.widgets.layout import clip, fit
+from benchtui.ui.widgets.charts import Axis, Plot
+from benchtui.ui.widgets.layout import abridged, beside, clip, fit, wrap
 from benchtui.ui.widgets.table import Cell, Column
 
 TONES: Mapping[Tone, Style] = {
@@ -22,26 +22,29 @@ TONES: Mapping[Tone, Style] = {
     "warning": look.WARN,
 }
 BAR = "▆"  # short of the full height, so that stacked bars stay apart
+CARD_WORDS, WIDEST_CARD_CHART = 46, 44
 NARROWEST_TEXT = 8  # of a column of words, in a table that is drawn whole
 NARROWEST_SCROLLED = 20  # the same, in a table that scrolls sideways
 MEASURED_ROWS = 400  # of a scrolling table, for its columns' widths
 
 
-def bar_lines(chart: Bars, width: int) -> list[Text]:
-    """One line for each bar. The reference line shows beyond the bars that fall short of it."""
+def bar_lines(chart: Bars, width: int, most: int | None = None) -> list[Text]:
+    """One line for each of the first `most` bars, with the reference line across them."""
     line_at = chart.reference[0] if chart.reference else 0
-    full = max(line_at, *(each.value for each in chart.bars)) or 1
-    labels = min(max(cell_len(each.label) for each in chart.bars), width // 2)
-    numbers = max(len(each.text) for each in chart.bars)
+    full, bars = chart.full, chart.bars[:most]
+    labels = min(max(cell_len(each.label) for each in bars), width // 2)
+    numbers = max(len(each.text) for each in bars)
     room, lines = max(width - labels - numbers - 2, 1), []
     column = min(int(line_at / full * room), room - 1)
-    for each in chart.bars:
+    for each in bars:
         badge = look.QUADRANTS.get(each.quadrant)
         filled = BAR * round(each.value / full * room) or ("▏" if each.value else "")
         drawn = Text.assemble((filled.ljust(room), badge.style if badge else look.ACCENT))
         if chart.reference:
             drawn = Text.assemble(drawn[:column], ("┊", look.WARN), drawn[column + 1 :])
-        lines.append(Text.assemble(f"{fit(each.label, labels)} {each.text:>{numbers}} ", drawn))
+        lines.append(
+            Text.assemble(f"{fit(abridged(each.label, labels), labels)} {each.text:>{numbers}} ", drawn)
+        )
     return lines
 
 
@@ -53,41 +56,33 @@ def caption(chart: Bars | Distributions) -> str:
     return chart.title
 
 
-def small_chart(chart: Bars | Distributions, width: int, height: int) -> list[Text]:
-    """The chart and its caption in at most `height` lines. Bars that do not fit go from the middle."""
-    title = Text(fit(caption(chart), width), look.DIM)
-    if isinstance(chart, Distributions):
-        names = max(map(len, chart.curves))
-        boxes, scale = box_plots(chart, width - names - 1)
-        lines = [
-            Text.assemble(
-                f"{name:{names}} ", (box.replace("-", "─").replace("=", "━"), look.series(index).style)
-            )
-            for index, (name, box) in enumerate(boxes.items())
-        ]
-        return [title, *lines, Text(" " * (names + 1) + scale, look.DIM)]
-    lines, room = bar_lines(chart, width), max(height - 1, 3)
-    if len(lines) > room:
-        head, tail = room // 2, (room - 1) // 2
-        lines = [*lines[:head], Text(f"… {len(lines) - head - tail} more", look.DIM), *lines[-tail:]]
-    return [title, *lines]
-
-
-def small_charts(charts: Sequence[Bars | Distributions], width: int, height: int) -> list[Text]:
-    """The first chart, and those after it that fit whole."""
-    lines = small_chart(charts[0], width, height) if charts else []
-    for chart in charts[1:]:
-        more = small_chart(chart, width, 99)
-        if len(lines) + len(more) > height:
-            break
-        lines += more
-    return lines
+def card_lines(card: Card, width: int, bars: int, key: str = "") -> list[Text]:
+    """The title, result and next step, beside the chart's first `bars` bars. `key` leads to the next step."""
+    right = min(max(width - CARD_WORDS - 2, 0), WIDEST_CARD_CHART) if card.chart and width >= 70 else 0
+    left = width - right - 2 if right else width
+    title = Text(
+        one_line(f"⚠ {card.title}" if card.warning else card.title),
+        look.WARN + look.BOLD if card.warning else look.HEADING,
+    )
+    result = Text.assemble((card.headline, look.BOLD), " " if card.headline else "", one_line(card.gist))
+    words = [Text.assemble(title, " ", ("─" * max(left - title.cell_len - 1, 0), look.DIM))]
+    words += wrap(result, left, most=2)
+    if card.step:
+        step = Text.assemble((f"→ {one_line(card.step)}", look.DIM), (f" [{key}]" if key else "", look.KEY))
+        words += wrap(step, left, most=2)
+    if not (card.chart and right):
+        return [clip(line, width) for line in words]
+    chart = [
+        Text(fit(card.chart.title, right), look.DIM),
+        *bar_lines(card.chart, right, max(bars, len(words) - 1)),
+    ]
+    return beside([words, chart], [left, right], "  ")
 
 
 def curve_lines(chart: Distributions, width: int, height: int) -> list[Text]:
     """Each group's cumulative distribution, with its symbol at the quartiles."""
     everything = np.concatenate(list(chart.curves.values()))
-    across = Axis.around(everything, caption(chart), chart.log, short_dollars if chart.log else short)
+    across = Axis.around(everything, caption(chart), chart.log)
     plot = Plot(width, height - 1, across, Axis(0, 1, format=lambda share: f"{share:.0%}"))
     legend = Text()
     for index, (name, curve) in enumerate(chart.curves.items()):

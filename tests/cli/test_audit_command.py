@@ -5,6 +5,8 @@ import sys
 import polars as pl
 import pytest
 
+from tests.audit.ranks.boards import TWO_TASKS, write_scores
+
 
 @pytest.fixture
 def bench(tmp_path):
@@ -25,9 +27,9 @@ def test_the_release_prints_the_papers_findings(run, olmes_sources):
         "hellaswag is the noisiest family, with a median z of 0.615",
         "becomes 0.13% at a threshold of 3.5",
         "Warning: Answer position",
-        "sigma 82.1%",
+        "noise 82.1%",
         "4B parameters",
-        "Robust verdicts: 7 of 106",
+        "as measured, the count is 106",
     ):
         assert claim in prose
 
@@ -47,7 +49,15 @@ def test_json_is_the_python_apis(run, olmes_sources, olmes):
     summary = json.loads(run("audit", *olmes_sources, "--format", "json").out)
     assert summary == olmes.findings()
     assert (summary["simulated"], summary["items"]) == (False, 20_627)
-    assert any(warning.startswith("Answer position") for warning in summary["warnings"])
+    assert any("answer position" in warning for warning in summary["warnings"])
+
+
+def test_answers_alone_open_at_a_glance_with_one_line_for_what_is_missing(run, tmp_path):
+    text = run("audit", write_scores(tmp_path / "scores.csv", TWO_TASKS)).out
+    glance, missing = (" ".join(block.split()) for block in text.split("\n\n")[1:3])
+    assert "Neighbouring ranks 0 of 2 models can be told from the next Next: Compare" in glance
+    assert missing.startswith("For more findings, add activity rankings")
+    assert "Wanted work" not in text
 
 
 def test_simulated_data_is_labelled(run, tmp_path):

@@ -8,7 +8,8 @@ from markdown_it import MarkdownIt
 
 from benchtui.audit.fingerprint import fingerprint
 from benchtui.export.report import report_text
-from tests.audit.ranks.boards import TWO_TASKS, write_scores
+from benchtui.policy.formats import FORMAT_1
+from tests.audit.ranks.boards import TWO_TASKS, WITH_A_GAP, write_scores
 
 HOSTILE = "<img src=x onerror=alert(1)> **b** [a](//x) | `c` \x1b[31m"
 CHAPTERS = (
@@ -37,7 +38,7 @@ def files(tmp_path, monkeypatch):
 
 
 def test_the_report_of_the_release(olmes):
-    audit = olmes.with_policy(replicates=100)
+    audit = olmes.with_policy(FORMAT_1, replicates=100)
     page = Page(report_text(audit, "html"))
     assert set(CHAPTERS.split()) <= {value for name, value in page.attributes if name == "id"}
     assert page.tags.count("svg") >= 7
@@ -75,6 +76,16 @@ def test_flagged_items_come_with_reasons_and_their_effect(run):
     text = run("report", "scores.csv", "--rule", "uniform", "-o", "-", "--format", "markdown").out
     assert text.count("contaminated") == 2
     assert "would flip 1 pair, and the top would be B." in text
+
+
+def test_the_summary_comes_first_and_says_what_was_left_out(run):
+    write_scores(Path("scores.csv"), WITH_A_GAP)
+    Path("policy.toml").write_text("""format = 2\nrule = "uniform"\nexclude_where = "task = 'big'" """)
+    text = run("report", "scores.csv", "--policy", "policy.toml", "-o", "-", "--format", "markdown").out
+    summary = text.split("\n## ")[1]
+    assert summary.startswith("Summary\n\n| finding | result | next step |")
+    assert "1 model not ranked, for missing results: D." in summary
+    assert "Excluding 4 items swaps 1 of 3 pairs" in summary
 
 
 def test_a_report_without_scores(run):

@@ -13,6 +13,8 @@ from benchtui.text import counted, one_line
 if TYPE_CHECKING:
     from benchtui.audit.findings.split import Split
 
+MOST_ROWS = 40  # of each table in the table format
+
 
 @click.command("audit")
 @click.option(
@@ -22,9 +24,10 @@ if TYPE_CHECKING:
 @output_options("table", *TABLE_FORMATS)
 @audit_options
 def command(options: Options, output: Output, group: str | None = None, against: str | None = None) -> None:
-    """The findings, how robust they are, and the warnings.
+    """The audit at a glance, then each finding and warning in full.
 
-    The table and json formats hold everything. The others hold a row for each finding.
+    The table format shows what the data supports, and json holds everything. The other formats hold a row
+    for each finding.
     """
     if against is not None and group is None:
         raise click.UsageError("--against needs --group, to say which items to compare.")
@@ -35,7 +38,7 @@ def command(options: Options, output: Output, group: str | None = None, against:
     from benchtui.audit.fingerprint import fingerprint
     from benchtui.audit.scope import has_data
     from benchtui.present.document import Verbatim
-    from benchtui.present.findings.summary import findings, findings_blocks, findings_summary
+    from benchtui.present.findings.summary import finding_blocks, findings, findings_summary, glance_blocks
 
     opened = open_audit(options)
     audit, split = opened.audit, _split(opened, group, against or "") if group else None
@@ -48,10 +51,16 @@ def command(options: Options, output: Output, group: str | None = None, against:
         name = one_line(f"{about.name} (simulated data)" if about.simulated else about.name)
         head = f"Audit of {name}: {counted(int(has_data(audit).sum()), 'item')} with a primitive or a score"
         foot = "\n".join([*map(one_line, about.credits), f"Fingerprint {mark}"])
-        output.write_blocks([Verbatim(head), *findings_blocks(found), Verbatim(foot)])
+        details = (block for each in found if not each.missing for block in finding_blocks(each, MOST_ROWS))
+        output.write_blocks([Verbatim(head), *glance_blocks(found), *details, Verbatim(foot)])
     else:
         fields = ("key", "title", "sentence", "caveat", "missing", "warning")
-        output.write_table(pl.DataFrame({name: [getattr(each, name) for each in found] for name in fields}))
+        rows = [
+            {name: getattr(each, name) for name in fields}
+            | {"headline": each.glance.headline, "next_step": each.glance.step}
+            for each in found
+        ]
+        output.write_table(pl.DataFrame(rows))
     if output.path:
         warned = counted(sum(each.warning for each in found), "warning")
         say(f"Wrote the findings, with {warned}, to {output.path}.")

@@ -5,10 +5,13 @@ import numpy as np
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.items.verdicts import checks, verdict_notices, verdicts
+from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.scope import has_data
 from benchtui.present.document import Bar, Bars, Evidence
-from benchtui.present.findings.finding import Finding
+from benchtui.present.findings.finding import Finding, Glance, lacking
 from benchtui.text import counted
+
+LABELS = {"frontier": "unbeaten"}
 
 
 @derived
@@ -21,7 +24,7 @@ def finding(audit: AuditContext) -> Finding:
         ]
         remedy = f"Add {', '.join(absent)}" if absent else "Measure the same items on all of them"
         lack = f"No item is measured on all of {axes}. {remedy}, or choose other axes (--pareto)."
-        return Finding(lack, missing=True)
+        return lacking("", lack)
     dominated, labels = result.counts > 0, verdicts(audit)
     masks = {
         "frontier": result.counts == 0,
@@ -30,7 +33,7 @@ def finding(audit: AuditContext) -> Finding:
     }
     counts = {name: int(mask.sum()) for name, mask in masks.items()}
     bars = tuple(
-        Bar(name, counts[name], f"{counts[name]:,}", Evidence(name, np.flatnonzero(mask)))
+        Bar(LABELS.get(name, name), counts[name], f"{counts[name]:,}", Evidence(name, np.flatnonzero(mask)))
         for name, mask in masks.items()
         if counts[name] or name != "no verdict"
     )
@@ -42,11 +45,22 @@ def finding(audit: AuditContext) -> Finding:
         sentence += f" Robust verdicts: {counts['robust']:,} of {total:,}."
         if checks(audit):
             caveats.append(f"Robust means that one same item dominates it under: {', '.join(checks(audit))}.")
+    if {"cost", "sigma"} & set(result.axes) and primitives(audit).adjusted:
+        unadjusted = int((dominance(audit.varied(adjust_position=False)).counts > 0).sum())
+        caveats.append(
+            f"Cost and sigma are adjusted for answer position; as measured, the count is {unadjusted:,}."
+        )
     caveats += [notice.text for notice in verdict_notices(audit)]
     figures = {"axes": result.axes, "comparable": comparable, "dominated": total, "checks": checks(audit)}
     figures |= {name.replace(" ", "_"): count for name, count in counts.items()}
     behind = bars[2].behind if counts["robust"] else Evidence("dominated", np.flatnonzero(dominated))
     charts = (Bars("Comparable items, by verdict", bars),)
-    gist = f"{total:,} of {comparable:,} comparable"
-    gist += f"; {counts['robust']:,} robustly." if counts["robust"] or counts["fragile"] else "."
-    return Finding(sentence, " ".join(caveats), charts, (), behind, figures, gist)
+    glance = Glance(
+        f"{total:,} of {comparable:,}",
+        "items are beaten on every measure",
+        f"Review the {counts['robust']:,} robust ones, in Triage."
+        if counts["robust"]
+        else "Review them in Triage.",
+        "triage",
+    )
+    return Finding(sentence, " ".join(caveats), charts, (), behind, figures, glance)

@@ -2,23 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from benchtui.present.document import NO_ITEMS, Bars, Distributions, Evidence, Record, Table
+from benchtui.present.document import NO_ITEMS, Bars, Card, Distributions, Evidence, Record, Table
+
+
+class Glance(NamedTuple):
+    """A finding in short. The headline with its gist, and the step, each fit 48 columns if they can."""
+
+    headline: str = ""  # a number
+    gist: str = ""  # reads on from it; without one, the finding's sentence stands in
+    step: str = ""  # what to do next
+    pane: str = ""  # of the workbench, where that is done
+    chart: Bars | None = None  # in place of the finding's first bar chart
 
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    #: The result. If `missing`, what table would give one.
+    #: The result, or else why there is none.
     sentence: str
     caveat: str = ""
-    #: The first is the one to show where there is room for only one.
     charts: Sequence[Bars | Distributions] = ()
     tables: Sequence[Table] = ()
     behind: Evidence = NO_ITEMS
     figures: Record = field(default_factory=dict)  # the numbers in the sentence, for JSON
-    gist: str = ""  # the result in half a line, where the sentence's start would not do
+    glance: Glance = field(default_factory=Glance)
     missing: bool = False
+    needs: str = ""  # if `missing`: the data that would give a result, in a few words
     warning: bool = False
     #: These two come from the finding's record in summary.py, though it may give another title.
     key: str = ""
     title: str = ""
+
+    @property
+    def card(self) -> Card:
+        headline, gist, step, _, chart = self.glance
+        chart = chart or next((each for each in self.charts if isinstance(each, Bars)), None)
+        return Card(self.title, headline, gist or self.sentence, step, chart, self.warning)
+
+
+def lacking(needs: str, sentence: str) -> Finding:
+    """A finding that the data cannot give."""
+    return Finding(sentence, missing=True, needs=needs)

@@ -9,12 +9,24 @@ from benchtui.analysis.groups import Gap, order_statistics
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.findings.groups import group_gaps, mutual_dominance, quantities
 from benchtui.audit.findings.split import Split
+from benchtui.audit.measures.cost import cost_format
 from benchtui.audit.measures.primitives import primitives
-from benchtui.present.document import Distributions, Evidence, Record, Table, TableColumn, column, span
-from benchtui.present.findings.finding import Finding
-from benchtui.text import counted, p_value
+from benchtui.present.document import (
+    Bar,
+    Bars,
+    Distributions,
+    Evidence,
+    Record,
+    Table,
+    TableColumn,
+    column,
+    span,
+)
+from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.text import counted, p_value, percent
 
 AXES = {"welfare": "the welfare axes", "all": "all axes", "cost-noise": "cost and noise"}
+SHORT_AXES = AXES | {"welfare": "welfare"}
 NAMES = {
     "welfare_auto": "automation",
     "welfare_aug": "augmentation",
@@ -36,13 +48,13 @@ def finding(audit: AuditContext, split: Split) -> Finding:
         lack = "No task is among the paper's math tasks, or is named for math or arithmetic."
         if split.first.any():
             lack = "Every item is math, so there is no general group."
-        return Finding(f"{lack} {OTHER_GROUPS}", missing=True)
+        return lacking("", f"{lack} {OTHER_GROUPS}")
     if not (gaps := group_gaps(audit, split)):
         lack = (
             f"No primitive is measured in both groups. {split.meaning} Add rankings, a table of primitives, "
             "or seed and effort panels that cover both."
         )
-        return Finding(lack, missing=True)
+        return lacking("", lack)
 
     records, items = mutual_dominance(audit, split)
     behind = [
@@ -51,8 +63,7 @@ def finding(audit: AuditContext, split: Split) -> Finding:
     ]
     on_welfare = [name for name in gaps if name in WELFARE]
     headline = (["welfare"] if "welfare" in gaps else on_welfare) or list(gaps)
-    opening = _frontier_count(records[0]) if records else ""
-    sentences = [f"{opening} of {AXES[records[0]['axes']]}.", _both_ways(*records[:2])] if records else []
+    sentences = [_frontier_count(records[0]), _both_ways(*records[:2])] if records else []
     sentences.append(f"{b.capitalize()} minus {a} is {' and '.join(_gap(n, gaps[n]) for n in headline)}.")
     caveats: list[str] = []
     (sentences if split.filters else caveats).insert(0, split.meaning)
@@ -75,14 +86,26 @@ def finding(audit: AuditContext, split: Split) -> Finding:
         figures |= {key: records[0][key] for key in ("axes", "items", "frontier", "dominated_by_other")}
     figures["gaps"] = {name: found.gap for name, found in gaps.items()}
     rows = behind[0] if behind else Evidence(f"{a} items", np.flatnonzero(split.first))
-    charts, gist = [_curves(audit, split, name) for name in gaps], opening and f"{opening}."
-    return Finding(" ".join(sentences), " ".join(caveats), charts, tables, rows, figures, gist)
+    charts = [_curves(audit, split, name) for name in gaps]
+    glance = _glance(split, records, headline[0], gaps[headline[0]])
+    return Finding(" ".join(sentences), " ".join(caveats), charts, tables, rows, figures, glance)
+
+
+def _glance(split: Split, records: Sequence[Record], name: str, gap: Gap) -> Glance:
+    a, b = split.names
+    if not records:
+        return Glance(f"{gap.gap:+.3f}", f"is {b} minus {a}, on {NAMES[name]}", f"Look over the {a} items.")
+    shares = {record["group"]: record["dominated_by_other"] / record["items"] for record in records[:2]}
+    chart = Bars("Beaten by the other group", [Bar(g, share, percent(share)) for g, share in shares.items()])
+    headline = f"{records[0]['frontier']:,} of {records[0]['items']:,}"
+    gist = f"{a} items are unbeaten on {SHORT_AXES[records[0]['axes']]}"
+    return Glance(headline, gist, f"Ask whether the {a} items earn their place.", chart=chart)
 
 
 def _curves(audit: AuditContext, split: Split, name: str) -> Distributions:
     values, title = quantities(audit)[name], NAMES[name].capitalize()
     if log := name == "log10_cost":
-        values, title = primitives(audit).cost, "Dollars for +0.10 of score"
+        values, title = primitives(audit).cost, f"Cost of +0.10 of score, in {cost_format(audit).unit}"
     curves = (order_statistics(values[side]) for side in (split.first, split.second))
     title = f"{title} score" if name in WELFARE else title
     return Distributions(title, dict(zip(split.names, curves, strict=True)), log)
@@ -90,7 +113,8 @@ def _curves(audit: AuditContext, split: Split, name: str) -> Distributions:
 
 def _frontier_count(record: Record) -> str:
     best = f"{record['frontier']:,}" if record["frontier"] else "none"
-    return f"{counted(record['items'], record['group'] + ' item')}, {best} on the frontier"
+    items = counted(record["items"], f"{record['group']} item")
+    return f"{items}, {best} on the frontier of {AXES[record['axes']]}."
 
 
 def _both_ways(first: Record, second: Record) -> str:

@@ -1,4 +1,4 @@
-"""Loading mass: the kinds of work that the items exercise, by what workers want for them."""
+"""The kinds of work that the items exercise, by what workers want for them: the paper's loading mass."""
 
 import polars as pl
 
@@ -14,9 +14,11 @@ from benchtui.audit.findings.loading_mass import (
 from benchtui.audit.measures.welfare import activities, judges_in_use, rankings
 from benchtui.audit.scope import has_data
 from benchtui.present.document import Bar, Bars, Evidence, Table, column
-from benchtui.present.findings.finding import Finding
+from benchtui.present.findings.finding import Finding, Glance, lacking
 from benchtui.text import counted
 
+RANKINGS = "activity rankings (benchtui judge)"
+STEP = "See what work is tested, in Welfare."
 NEEDS_RANKINGS = (
     "Add a table of activity rankings (item, perspective, ranked_gwa_ids); benchtui judge writes one."
 )
@@ -48,11 +50,12 @@ def finding(audit: AuditContext) -> Finding:
     judged = ranked["row"].n_unique()
     sentence = (
         f"{mass.share('green'):.2%} green: {mass.by_quadrant['green']:,} of the "
-        f"{sum(mass.by_quadrant.values()):,} top-{audit.policy.top} {framing} slots go to activities "
-        f"that score {threshold:g} or more on both automation and augmentation."
+        f"{sum(mass.by_quadrant.values()):,} work activities ranked for {framing} (each item's top "
+        f"{audit.policy.top}) are ones that workers score {threshold:g} or more on both automation and "
+        "augmentation."
     )
     if len(by_framing) > 1:
-        sentence += f" Of the augmentation slots, {by_framing['augmentation'].share('green'):.2%} do."
+        sentence += f" Of those ranked for augmentation, {by_framing['augmentation'].share('green'):.2%} are."
     other = other_threshold(audit)
     caveat = (
         f"At a threshold of {other:g} it is {green_share_at(audit, mass, other):.2%} green. "
@@ -70,23 +73,24 @@ def finding(audit: AuditContext) -> Finding:
     tables = [_activity_table(audit, by_framing)]
     if any(counts.values()):
         charts.append(item_bars)
-    gist = f"{mass.share('green'):.2%} of the {framing} slots are green."
-    return Finding(sentence, caveat, charts, tables, charts[0].bars[0].behind, figures, gist)
+    glance = Glance(f"{mass.share('green'):.2%}", "green: work that people want AI for", STEP, "welfare")
+    return Finding(sentence, caveat, charts, tables, charts[0].bars[0].behind, figures, glance)
 
 
 def _without_rankings(audit: AuditContext, counts: dict[str, int], bars: Bars) -> Finding:
     if rankings(audit) is not None:
         lack = "No ranking names an activity that has a score. Check the ids in ranked_gwa_ids."
     else:
-        lack = f"Loading mass needs the items' activities. {NEEDS_RANKINGS}"
+        lack = f"Nothing says what work the items test. {NEEDS_RANKINGS}"
     if not (scored := sum(counts.values())):
-        return Finding(lack, missing=True)
+        return lacking(RANKINGS, lack)
     sentence = (
         f"Of {counted(scored, 'item')} with both welfare scores, {counts['green']:,} "
         f"({counts['green'] / scored:.1%}) reach {audit.policy.threshold:g} on both and are green."
     )
     figures = {"threshold": audit.policy.threshold, "items_by_quadrant": counts}
-    return Finding(sentence, lack, [bars], (), bars.bars[0].behind, figures, title="Welfare quadrants")
+    glance = Glance(f"{counts['green'] / scored:.1%}", "of items are green: wanted work", STEP, "welfare")
+    return Finding(sentence, lack, [bars], (), bars.bars[0].behind, figures, glance)
 
 
 def _mass_bars(audit: AuditContext, framing: str, mass: LoadingMass) -> Bars:
@@ -95,7 +99,7 @@ def _mass_bars(audit: AuditContext, framing: str, mass: LoadingMass) -> Bars:
         ids = activities(audit).filter(pl.col("quadrant") == name)["id"].to_list()
         behind = Evidence(f"{name} activity ranked for {framing}", loading_on(audit, ids, framing))
         bars.append(Bar(name, mass.share(name), f"{mass.share(name):.2%}", behind, name))
-    return Bars(f"Share of {framing} slots, by quadrant", bars)
+    return Bars(f"Activities ranked for {framing}", bars)
 
 
 def _activity_table(audit: AuditContext, by_framing: dict[str, LoadingMass]) -> Table:
@@ -111,6 +115,6 @@ def _activity_table(audit: AuditContext, by_framing: dict[str, LoadingMass]) -> 
         column("quadrant", "quadrant"),
         column("auto", "auto", ".2f"),
         column("aug", "aug", ".2f"),
-        *(column(f"{FRAMINGS[framing]} slots", f"{framing}_slots", ",") for framing in by_framing),
+        *(column(f"{FRAMINGS[framing]} ranked", f"{framing}_slots", ",") for framing in by_framing),
     )
-    return Table("activities", "Activities that the items load on", columns, records)
+    return Table("activities", "Activities that the items exercise", columns, records)

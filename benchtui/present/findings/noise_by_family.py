@@ -8,7 +8,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.findings.noise_by_family import by_family, passing_sigma
 from benchtui.audit.measures.noise import noise
 from benchtui.present.document import Bar, Bars, Evidence, Record, Table, column
-from benchtui.present.findings.finding import Finding
+from benchtui.present.findings.finding import Finding, Glance, lacking
 from benchtui.present.findings.quantile_table import quantile_table
 from benchtui.text import counted
 
@@ -24,7 +24,7 @@ def finding(audit: AuditContext) -> Finding:
         lack = "No item has a sigma. Add a seed panel (item, seed, score), or sigma and mean_score columns."
         if set_aside:
             lack = f"The filters set aside the sigma of {counted(set_aside, 'item')}; sigma_filter says why."
-        return Finding(lack, missing=True)
+        return lacking("" if set_aside else "scores from several seeds", lack)
 
     measure = "z" if np.isfinite(result.z[~np.isnan(sigma)]).any() else "sigma"
     key = f"median_{measure}"
@@ -56,7 +56,7 @@ def finding(audit: AuditContext) -> Finding:
         caveat += f" It leaves out {counted(without, 'item')} with a sigma but no p between 0 and 1."
     if set_aside:
         caveat += f" The filters set aside {counted(set_aside, 'item')}."
-    title = f"Median {measure} across {result.repeat or 'repeat'}s"
+    title = f"Median {measure} of {result.name}"
     if families > MOST_BARS:
         title += f": the ends of {families:,} families"
         bars = bars[: MOST_BARS // 2] + bars[-MOST_BARS // 2 :]
@@ -66,9 +66,11 @@ def finding(audit: AuditContext) -> Finding:
         quantile_table(audit, "sigma", sigma, {"z": result.z}, columns),
     )
     figures = {key: {r["family"]: r[key] for r in records}, "reference_line": reference and reference[0]}
-    gist = f"Median {measure}: {first.label} {first.text}, down to {last.text}." if len(bars) > 1 else ""
+    where = f"at worst, in {first.label}" if len(bars) > 1 else "over all items"
+    step = "Weigh noisy items less, in Weights."
+    glance = Glance(first.text, f"noise ({measure}) {where}", step, "weights")
     charts = (Bars(title, bars, reference),)
-    return Finding(sentence, caveat, charts, tables, first.behind, figures, gist)
+    return Finding(sentence, caveat, charts, tables, first.behind, figures, glance)
 
 
 def _family_table(records: Sequence[Record], behind: list[Evidence], families: int) -> Table:

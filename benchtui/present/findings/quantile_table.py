@@ -51,7 +51,7 @@ def quantile_table(
 def _intervals(audit: AuditContext, primitive: str) -> tuple[RankIntervals | None, str]:
     dataset, is_cost = audit.dataset, primitive == "cost"
     if beyond_bootstrap(audit, primitive):
-        return None, f"Rank intervals are not bootstrapped for more than {BOOTSTRAPPED_ITEMS:,} items."
+        return None, f"Rank intervals are not worked out for more than {BOOTSTRAPPED_ITEMS:,} items."
     found = rank_intervals(audit, primitive)
     if found is None and is_cost and "cost_rank_lo" in dataset.items.columns:
         return None, "The published rank intervals hold only at the published prices."
@@ -59,4 +59,4 @@ def _intervals(audit: AuditContext, primitive: str) -> tuple[RankIntervals | Non
         return None, f"Rank intervals need {'an effort' if is_cost else 'a seed'} panel."
     if found.origin == "published":
         return found, "The intervals are as published."
-    return found, f"The intervals are from {audit.policy.replicates:,} bootstrap replicates."
+    return found, f"The intervals are from {audit.policy.replicates:,} draws of each estimate's likely error."

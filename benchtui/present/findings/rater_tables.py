@@ -23,7 +23,7 @@ def _own_figures(records: Sequence[Record]) -> Table:
         column("green auto", "green_share_auto", ".2%"),
         column("green aug", "green_share_aug", ".2%"),
     ]
-    note = "Green is the share of that framing's slots."
+    note = "Green is the share of the activities ranked for automation, or for augmentation."
     if held := [str(record["rater"]) for record in records if record["held_out"]]:
         note += f" Held out, on items that join no others: {', '.join(held)}."
     if any(record["math_gap_auto"] is not None for record in records):

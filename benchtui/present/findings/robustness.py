@@ -18,8 +18,8 @@ from benchtui.audit.findings.split import Split
 from benchtui.audit.measures.variants import scored_by_ranking
 from benchtui.audit.measures.welfare import has_own_welfare
 from benchtui.present.document import NO_ITEMS, Bar, Bars, Evidence, Record, Table, TableColumn, column
-from benchtui.present.findings.finding import Finding
-from benchtui.present.findings.loading_mass import NEEDS_RANKINGS
+from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.loading_mass import NEEDS_RANKINGS, RANKINGS
 from benchtui.present.findings.rater_tables import rater_tables
 
 
@@ -28,7 +28,7 @@ def finding(audit: AuditContext, split: Split) -> Finding:
     by_framing = masses(audit)
     if not by_framing:
         lack = f"There are no rankings to score in other ways. {NEEDS_RANKINGS}"
-        return Finding(lack, missing=True)
+        return lacking(RANKINGS, lack)
     framing, mass = next(iter(by_framing.items()))
     green, thresholds = mass.share("green"), _thresholds(audit, framing)
     records, frontiers = under_scorings(audit, split, framing)
@@ -87,7 +87,11 @@ def finding(audit: AuditContext, split: Split) -> Finding:
         "green_share_by_threshold": {f"{r['threshold']:g}": r["green_share"] for r in thresholds.records}
     }
     ranked = Evidence("ranked", np.flatnonzero(np.logical_or(*scored_by_ranking(audit))))
-    return Finding(" ".join(sentences), " ".join(caveats), charts, tables, ranked, figures, sentences[0])
+    both = {audit.policy.threshold: green, strict: at_strict}
+    chart = Bars("Green, by threshold", [Bar(f"{at:g}", share, f"{share:.2%}") for at, share in both.items()])
+    step = "Quote the green share with its threshold."
+    glance = Glance(f"{at_strict:.2%}", f"green at a threshold of {strict:g}", step, chart=chart)
+    return Finding(" ".join(sentences), " ".join(caveats), charts, tables, ranked, figures, glance)
 
 
 def _thresholds(audit: AuditContext, framing: str) -> Table:
@@ -116,7 +120,7 @@ def _green_bars(by: str, records: Sequence[Record], labels: list[str], behind: S
         for label, share, rows in zip(labels, shares, behind, strict=True)
         if not math.isnan(share)
     )
-    return Bars(f"Green share of slots, {by}", tuple(bars))
+    return Bars(f"Green share, {by}", tuple(bars))
 
 
 def _survival_table(records: Sequence[Record], behind: list[Evidence], split: Split) -> Table:

@@ -1,4 +1,4 @@
-"""The record of each finding, and all the findings in order: as a document, and as JSON."""
+"""The record of each finding, and all the findings in order: at a glance, in full, and as JSON."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,17 +14,26 @@ from benchtui.audit.fingerprint import stamp
 from benchtui.audit.items.verdicts import verdict_notices
 from benchtui.audit.scope import has_data
 from benchtui.audit.warnings import all_warnings
-from benchtui.present.document import Bars, Block, Heading, Paragraph
+from benchtui.notice import Notice
+from benchtui.present.document import Block, Cards, Heading, Paragraph
 from benchtui.present.findings import (
     cheapest_axis,
+    defects,
     dominated_items,
+    duplicates,
     groups,
     loading_mass,
+    neighbouring_ranks,
     noise_by_family,
+    reliability,
     robustness,
+    saturation,
+    shortcuts,
+    suspects,
 )
 from benchtui.present.findings.finding import Finding
 from benchtui.present.findings.warnings import answer_position, few_effective, filtered, imputed_weight
+from benchtui.text import listed
 
 
 class FindingKind(NamedTuple):
@@ -43,18 +52,25 @@ class FindingKind(NamedTuple):
 
 GROUPS = FindingKind("groups", "Math against general", groups.finding, by_group=True)
 OWN_GROUPS = GROUPS._replace(title="Group A against group B")
-ROBUSTNESS = FindingKind("robustness", "Robustness", robustness.finding, by_group=True)
+ROBUSTNESS = FindingKind("robustness", "Robustness of welfare", robustness.finding, by_group=True)
 KINDS = (
-    FindingKind("loading-mass", "Loading mass", loading_mass.finding, "welfare"),
+    FindingKind("loading-mass", "Wanted work", loading_mass.finding, "welfare"),
     GROUPS,
-    FindingKind("cheapest-axis", "Cheapest axis", cheapest_axis.finding, "cost"),
+    FindingKind("cheapest-axis", "Cheapest training", cheapest_axis.finding, "cost"),
     FindingKind("noise-by-family", "Noise by family", noise_by_family.finding, "noise"),
     ROBUSTNESS,
     FindingKind("dominated-items", "Dominated items", dominated_items.finding, "general"),
+    FindingKind("suspects", "Suspect items", suspects.finding),
+    FindingKind("duplicates", "Duplicates", duplicates.finding),
+    FindingKind("defects", "Defects", defects.finding),
+    FindingKind("shortcuts", "Shortcuts", shortcuts.finding),
+    FindingKind("saturation", "Saturation", saturation.finding),
+    FindingKind("reliability", "Reliability", reliability.finding),
+    FindingKind("neighbouring-ranks", "Neighbouring ranks", neighbouring_ranks.finding),
 )
 #: By the notice's code, what adds evidence to its text. Any other warning is its text alone.
 WARNINGS: Mapping[str, Callable[[AuditContext, str], Finding]] = {
-    "answer-position": answer_position.finding,
+    answer_position.KEY: answer_position.finding,
     "imputed-weight": imputed_weight.finding,
     "few-effective": few_effective.finding,
     "filtered": filtered.finding,
@@ -82,9 +98,13 @@ def findings(audit: AuditContext, split: Split | None = None) -> list[Finding]:
 @derived
 def _warning_findings(audit: AuditContext) -> list[Finding]:
     """One finding for each kind of warning, with the answer position first."""
-    notices, found = sorted(all_warnings(audit), key=lambda notice: notice.code != "answer-position"), []
-    for code in dict.fromkeys(notice.code for notice in notices):
-        alike = [notice for notice in notices if notice.code == code]
+    by_key: dict[str, list[Notice]] = {}
+    for notice in sorted(all_warnings(audit), key=lambda notice: notice.code not in answer_position.CODES):
+        by_key.setdefault(
+            answer_position.KEY if notice.code in answer_position.CODES else notice.code, []
+        ).append(notice)
+    found = []
+    for code, alike in by_key.items():
         title, text = ", ".join(each.title for each in alike), " ".join(each.text for each in alike)
         finding = WARNINGS[code](audit, text) if code in WARNINGS else Finding(text)
         title = finding.title or title[0].upper() + title[1:]
@@ -92,21 +112,31 @@ def _warning_findings(audit: AuditContext) -> list[Finding]:
     return found
 
 
-def findings_blocks(found: Sequence[Finding]) -> Iterator[Block]:
-    """Each result with its chart, and the tables after them all."""
-    for finding in found:
-        yield Heading(f"Warning: {finding.title}" if finding.warning else finding.title)
-        yield Paragraph(finding.sentence)
-        # Further bar charts repeat what the tables say; further distributions do not.
-        yield from finding.charts[:1]
-        yield from (chart for chart in finding.charts[1:] if not isinstance(chart, Bars))
-        if finding.caveat:
-            yield Paragraph(finding.caveat, "Caveat")
-    for finding in found:
-        for table in finding.tables:
-            within = f"{finding.title}: {table.title[0].lower()}{table.title[1:]}"
-            yield Heading(table.title if finding.warning else within, minor=True)
-            yield replace(table, title="")
+def missing_line(found: Sequence[Finding]) -> str:
+    """The one line that stands for all the findings that the data cannot give."""
+    missing = [finding for finding in found if finding.missing]
+    needs = list(dict.fromkeys(finding.needs for finding in missing if finding.needs))
+    if needs:
+        return f"For more findings, add {listed(needs, len(needs))}."
+    return f"Not shown for this data: {listed([each.title for each in missing], 9)}." if missing else ""
+
+
+def glance_blocks(found: Sequence[Finding]) -> Iterator[Block]:
+    """The audit at a glance."""
+    if cards := [finding.card for finding in found if not finding.missing]:
+        yield Cards(cards)
+    if line := missing_line(found):
+        yield Paragraph(line, tone="note")
+
+
+def finding_blocks(finding: Finding, most_rows: int | None = None) -> Iterator[Block]:
+    """One finding in full."""
+    yield Heading(f"Warning: {finding.title}" if finding.warning else finding.title)
+    yield from (Paragraph(finding.sentence), *finding.charts)
+    if finding.caveat:
+        yield Paragraph(finding.caveat, "Caveat", "note")
+    for table in finding.tables:
+        yield replace(table, most=most_rows, rest_in="benchtui audit --format json")
 
 
 def findings_summary(audit: AuditContext, split: Split | None = None) -> dict[str, Any]:
@@ -123,6 +153,8 @@ def findings_summary(audit: AuditContext, split: Split | None = None) -> dict[st
                     "warning": finding.warning,
                     "figures": finding.figures,
                     "tables": {table.key: table.records for table in finding.tables},
+                    "headline": finding.glance.headline,
+                    "next_step": finding.glance.step,
                 }
                 for finding in findings(audit, split)
             },

@@ -7,6 +7,7 @@ from benchtui.present.render.svg import draw
 from benchtui.text import printable
 
 FIRST_ROWS = 12  # a table over twice as long is folded after these
+CARD_BARS = 4
 
 
 def render(document: Document) -> str:
@@ -15,6 +16,8 @@ def render(document: Document) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.globals.update(draw=draw, kind=lambda block: type(block).__name__, FIRST_ROWS=FIRST_ROWS)
+    environment.globals.update(draw=draw, kind=lambda block: type(block).__name__)
     template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
-    return printable(environment.from_string(template).render(report=document))
+    return printable(
+        environment.from_string(template).render(report=document, FIRST_ROWS=FIRST_ROWS, CARD_BARS=CARD_BARS)
+    )

@@ -3,7 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from benchtui.present.document import Bars, Block, Bullets, Document, Heading, Paragraph, Table, Verbatim
+from benchtui.present.document import (
+    Bars,
+    Block,
+    Bullets,
+    Cards,
+    Document,
+    Heading,
+    Paragraph,
+    Table,
+    Verbatim,
+)
 from benchtui.present.render.escapes import markdown_text
 from benchtui.text import printable
 
@@ -50,5 +60,15 @@ def _block(block: Block) -> Iterator[str]:
             if block.rest:
                 yield f"{block.rest:,} more rows are in `{block.rest_in}`."
             yield _line(block.note)
+        case Cards(cards):
+            rows = [
+                [
+                    f"⚠ {each.title}" if each.warning else each.title,
+                    f"{each.headline} {each.gist}".strip(),
+                    each.step,
+                ]
+                for each in cards
+            ]
+            yield _grid(["finding", "result", "next step"], [False] * 3, rows)
         case Bars(title, bars):
             yield _grid(["", title], [False, True], [[bar.label, bar.text] for bar in bars])

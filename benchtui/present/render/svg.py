@@ -90,15 +90,14 @@ def _bars(chart: Bars) -> _Canvas:
     top = 22 if chart.reference else 6
     bottom = top + ROW * len(chart.bars)
     canvas, left = _Canvas(bottom + 4), _margin(bar.label for bar in chart.bars)
-    values = [bar.value if math.isfinite(bar.value) else 0.0 for bar in chart.bars]
-    most = max([*values, chart.reference[0] if chart.reference else 0.0]) or 1.0
+    most = chart.full
     room = min(WIDTH - left - _margin(bar.text for bar in chart.bars), 480)
     if chart.reference:
         x = left + room * chart.reference[0] / most
         canvas.line(x, top - 4, x, bottom, _colour(1), stroke_dasharray="4 3")
         canvas.text(x, 8, _short(chart.reference[1]), "middle", soft=True)
-    for row, (bar, value) in enumerate(zip(chart.bars, values, strict=True)):
-        y, length = top + ROW * (row + 0.5), room * value / most
+    for row, bar in enumerate(chart.bars):
+        y, length = top + ROW * (row + 0.5), room * bar.value / most
         canvas.text(left - 8, y, _short(bar.label), "end")
         canvas.add("rect", x=left, y=y - 7, width=length, height=14, fill=_colour(0), fill_opacity=0.85)
         canvas.text(left + length + 6, y, _short(bar.text))

@@ -8,12 +8,23 @@ import polars as pl
 from rich.cells import cell_len
 
 from benchtui.audit.items.columns import item_column
-from benchtui.present.document import Bars, Block, Bullets, Distributions, Heading, Paragraph, Table, Verbatim
+from benchtui.present.document import (
+    Bars,
+    Block,
+    Bullets,
+    Card,
+    Cards,
+    Distributions,
+    Heading,
+    Paragraph,
+    Table,
+    Verbatim,
+)
 from benchtui.text import dollars, one_line, printable
 
 CHART_WIDTH = 40
 BOX_LEGEND = "5%--[25%=|=75%]--95%"
-WIDEST_CELL = 60
+WIDEST_CELL, WIDEST_TITLE = 60, 22
 
 
 def render(blocks: Iterable[Block], width: int) -> str:
@@ -35,6 +46,12 @@ def _block(block: Block, width: int) -> Iterator[str]:
             yield "\n  ".join(map(one_line, [title, *items])).lstrip("\n")
         case Verbatim(text, title):
             yield printable(f"{title}:\n{text}" if title else text)
+        case Cards(cards):
+            titles = [one_line(f"! {card.title}" if card.warning else card.title) for card in cards]
+            margin = max((size for size in map(cell_len, titles) if size <= WIDEST_TITLE), default=0) + 2
+            yield "\n".join(
+                _card(card, title, margin, width) for card, title in zip(cards, titles, strict=True)
+            )
         case Table():
             yield f"{one_line(block.title)}\n{_wrapped(block.lead, width)}".strip()
             if rows := block.cells():
@@ -44,14 +61,23 @@ def _block(block: Block, width: int) -> Iterator[str]:
                 yield lines + rest
             yield _wrapped(block.note, width)
         case Bars(title, bars):
-            full = max(bar.value for bar in bars) or 1
+            full = block.full
             rows = [[bar.label, bar.text, "#" * round(bar.value / full * CHART_WIDTH)] for bar in bars]
             yield textwrap.indent(f"{one_line(title)}\n{text_table(rows[0], rows[1:], right=[1])}", "  ")
         case Distributions():
-            boxes, scale = box_plots(block, CHART_WIDTH)
+            boxes, scale = _box_plots(block, CHART_WIDTH)
             indent = max(map(len, boxes))
             drawn = [f"  {name:{indent}}  {box}".rstrip() for name, box in (*boxes.items(), ("", scale))]
             yield "\n".join([f"  {block.caption}  ({BOX_LEGEND})", *drawn])
+
+
+def _card(card: Card, title: str, margin: int, width: int) -> str:
+    """The title in the margin, beside the result and the next step."""
+    lines = (f"{card.headline} {card.gist}", card.step and f"Next: {card.step}")
+    body = textwrap.indent(
+        "\n".join(_wrapped(line, max(width - margin, 20)) for line in lines if line), " " * margin
+    )
+    return title + body[cell_len(title) :] if cell_len(title) < margin else f"{title}\n{body}"
 
 
 def _wrapped(text: str, width: int) -> str:
@@ -93,7 +119,7 @@ def _rounded(number: float) -> str:
     return f"{number:.3f}" if abs(number) >= 0.001 or number == 0 else f"{number:.2e}"
 
 
-def box_plots(chart: Distributions, width: int) -> tuple[dict[str, str], str]:
+def _box_plots(chart: Distributions, width: int) -> tuple[dict[str, str], str]:
     """A box plot for each group, and the scale to go under them, all `width` characters wide."""
     width, shares = max(width, 2), [0.05, 0.25, 0.5, 0.75, 0.95]
     points = {name: np.quantile(curve, shares, method="inverted_cdf") for name, curve in chart.curves.items()}
@@ -108,5 +134,5 @@ def box_plots(chart: Distributions, width: int) -> tuple[dict[str, str], str]:
         for column, symbol in zip((columns[1], columns[3], columns[2]), "[]|", strict=True):
             line[column] = symbol
         lines[name] = "".join(line)
-    left, right = (dollars(value) if chart.log else f"{value:.3g}" for value in (low, high))
+    left, right = (f"{value:,.0f}" if 100 <= value < 1e6 else f"{value:.3g}" for value in (low, high))
     return lines, f"{left} {right.rjust(width - len(left) - 1)}"

@@ -8,8 +8,8 @@ from benchtui.analysis.groups import standings
 from benchtui.audit.findings.split import split_by
 from benchtui.errors import InputError
 from benchtui.present.document import Distributions
-from benchtui.present.findings.summary import findings, findings_blocks
-from benchtui.present.render.text import box_plots, render
+from benchtui.present.findings.summary import finding_blocks, findings, glance_blocks
+from benchtui.present.render.text import render
 from tests.audit.partial_data import EVERYTHING, PARTIAL, benchmark
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -24,7 +24,8 @@ def test_any_data_gives_whole_findings(name):
     audit = PARTIAL[name]()
     summary = json.loads(json.dumps(audit.findings(), allow_nan=False))
     assert list(summary["findings"])[:4] == ["loading-mass", "groups", "cheapest-axis", "noise-by-family"]
-    text = render(findings_blocks(findings(audit)), 100)
+    found = findings(audit)
+    text = render([*glance_blocks(found), *(block for each in found for block in finding_blocks(each))], 100)
     assert not {"nan", "nan%", "inf", "None", "+nan"} & {word.strip(".,;()") for word in text.split()}
     assert "\x1b" not in text
 
@@ -112,5 +113,6 @@ def test_standings_match_a_check_of_every_pair(counted_items):
 
 
 def test_a_box_plot():
-    boxes, scale = box_plots(Distributions("x", {"a": tuple(range(1, 21))}), 19)
-    assert (boxes["a"], scale) == ("----[====|====]----", "1                19")
+    _, box, scale = render([Distributions("x", {"a": tuple(range(1, 21))})], 80).splitlines()
+    assert box == "  a  ---------[==========|=========]---------"
+    assert scale.split() == ["1", "19"]

@@ -7,8 +7,10 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from benchtui.audit.findings.split import MATH_TASKS, split_by
+from benchtui.audit.findings.split import MATH_TASKS, math_split, split_by
 from benchtui.audit.items.table import item_table
+from benchtui.audit.items.verdicts import verdicts
+from benchtui.present.findings import groups
 from benchtui.present.findings.summary import findings, findings_summary
 
 
@@ -29,8 +31,12 @@ def test_loading_mass(found):
     assert "5.98% green becomes 0.13% at a threshold of 3.5" in found["robustness"]["sentence"]
 
 
-def test_dominance_between_math_and_general(found):
-    table = by(found["groups"]["tables"]["dominance"], "axes", "group")
+def test_dominance_between_math_and_general(olmes, found):
+    as_measured = olmes.with_policy(adjust_position=False)
+    table = by(groups.finding(as_measured, math_split(as_measured)).tables[0].records, "axes", "group")
+    assert found["groups"]["tables"]["dominance"][:2] == [
+        table["welfare", name] for name in ("math", "general")
+    ]
     math, general = table["welfare", "math"], table["welfare", "general"]
     assert [math[key] for key in ("items", "frontier", "dominated_by_other")] == [52, 0, 52]
     assert (math["median_dominators"], general["frontier"]) == (170.5, 8)
@@ -64,6 +70,7 @@ def test_cheapest_axis(olmes, found):
     }
     assert figures["median_cost"] == pytest.approx(4236.5, abs=0.05)
     assert f"RL leads, with {6771 / 14908:.1%}" in found["cheapest-axis"]["caveat"]
+    assert figures["random_sign_shares"] == pytest.approx({"SFT": 0.55, "RL": 0.27, "PT": 0.18}, abs=0.006)
     dearer = olmes.with_policy(prices={"sft": 2}).findings()["findings"]["cheapest-axis"]
     assert [each["items"] for each in dearer["figures"]["cheapest"].values()] == [6771, 5487, 2650]
     assert {record["rank_lo"] for record in dearer["tables"]["cost_quantiles"]} == {None}
@@ -120,10 +127,10 @@ def test_each_variant_is_what_that_policy_would_give(olmes, found, variant, chan
         assert record[f"kendall_{name}"] == pytest.approx(stats.kendalltau(*scores).statistic)
     was, now = before["dominated_by"] == 0, after["dominated_by"] == 0
     assert record["frontier_overlap"] == (was & now).sum() / (was | now).sum()
-    loading, groups = findings(other)[:2]
+    loading, sides = findings(other)[:2]
     assert record["green_share"] == loading.figures["green_share"]
-    assert record["first_on_frontier"] == groups.figures["frontier"]
-    assert record["gap_auto"] == pytest.approx(groups.figures["gaps"]["welfare_auto"])
+    assert record["first_on_frontier"] == sides.figures["frontier"]
+    assert record["gap_auto"] == pytest.approx(sides.figures["gaps"]["welfare_auto"])
 
 
 def test_what_does_not_survive(found):
@@ -177,7 +184,7 @@ def test_the_items_behind_each_finding(olmes):
     assert set(behind["groups"]["task"]) <= set(MATH_TASKS)
     assert behind["cheapest-axis"]["cheapest_axis"].to_list() == ["SFT"] * 7506
     assert set(behind["noise-by-family"]["family"]) == {"hellaswag"}
-    assert behind["dominated-items"].height == 7
+    assert behind["dominated-items"].height == (verdicts(olmes) == "robust").sum() > 0
     assert behind["imputed-weight"]["imputed"].cast(pl.String).str.contains("welfare").all()
 
 

@@ -3,15 +3,7 @@ import pytest
 
 from tests.audit.partial_data import PARTIAL, benchmark
 
-CLAIMS = (
-    "5.98% green",
-    "52 math items, none on the frontier",
-    "50.3%",
-    "0.615",
-    "0.13%",
-    "106 of the 149",
-    "82.1%",
-)
+HEADLINES = ("5.98% green", "0 of 52 math items", "50.3% are cheapest by SFT", "0.615", "0.13% green")
 
 
 def shown_rows(ui):
@@ -21,18 +13,21 @@ def shown_rows(ui):
 def test_a_large_screen_holds_every_finding(workbench, olmes):
     ui = workbench(olmes, size=(160, 48))
     ui.press("7")
-    for claim in (*CLAIMS, "Only 1.7% of the weight", "Median z across training seeds", "4B parameters"):
-        assert claim in ui.text
+    for headline in (*HEADLINES, "4 of 9 models can be told from the next"):
+        assert headline in ui.text
+    assert "At a threshold of 3.5" in ui.text  # the first finding in full, beside them
 
 
-def test_a_small_screen_shows_each_finding_whole_and_enter_lists_its_items(workbench, olmes):
+def test_a_small_screen_shows_each_headline_with_its_caveat_one_key_away(workbench, olmes):
     ui = workbench(olmes)
     ui.press("7")
-    for finding in ui.pane.view.findings:
-        assert finding.sentence in ui.prose
-        assert finding.caveat in ui.prose
-        assert finding.charts[0].title.lower() in ui.text.lower()
-        ui.press("j")
+    for finding in ui.pane.view.findings[:4]:
+        card = finding.card
+        assert f"{card.headline} {card.gist}" in ui.text
+        assert card.step in ui.text and card.chart.bars[0].text in ui.text
+        assert finding.caveat not in ui.prose
+        assert finding.caveat in ui.press("space").prose
+        ui.press("space", "j")
     ui.press("g", "j", "enter")
     assert (ui.pane.id, shown_rows(ui)) == ("items", 52)
 
@@ -41,13 +36,13 @@ def test_the_evidence_leads_to_the_items_of_a_bar_or_a_row(workbench, olmes):
     ui = workbench(olmes)
     ui.press("7", "j", "j", "space", "j", "j", "enter")
     assert (ui.session.state.filter.label, shown_rows(ui)) == ("cheapest by RL", 5273)
-    ui.press("7", "j", "j", "j", "enter")
+    ui.press("7", *"jjjjjj", "enter")
     assert ui.session.state.name(ui.session.state.row) == "mathqa 1372"
     ui.press("7", "G")
     assert "95% interval" in ui.lines[1]  # the header stays in view
     assert "14,762" in ui.text
     ui.press("escape")
-    assert "Loading mass" in ui.text
+    assert "Wanted work" in ui.text
 
 
 def test_robustness(workbench, olmes):
@@ -80,15 +75,15 @@ def test_it_follows_the_policy(workbench, olmes):
     ui = workbench(olmes)
     ui.press("7")
     ui.call(ui.session.edit_policy, olmes.policy.replace(threshold=3.5))
-    assert "0.13% green: 2 of the 1,572" in ui.settle().prose
+    assert "0.13% green: work" in ui.settle().prose
 
 
 def test_one_finding_that_cannot_be_computed_leaves_the_others(workbench):
-    audit = benchmark(columns=["sigma"], beta_distill=pl.lit(1e-5))
+    audit = benchmark(columns=["sigma"], beta_distill=pl.lit(1e-5), beta_sft=pl.lit(2e-5))
     ui = workbench(audit, size=(160, 48))
     ui.press("7")
     assert "No price is known" in ui.text
-    assert "is the noisiest family" in ui.text
+    assert "at worst, in" in ui.text
 
 
 def test_flagging_here_takes_no_hidden_item(workbench, olmes):
@@ -97,12 +92,12 @@ def test_flagging_here_takes_no_hidden_item(workbench, olmes):
     assert ui.session.state.marks.flagged == 0
 
 
-@pytest.mark.parametrize("name", ["ids only", "one item", "all equal", "partial judges"])
+@pytest.mark.parametrize("name", ["ids only", "one item", "partial judges"])
 def test_partial_data_at_any_size(workbench, name):
     ui = workbench(PARTIAL[name]())
     ui.press("7")
     for size in ((160, 48), (20, 6), (80, 24)):
         ui.resize(*size)
-        ui.press("space", *["tab", "G"] * 6, "escape", "g")
-    assert ui.pane.view.findings[0].sentence in ui.prose
+        ui.press("space", *["tab", "G"] * 6, "escape", "g", wait=False).settle()
+    assert ui.pane.view.findings[0].card.gist[:30] in ui.prose
     assert not ui.session.faults

@@ -1,25 +1,30 @@
 """The warning that the gold answer's position explains much of cost or sigma."""
 
-from string import ascii_uppercase
-
 import numpy as np
 import polars as pl
 
 from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.items.suspects import option_letter
+from benchtui.audit.measures.cost import cost_format
 from benchtui.audit.measures.position import position_effects
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.scope import groups
 from benchtui.present.document import Bar, Bars, Evidence, Table, column
-from benchtui.present.findings.finding import Finding
-from benchtui.text import dollars
+from benchtui.present.findings.finding import Finding, Glance
 
+KEY = "answer-position"
+#: The notices that it stands for: of an effect that remains, and of one that was taken out.
+CODES = (KEY, "position-adjusted")
 MOST_BARS = 12
 MOST_POSITIONS = 60  # rows of the table by family and position
 
 
 def finding(audit: AuditContext, sentence: str) -> Finding:
     grouped, effects = groups(audit), position_effects(audit)
+    if removed := not any(effect.warned for effect in effects):
+        audit = audit.varied(adjust_position=False)
+        effects = position_effects(audit, ("sigma", "log_cost"))
     warned = sorted((e for e in effects if e.warned), key=lambda e: (-e.items, -e.share))
     families = list(dict.fromkeys(effect.family for effect in warned))
     codes = [grouped.families.index(family) for family in families]
@@ -29,17 +34,24 @@ def finding(audit: AuditContext, sentence: str) -> Finding:
         rows = np.flatnonzero(answered & (grouped.family == grouped.families.index(effect.family)))
         label = f"{effect.family} {effect.quantity.replace('log_', 'log ')}"
         bars.append(Bar(label, effect.share, f"{effect.share:.1%}", Evidence(effect.family, rows)))
-    chart = Bars("Variance explained by answer position", bars, (WARN_SHARE, "warning"))
+    title = "Variance explained, before adjusting" if removed else "Variance explained by the key's letter"
+    chart = Bars(title, bars, (WARN_SHARE, "warning"))
     caveat = (
         "The shares are from a one-way ANOVA in each family. "
         f"The warning starts at {WARN_SHARE:.0%}, with {WARN_ITEMS} items or more."
     )
-    gist = f"It explains up to {max(e.share for e in warned):.0%} of a family's variance."
+    step = "It is adjusted for. See Weights." if removed else "Adjust for position, in Weights."
+    glance = Glance(
+        f"{max(e.share for e in warned):.0%}", "of cost or noise follows the key's letter", step, "weights"
+    )
     fields = ("family", "quantity", "share", "items", "warned")
-    figures = {"effects": [{name: getattr(effect, name) for name in fields} for effect in effects]}
+    figures: dict[str, object] = {
+        "effects": [{name: getattr(effect, name) for name in fields} for effect in effects]
+    }
+    figures["before_adjustment"] = removed
     behind = Evidence("in these families", np.flatnonzero(answered & np.isin(grouped.family, codes)))
     tables = [_by_position(audit, families)]
-    return Finding(sentence, caveat, [chart], tables, behind, figures, gist, title="Answer position")
+    return Finding(sentence, caveat, [chart], tables, behind, figures, glance, title="Answer position")
 
 
 def _by_position(audit: AuditContext, families: list[str]) -> Table:
@@ -64,20 +76,18 @@ def _by_position(audit: AuditContext, families: list[str]) -> Table:
     cells = cells.head(MOST_POSITIONS)
     records = cells.drop("rows").to_dicts()
 
-    def letter(answer: int) -> str:
-        return ascii_uppercase[answer] if answer < len(ascii_uppercase) else str(answer + 1)
-
     behind = tuple(
         Evidence(
-            f"{record['family']} with answer {letter(record['answer'])}", rows.to_numpy().astype(np.intp)
+            f"{record['family']} with answer {option_letter(record['answer'])}",
+            rows.to_numpy().astype(np.intp),
         )
         for record, rows in zip(records, cells["rows"], strict=True)
     )
     columns = (
         column("family", "family"),
-        column("answer", "answer", letter),
+        column("answer", "answer", option_letter),
         column("items", "items", ","),
-        column("cost", "median_cost", dollars),
+        column("cost", "median_cost", cost_format(audit)),
         column("sigma", "median_sigma", ".3f"),
     )
     return Table("positions", "Cost and sigma by the gold answer's position", columns, records, note, behind)

@@ -6,7 +6,7 @@ from benchtui.analysis.weights import effective_items
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.weights.weights import weights
 from benchtui.present.document import Bar, Bars, Evidence
-from benchtui.present.findings.finding import Finding
+from benchtui.present.findings.finding import Finding, Glance
 
 
 def finding(audit: AuditContext, sentence: str) -> Finding:
@@ -22,4 +22,6 @@ def finding(audit: AuditContext, sentence: str) -> Finding:
     )
     caveat = "Effective items are sum(v)^2 / sum(v^2), for weights v."
     figures = {"effective_items": effective, "items": len(values)}
-    return Finding(sentence, caveat, [Bars("Items", bars)], behind=heaviest, figures=figures)
+    step = "Try another rule, in Weights."
+    glance = Glance(f"{len(half):,} of {len(values):,}", "items hold half of the weight", step, "weights")
+    return Finding(sentence, caveat, [Bars("Items", bars)], (), heaviest, figures, glance)

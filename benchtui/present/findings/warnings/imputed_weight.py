@@ -4,7 +4,7 @@ from benchtui.audit.derived import AuditContext
 from benchtui.audit.warnings import LOW_MEASURED_SHARE
 from benchtui.audit.weights.weights import weights
 from benchtui.present.document import Bar, Bars, Evidence
-from benchtui.present.findings.finding import Finding
+from benchtui.present.findings.finding import Finding, Glance
 
 
 def finding(audit: AuditContext, sentence: str) -> Finding:
@@ -16,12 +16,13 @@ def finding(audit: AuditContext, sentence: str) -> Finding:
         for name, mask in measured.items()
     ]
     least = min(result.uses, key=lambda name: shares[name])
+    step = f"Measure {least} on more of the items."
     return Finding(
         sentence,
         "To weigh measured items only, set missing to drop.",
         [Bars("Weight on measured items", bars, (LOW_MEASURED_SHARE, "warning"))],
         behind=Evidence(f"imputed {least}", rows[~measured[least]]),
         figures={"measured_share": shares},
-        gist=f"{shares[least]:.1%} of the weight is on measured {least}.",
+        glance=Glance(f"{shares[least]:.1%}", f"of the weight is on measured {least}", step),
         title="Mostly imputed" if sum(bar.value < LOW_MEASURED_SHARE for bar in bars) > 1 else "",
     )

@@ -4,22 +4,26 @@ from benchtui.ui.actions import Action
 from benchtui.ui.panes.findings.pane import FindingsPane
 
 ABOUT = (
-    "The audit's headline results and warnings, computed for the open data under the policy in force. "
-    "Each has a sentence, a chart and a caveat; its evidence holds the other charts and the tables."
+    "The audit at a glance, under the policy in force. Each finding has a headline, a small chart and the "
+    "next step, with the key of the pane where that is done. Its details hold the caveat and the evidence."
 )
 ACTIONS = (
+    Action(
+        "findings.evidence",
+        ("space",),
+        "caveat and details",
+        "Show the finding's caveat, charts and tables, or go back. Right and left do the same.",
+        footer=True,
+    ),
     Action(
         "findings.open", ("enter",), "items", "List the items behind the finding, bar or row.", footer=True
     ),
     Action(
-        "findings.evidence",
-        ("space",),
-        "evidence",
-        "Show all of the finding's charts and tables, or go back. Right and left do the same.",
+        "findings.compare",
+        ("c",),
+        "groups",
+        "Compare any two groups of items, given as SQL filters.",
         footer=True,
-    ),
-    Action(
-        "findings.compare", ("c",), "compare", "Compare any two groups, given as SQL filters.", footer=True
     ),
     Action(
         "findings.robustness", ("r",), "robustness", "Show the findings under other scorings.", footer=True
@@ -29,13 +33,18 @@ ACTIONS = (
     Action("findings.previous", ("shift+tab",), "previous", "Go to the previous finding."),
 )
 GLOSSARY = {
-    "slot": "One place in an item's ranked list of work activities.",
-    "green": "Reaches the threshold on both automation and augmentation.",
-    "dominates": "Is at least as good on every axis, and better on one.",
-    "frontier": "The items that no other item dominates.",
+    "wanted work": "The paper's loading mass: the share of the items' ranked work activities, or slots, "
+    "that falls in each quadrant.",
+    "green": "Workers want it both automated and assisted (augmented), up to the threshold.",
+    "cheapest training": "The paper's cheapest axis: the training that buys an item's score for least.",
+    "beats, dominates": "Is at least as good on every axis, and better on one.",
+    "unbeaten, frontier": "The items that no other item dominates.",
     "z": "Sigma over sqrt(p (1 - p)), for mean score p, so that easy and hard items compare fairly.",
     "reference line": "The paper's yardstick for z: 1 over the square root of the number of checkpoints.",
     "robust": "One same item dominates it under every judge and scoring, with rank intervals apart.",
-    "box plot": "The line spans 5% to 95% of a group, the box 25% to 75%, and the bar is the median.",
+    "suspect": "An item that the strongest models miss in a way that suggests a fault, such as a wrong key.",
+    "shortcut": "A way to beat chance without reading the question.",
+    "reliability": "Cronbach's alpha: the share of the variance between models that is not chance.",
+    "gap needed": "The gap at which a paired test at 5% tells two models apart, on these items.",
 }
 PANE = FindingsPane

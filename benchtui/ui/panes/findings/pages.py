@@ -1,6 +1,6 @@
 """The pane's two pages, each as lines and the places where the cursor stops."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,11 +11,9 @@ from benchtui.present.document import NO_ITEMS, Bars, Distributions, Evidence
 from benchtui.present.findings.finding import Finding
 from benchtui.text import counted, one_line
 from benchtui.ui import look
-from benchtui.ui.render import bar_lines, caption, curve_lines, small_charts, table_lines
-from benchtui.ui.widgets.layout import beside, clip, fit, heading, wrap
+from benchtui.ui.render import bar_lines, caption, card_lines, curve_lines, table_lines
+from benchtui.ui.widgets.layout import beside, clip, heading, wrap
 
-#: From this size, every finding is shown whole. Below it, a list is, with one finding under it.
-CARDS_WIDTH, CARDS_HEIGHT = 120, 32
 WIDEST_PROSE = 130
 
 
@@ -51,14 +49,10 @@ class Page:
             self.stops.append(Stop(top + number, top + number - 1 if number else start, last, rows))
 
 
-def _title(finding: Finding) -> Text:
-    if finding.warning:
-        return Text.assemble((f"⚠ {one_line(finding.title)}", look.WARN + look.BOLD))
-    return Text.assemble((one_line(finding.title), look.DIM if finding.missing else look.HEADING))
-
-
 def _rule(finding: Finding, width: int) -> Text:
-    line, rows = _title(finding), finding.behind.rows
+    title = one_line(f"⚠ {finding.title}" if finding.warning else finding.title)
+    line = Text.assemble((title, look.WARN + look.BOLD if finding.warning else look.HEADING))
+    rows = finding.behind.rows
     aside = f" {one_line(finding.behind.label)}: {counted(len(rows), 'item')}" if len(rows) else ""
     if line.cell_len + len(aside) + 4 > width:
         aside = ""
@@ -67,66 +61,28 @@ def _rule(finding: Finding, width: int) -> Text:
     )
 
 
-def _prose(finding: Finding, width: int) -> tuple[list[Text], list[Text]]:
-    width = min(width, WIDEST_PROSE)
-    sentence = wrap(one_line(finding.sentence), width, look.DIM if finding.missing else look.PLAIN)
-    return sentence, wrap(one_line(finding.caveat), width, look.DIM) if finding.caveat else []
-
-
-def overview(found: Sequence[Finding], current: int, width: int, height: int) -> Page:
-    if width >= CARDS_WIDTH and height >= CARDS_HEIGHT:
-        return _cards(found, width, height)
-    finding = found[current]
-    sentence, caveat = _prose(finding, width)
-    # The list gives way, down to three lines, so that the finding itself is whole.
-    least_chart = min(len(small_charts(finding.charts[:1], width, 99)), 5)
-    listed = min(len(found), max(3, height - 1 - len(sentence) - len(caveat) - least_chart))
-    first = max(0, min(current - listed // 2, len(found) - listed))
-    titles, page = min(max(_title(each).cell_len for each in found), 24), Page()
-    for number, each in enumerate(found):
-        line = min(max(number - first, 0), listed - 1)
-        page.stops.append(Stop(line if first <= number < first + listed else -1, 0, 0, each.behind))
-        if first <= number < first + listed:
-            more = (number == first > 0, len(found) - 1 > number == first + listed - 1)
-            edge = " ↑" if more[0] else " ↓" if more[1] else ""
-            gist = Text(
-                fit(each.gist or each.sentence, width - titles - 1 - len(edge)),
-                look.DIM if each.missing else "",
-            )
-            page.lines.append(
-                Text.assemble(clip(_title(each), titles, pad=True), " ", gist, (edge, look.DIM))
-            )
-    room = height - listed - 1 - len(sentence) - len(caveat)
-    charts = small_charts(finding.charts, min(width, 90), room)
-    space = [Text()] if charts and room - len(charts) >= 2 else []
-    page.lines += [_rule(finding, width), *sentence, *space, *charts, *space, *caveat]
-    return page
-
-
-def _cards(found: Sequence[Finding], width: int, height: int) -> Page:
-    right = min(width * 33 // 100, 70)
-    left = width - right - 3
-    # The roomiest layout that fits, or else the tightest: lines for charts, and whether to leave gaps.
-    for chart_lines, roomy in ((12, True), (7, True), (7, False), (5, False)):
+def overview(found: Sequence[Finding], width: int, height: int, key_of: Callable[[str], str]) -> Page:
+    """A card for each finding, in the roomiest layout that fits. `key_of` names the key of a pane."""
+    for bars, gaps in ((5, True), (4, True), (3, True), (3, False), (2, False)):
         page = Page()
         for finding in found:
-            sentence, caveat = _prose(finding, left)
-            words = [*sentence, *caveat]
-            if not roomy and caveat:
-                words = wrap(
-                    Text.assemble(one_line(finding.sentence), " ", (one_line(finding.caveat), look.DIM)), left
-                )
-            chart = small_charts(finding.charts[: 2 if roomy else 1], right, 1 + max(chart_lines, len(words)))
-            page.lines += [Text()] if roomy and page.lines else []
-            page.add(beside([[_rule(finding, left), *words], chart], [left, right]), finding.behind)
+            if gaps and page.lines:
+                page.lines.append(Text())
+            if finding.missing:
+                page.add(wrap(finding.glance.gist, width, look.DIM))
+            else:
+                key = finding.glance.pane and key_of(finding.glance.pane)
+                page.add(card_lines(finding.card, width, bars, key), finding.behind)
         if len(page.lines) <= height:
             break
     return page
 
 
 def evidence(finding: Finding, width: int, height: int) -> Page:
-    page, (sentence, caveat) = Page(), _prose(finding, width)
-    page.add([_rule(finding, width), *sentence, *caveat], finding.behind)
+    """One finding in full: its result and caveat, then its charts and tables."""
+    page, prose = Page(), min(width, WIDEST_PROSE)
+    caveat = wrap(one_line(finding.caveat), prose, look.DIM) if finding.caveat else []
+    page.add([_rule(finding, width), *wrap(finding.sentence, prose), *caveat], finding.behind)
     curves = [chart for chart in finding.charts if isinstance(chart, Distributions)]
     for chart in finding.charts:
         if isinstance(chart, Bars):

@@ -1,20 +1,22 @@
 """The Findings pane: an overview, and each finding's evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from time import monotonic
 
 import numpy as np
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.containers import Horizontal
 
 from benchtui.audit.findings.split import GroupError, Split, columns_needed, split_by
 from benchtui.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.export.items import item_columns
 from benchtui.present.document import NO_ITEMS, Evidence
-from benchtui.present.findings.finding import Finding
-from benchtui.present.findings.summary import OWN_GROUPS, ROBUSTNESS, Pending, pending_findings
+from benchtui.present.findings.finding import Finding, Glance
+from benchtui.present.findings.summary import OWN_GROUPS, ROBUSTNESS, Pending, missing_line, pending_findings
+from benchtui.text import one_line
 from benchtui.ui import look
 from benchtui.ui.commands.filters import SqlCompleter
 from benchtui.ui.pane import Pane
@@ -26,7 +28,9 @@ from benchtui.ui.widgets.layout import clip
 from benchtui.ui.widgets.panel import TextPanel, moved
 
 FIRST_PAINT = 0.6  # seconds of computing, after which the other findings follow one by one
-SHELL_LINES = 3
+SHELL_LINES = 4
+SIDE_BY_SIDE = 150  # from this width, the finding under the cursor is shown in full beside the cards
+MISSING = "missing"  # the key of the entry that stands for the findings that lack data
 Filters = tuple[str, str]
 
 
@@ -37,11 +41,21 @@ class View:
 
     @property
     def findings(self) -> list[Finding]:
-        return [*self.ready, *(_absent(each, "Not computed yet…") for each in self.waiting)]
+        """Those that the data supports, then one entry for all that it does not, and those still to come."""
+        shown = [finding for finding in self.ready if not finding.missing]
+        if line := missing_line(self.ready):
+            reasons = "\n\n".join(one_line(f"{f.title}: {f.sentence}") for f in self.ready if f.missing)
+            shown.append(
+                Finding(reasons, glance=Glance(gist=line), missing=True, key=MISSING, title="Not shown")
+            )
+        return [
+            *shown,
+            *(Finding("Not computed yet…", key=each.key, title=each.title) for each in self.waiting),
+        ]
 
 
-def _absent(pending: Pending, why: str) -> Finding:
-    return Finding(why, missing=True, key=pending.key, title=pending.title)
+def _refused(key: str, title: str, error: InputError) -> list[Finding]:
+    return [Finding(one_line(str(error)), warning=True, key=key, title=title)]
 
 
 def _split(state: State, filters: Filters) -> Split:
@@ -53,7 +67,7 @@ def _computed(pending: Pending) -> Sequence[Finding]:
     try:
         return pending.compute()
     except InputError as error:
-        return [_absent(pending, str(error))]
+        return _refused(pending.key, pending.title, error)
 
 
 class _Panel(TextPanel):
@@ -68,7 +82,7 @@ class _Panel(TextPanel):
 class FindingsPane(Pane[View]):
     WATCHES = frozenset({"audit", "marks"})
     WORKING = "Working out the findings"
-    DEFAULT_CSS = "FindingsPane TextPanel { padding: 0 1; }"
+    DEFAULT_CSS = "FindingsPane TextPanel { padding: 0 1; width: 1fr; height: 1fr; }"
 
     def compose(self) -> ComposeResult:
         self._filters: Filters | None = None
@@ -79,14 +93,18 @@ class FindingsPane(Pane[View]):
         self.panel = _Panel(self._draw)
         self.panel.wheeled = self.move
         self.panel.clicked = self._clicked
-        yield self.panel
+        self.aside = TextPanel(self._draw_aside)
+        yield Horizontal(self.panel, self.aside)
+
+    def on_resize(self) -> None:
+        self._redraw()
 
     def compute(self, state: State) -> View:
         began, filters = monotonic(), self._filters
         try:
             view = View([], pending_findings(state.audit, _split(state, filters) if filters else None))
         except InputError as error:  # the groups rest on flags or numbers that have since changed
-            gone = [Finding(str(error), missing=True, key=OWN_GROUPS.key, title=OWN_GROUPS.title)]
+            gone = _refused(OWN_GROUPS.key, OWN_GROUPS.title, error)
             each = pending_findings(state.audit)
             view = View(
                 [], [s._replace(compute=lambda: gone) if s.key == OWN_GROUPS.key else s for s in each]
@@ -112,7 +130,9 @@ class FindingsPane(Pane[View]):
     @property
     def _place(self) -> int:
         assert self.view
-        return next((at for at, each in enumerate(self.view.findings) if each.key == self._current), 0)
+        folded = any(each.missing and each.key == self._current for each in self.view.ready)
+        wanted = MISSING if folded else self._current
+        return next((at for at, each in enumerate(self.view.findings) if each.key == wanted), 0)
 
     @property
     def _cursor(self) -> int:
@@ -120,22 +140,27 @@ class FindingsPane(Pane[View]):
 
     @property
     def _room(self) -> tuple[int, int]:
-        """Keys typed ahead of the first layout need a page too, so the screen's size stands in."""
+        """The page's size. Keys typed ahead of the first layout need one too, so the screen's stands in."""
         width, height = self.app.size
         return self.panel.size if self.panel.size.area else (width - 2, height - SHELL_LINES)
 
     def _redraw(self) -> None:
+        self.aside.display = self._stop is None and self.app.size.width >= SIDE_BY_SIDE
+        self.aside.show()
         self.panel.show(keep_scroll=True)
         if not self.panel.size.area:
             self._draw(*self._room)
 
+    def _draw_aside(self, width: int, height: int) -> list[Text]:
+        return evidence(self.view.findings[self._place], width, height).lines[:height] if self.view else []
+
     def _draw(self, width: int, height: int) -> list[Text]:
         if self.view is None:
             return []
-        found, wanted = self.view.findings, (width, height, self._place, self._stop is None)
+        found, wanted = self.view.findings, (width, height, None if self._stop is None else self._place)
         if wanted != self._laid_out_for:
             if self._stop is None:
-                self._page = overview(found, self._place, width, height)
+                self._page = overview(found, width, height, lambda pane: self.session.key(f"pane.{pane}"))
             else:
                 self._page = evidence(found[self._place], width, height)
             self._laid_out_for = wanted
@@ -188,8 +213,13 @@ class FindingsPane(Pane[View]):
     def _behind(self) -> Evidence:
         return self._page.stops[self._cursor].behind if self.view and self._page.stops else NO_ITEMS
 
+    def idle_actions(self) -> Collection[str]:
+        assert self.view
+        lacking = {finding.key for finding in self.view.ready if finding.missing}
+        return ["findings.robustness"] if ROBUSTNESS.key in lacking else []
+
     def picked(self) -> Rows:
-        """Only a table's row that is one item: a stray key must not flag a whole finding's."""
+        """The item of a table's row, if it is one: a stray key must not flag a whole finding's."""
         rows = self._behind().rows
         return rows if self._stop and len(rows) == 1 else np.empty(0, np.intp)
 
@@ -269,7 +299,7 @@ class FindingsPane(Pane[View]):
 
 
 def _highlighted(line: Text, width: int) -> Text:
-    """Reversed up to any bar or rule, which reversing would turn inside out."""
+    """The line reversed up to any bar or rule, which reversing would turn inside out."""
     plain = line.plain
     end = next((at for at, character in enumerate(plain) if character in BAR + "▏─┊"), None)
     if end is None:

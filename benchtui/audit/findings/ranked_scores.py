@@ -1,0 +1,55 @@
+"""The scores that the findings on models rest on: the ranked models, on the ranked items that all have."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.models.answers import CELLS, Answers, answers
+from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.dataset import Floats, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class RankedScores:
+    """Every item counts the same, and scores are negated where a lower one is better."""
+
+    answers: Answers
+    places: Rows  # the items, as ascending rows of `answers.scores.values`
+    models: Rows  # the best first
+    means: Floats  # of those models
+
+    @property
+    def rows(self) -> Rows:
+        return self.answers.scores.rows[self.places]
+
+    @property
+    def names(self) -> list[str]:
+        return [self.answers.scores.models[model] for model in self.models]
+
+    def values(self, models: slice) -> Floats:
+        """The scores of a run of the models, items by models."""
+        picked = self.answers.scores.values[np.ix_(self.places, self.models[models])]
+        return picked * self.answers.sign[self.places, None]
+
+    def blocks(self, overlap: int = 0) -> Iterator[Floats]:
+        """All the scores, a few models at a time. Each block runs on into the next by `overlap` models."""
+        step = max(CELLS // len(self.places), 1)
+        for start in range(0, len(self.models) - overlap, step):
+            yield self.values(slice(start, start + step + overlap))
+
+
+@derived
+def ranked_scores(audit: AuditContext) -> RankedScores:
+    """Raises InputError where there is no leaderboard. There may be no such item, or no such model."""
+    given, board = answers(audit), leaderboard(audit)
+    values, ranked = given.scores.values, board.rank_weighted > 0
+    counted = np.isin(given.scores.rows, board.pipeline.layout.rows[board.pipeline.used])
+    counted &= ~np.isnan(values.sum(axis=1, where=ranked))
+    totals = np.zeros(len(ranked))
+    for sign in (1, -1):
+        totals += sign * values.sum(axis=0, where=(counted & (given.sign == sign))[:, None], dtype=np.float64)
+    order = np.lexsort((np.array(given.scores.models), -totals.round(9)))
+    order = order[ranked[order]]
+    return RankedScores(given, np.flatnonzero(counted), order, totals[order] / max(counted.sum(), 1))

@@ -1,0 +1,35 @@
+"""Defects: the faults that show in an item's own text."""
+
+import numpy as np
+
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.items.text_faults import checked, defects
+from benchtui.present.document import Bar, Bars, Evidence
+from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.item_table import NO_TEXT, TEXT, already_excluded
+from benchtui.text import listed
+
+
+@derived
+def finding(audit: AuditContext) -> Finding:
+    texts = audit.dataset.items.select(name for name in ("text", "choices") if name in audit.dataset.items)
+    if not any(each.filter(checked(audit)).count() for each in texts):
+        return lacking(TEXT, NO_TEXT)
+    kinds = {name: np.flatnonzero(mask & checked(audit)) for name, mask in defects(audit).items()}
+    rows = np.unique(np.concatenate(list(kinds.values())))
+    figures = {"defective": len(rows), "by_kind": {name: len(each) for name, each in kinds.items()}}
+    caveat = f"The checks are for: {listed(list(kinds), len(kinds))}. None reads the question for sense."
+    glance = Glance(f"{len(rows):,}", "with broken text or options")
+    if not len(rows):
+        return Finding("No item's text or options show a defect.", caveat, figures=figures, glance=glance)
+    bars = [
+        Bar(name, len(each), f"{len(each):,}", Evidence(name, each))
+        for name, each in kinds.items()
+        if len(each)
+    ]
+    sentence = f"Items with a defect: {len(rows):,} ({'; '.join(f'{bar.label} {bar.text}' for bar in bars)})."
+    sentence += already_excluded(audit, rows)
+    glance = glance._replace(step="Mend or flag them, in Triage.", pane="triage")
+    return Finding(
+        sentence, caveat, [Bars("Items", bars)], (), Evidence("with a defect", rows), figures, glance
+    )

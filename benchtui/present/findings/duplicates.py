@@ -1,0 +1,62 @@
+"""Duplicates: the items that repeat another."""
+
+import numpy as np
+
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.items.text_faults import checked, duplicates
+from benchtui.audit.scope import groups
+from benchtui.present.document import Bar, Bars, Evidence, column
+from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.item_table import NO_TEXT, TEXT, already_excluded, item_table
+from benchtui.text import counted
+
+LISTED = 20
+CAVEAT = (
+    "An exact copy differs only in case, spacing and the order of options, and a near one in a few words. "
+    "The first item of each set is not counted. A question that was reworded is not found."
+)
+
+
+@derived
+def finding(audit: AuditContext) -> Finding:
+    items, found = audit.dataset.items, duplicates(audit)
+    if found is None or not (with_text := items["text"].filter(checked(audit)).count()):
+        return lacking(TEXT, NO_TEXT)
+    rows, task = np.flatnonzero((found.original >= 0) & checked(audit)), groups(audit).task
+    kinds = {
+        "exact": rows[found.exact[rows]],
+        "near": rows[~found.exact[rows]],
+        "other key": rows[found.other_key[rows]],
+        "across tasks": rows[task[rows] != task[found.original[rows]]],
+    }
+    counts = {name.replace(" ", "_"): len(each) for name, each in kinds.items()}
+    figures = {"duplicates": len(rows), "items": with_text, **counts}
+    glance = Glance(f"{len(rows):,}", "item repeats another" if len(rows) == 1 else "items repeat another")
+    if not len(rows):
+        sentence = f"None of the {counted(with_text, 'item')} with text repeats another."
+        return Finding(sentence, CAVEAT, figures=figures, glance=glance)
+
+    sentence = (
+        f"Copies of an earlier item: {len(rows):,} of {with_text:,}, of which {counts['exact']:,} exact and "
+        f"{counts['across_tasks']:,} from another task. With a different key from their twin's: "
+        f"{counts['other_key']:,}.{already_excluded(audit, rows)}"
+    )
+    bars = [
+        Bar(name, len(each), f"{len(each):,}", Evidence(f"duplicates: {name}", each))
+        for name, each in kinds.items()
+    ]
+    first = rows[np.argsort(~found.other_key[rows], kind="stable")][:LISTED]
+    twins = items.select("task", "item")[found.original[first]].rows()
+    fields = {
+        "duplicate_of": ["/".join(twin) for twin in twins],
+        "other_key": found.other_key[first].tolist(),
+    }
+    key = column("key", "other_key", lambda other: "differs" if other else "same", words=True)
+    columns = [column("repeats", "duplicate_of"), key.toned("other_key", {True: "bad"})]
+    table = item_table(
+        audit, "first", "The first copies, those with another key ahead", first, fields, columns
+    )
+    glance = glance._replace(step="Keep one of each, in Triage.", pane="triage")
+    return Finding(
+        sentence, CAVEAT, [Bars("Copies", bars)], [table], Evidence("duplicates", rows), figures, glance
+    )

@@ -1,0 +1,44 @@
+"""What the findings that list faulty items share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from benchtui.audit.derived import AuditContext
+from benchtui.audit.scope import excluded
+from benchtui.dataset import Rows
+from benchtui.present.document import Evidence, Table, TableColumn, column
+from benchtui.text import excerpt, one_line
+
+TEXT = "the items' text"
+NO_TEXT = "The items have no text. Add a table with task, item, text, choices and answer columns."
+EXCERPT = 60
+
+
+def item_table(
+    audit: AuditContext,
+    key: str,
+    title: str,
+    rows: Rows,
+    fields: Mapping[str, Sequence[Any]],
+    columns: Sequence[TableColumn],
+) -> Table:
+    """A few items with the start of their text, and `fields` of a value each that `columns` show."""
+    items = audit.dataset.items
+    frame = items.select("task", "item")[rows].hstack(pl.DataFrame(dict(fields)))
+    behind = [
+        Evidence(f"{task} {item}", rows[at : at + 1]) for at, (task, item, *_) in enumerate(frame.rows())
+    ]
+    shown = [column("task", "task"), column("item", "item"), *columns]
+    if "text" in items:
+        starts = [excerpt(one_line(text or ""), EXCERPT) for text in items["text"].gather(rows)]
+        frame = frame.with_columns(about=pl.Series(starts, dtype=pl.String))
+        shown.append(column("question", "about"))
+    return Table(key, title, shown, frame, behind=behind)
+
+
+def already_excluded(audit: AuditContext, rows: Rows) -> str:
+    """A sentence to add, if the policy excludes any of these items."""
+    count = int(excluded(audit)[rows].sum())
+    return f" The policy already excludes {count:,} of them." if count else ""
