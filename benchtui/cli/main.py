@@ -17,6 +17,7 @@ COMMANDS = {
     "audit": "audit",
     "items": "items",
     "ranks": "ranks",
+    "compare": "compare",
     "flag": "flag",
     "reviews": "reviews",
     "report": "report",

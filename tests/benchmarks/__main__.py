@@ -8,11 +8,12 @@ import sys
 from dataclasses import astuple
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import leaderboards, logs, numerics, workbench
+from tests.benchmarks import faults, leaderboards, logs, numerics, workbench
 from tests.benchmarks.measure import Unavailable
 
 VERDICTS = {True: "yes", False: "**no**", None: ""}
-ROWS = {row.__name__: row for module in (workbench, logs, numerics, leaderboards) for row in module.ROWS}
+MODULES = (workbench, logs, numerics, leaderboards, faults)
+ROWS = {row.__name__: row for module in MODULES for row in module.ROWS}
 
 
 def main(names):
