@@ -53,6 +53,7 @@ def with_rankings(dataset: Dataset, rankings: pl.DataFrame) -> Dataset:
         return dataset
     judges = tuple(dict.fromkeys([*dataset.judges, *rankings["rater"]]))
     if dataset.rankings is not None:
+        rankings = rankings.cast({name: dataset.rankings.schema[name] for name in ("perspective", "rater")})
         others = dataset.rankings.join(rankings, on=_IDENTITY, how="anti", maintain_order="left")
         rankings = pl.concat([others, rankings], how="diagonal_relaxed")
     return replace(dataset, rankings=rankings, judges=judges)
