@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchtui.ui.actions import GLOBAL, MOVES, SCOPES, Action, key_label, pane_module
+from benchtui.ui.actions import GLOBAL, MOVES, PANES, Action, key_label, pane_module
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reference/keys.md"
 MARKER = "<!-- Below is written by: python -m scripts.keys_page -->\n"
@@ -20,7 +20,7 @@ def _table(title: str, actions: Iterable[Action]) -> str:
 
 def with_tables(page: str) -> str:
     tables = [_table("Everywhere", GLOBAL), _table("Moving", MOVES)]
-    tables += [_table(name.title(), pane_module(name).ACTIONS) for name in SCOPES]
+    tables += [_table(name.title(), pane_module(name).ACTIONS) for name in PANES]
     return page.partition(MARKER)[0] + MARKER + "".join(tables)
 
 

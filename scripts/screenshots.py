@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import benchtui
 from benchtui.api import Audit
 from benchtui.store.store import Store
-from benchtui.ui.actions import SCOPES, Keymap
+from benchtui.ui.actions import PANES, Keymap
 from benchtui.ui.shell.config import Config
 from tests.ui.driving import Driver
 
@@ -73,7 +73,7 @@ def animation(frames: list[tuple[str, float]]) -> str:
 def pictures(audit: Audit) -> Iterator[tuple[str, str]]:
     for width, height in SIZES:
         with workbench(audit, (width, height)) as driver:
-            for name in SCOPES:
+            for name in PANES:
                 if name == "inspect":
                     driver.press("1", "J", *INSPECTED, "enter")
                 driver.press(Keymap().key(f"pane.{name}"), *(["g"] if name == "triage" else []))

@@ -7,10 +7,19 @@ from typing import NamedTuple
 
 from benchtui.errors import InputError, suggest
 
-PANES = ("items", "welfare", "inspect", "triage", "weights", "ranks", "findings")
-#: Panes with no tab of their own, and the tab that they belong to.
-SUBPANES = {"evidence": "ranks"}
-SCOPES = (*PANES, *SUBPANES)
+#: The panes in the order of their tabs, with the key of each. A pane is a package of `benchtui.ui.panes`.
+PANES = {
+    "items": "1",
+    "welfare": "2",
+    "inspect": "3",
+    "triage": "4",
+    "weights": "5",
+    "ranks": "6",
+    "findings": "7",
+    "models": "8",
+    "evidence": "V",
+}
+FIRST_PANE = "items"
 
 
 class Action(NamedTuple):
@@ -67,13 +76,7 @@ MOVES = (
     Action("move.last", ("G", "end"), "last", "Go to the bottom."),
 )
 GLOBAL = (
-    *(
-        Action(f"pane.{name}", (str(number),), name.title(), f"Show the {name.title()} pane.")
-        for number, name in enumerate(PANES, 1)
-    ),
-    Action(
-        "pane.evidence", ("V",), "evidence", "Show the leaderboard's evidence, and how its parts combine."
-    ),
+    *(Action(f"pane.{name}", (key,), name.title(), f"Show {name.title()}.") for name, key in PANES.items()),
     _command("filters.filter", ("/",), "filter", "Filter the items, by plain text or a SQL expression."),
     _command("marks.flag", ("f",), "flag", "Flag the selected item, or take its flag off."),
     _command("marks.note", ("n",), "note", "Write a note on the selected item."),
@@ -81,22 +84,17 @@ GLOBAL = (
     _command("marks.redo", ("U",), "redo", "Redo the edit that was last undone."),
     _command("exports.export", ("e",), "export", "Write items, flags or weights to a file."),
     _command("exports.copy", ("y",), "copy", "Copy items to your own clipboard, also over SSH."),
+    _command("exports.import_flags", (), "import flags", "Merge a colleague's flag list into yours."),
     _command(
-        "exports.import_flags", (), "import flags", "Merge a colleague's exported flag list into yours."
+        "marks.exclude_flagged", ("X",), "exclude flagged", "Leave the flagged items out of every score."
     ),
-    _command(
-        "marks.exclude_flagged", ("X",), "exclude flagged", "Leave the flagged items out of the weights."
-    ),
+    _command("freeze.freeze", ("Z",), "freeze", "Freeze an edition, to run and to score new models on."),
     _command("help.warnings", ("w",), "warnings", "Read this pane's warnings in full."),
-    _command(
-        "help.sources", ("O",), "sources", "See what was read from each source, and where edits are saved."
-    ),
+    _command("help.sources", ("O",), "sources", "See what was read, and where edits are saved."),
     _command("help.theme", (), "theme", "Change between the dark, light and terminal colours."),
     _command("help.palette", (":",), "commands", "Find any command by name."),
     _command("help.help", ("?",), "help", "Explain this pane's keys and terms."),
-    _command(
-        "filters.back", ("escape",), "back", "Cancel running work, or else clear the range or the filter."
-    ),
+    _command("filters.back", ("escape",), "back", "Cancel work, or clear the range or the filter."),
     Action("app.quit", ("q",), "quit", "Leave. Edits are saved as you make them."),
 )
 
@@ -106,7 +104,7 @@ def pane_module(name: str) -> ModuleType:
 
 
 def all_actions() -> list[Action]:
-    return [*GLOBAL, *MOVES, *(action for name in SCOPES for action in pane_module(name).ACTIONS)]
+    return [*GLOBAL, *MOVES, *(action for name in PANES for action in pane_module(name).ACTIONS)]
 
 
 def key_label(key: str) -> str:
@@ -125,7 +123,11 @@ class Keymap:
     def actions(self, pane: str | None) -> list[Action]:
         """List a pane's own actions and then the global ones, or with None only those."""
         own = pane_module(pane).ACTIONS if pane else ()
-        return [a._replace(keys=self._remapped.get(a.id, a.keys)) for a in (*own, *GLOBAL, *MOVES)]
+        actions = [*own, *GLOBAL, *MOVES]
+        taken = {key for action in actions for key in self._remapped.get(action.id, ())}
+        # A default key gives way, so that a key added in a later version cannot break a user's settings.
+        free = {action.id: tuple(key for key in action.keys if key not in taken) for action in actions}
+        return [action._replace(keys=self._remapped.get(action.id, free[action.id])) for action in actions]
 
     def find(self, pane: str | None, key: str) -> Action | None:
         if pane not in self._by_pane:
@@ -135,9 +137,7 @@ class Keymap:
 
     def action(self, action_id: str) -> Action:
         scope = action_id.partition(".")[0]
-        known = pane_module(scope).ACTIONS if scope in SCOPES else (*GLOBAL, *MOVES)
-        action: Action = next(action for action in known if action.id == action_id)
-        return action._replace(keys=self._remapped.get(action_id, action.keys))
+        return next(a for a in self.actions(scope if scope in PANES else None) if a.id == action_id)
 
     def key(self, action_id: str) -> str:
         """Name the key that runs an action, or else what to type in the palette."""
@@ -155,12 +155,12 @@ class Keymap:
                         f"{name} cannot have the key {key!r}. Give one character, or a name such as "
                         "enter, space, tab, pagedown, f2 or ctrl+d."
                     )
-        for pane in SCOPES:
+        for pane in PANES:
             owners: dict[str, str] = {}
             for action in self.actions(pane):
                 for key in action.keys:
                     other = owners.setdefault(key, action.id)
-                    if other != action.id and self._remapped.keys() & {other, action.id}:
+                    if other != action.id:
                         raise InputError(
                             f"The key {key!r} would run both {other} and {action.id}. "
                             "Give one of them another key, or none: []."

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from time import monotonic
 from typing import Any
@@ -12,10 +12,12 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.timer import Timer
 
-from benchtui.ui.actions import PANES, SCOPES, Action, Keymap, pane_module
+from benchtui.errors import InputError, UnknownColumns
+from benchtui.ui.actions import FIRST_PANE, PANES, Action, Keymap, pane_module
 from benchtui.ui.commands import help, marks
 from benchtui.ui.pane import Pane
 from benchtui.ui.session import Session
+from benchtui.ui.shell.column_chooser import ColumnChooser, as_options
 from benchtui.ui.shell.config import Config
 from benchtui.ui.shell.frame import Frame
 from benchtui.ui.shell.jobs import Jobs
@@ -55,7 +57,7 @@ class Workbench(App[None]):
         self.panes: dict[str, Pane[Any]] = {}
         #: Why the sources could not be opened. The caller reports it once the screen is restored.
         self.refusal: Exception | None = None
-        self._opening = opening
+        self._unknown_columns: UnknownColumns | None = None
         self._pending: deque[str | Action] = deque()
         self._waiting_since: float | None = None
         self._ticker: Timer | None = None
@@ -71,37 +73,60 @@ class Workbench(App[None]):
         return bool(self.session and not (self.jobs.busy or self.session.busy or self._pending))
 
     def compose(self) -> ComposeResult:
+        self.frame.fit_to(self.size.width)
         yield from self.frame.widgets
 
     async def on_mount(self) -> None:
         self._ticker = self.set_interval(TICK, self.work_changed)
-        if self._opening.done():
+        if self.frame.opening.done():
             await self._opened()
         else:
-            self._opening.add_done_callback(lambda _: self.call_later(self._opened))
+            self._await_opening()
+
+    def _await_opening(self) -> None:
+        self.frame.opening.add_done_callback(lambda _: self.call_later(self._opened))
+
+    def _reopen(self, chosen: Mapping[str, str]) -> None:
+        self.frame.opening = self.frame.opening.again(chosen)
+        self._await_opening()
+
+    def _not_opened(self, error: Exception) -> None:
+        """Ask which column is which if that would help, and again if the answer was refused."""
+
+        def leave() -> None:
+            self.refusal = error
+            self.exit()
+
+        chosen, refusal = self.frame.opening.chosen, str(error)
+        if isinstance(error, UnknownColumns):
+            self._unknown_columns, refusal = error, ""
+        if self._unknown_columns and isinstance(error, InputError):
+            self._pending.clear()
+            self.overlay(ColumnChooser(self._unknown_columns, chosen, refusal, self._reopen, leave))
+        else:
+            leave()
 
     async def _opened(self) -> None:
         try:
-            opened = self._opening.result()
+            opened = self.frame.opening.result()
         except Exception as error:
-            self.refusal = error
-            self.exit()
+            self._not_opened(error)
             return
         self.session = self.frame.session = Session(opened, self)
-        await self._bring_forward(PANES[0])
+        await self._bring_forward(FIRST_PANE)
         self.session.begin()
-        help.greet(self.session)
+        help.greet(self.session, as_options(self.frame.opening.chosen))
         marks.offer_earlier_audit(self.session)
         self._ready_for_keys = True
 
     def on_unmount(self) -> None:
-        self._opening.cancel()
+        self.frame.opening.cancel()
         self.jobs.drop()
         if self.session:
             self.session.close()
 
-    def on_resize(self) -> None:
-        self.frame.place_overlay()
+    def on_resize(self, event: events.Resize) -> None:
+        self.frame.fit_to(event.size.width)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
@@ -126,7 +151,7 @@ class Workbench(App[None]):
         """Run an action ahead of any keys that are waiting."""
         scope = action_id.partition(".")[0]
         self._pending.appendleft(self.keymap.action(action_id))
-        if scope in SCOPES:
+        if scope in PANES:
             self._pending.appendleft(self.keymap.action(f"pane.{scope}"))
         self.call_later(self._work_through_keys)
 
@@ -140,6 +165,9 @@ class Workbench(App[None]):
             self.action_suspend_process()
         elif (key == "ctrl+c" and not self.frame.dialog) or (action and action.id == "app.quit"):
             self._leave()
+        elif self.frame.dialog and not self.session:
+            self.frame.take("escape" if key == "ctrl+c" else key)
+            self.repaint()
         else:
             self._pending.append("escape" if key == "ctrl+c" else key)
             await self._work_through_keys()
@@ -197,7 +225,7 @@ class Workbench(App[None]):
             self.panes[name].display = False
             await self.screen.mount(self.panes[name], after=self.frame.widgets[0])
         if self.pane and self.pane is not self.panes[name]:
-            self.session.previous_pane = self.pane.id or PANES[0]
+            self.session.previous_pane = self.pane.id or FIRST_PANE
             self.pane.deactivate()
             self.pane.display = False
         self.frame.pane = self.panes[name]

@@ -37,6 +37,7 @@ QUADRANTS = {
     UNJUDGED: Badge("·", DIM, "Unjudged"),
 }
 STATUSES = {"flagged": Badge("⚑", BAD, "flagged"), "kept": Badge("✓", GOOD, "kept")}
+CONFLICT, REVIEW = Badge("≠", WARN), Badge("?", WARN)
 _SERIES = tuple(
     Badge(symbol, Style(color=colour))
     for symbol, colour in zip("●▲◆■▼○", ("blue", "yellow", "magenta", "green", "red", "cyan"), strict=True)

@@ -1,6 +1,6 @@
 """The base of the panes: compute a view in a worker, then show it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from benchtui.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.progress import Cancelled
+from benchtui.ui.actions import FIRST_PANE, pane_module
 from benchtui.ui.session import Session
 from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.panel import Lines
@@ -40,6 +41,8 @@ class Pane(Widget, Generic[View]):
     KEYS_WAIT: ClassVar[bool] = False
     #: Global actions that lead the footer.
     FOOTER: ClassVar[tuple[str, ...]] = ()
+    #: The codes of the warnings that matter most here, in order. Only the first is named on screen.
+    LEADING_NOTICES: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(id=name)
@@ -82,6 +85,16 @@ class Pane(Widget, Generic[View]):
         """The items that the pane lists, in its order, if it is a list of items."""
         return None
 
+    def idle_actions(self) -> Collection[str]:
+        """Name the actions that the view gives nothing to work on, so that the footer leaves them out."""
+        return ()
+
+    def main_actions(self) -> tuple[str, ...]:
+        """Name the actions that the footer shows, as far as they fit."""
+        own = (action.id for action in pane_module(self.id or FIRST_PANE).ACTIONS if action.footer)
+        idle = () if self.view is None else self.idle_actions()
+        return tuple(name for name in (*self.FOOTER, *own) if name not in idle)
+
     def reload(self) -> None:
         """Compute the view again: now, or when the pane next comes to the front."""
         self._stale = True
@@ -115,8 +128,10 @@ class Pane(Widget, Generic[View]):
         return self.session.jobs.running(f"{self.id}/view")
 
     def set_notices(self, notices: Iterable[Notice]) -> None:
-        """Set the warnings. Their titles go on one line above the footer; a key shows them in full."""
-        self.notices = tuple(dict.fromkeys(notices))
+        """Set the pane's warnings. The header already says if the data is simulated, so that comes last."""
+        places = {code: at - len(self.LEADING_NOTICES) for at, code in enumerate(self.LEADING_NOTICES)}
+        places["simulated"] = 1
+        self.notices = tuple(sorted(dict.fromkeys(notices), key=lambda notice: places.get(notice.code, 0)))
         self.session.repaint()
 
     @property

@@ -14,12 +14,13 @@ from benchtui.api import Audit
 from benchtui.audit.weights.rules import rule
 from benchtui.audit.weights.weights import weights
 from benchtui.errors import InputError
+from benchtui.notice import Notice
 from benchtui.policy.model import Policy
 from benchtui.progress import Cancelled
 from benchtui.store.store import Store
 from benchtui.text import one_line
 from benchtui.ui import look
-from benchtui.ui.actions import Keymap
+from benchtui.ui.actions import FIRST_PANE, Keymap
 from benchtui.ui.shell import chrome
 from benchtui.ui.shell.jobs import Jobs
 from benchtui.ui.shell.saver import Saver, StoreContents, StoreTask
@@ -63,7 +64,9 @@ class Session:
         self.listing: ItemOrder | None = None
         #: False while the selected item is merely where a list's cursor happened to start.
         self.row_was_chosen = False
-        self.previous_pane = "items"
+        self.previous_pane = FIRST_PANE
+        #: The warnings that the user has read in full, which no longer lead.
+        self.read_notices: set[Notice] = set()
         self.save_failed = self.failed_last = False
         #: Errors that are ours and not the user's. Tests insist on none.
         self.faults: list[Exception] = []

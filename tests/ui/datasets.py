@@ -28,3 +28,43 @@ SMALL = {
 def load_table(folder, columns, name="items.parquet"):
     pl.DataFrame(columns).write_parquet(folder / name)
     return benchtui.load(folder / name)
+
+
+#: Each model's letters for items 0 to 7, whose key is always A. Item 0 should be B, and "-" is no response.
+ANSWERS = {
+    "ada": "AAAAAAAC",
+    "bo": "BAAAAAAA",
+    "cy": "BAAAAACD",
+    "di": "BAAAACAC",
+    "ed": "BAAAAABB",
+    "flo": "-ACDBCDB",
+}
+QUESTIONS = [
+    "Which planet is the largest?",
+    "Which gas do plants take in?",
+    "Who painted the ceiling?",
+    "Which gas do plants take in?",
+    "How many legs has a spider?",
+    "Where does the river end?",
+    "What melts first in spring?",
+    "When was the treaty signed?",
+]
+
+
+def load_quiz(folder, models=tuple(ANSWERS), **columns):
+    """A leaderboard with responses and text, and nothing else. Item 3 repeats item 1."""
+    choices = [
+        [f"{word} {question.split()[-1][:-1]}" for word in ("red", "big", "old", "far")]
+        for question in QUESTIONS
+    ]
+    choices[4][3] = choices[4][2]
+    items = {"task": "quiz", "item": range(8), "text": QUESTIONS, "choices": choices, "answer": 0} | columns
+    pl.DataFrame(items).write_parquet(folder / "quiz.parquet")
+    rows = [
+        ("quiz", item, model, float(letter == "A"), letter.strip("-"))
+        for model in models
+        for item, letter in enumerate(ANSWERS[model])
+    ]
+    names = ["task", "item", "model", "score", "response"]
+    pl.DataFrame(rows, schema=names, orient="row").write_parquet(folder / "answers.parquet")
+    return benchtui.load(folder / "quiz.parquet", folder / "answers.parquet")

@@ -18,12 +18,13 @@ PATIENCE = 120  # seconds; only a hang takes this long
 class Driver:
     strict = True  # raise the errors that the session has survived
 
-    def __init__(self, audit, size=(80, 24), db=None, config=None, store=None):
-        self.store = store or Store(audit.dataset, db=db)
-        if store is None:
-            self.store.start_from(audit.policy)
-        opening = Opening()
-        opening.set_result(Workspace(audit, self.store))
+    def __init__(self, audit, size=(80, 24), db=None, config=None, store=None, opening=None):
+        if opening is None:
+            self.store = store or Store(audit.dataset, db=db)
+            if store is None:
+                self.store.start_from(audit.policy)
+            opening = Opening()
+            opening.set_result(Workspace(audit, self.store))
         self.app = Workbench(opening, config)
         self._runner, self._context = asyncio.Runner(), contextvars.copy_context()
         self._test = self.app.run_test(size=size)
@@ -51,6 +52,11 @@ class Driver:
     def type(self, text):
         """Type quickly, then wait."""
         return self.press(*text, wait=False).settle()
+
+    def choose(self, key, label):
+        """Open a menu with a key, and pick the entry with this label."""
+        labels = [option.label for option in self.press(key).app.frame.dialog.options]
+        return self.press("home", *["down"] * labels.index(label), wait=False).press("enter")
 
     def paste(self, text):
         self.app.post_message(events.Paste(text))

@@ -16,7 +16,7 @@ def test_flag_twenty_in_one_family_exclude_them_and_hand_over(workbench, olmes, 
     assert "family = 'mmlu'" in ui.text
 
     for _ in range(19):
-        assert "beaten by " in ui.lines[4]
+        assert "│ beaten by " in ui.text
         assert "dominate it" in ui.prose
         ui.press("f")
     ui.press("r").type("a trick question").press("enter")
@@ -36,5 +36,5 @@ def test_flag_twenty_in_one_family_exclude_them_and_hand_over(workbench, olmes, 
     assert not handed["dominator_item"].has_nulls()
 
     colleague = workbench(olmes, store=Store(olmes.dataset, tmp_path / "theirs.db", "colleague"))
-    colleague.press("e", "8").type("flagged.csv").press("enter")
+    colleague.press(":").type("import flags").press("enter").type("flagged.csv").press("enter")
     assert colleague.store.flagged_keys() == ui.store.flagged_keys()

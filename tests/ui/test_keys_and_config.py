@@ -4,7 +4,7 @@ from importlib import import_module
 import pytest
 
 from benchtui.errors import InputError
-from benchtui.ui.actions import GLOBAL, MOVES, NAMED_KEYS, SCOPES, Keymap, all_actions, pane_module
+from benchtui.ui.actions import GLOBAL, MOVES, NAMED_KEYS, PANES, Keymap, all_actions, pane_module
 from benchtui.ui.shell.config import Config, read_config
 from scripts.keys_page import PAGE, with_tables
 
@@ -16,7 +16,7 @@ def test_ids_are_unique_and_keys_are_plain():
         assert (len(key) == 1 and key.isascii()) or (key in NAMED_KEYS and not key.startswith("ctrl"))
 
 
-@pytest.mark.parametrize("name", SCOPES)
+@pytest.mark.parametrize("name", PANES)
 def test_each_action_has_a_handler_and_a_key_of_its_own(name):
     module = pane_module(name)
     keys = [key for action in (*module.ACTIONS, *GLOBAL, *MOVES) for key in action.keys]
@@ -50,6 +50,13 @@ def test_the_pages_example_is_a_valid_config(tmp_path):
     assert keymap.find("items", "ctrl+d").id == "move.page_down"
 
 
+def test_a_default_key_gives_way_to_the_users_own():
+    keymap = Keymap({"app.note": ["c"], "triage.keep": ["V"]})
+    assert [keymap.find("triage", key).id for key in "cV"] == ["app.note", "triage.keep"]
+    assert keymap.key("triage.correct") == ":fix key"
+    assert keymap.find("items", "V").id == "pane.evidence"
+
+
 def test_no_file_means_the_defaults():
     assert read_config() == Config()
 
@@ -67,7 +74,7 @@ def test_dotted_and_quoted_ids_mean_the_same(tmp_path):
         ("theme = ", "line 1"),
         ("[keys]\napp.flga = 'z'", "Did you mean 'app.flag'"),
         ("[keys]\napp.flag = 'ctrl+enter'", "cannot have the key"),
-        ("[keys]\napp.flag = 's'", "would run both"),
+        ("[keys]\napp.flag = 's'\nitems.jump = 's'", "would run both"),
         ("[keys]\napp.flag = 3", "keys"),
     ],
 )

@@ -153,7 +153,7 @@ def test_a_damaged_audit_file_is_refused_and_left_alone(terminal, tmp_path):
 
 def test_plain_terminal_gets_ascii_sixteen_colours_and_no_mouse(terminal):
     tty = terminal("items.csv", "--ascii", "--no-mouse", TERM="screen").expect("sky")
-    assert tty.send("3").expect("Noise sigma").send("q").status() == 0
+    assert tty.send("3").expect("Noise 0.0").send("q").status() == 0
     assert tty.output.isascii()
     assert not re.search(rb"[34]8;[25];", tty.output)
     assert b"\x1b[?1000h" not in tty.output
@@ -169,6 +169,21 @@ def test_a_wrong_source_gets_one_message_and_status_2(terminal):
     assert tty.status() == 2
     assert b"benchtui: absent.csv" in tty.output
     assert b"Traceback" not in tty.output
+
+
+def test_a_wrong_policy_file_is_refused_before_any_source_is_read(terminal, tmp_path):
+    (tmp_path / "policy.toml").write_text("risk = -1\n")
+    tty = terminal("absent.csv", "--policy", "policy.toml")
+    assert tty.status() == 2
+    assert b"policy.toml" in tty.output
+    assert b"absent.csv" not in tty.output
+
+
+def test_columns_chosen_on_screen_are_printed_as_options(terminal, tmp_path):
+    (tmp_path / "results.csv").write_text("model,item,points,remark\nm,q1,1,good\nm,q2,0,poor\n")
+    tty = terminal("results.csv").expect("Which column holds the score?").send("\r").expect("scored for")
+    assert tty.send("q").status() == 0
+    assert b"--map score=points" in tty.output.rpartition(b"\x1b[?1049l")[2]
 
 
 def test_without_a_terminal_it_acts_as_audit(run, simulated_folder):

@@ -12,6 +12,7 @@ from benchtui.ui.actions import PANES
 from benchtui.ui.panes.triage.pane import TriagePane
 from benchtui.ui.shell import jobs, saver
 from benchtui.ui.shell.config import Config
+from tests.ui.datasets import SMALL, load_table
 
 
 def test_help_explains_the_pane_in_front(workbench, small):
@@ -34,6 +35,22 @@ def test_sources_name_the_store_and_each_file(workbench, small):
     assert "items.parquet" in squeezed
 
 
+def test_every_pane_has_a_tab_and_the_name_is_whole_at_80_columns(workbench, tmp_path):
+    ui = workbench(load_table(tmp_path, SMALL, "arc-212-models.parquet"))
+    header = " ".join(ui.lines[:2])
+    assert all(f"{key} {name.title()} " in header for name, key in PANES.items())
+    assert "arc-212-models" in header
+    assert ui.click(ui.lines[1].index("Evidence"), 1).pane.id == "evidence"
+
+
+def test_one_warning_leads_until_it_is_read(workbench, small):
+    ui = workbench(small).press("j")
+    first, *others = (notice.title for notice in ui.pane.all_notices)
+    assert first in ui.lines[-2]
+    assert not any(title in ui.lines[-2] for title in others)
+    assert ui.press("w", "escape").lines[-2].strip().startswith(f"⚠ {len(others) + 1} warning")
+
+
 def test_simulated_data_is_labelled_at_any_width(workbench, with_panels):
     ui = workbench(with_panels)
     assert all("simulated" in ui.resize(width, 24).lines[0] for width in (40, 80, 160))
@@ -42,7 +59,7 @@ def test_simulated_data_is_labelled_at_any_width(workbench, with_panels):
 def test_undo_and_redo_cover_flags_notes_and_policy(workbench, small):
     ui = workbench(small).press("f", "n").type("hm").press("enter", "X")
     assert dict(ui.session.audit.policy.excluded) == {"a": ("1",)}
-    assert "out" in ui.lines[4]
+    assert "out" in ui.lines[5]
     ui.press("u", "u", "u")
     assert not ui.session.audit.policy.excluded
     assert ui.store.marks().is_empty()
@@ -138,7 +155,7 @@ def test_an_input_error_is_shown_in_place_of_the_pane(workbench, small, monkeypa
 
 
 def test_a_fault_in_drawing_is_reported_and_the_session_goes_on(workbench, small, monkeypatch):
-    monkeypatch.setattr("benchtui.ui.panes.triage.drawing.head", lambda *_: 1 / 0)
+    monkeypatch.setattr("benchtui.ui.panes.triage.head.head", lambda *_: 1 / 0)
     ui = workbench(small)
     ui.strict = False
     assert "could not draw this: ZeroDivisionError" in ui.press("4").text
@@ -153,10 +170,10 @@ def test_remapped_keys_work_and_show_in_the_footer(workbench, small):
 
 def test_ascii_leaves_nothing_else_in_any_pane(workbench, with_panels):
     ui, usual = (workbench(with_panels, size=(160, 48), config=Config(ascii=only)) for only in (True, False))
-    for number in range(1, len(PANES) + 1):
-        text = ui.press(str(number)).text
+    for key in PANES.values():
+        text = ui.press(key).text
         assert text.isascii()
-        assert text.count("?") == usual.press(str(number)).text.count("?")  # every symbol has a stand-in
+        assert text.count("?") == usual.press(key).text.count("?")  # every symbol has a stand-in
 
 
 def test_no_color_keeps_the_cursor_visible(workbench, small, monkeypatch):
@@ -164,7 +181,7 @@ def test_no_color_keeps_the_cursor_visible(workbench, small, monkeypatch):
     ui = workbench(small)
     styles = [[segment.style for segment in strip if segment.style] for strip in ui.strips]
     assert all(style.color is None or style.color.is_default for line in styles for style in line)
-    assert [y for y, line in enumerate(styles) if any(style.reverse for style in line)] == [0, 4]
+    assert [y for y, line in enumerate(styles) if any(style.reverse for style in line)] == [0, 5]
 
 
 def test_theme_changes_from_the_palette(workbench, small):

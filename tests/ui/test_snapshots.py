@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchtui.ui.actions import SCOPES
+from benchtui.ui.actions import PANES
 from benchtui.ui.shell.config import Config
 from scripts import screenshots
 from tests.ui.datasets import SMALL, load_table
@@ -38,7 +38,7 @@ def test_screenshots_cover_every_pane_and_name_nothing_of_this_machine(
     monkeypatch.setenv("BENCHTUI_AUTHOR", "somebody")
     monkeypatch.setattr(screenshots, "SIZES", screenshots.SIZES[:1])
     made = dict(screenshots.pictures(with_panels))
-    assert {f"{pane}-80x24" for pane in SCOPES} | {"triage-animation"} <= made.keys()
+    assert {f"{pane}-80x24" for pane in PANES} | {"triage-animation"} <= made.keys()
     for svg in made.values():
         shown = "".join(ElementTree.fromstring(svg).itertext())
         assert "simulated" in shown

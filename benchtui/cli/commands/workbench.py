@@ -2,12 +2,16 @@
 
 import os
 import sys
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 
 import click
 import msgspec
 
 from benchtui.cli.options import Options, audit_options, open_audit
+from benchtui.errors import UnknownColumns
+from benchtui.text import printable
 from benchtui.ui.shell.startup import Opening, Workspace
 
 THREAD_PATIENCE = 0.5  # seconds that quitting waits for abandoned work
@@ -36,8 +40,8 @@ def command(options: Options, **looks: str | bool | None) -> None:
     for name in ("api", "audit.items.table", "cli.meter", "store.store", "store.policy_files"):
         import_module(f"benchtui.{name}")
 
-    def open_sources() -> Workspace:
-        opened = open_audit(options, resume=True, quiet=True)
+    def open_sources(chosen: Mapping[str, str]) -> Workspace:
+        opened = open_audit(replace(options, mapping={**options.mapping, **chosen}), resume=True, quiet=True)
         return Workspace(opened.audit, opened.store, opened.policy_origin)
 
     opening = Opening.start(open_sources)
@@ -49,22 +53,28 @@ def command(options: Options, **looks: str | bool | None) -> None:
 
 
 def _run(opening: Opening, looks: dict[str, str | bool]) -> None:
-    from benchtui.ui.actions import PANES, pane_module
+    from benchtui.ui.actions import FIRST_PANE, pane_module
     from benchtui.ui.app import Workbench
+    from benchtui.ui.shell.column_chooser import as_options
     from benchtui.ui.shell.config import read_config
 
-    pane_module(PANES[0])  # now, while the sources are being read
+    pane_module(FIRST_PANE)  # now, while the sources are being read
     config = read_config()
     if "ascii" not in looks and "utf" not in (sys.stdout.encoding or "").lower():
         looks["ascii"] = True
     config = msgspec.structs.replace(config, **looks)
-    if opening.done():
+    if opening.done() and not isinstance(opening.exception(), UnknownColumns):
         opening.result()  # a wrong source is refused without touching the screen
     app = Workbench(opening, config)
     app.run(mouse=config.mouse)
     if app.refusal:
         raise app.refusal
-    status = app.return_code or 0
+    status, opening = app.return_code or 0, app.frame.opening
+    if opening.chosen and app.session:
+        click.echo(
+            printable(f"To read these columns the same way again, add: {as_options(opening.chosen)}"),
+            err=True,
+        )
     if not (app.jobs.stop(THREAD_PATIENCE) and opening.finish(THREAD_PATIENCE)):
         # Edits are on disk. Python cannot shut down cleanly around a thread that is still inside Polars.
         sys.stdout.flush()

@@ -8,11 +8,11 @@ from typing import Any
 from benchtui.analysis.filters import looks_like_sql
 from benchtui.audit.items.column_record import AXIS
 from benchtui.audit.items.columns import ITEM_COLUMNS
-from benchtui.audit.items.table import measured_table
+from benchtui.audit.items.table import measured_table, model_columns, on_request
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.scope import groups
 from benchtui.errors import InputError
-from benchtui.store.marks import MARK_COLUMNS
+from benchtui.store.marks import FAULTS, MARK_COLUMNS, REVIEW_COLUMNS
 from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.item.selection import matching
@@ -41,11 +41,19 @@ class SqlCompleter:
 
     def __init__(self, session: Session) -> None:
         audit = session.audit
-        known = [*ITEM_COLUMNS, *audit.dataset.items.columns, *MARK_COLUMNS]
+        known = [
+            *ITEM_COLUMNS,
+            *audit.dataset.items.columns,
+            *MARK_COLUMNS,
+            *REVIEW_COLUMNS,
+            *on_request(audit.dataset),
+            *model_columns(audit.dataset),
+        ]
         self._columns = [name for name in dict.fromkeys(known) if not name.endswith(AXIS)]
         self._values: dict[str, Sequence[str]] = {
             "quadrant": [name for name in look.QUADRANTS if name != look.UNJUDGED],
             "flag": list(look.STATUSES),
+            "fault": FAULTS,
             "verdict": ["robust", "fragile"],
         }
 

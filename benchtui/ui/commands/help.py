@@ -12,12 +12,12 @@ from benchtui.notice import Notice
 from benchtui.policy.model import Policy
 from benchtui.text import counted, one_line, printable
 from benchtui.ui import look
-from benchtui.ui.actions import MOVES, PANES, SCOPES, Action, key_label, pane_module
+from benchtui.ui.actions import FIRST_PANE, MOVES, PANES, Action, key_label, pane_module
 from benchtui.ui.pane import Pane
 from benchtui.ui.session import Session
 from benchtui.ui.shell.config import config_path
 from benchtui.ui.widgets.dialogs import Choice, Option, Reader
-from benchtui.ui.widgets.layout import fit, hanging, heading
+from benchtui.ui.widgets.layout import abridged, fit, hanging, heading
 
 _STATUS = {"read": ("✓ ", look.GOOD), "skipped": ("· ", look.DIM), "warning": ("⚠ ", look.WARN)}
 
@@ -41,7 +41,7 @@ def _listed(pairs: Iterable[tuple[str, str]], style: Style, width: int) -> Itera
 
 
 def help(pane: Pane[Any]) -> None:
-    session, name = pane.session, pane.id or PANES[0]
+    session, name = pane.session, pane.id or FIRST_PANE
     module, actions = pane_module(name), session.keymap.actions(name)
     glossary: Mapping[str, str] = module.GLOSSARY
 
@@ -56,7 +56,7 @@ def help(pane: Pane[Any]) -> None:
         sections = {
             "Keys here": explained(name),
             "Terms": list(glossary.items()),
-            "Keys everywhere": [("panes", panes), *explained("pane")[len(PANES) :], *explained("app")],
+            "Keys everywhere": [("panes", panes), *explained("app")],
             "Moving": moves,
         }
         for title, pairs in sections.items():
@@ -83,18 +83,22 @@ def read_notices(session: Session, notices: Sequence[Notice], title: str) -> Non
             yield Text(f"⚠ {one_line(notice.title)}", look.WARN + look.BOLD)
             yield from hanging(Text("  "), notice.text, width)
 
+    session.read_notices.update(notices)
     session.ask(Reader(title, content))
 
 
-def greet(session: Session) -> None:
-    """Say what was read, which policy is in force, and where edits go."""
+def greet(session: Session, options: str) -> None:
+    """Say what was read, which policy is in force and where edits go, or else the options just chosen."""
+    if options:
+        session.notify(f"To read these columns the same way again, add: {options}")
+        return
     statuses = Counter(note.status for note in session.audit.dataset.notes)
     parts = [f"Read {counted(statuses['read'], 'file')}"] if statuses["read"] else []
     if statuses["skipped"]:
         parts.append(f"skipped {statuses['skipped']:,}")
     if session.policy != Policy() and session.policy_origin:
         parts.append(f"policy: {session.policy_origin}")
-    parts += [f"edits go to {session.store.path.name}", f"{session.key('app.sources')} details"]
+    parts += [f"edits go to {abridged(session.store.path.name, 36)}", f"{session.key('app.sources')} details"]
     session.notify(" · ".join(parts), look.DIM)
 
 
@@ -129,7 +133,7 @@ def palette(pane: Pane[Any]) -> None:
     session = pane.session
     here = [a for a in session.keymap.actions(pane.id) if not a.id.startswith(("move.", "app.palette"))]
     options = [Option(action.id, action.label, action.help, _keys(action)) for action in here]
-    for name in SCOPES:
+    for name in PANES:
         own = [a for a in session.keymap.actions(name) if a.id.startswith(f"{name}.") and name != pane.id]
         options += [Option(a.id, f"{name.title()}: {a.label}", a.help, _keys(a)) for a in own]
     session.ask(Choice("Commands", options, session.run))

@@ -5,7 +5,6 @@ from typing import Any
 
 from benchtui.dataset import Rows
 from benchtui.errors import InputError
-from benchtui.policy.model import Policy
 from benchtui.store.database import Edit
 from benchtui.store.locate import Offer
 from benchtui.store.marks import FLAGGED
@@ -32,10 +31,17 @@ def confirming(session: Session, what: str) -> Callable[[Edit | None], None]:
     return lambda edit: session.notify(f"{what}. {undo} undoes it." if edit else "Nothing changed.")
 
 
-def set_status(session: Session, rows: Rows, status: str, reason: str | None = None) -> None:
+def next_steps(session: Session) -> str:
+    exclude, export, freeze = map(session.key, ("app.exclude_flagged", "app.export", "app.freeze"))
+    return f"{exclude} excludes the flagged, {export} exports them, and {freeze} freezes an edition."
+
+
+def set_status(
+    session: Session, rows: Rows, status: str, reason: str | None = None, fault: str | None = None
+) -> None:
     verb = {FLAGGED: "Flagged", "kept": "Kept", "": "Unmarked"}[status]
     said = confirming(session, f"{verb} {named(session, rows)}")
-    session.save(lambda store: store.mark(rows, status, reason=reason), said)
+    session.save(lambda store: store.mark(rows, status, reason, fault=fault), said)
 
 
 def ask_reason(
@@ -97,20 +103,22 @@ def _switch(session: Session, step: Callable[[Store], Edit | None], message: str
 
 
 def exclude_flagged(pane: Pane[Any]) -> None:
-    session, policy, flagged = pane.session, pane.session.policy, pane.session.state.marks.flagged
-    if not flagged:
+    session = pane.session
+    if not session.state.marks.flagged:
         raise InputError(f"No item is flagged yet. Triage ({session.key('pane.triage')}) lists candidates.")
-    what = counted(flagged, "flagged item")
-    ranks, back = session.key("pane.ranks"), session.key("app.undo")
-    said = f"Excluded {what}. {ranks} shows the leaderboard; {back} undoes it."
+    ranks, freeze, back = map(session.key, ("pane.ranks", "app.freeze", "app.undo"))
 
-    def apply(excluding: Policy) -> None:
-        if excluding == policy:
-            session.notify("The flagged items are already excluded.")
-        else:
-            session.edit_policy(session.policy.replace(excluded=excluding.excluded), said)
+    def apply(flagged: list[tuple[str, str]]) -> None:
+        policy, what = session.policy.excluding(flagged), counted(len(flagged), "flagged item")
+        if policy == session.policy:
+            session.notify("Each flagged item is already excluded, or has a corrected key.")
+            return
+        if mended := session.state.marks.flagged - len(flagged):
+            what += f", and not the {mended:,} with a corrected key"
+        steps = f"{ranks} shows the leaderboard; {freeze} freezes it; {back} undoes."
+        session.edit_policy(policy, f"Excluded {what}. {steps}")
 
-    session.consult(lambda store: policy.excluding(store.flagged_keys()), apply)
+    session.consult(Store.flagged_keys, apply)
 
 
 def offer_earlier_audit(session: Session) -> None:

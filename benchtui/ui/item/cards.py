@@ -1,36 +1,66 @@
 """One item in words, as Items, Inspect and Triage all show it. A record is a row of the item table."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from string import ascii_uppercase
+from typing import NamedTuple
 
+import polars as pl
 from rich.text import Text
 
-from benchtui.audit.items.columns import formatted
-from benchtui.text import one_line
+from benchtui.audit.derived import AuditContext
+from benchtui.audit.items.columns import formatted, item_column
+from benchtui.audit.measures.cost import CostFormat, cost_format
+from benchtui.audit.measures.slope_tests import cost_p
+from benchtui.present.item_standing import percentiles
+from benchtui.text import dollars, one_line
 from benchtui.ui import look
 from benchtui.ui.widgets.charts import gauge
 from benchtui.ui.widgets.layout import abridged, fit, flow, hanging, shorten, wrap
 from benchtui.ui.widgets.table import Record
 
 MOST_CHOICES = 26
+#: What `item_record` adds, under names that no column is likely to have.
+COST_P, OLD_KEY = "the p-value of its cost", "the key before its correction"
 MOST_LINES = 400  # of one text; more would make each redraw slow
 
 TERMS = {
-    "auto, aug": "How much workers want the item's activities done by an AI alone (automation), and by an AI "
-    "helping a person (augmentation). From 1 to 5; higher is better.",
+    "auto, aug": "The paper's welfare: how much workers want the item's kind of work done by an AI alone "
+    "(automation), and by an AI helping a person (augmentation). From 1 to 5; higher is better.",
     "quadrant": "● Green reaches the threshold on both, ▲ Automate and ◆ Augment on one, ▼ Red on neither. "
     "· Unjudged has no welfare scores.",
-    "cost": "Dollars to raise the item's score by 0.10 on its cheapest axis of effort; ∞ if none raises it. "
-    "Lower is better.",
-    "sigma": "How far the item's score moves between repeats, such as training seeds. Lower is better.",
+    "cost": "What it takes to raise the item's score by 0.10 by the cheapest kind of training: dollars, or "
+    "effort if there is no price. ∞ means that nothing raises it. ? means that the rise cannot be told from "
+    "zero, so the cost may be noise. Lower is better.",
+    "noise, sigma": "How far the item's score moves between repeats, such as training seeds, checkpoints or "
+    "samples. Lower is better.",
     "z": "Sigma against that of a coin with the same mean score.",
-    "beaten by": "How many items dominate it: as good on every axis, and better on one. 0 is the frontier; "
-    "empty means that it is not measured on every axis; ≈ marks an estimate.",
-    "weight": "What it counts for in the weighted score; the mean is 1. ~ marks one that rests on imputed "
-    "values.",
-    "(brackets)": "An estimate that fails a filter, and so counts as missing for weights and dominance.",
+    "beaten by": "How many items dominate it: as good on every measure, and better on one. Empty means that "
+    "it lacks a measure; ≈ marks an estimate.",
+    "weight": "What it counts for in the weighted score; the mean is 1. ~ marks one that rests on values "
+    "that were filled in (imputed) and not measured.",
+    "(brackets)": "An estimate that a filter sets aside, so that dominance does not use it.",
 }
+
+
+def item_record(audit: AuditContext, table: pl.DataFrame, row: int) -> Record:
+    """Read an item's row. If its key was corrected, `answer` is the new one and OLD_KEY is the source's."""
+    record = table.row(row, named=True)
+    record[COST_P] = None if record["cost"] is None else float(cost_p(audit)[row])
+    corrected = audit.policy.keys.get(record["task"], {}).get(record["item"])
+    return record if corrected is None else record | {"answer": corrected, OLD_KEY: record.get("answer")}
+
+
+def measure(audit: AuditContext, column: str, value: float | None, p: float | None = None) -> str:
+    """Write a number of an item's. A cost has its unit and, given its `cost_p`, a mark if it may be noise."""
+    known = item_column(column)
+    if known and known.format is dollars:
+        return cost_format(audit)(value, p if column in ("cost", "cost_adjusted") else None)
+    return formatted(column, value)
+
+
+def cost_may_be_noise(record: Record) -> bool:
+    return CostFormat()(record["cost"], record[COST_P]) != CostFormat()(record["cost"])
 
 
 def name(record: Record) -> str:
@@ -56,7 +86,7 @@ def question(record: Record, width: int, most: int = MOST_LINES) -> list[Text]:
         return wrap("No text. Add a table with task, item and text columns.", width, look.DIM, most)
     text = text.strip() if most == MOST_LINES else " ".join(text[: most * width * 2].split())
     body = wrap(text if record.get("text") else f"Topic: {text}", width, most=most)
-    choices = _choices(record)
+    choices = choices_of(record)
     listed = [line for lead, words in choices for line in hanging(lead, words, width, most=most)]
     row = flow((Text.assemble(lead, words) for lead, words in choices), width)
     if len(row) == 1 and row[0].cell_len <= width:
@@ -75,12 +105,16 @@ def question(record: Record, width: int, most: int = MOST_LINES) -> list[Text]:
     return shorten(body, most - len(together), width) + together
 
 
-def _choices(record: Record) -> list[tuple[Text, Text]]:
+def choices_of(record: Record) -> list[tuple[Text, Text]]:
+    """Give the letter and the words of each option, and then any answer that is not among them."""
     made = []
     for index, choice in enumerate((record.get("choices") or [])[:MOST_CHOICES]):
         gold = index == record.get("answer")
         lead = Text(f"{'✓' if gold else ' '}{ascii_uppercase[index]} ", look.GOOD if gold else look.DIM)
-        made.append((lead, Text(one_line((choice or "")[:2000]), look.GOOD if gold else look.PLAIN)))
+        words = Text().append(one_line((choice or "")[:2000]) or "(empty)", look.GOOD if gold else look.PLAIN)
+        if OLD_KEY in record and (gold or index == record[OLD_KEY]):
+            words.append(" (corrected key)" if gold else " (old key)", look.WARN)
+        made.append((lead, words))
     if answer := record.get("answer_text") if record.get("answer") is None or not made else None:
         made.append((Text("✓ ", look.GOOD), Text(one_line(answer[:2000]), look.GOOD)))
     return made
@@ -100,26 +134,43 @@ def marks(mark: Record, width: int, most: int = 6) -> list[Text]:
     lines = []
     if badge := look.STATUSES.get(mark.get("flag") or ""):
         words = Text().append(f"{badge.label} by {one_line(mark['marked_by'])}", badge.style)
+        words.append(f" as {mark['fault']}" if mark["fault"] else "", badge.style)
         words.append(f": {one_line(mark['reason'])}" if mark["reason"] else "")
         lines += hanging(Text(f"{badge.symbol} ", badge.style), words, width, most)
     if mark.get("note"):
         lines += hanging(Text("✎ ", look.ACCENT), mark["note"], width, most)
-    if mark.get("text_changed"):
-        lines += wrap("⚠ Its text has changed since it was marked.", width, look.WARN)
+    if mark.get("decisions"):
+        badge = look.CONFLICT if mark["conflict"] else look.Badge("·", look.DIM)
+        lines += hanging(Text(f"{badge.symbol} ", badge.style), mark["decisions"], width, most)
+    if mark.get("review"):
+        lines += hanging(Text(f"{look.REVIEW.symbol} ", look.REVIEW.style), mark["review"], width, most)
     return lines
 
 
-def standing(record: Record, shares: Mapping[str, float | None], width: int) -> list[Text]:
-    """A line for each primitive: its value, and the share of measured items that it is better than."""
-    lines = []
-    for primitive, better in shares.items():
-        line = Text().append(f"{primitive:<8}", look.DIM)
-        if better is None:
-            lines.append(line.append("not measured", look.DIM))
-            continue
-        style = look.GOOD if better >= 2 / 3 else look.BAD if better < 1 / 3 else look.WARN
-        shown = formatted(primitive, record[primitive])
-        line.append(f"({shown})".rjust(8) if record.get(f"{primitive}_filter") else shown.rjust(8))
-        words = f" {'better than' if width >= 46 else 'beats'} {math.floor(better * 100):>2}%"
-        lines.append(Text.assemble(line, " ", gauge(better, min(width - 17 - len(words), 30), style), words))
+class Standing(NamedTuple):
+    label: str
+    value: str
+    beats: float  # the share of the measured items that are worse
+
+
+def standings(audit: AuditContext, record: Record) -> list[Standing]:
+    """Place an item among the others on each primitive that it has. Call it in a worker."""
+    found = []
+    for primitive, beats in percentiles(audit, record["row"]).items():
+        if beats is not None:
+            value = measure(audit, primitive, record[primitive], record[COST_P])
+            value = f"({value})" if record.get(f"{primitive}_filter") else value
+            found.append(Standing("noise" if primitive == "sigma" else primitive, value, beats))
+    return found
+
+
+def standing_lines(found: Sequence[Standing], width: int) -> list[Text]:
+    lines, size = [], max((len(each.value) for each in found), default=0)
+    for label, value, beats in found:
+        style = look.GOOD if beats >= 2 / 3 else look.BAD if beats < 1 / 3 else look.WARN
+        lead = Text.assemble((f"{label:<8}", look.DIM), f"{value:>{max(size, 8)}} ")
+        words = f" {'better than' if width >= 44 else 'beats'} {math.floor(beats * 100):>2}%"
+        lines.append(
+            Text.assemble(lead, gauge(beats, min(width - lead.cell_len - len(words), 30), style), words)
+        )
     return lines

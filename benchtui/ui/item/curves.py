@@ -1,4 +1,4 @@
-"""An item's cost curves: score gained against dollars, for every axis of effort on one scale."""
+"""An item's cost curves: score gained against dollars or effort, for every axis of effort on one scale."""
 
 import math
 from collections.abc import Sequence
@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from rich.text import Text
 
-from benchtui.audit.measures.cost import Curve
+from benchtui.audit.measures.cost import UNSURE_COST, CostFormat, Curve
 from benchtui.dataset import Floats
-from benchtui.text import dollars, one_line
+from benchtui.text import one_line
 from benchtui.ui import look
+from benchtui.ui.item import cards
 from benchtui.ui.widgets.charts import Axis, Plot, short, short_dollars
 from benchtui.ui.widgets.layout import flow, heading, wrap
 from benchtui.ui.widgets.table import Record
@@ -37,18 +38,19 @@ def suits_log(curves: Sequence[Curve]) -> bool:
     return bool(spans) and max(spans) > _UNEVEN * min(spans)
 
 
-def _dollar_axis(curves: Sequence[Curve], log: bool) -> Axis:
+def _spending_axis(curves: Sequence[Curve], unit: str, log: bool) -> Axis:
+    label, ticks = f"{one_line(unit)} spent", short_dollars if unit == CostFormat().unit else short
     spans, costs = _spans(curves), sorted(curve.cost for curve in curves if math.isfinite(curve.cost))
     if log:
         reach = [*spans, *(costs[:1] if spans else costs)] or [1000]
-        return Axis(0, 1.3 * max(reach), "dollars spent, log scale", True, short_dollars, min(reach) / 30)
+        return Axis(0, 1.3 * max(reach), f"{label}, log scale", True, ticks, min(reach) / 30)
     if spans:
         high = max(*spans, *(cost for cost in costs[:1] if cost < 4 * max(spans)), 0)
     elif costs:
         high = max(1.3 * costs[0], *(cost for cost in costs if cost < 4 * costs[0]))
     else:
         high = GAIN / (max(abs(curve.gain) for curve in curves) or GAIN / 1000)
-    return Axis(0, 1.06 * high, "dollars spent", format=short_dollars)
+    return Axis(0, 1.06 * high, label, format=ticks)
 
 
 def _gained(curve: Curve, scores: Floats) -> Floats:
@@ -60,8 +62,8 @@ def _signed(gain: float) -> str:
     return "0" if not gain else f"{gain:+.2f}" if abs(gain) < 10 else short(gain)
 
 
-def _chart(curves: Sequence[Curve], focus: int, log: bool, width: int, height: int) -> list[Text]:
-    x, heights = _dollar_axis(curves, log), [0.0, 1.25 * GAIN]
+def _chart(curves: Sequence[Curve], unit: str, focus: int, log: bool, width: int, height: int) -> list[Text]:
+    x, heights = _spending_axis(curves, unit, log), [0.0, 1.25 * GAIN]
     for curve in curves:
         if len(curve.line):
             gains = _gained(curve, curve.scores)
@@ -87,8 +89,6 @@ def _chart(curves: Sequence[Curve], focus: int, log: bool, width: int, height: i
             if reach < curve.cost < math.inf:
                 beyond = np.geomspace(reach, curve.cost, 40)
                 plot.line(beyond, beyond * curve.gain, look.DIM, dotted=True)
-    if not np.isclose(plot.y_ticks, GAIN).any():
-        plot.text(0, GAIN, "+0.10", look.DIM)
     for index, curve in enumerate(curves):
         badge = look.series(index)
         if len(curve.line):
@@ -105,42 +105,48 @@ def _chart(curves: Sequence[Curve], focus: int, log: bool, width: int, height: i
                 shift=1,
                 dodge=True,
             )
+    if not np.isclose(plot.y_ticks, GAIN).any():
+        plot.text(x.high, GAIN, "+0.10", look.DIM, dodge=True)
     if math.isfinite(cheapest := min(curve.cost for curve in curves)):
         plot.marks(cheapest, GAIN, "★", look.BOLD)
     return plot.lines()
 
 
 def section(
-    record: Record, curves: Sequence[Curve], width: int, height: int, *, focus: int, log: bool, rank: str = ""
+    record: Record,
+    curves: Sequence[Curve],
+    written: CostFormat,
+    width: int,
+    height: int,
+    *,
+    focus: int,
+    log: bool,
 ) -> list[Text]:
-    """Draw the cost section, with a chart of `height` lines and the band of the curve at `focus`."""
-    if record["cost"] is None:
-        advice = "Not measured. An effort panel (axis, effort, score), beta_<axis> or cost gives it."
-        return [heading("Cost", width), *wrap(advice, width, look.DIM)]
+    """Draw the cost section in about `height` lines, with the band of the curve at `focus`."""
+    cost = written(record["cost"], record[cards.COST_P])
     axis = f" by {record['cheapest_axis']}" if record["cheapest_axis"] else ""
-    said = (
-        "∞: no axis improves it"
-        if math.isinf(record["cost"])
-        else f"{dollars(record['cost'])} for +0.10{axis}"
-    )
+    said = "∞: no training improves it" if math.isinf(record["cost"]) else f"{cost} for +0.10{axis}"
+    # What qualifies the chart comes before it, so that it cannot fall out of view.
     lines = [heading(f"Cost {said}", width)]
-    notes = ["The source states a cost and no slopes, so there is no curve."]
-    if curves:
-        lines += _chart(curves, focus, log, width, height)
-        lines += flow(
-            (_entry(index, curve, record["cheapest_axis"]) for index, curve in enumerate(curves)), width
-        )
-        notes = _provenance(curves, focus)
     if failure := record.get("cost_filter"):
         anchor = f" (it is {record['anchor_score']:.3f})" if failure.startswith("anchor") else ""
-        lines += wrap(f"⚠ Set aside: {failure}{anchor}. It counts as missing.", width, look.WARN)
-    return lines + wrap(" ".join(filter(None, [*notes, rank])), width, look.DIM)
+        lines += wrap(f"⚠ Set aside: {failure}{anchor}.", width, look.WARN)
+    if cards.cost_may_be_noise(record):
+        lines += wrap(UNSURE_COST, width, look.WARN)
+    if not curves:
+        return lines + wrap("The source states a cost and no slopes, so there is no curve.", width, look.DIM)
+    lines += wrap(" ".join(_provenance(curves, focus)), width, look.DIM)
+    entries = (_entry(index, curve, written, record["cheapest_axis"]) for index, curve in enumerate(curves))
+    lines += flow(entries, width)
+    return lines + _chart(curves, written.unit, focus, log, width, max(height - len(lines), 9))
 
 
-def _entry(index: int, curve: Curve, cheapest: str | None) -> Text:
+def _entry(index: int, curve: Curve, written: CostFormat, cheapest: str | None) -> Text:
     badge, name = look.series(index), curve.axis.upper()
     symbol = f"{badge.symbol} " if len(curve.line) else ""
-    entry = Text.assemble((symbol + one_line(name), badge.style + look.BOLD), f" {dollars(curve.cost)}")
+    entry = Text.assemble(
+        (symbol + one_line(name), badge.style + look.BOLD), f" {written(curve.cost, curve.p)}"
+    )
     return entry.append(" ★", look.BOLD) if name == cheapest else entry
 
 

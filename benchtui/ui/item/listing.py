@@ -1,18 +1,20 @@
 """What Items and Triage share: a table of items, its columns, and a range within it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Protocol, TypeVar
 
 import polars as pl
 
+from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.columns import formatted, item_column
-from benchtui.dataset import Rows
+from benchtui.audit.measures.slope_tests import cost_p
+from benchtui.dataset import Floats, Rows
 from benchtui.text import dollars, one_line
 from benchtui.ui import look
 from benchtui.ui.commands import filters
 from benchtui.ui.commands.marks import set_status
+from benchtui.ui.item import cards
 from benchtui.ui.pane import Pane
 from benchtui.ui.session import Session
 from benchtui.ui.state import ItemOrder, Topic
@@ -32,7 +34,8 @@ def title(name: str) -> str:
 
 
 def _mark(record: Record) -> Cell:
-    if badge := look.STATUSES.get(record["flag"]):
+    doubt = look.CONFLICT if record.get("conflict") else look.REVIEW if record.get("review") else None
+    if badge := doubt or look.STATUSES.get(record["flag"]):
         return badge.symbol, badge.style
     return ("✎", look.ACCENT) if record["note"] else ""
 
@@ -42,12 +45,9 @@ def _quadrant(record: Record) -> Cell:
     return f" {badge.symbol}", badge.style
 
 
-def _filtered(name: str, primitive: str) -> Callable[[Record], Cell]:
-    def cell(record: Record) -> Cell:
-        shown = formatted(name, record[name])
-        return (f"({shown})", look.DIM) if shown and record.get(f"{primitive}_filter") else shown
-
-    return cell
+def _measure(audit: AuditContext, name: str, p: Floats | None, record: Record) -> Cell:
+    shown = cards.measure(audit, name, record[name], None if p is None else float(p[record["row"]]))
+    return (f"({shown})", look.DIM) if shown and record.get(f"{name}_filter") else shown
 
 
 def _beaten_by(record: Record) -> Cell:
@@ -66,22 +66,25 @@ def _weight(record: Record) -> Cell:
 MARK = Column("flag", "", 1, cell=_mark)
 _SPECIAL = {
     "quadrant": Column("quadrant", "", 2, cell=_quadrant),
-    "cost": Column("cost", "", 9, right=True, cell=_filtered("cost", "cost")),
-    "sigma": Column("sigma", "", 7, right=True, cell=_filtered("sigma", "sigma")),
     "dominated_by": Column("dominated_by", "", 6, right=True, cell=_beaten_by),
     "weight": Column("weight", "", 6, right=True, cell=_weight),
     "verdict": Column("verdict", "", 7, lambda label: (label, look.BAD if label == "robust" else look.DIM)),
 }
 
 
-def column(table: pl.DataFrame, name: str) -> Column:
+def column(audit: AuditContext, table: pl.DataFrame, name: str) -> Column:
     """Decide how to show a column of the item table. It samples the values, so call it in a worker."""
-    head, values, record = title(name), table[name], item_column(name)
+    values, record = table[name], item_column(name, audit.dataset)
+    head = title(name) if record else one_line(name)
     if name in _SPECIAL:
         return replace(_SPECIAL[name], title=head)
     if record and record.format and values.dtype.is_float():
-        width = 9 if record.format is dollars else len(record.format(1))
-        return Column(name, head, width, partial(formatted, name), right=True)
+        width = len(cards.measure(audit, name, 9_990 if record.format is dollars else 1))
+        width += {"cost": 3, "cost_adjusted": 3, "sigma": 2}.get(name, 0)  # for brackets and larger sums
+        p = cost_p(audit) if record.format is dollars and "row" in table else None
+        return Column(name, head, width, right=True, cell=partial(_measure, audit, name, p))
+    if name == "text":
+        return Column(name, "question", 20, widest=200, pinned=True)
     known = values.drop_nulls()
     sample = known.gather_every(max(len(known) // 400, 1)).append(known.tail(1))
     longest = max((len(plain(value)) for value in sample), default=1)

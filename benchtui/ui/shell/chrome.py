@@ -1,6 +1,6 @@
 """What surrounds a pane: the top line, the warnings line, the footer, and the placard in its place."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rich.style import Style
 from rich.text import Text
@@ -8,53 +8,68 @@ from rich.text import Text
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.progress import Cancelled
-from benchtui.text import one_line
+from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.actions import PANES, Keymap, key_label
 from benchtui.ui.shell.jobs import Job
+from benchtui.ui.widgets.charts import gauge
 from benchtui.ui.widgets.layout import abridged, clip, fit, hints, spread, wrap
 
 #: The global actions that follow a pane's own in the footer, while there is room.
-_EVERYWHERE = ("app.export", "app.undo", "app.palette")
+_EVERYWHERE = ("app.freeze", "app.export", "app.undo", "app.palette")
+_PLAIN_RULES = {"": "", "macro": "tasks count equally", "uniform": "items count equally"}
+NAMED_TABS, ONE_ROW_OF_TABS = 60, 130  # the screen widths from which these hold
 
 
-def tabs(keymap: Keymap, current: str, width: int) -> list[Text]:
-    """Draw a tab for each pane. They give up their padding, then their names, as the screen narrows."""
-    made = []
+def tab_rows(keymap: Keymap, current: str, width: int) -> list[dict[str, Text]]:
+    """Draw a tab for each pane, in one row or two. On a very narrow screen only the current one is named."""
+    keys = {action.id: action.keys for action in keymap.actions(current)}
+    tabs = {}
     for name in PANES:
-        key = keymap.key(f"pane.{name}")[:3]
-        title = name.title() if width >= 72 or name == current else ""
-        tab = Text(f" {key} {title} " if width >= 100 else f" {key}{' ' if width >= 90 else ''}{title}")
+        key = "".join(map(key_label, keys[f"pane.{name}"][:1]))
+        title = name.title() if width >= NAMED_TABS or name == current else ""
+        tabs[name] = Text.assemble(" ", (key, look.KEY), f" {title} " if title else "")
         if name == current:
-            tab.stylize(look.CURSOR + look.BOLD, 0 if width >= 100 else 1)
-        else:
-            tab.stylize(look.KEY, 1, 1 + len(key))
-        made.append(tab)
-    return made
+            tabs[name] = Text().append(tabs[name].plain, look.CURSOR + look.BOLD)
+    if header_height(width) == 1:
+        return [tabs]
+    names, half = list(tabs), (len(tabs) + 1) // 2
+    return [{name: tabs[name] for name in row} for row in (names[:half], names[half:])]
 
 
-def top_line(pane_tabs: Sequence[Text], name: str, simulated: bool, rule: str, width: int) -> Text:
-    left = Text().join(pane_tabs)
-    room = width - left.cell_len - 1
-    short = abridged(one_line(name), max(room - len(rule) - 4, 9))
-    data, label = Text(short, look.BOLD), Text("simulated" if simulated else "", look.WARN + look.BOLD)
-    for parts in ([data, label, Text(rule)], [label or data, Text(rule)], [label or data]):
-        right = Text(" · ").join({part.plain: part for part in parts if part}.values())
-        if right.cell_len <= room:
-            break
-    right = clip(right, max(room, label.cell_len))
-    return spread(left, right + Text(" ") if right.cell_len < room else right, width)
+def header_height(width: int) -> int:
+    return 1 if width >= ONE_ROW_OF_TABS else 2
 
 
-def notice_line(notices: Sequence[Notice], key: str, width: int) -> Text:
-    """List as many whole titles as fit, and a count of the rest."""
-    ending = hints([(key, "read ")])
-    for count in range(len(notices), 0, -1):
-        rest = f" · {len(notices) - count} more" if count < len(notices) else ""
-        line = Text(" ⚠ " + " · ".join(one_line(n.title) for n in notices[:count]) + rest, look.WARN)
-        if line.cell_len + ending.cell_len < width:
-            return spread(line, ending, width)
-    return spread(line, ending, width) if notices else Text()
+def header(rows: Sequence[Text], name: str, simulated: bool, rule: str, width: int) -> list[Text]:
+    """Put the benchmark's name after the first row of tabs, and how it is weighted after the last."""
+    label = Text("simulated" if simulated else "", look.WARN + look.BOLD)
+    weighting = Text(_PLAIN_RULES.get(rule, f"{rule} weights"), look.DIM)
+    name = "" if name == label.plain else one_line(name)
+    lines = []
+    for number, tabs in enumerate(rows):
+        room = width - tabs.cell_len - 2
+        parts = [label, weighting] if len(rows) == 1 else [(label, weighting)[number]]
+        if number == 0:
+            room_for_name = room - sum(part.cell_len + 3 for part in parts if part)
+            if len(name) > room_for_name and len(rows) == 1:
+                parts, room_for_name = [label], room_for_name + weighting.cell_len
+            parts.insert(0, Text(abridged(name, room_for_name) if room_for_name > 6 else "", look.BOLD))
+        right = clip(Text(" · ").join(part for part in parts if part), max(room, label.cell_len))
+        lines.append(spread(tabs, right + Text(" "), width))
+    return lines
+
+
+def notice_line(notices: Sequence[Notice], read: Collection[Notice], key: str, width: int) -> Text:
+    """Lead with the first warning that is still unread, and count the rest."""
+    if not notices:
+        return Text()
+    if unread := [notice for notice in notices if notice not in read]:
+        line = Text(f" ⚠ {one_line(unread[0].title)}", look.WARN)
+        more = f"{len(notices) - 1} more · " if len(notices) > 1 else ""
+    else:
+        line, more = Text(), f"⚠ {counted(len(notices), 'warning')} · "
+    return spread(line, Text.assemble((more, look.DIM), hints([(key, "read ")])), width)
 
 
 def progress_text(job: Job, key: str) -> Text:
@@ -63,11 +78,10 @@ def progress_text(job: Job, key: str) -> Text:
     return line + Text("  ") + hints([(key, "stop")]) if job.cancellable else line
 
 
-def key_hints(keymap: Keymap, pane: str | None, also: Sequence[str], width: int) -> Text:
-    """The main keys that fit, always ending with help. `also` names global actions that lead."""
+def key_hints(keymap: Keymap, pane: str | None, main: Sequence[str], width: int) -> Text:
+    """List as many of the `main` actions' keys as fit, always ending with help."""
     actions = {action.id: action for action in keymap.actions(pane) if action.keys}
-    own = [name for name, action in actions.items() if action.footer]
-    wanted = [actions[name] for name in dict.fromkeys([*also, *own, *_EVERYWHERE]) if name in actions]
+    wanted = [actions[name] for name in dict.fromkeys([*main, *_EVERYWHERE]) if name in actions]
     pairs = [(key_label(action.keys[0]), action.label) for action in wanted]
     last = [(keymap.key("app.help"), "help")]
     while pairs and hints(pairs + last).cell_len + 1 > width:
@@ -83,7 +97,14 @@ def explain(error: Exception) -> str:
     return f"This is a fault in benchtui ({type(error).__name__}: {error}). Your saved edits are safe."
 
 
-def placard(title: str, text: str, style: Style, width: int, height: int) -> list[Text]:
+def waiting(label: str, share: float | None, width: int, height: int) -> list[Text]:
+    if share is None:
+        return placard(f"{label}…", "", look.DIM, width, height)
+    done = gauge(share, min(width - 10, 40)).append(f" {min(share, 1):.0%}")
+    return placard(label, done, look.DIM, width, height)
+
+
+def placard(title: str, text: Text | str, style: Style, width: int, height: int) -> list[Text]:
     inner = min(width - 4, 72)
     lines = [*wrap(title, inner, style + look.BOLD), Text(), *wrap(text, inner)]
     margin = Text(" " * ((width - inner) // 2))

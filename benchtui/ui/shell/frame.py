@@ -1,6 +1,6 @@
 """The fixed parts of the screen, kept in step with the session: chrome, placard, message and dialog."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from rich.text import Text
@@ -8,20 +8,20 @@ from rich.text import Text
 from benchtui.progress import Cancelled
 from benchtui.text import one_line
 from benchtui.ui import look
-from benchtui.ui.actions import PANES, SUBPANES, Keymap
+from benchtui.ui.actions import FIRST_PANE, Keymap
 from benchtui.ui.pane import Missing, Pane
 from benchtui.ui.session import Session
 from benchtui.ui.shell import chrome
-from benchtui.ui.shell.jobs import Jobs
+from benchtui.ui.shell.jobs import Job, Jobs
 from benchtui.ui.shell.startup import Opening
 from benchtui.ui.widgets.dialogs import Dialog
-from benchtui.ui.widgets.layout import clip, hanging, part_at, spread
+from benchtui.ui.widgets.layout import abridged, clip, hanging, part_at, spread
 from benchtui.ui.widgets.panel import TextPanel
 
 
 class Frame:
     def __init__(self, keymap: Keymap, jobs: Jobs, opening: Opening, run: Callable[[str], None]) -> None:
-        self._keymap, self._jobs, self._opening, self._run = keymap, jobs, opening, run
+        self._keymap, self._jobs, self.opening, self._run = keymap, jobs, opening, run
         self.session: Session | None = None
         self.pane: Pane[Any] | None = None
         self.dialog: Dialog | None = None
@@ -61,20 +61,25 @@ class Frame:
             pane.display = not covered
         if self._placard.display != covered:
             self._placard.display = covered
-        work = tuple((job.label, job.share) for job in self._jobs.slow()) or (
-            not session and self._opening.status
-        )
+        work = self._progress()
         status = session and (session.state.marks.flagged, session.unsaved, session.save_failed)
+        read = session and len(session.read_notices)
         shows = {
             self._top: (name, session and session.rule),
-            self._placard: (name, work, pane and pane.trouble, pane and pane.reloading) if covered else None,
-            self._notices: (pane and pane.all_notices, self.message and self.message.plain),
-            self._footer: (name, work, status),
+            self._placard: (name, work, pane and pane.trouble, pane and pane.reloading, self.dialog)
+            if covered
+            else None,
+            self._notices: (pane and pane.all_notices, read, self.message and self.message.plain),
+            self._footer: (name, work, status, pane and pane.main_actions()),
         }
         for panel, source in shows.items():
             if self._drawn_from.get(panel) != source:
                 self._drawn_from[panel] = source
                 panel.show()
+        self.place_overlay()
+
+    def fit_to(self, width: int) -> None:
+        self._top.styles.height = chrome.header_height(width)
         self.place_overlay()
 
     def place_overlay(self) -> None:
@@ -98,27 +103,31 @@ class Frame:
             overlay.styles.offset, overlay.styles.width, overlay.styles.height = (x, y), width, len(lines)
             overlay.show(lambda width, height: [clip(line, width) for line in lines[:height]])
 
-    def _tabs(self, width: int) -> list[Text]:
-        name = (self.pane.id if self.pane else None) or PANES[0]
-        return chrome.tabs(self._keymap, SUBPANES.get(name, name), width)
+    def _tabs(self, width: int) -> list[dict[str, Text]]:
+        return chrome.tab_rows(self._keymap, (self.pane.id if self.pane else None) or FIRST_PANE, width)
 
     def _click_tab(self, x: int, y: int) -> None:
-        if (at := part_at(self._tabs(self._top.size.width), x)) is not None:
-            self._run(f"pane.{PANES[at]}")
+        for row in self._tabs(self._top.size.width)[y : y + 1]:
+            if (at := part_at(row.values(), x)) is not None:
+                self._run(f"pane.{list(row)[at]}")
 
     def _draw_top(self, width: int, height: int) -> list[Text]:
+        rows = [Text().join(row.values()) for row in self._tabs(width)][:height]
         if not self.session:
-            return [chrome.top_line(self._tabs(width), "", False, "", width)]
+            return chrome.header(rows, "", False, "", width)
         about = self.session.audit.dataset.about
-        return [chrome.top_line(self._tabs(width), about.name, about.simulated, self.session.rule, width)]
+        return chrome.header(rows, about.name, about.simulated, self.session.rule, width)
+
+    def _progress(self) -> tuple[str, float | None] | None:
+        """Give the label and the share done of the latest work that the user is waiting for."""
+        waited_for: Sequence[Job | Opening] = self._jobs.slow() if self.session else [self.opening]
+        return (waited_for[-1].label, waited_for[-1].share) if waited_for else None
 
     def _draw_placard(self, width: int, height: int) -> list[Text]:
         pane = self.pane
         if not pane or pane.reloading or not pane.trouble:
-            waiting = (
-                self._opening.status if not pane else next((f"{job.label}…" for job in self._jobs.slow()), "")
-            )
-            return chrome.placard(waiting, "", look.DIM, width, height)
+            work = None if self.dialog and not pane else self._progress()
+            return chrome.waiting(*work, width, height) if work else []
         if isinstance(pane.trouble, Missing):
             return chrome.placard(pane.trouble.title, pane.trouble.text, look.ACCENT, width, height)
         if isinstance(pane.trouble, Cancelled):
@@ -132,7 +141,8 @@ class Frame:
             line, reminder = Text(" ") + self.message, Text(f"⚠ {len(notices)} ", look.WARN)
             fits = notices and line.cell_len + reminder.cell_len < width
             return [spread(line, reminder, width) if fits else clip(line, width)]
-        return [chrome.notice_line(notices, self._keymap.key("app.warnings"), width)]
+        read = self.session.read_notices if self.session else ()
+        return [chrome.notice_line(notices, read, self._keymap.key("app.warnings"), width)]
 
     def _draw_footer(self, width: int, height: int) -> list[Text]:
         pane, status = self.pane, Text()
@@ -146,10 +156,16 @@ class Frame:
                 status.append("saving", look.WARN)
             else:
                 status.append(
-                    f"saved in {one_line(session.store.path.name)}" if width >= 150 else "saved", look.DIM
+                    f"saved in {abridged(one_line(session.store.path.name), 28)}"
+                    if width >= 150
+                    else "saved",
+                    look.DIM,
                 )
         status.append(" ")
         keys = chrome.key_hints(
-            self._keymap, pane.id if pane else None, pane.FOOTER if pane else (), width - status.cell_len - 2
+            self._keymap,
+            pane.id if pane else None,
+            pane.main_actions() if pane else (),
+            width - status.cell_len - 2,
         )
         return [spread(keys, status, width)]

@@ -1,7 +1,7 @@
 """Opens the sources in a thread, so that it overlaps with importing Textual. Imports nothing heavy."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,16 +22,28 @@ class Workspace(NamedTuple):
     policy_origin: str = ""
 
 
+#: Opens the sources, given the column that the user chose for each role.
+Open = Callable[[Mapping[str, str]], Workspace]
+
+
 class Opening(Future[Workspace]):
-    status = "Opening the sources…"
+    label = "Opening the sources"
+    share: float | None = None
+    #: The columns that were chosen on screen, by role.
+    chosen: Mapping[str, str] = {}
+    _work: Open
     _thread: threading.Thread
 
     @classmethod
-    def start(cls, work: Callable[[], Workspace]) -> "Opening":
+    def start(cls, work: Open, chosen: Mapping[str, str] = {}) -> "Opening":
         opening = cls()
-        opening._thread = threading.Thread(target=opening._run, args=[work], daemon=True)
+        opening._work, opening.chosen = work, chosen
+        opening._thread = threading.Thread(target=opening._run, daemon=True)
         opening._thread.start()
         return opening
+
+    def again(self, chosen: Mapping[str, str]) -> "Opening":
+        return self.start(self._work, chosen)
 
     def finish(self, patience: float) -> bool:
         """Wait a little for the thread. Returns whether it has ended."""
@@ -41,12 +53,12 @@ class Opening(Future[Workspace]):
     def _on_progress(self, label: str, done: float, total: float | None) -> None:
         if self.cancelled():
             raise progress.Cancelled
-        self.status = f"{label} {min(done / total, 1):.0%}" if total else f"{label}…"
+        self.label, self.share = label, done / total if total else None
 
-    def _run(self, work: Callable[[], Workspace]) -> None:
+    def _run(self) -> None:
         try:
             with progress.listening(self._on_progress):
-                opened = work()
+                opened = self._work(self.chosen)
         except Exception as error:
             if not self.cancelled():
                 self.set_exception(error)

@@ -11,8 +11,9 @@ from rich.text import Text
 from benchtui.errors import InputError
 from benchtui.text import one_line
 from benchtui.ui import look
+from benchtui.ui.actions import key_label
 from benchtui.ui.widgets.editor import Editor
-from benchtui.ui.widgets.layout import clip, fit, hanging, hints, wrap
+from benchtui.ui.widgets.layout import clip, fit, flow, hanging, hints, wrap
 from benchtui.ui.widgets.panel import moved, scroll_thumb
 
 #: Given the text before the cursor, how many of its last characters to replace, and with what.
@@ -180,7 +181,7 @@ class Choice(Dialog):
         self._shown, self._cursor = sorted(found, key=misfit), 0
 
     def _lead(self, position: int, option: Option) -> str:
-        return "" if self._search else f"{position + 1} "
+        return "" if self._search else f"{position + 1 if position < 9 else ' '} "
 
     def _keys(self) -> Text:
         return hints([("↑↓", "move"), ("Enter", "choose"), ("Esc", "cancel")])
@@ -263,6 +264,27 @@ class Checklist(Choice):
 
     def _keys(self) -> Text:
         return hints([("Space", "pick"), ("←→", "reorder"), ("Del", "none"), ("Enter", "done")])
+
+
+class KeyMenu(Dialog):
+    """A menu at the foot of the screen, which leaves the rest in view. Each option's `key` picks it."""
+
+    at_foot = True
+
+    def __init__(self, label: str, options: Iterable[Option], chosen: Callable[[Any], None]) -> None:
+        self.label, self.options, self._chosen = label, list(options), chosen
+
+    def press(self, key: str, move: str | None) -> None:
+        picked = [option for option in self.options if option.key.lower() == key_label(key).lower()]
+        self.closed = bool(picked) or key == "escape"
+        if picked:
+            self._chosen(picked[0].value)
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        """Draw the label, and the options that have one."""
+        pairs = [(option.key, one_line(option.label)) for option in self.options if option.label]
+        entries = flow((hints([pair]) for pair in [*pairs, ("Esc", "cancel")]), width - 1)
+        return [Text(" ") + line for line in (Text(one_line(self.label), look.HEADING), *entries)]
 
 
 class Confirm(Dialog):

@@ -45,6 +45,8 @@ class Column:
     widest: int = 0
     #: Cut a long value in the middle, for names that differ only at the end.
     keep_end: bool = False
+    #: On a roomy table, a last column with this stays in view while the others scroll.
+    pinned: bool = False
     #: In place of `format`, for a cell that depends on the whole record.
     cell: Callable[[Record], Cell] | None = None
 
@@ -186,14 +188,19 @@ class FrameTable(Lines):
     def _lay_out(self, width: int) -> None:
         self._laid_out_for, self._formatted = width, {}
         self._skipped = max(0, min(self._skipped, len(self.columns) - self.frozen - 1))
-        spaced = sum(max(column.width, len(column.title)) + 2 for column in self.columns)
-        self._gap = 2 if width >= ROOMY or spaced <= width else 1
-        room = width - 2 + self._gap  # the last two cells are for the scroll bar
+        scrolling = [*self.columns[: self.frozen], *self.columns[self.frozen + self._skipped :]]
+        pinned = scrolling.pop() if width >= ROOMY and scrolling and scrolling[-1].pinned else None
+        kept = min(pinned.widest, width * 3 // 10) if pinned else 0
+        spaced = sum(
+            max(column.width, len(column.title)) + 2 for column in self.columns if column is not pinned
+        )
+        self._gap = 2 if (width >= ROOMY and not pinned) or spaced + kept <= width else 1
+        room = width - 2 - kept + (0 if pinned else self._gap)  # the last two cells are for the scroll bar
         columns: list[Column] = []
         widths: list[int] = []
-        for column in (*self.columns[: self.frozen], *self.columns[self.frozen + self._skipped :]):
+        for column in scrolling:
             needed = max(column.width, cell_len(column.title[:24]))
-            if column.keep_end and width >= ROOMY:  # names come before further columns
+            if column.keep_end and width >= ROOMY and not pinned:  # names come before further columns
                 needed = max(needed, min(column.widest, width // 4))
             least = min(needed, 12) if column.widest and not column.right else needed  # text can be cut
             if least + self._gap > room and len(columns) > self.frozen:
@@ -201,6 +208,9 @@ class FrameTable(Lines):
             columns.append(column)
             widths.append(max(min(needed, room - self._gap), 1))
             room -= widths[-1] + self._gap
+        if pinned:
+            columns.append(pinned)
+            widths.append(kept)
         while room > 0 and (growing := [i for i, c in enumerate(columns) if widths[i] < c.widest][:room]):
             for index in growing:
                 widths[index] += 1

@@ -1,7 +1,11 @@
+import numpy as np
 import polars as pl
 
-from benchtui.audit.measures.cost import effort_curves
+import benchtui
+from benchtui.audit.measures.cost import costs, effort_curves
+from benchtui.audit.measures.slope_tests import cost_p
 from benchtui.audit.measures.welfare import welfare
+from tests.ui.datasets import load_quiz, load_table
 
 WIDE = (160, 60)
 
@@ -22,7 +26,7 @@ def test_ranking_rationale_and_models(workbench, olmes):
     assert "Automation 2.89" in ui.text
     assert "Augmentation 1.97" in ui.text
     assert "model-labelled" in ui.text
-    assert "No model has a score on this item" in ui.text
+    assert "models' scores, but this one does not" in ui.prose
     ui = inspect(ui.press("escape"), "mmlu_electrical_engineering 80")
     assert "Solved by 5 of 10 models" in ui.text
     assert "✓A 500 MVA" in ui.text
@@ -34,7 +38,7 @@ def test_panels_give_points_a_band_and_the_spread_of_seeds(workbench, with_panel
     assert f"Dotted: {cheapest.axis.upper()}'s 95% band" in ui.prose
     assert ui.text.count("●") > 2
     assert "Spread of 5 training seeds" in ui.text
-    assert "nominal 95%" in ui.prose
+    assert "first; 95% interval" in ui.prose
     assert f"Dotted: {cheapest.axis.upper()}'s" not in ui.press("a").prose
     assert "log scale" in ui.press("s").text
 
@@ -48,14 +52,58 @@ def test_says_why_an_item_fails_a_filter_and_what_is_lacking(workbench, small):
 
 def test_steps_through_the_list_it_came_from_and_goes_back(workbench, small):
     ui = workbench(small).press("4", "enter", "l")
-    assert ui.lines[1].split()[:2] == ["a", "3"]
+    assert ui.lines[2].split()[:2] == ["a", "3"]
     assert ui.press("escape").pane.table.cursor == 1
 
 
 def test_tab_reaches_every_section_on_a_small_screen(workbench, olmes):
     ui = workbench(olmes).press("3")
-    seen = "".join(ui.press("tab").text for _ in range(4))
-    assert all(title in seen for title in ("Cost $", "Noise sigma", "Automation", "Solved by"))
+    seen = "".join(ui.press("tab").text for _ in range(5))
+    assert all(title in seen for title in ("Cost $", "Seed noise", "Automation", "Solved by"))
+
+
+def test_scores_alone_give_the_results_and_one_line_for_what_is_missing(workbench, tmp_path):
+    ui = workbench(load_quiz(tmp_path), size=(100, 40)).press("3")
+    for words in (
+        "✗ B bo",
+        "Estimated from 6 models",
+        "model's estimated ability",
+        "Not in this data: welfare",
+    ):
+        assert words in ui.prose
+    assert not any(title in ui.text for title in ("Cost ", "Noise ", "Automation"))
+
+
+def test_long_and_hostile_responses_stay_text(workbench, tmp_path):
+    said = "[b]x[/]\x1b[31m\x07\nsecond line " + "words " * 300 + "the end"
+    answers = {
+        "task": "a",
+        "item": "1",
+        "model": ["x", "y"],
+        "score": [1, 0],
+        "response": [said, "a short one"],
+    }
+    ui = workbench(load_table(tmp_path, answers))
+    for keys in ("4", "3"):
+        assert not {"\x1b", "\x07"} & set(ui.press(keys).text)
+    assert "[b]x[/]" in ui.text
+    assert "the end" not in ui.prose
+    assert "the end" in ui.press("m", "enter", "G").prose
+
+
+def test_epochs_of_different_models_are_not_joined(workbench, shared):
+    audit = benchtui.load(shared / "harness-logs/inspect/eval-deflate-3-models-5-epochs")
+    ui = workbench(audit, size=(100, 80)).press("3")
+    assert "A digit counts the epochs" in ui.prose
+    assert "checkpoint" not in ui.text
+
+
+def test_a_cost_that_may_be_noise_is_marked_and_the_weight_has_an_interval(workbench, with_panels):
+    ui = workbench(with_panels, size=(100, 80)).press("3")
+    unsure = (cost_p(with_panels) > 0.05) & np.isfinite(costs(with_panels).cost)
+    ui.call(ui.session.select, int(unsure.argmax()))
+    assert "? for +0.10" in ui.text
+    assert "Its 95% interval" in ui.prose
 
 
 def test_own_ranking_is_saved_used_and_undone(workbench, with_panels):
@@ -71,7 +119,7 @@ def test_own_ranking_is_saved_used_and_undone(workbench, with_panels):
     after = welfare(ui.session.audit).auto
     assert pl.Series(after).ne_missing(pl.Series(before)).arg_true().to_list() == [row]
     assert "By analyst (a person's ranking): mine" in ui.prose
-    ui.press("u", "u", "u")  # the judges, the starting policy, and the ranking
+    ui.press("u")
     assert welfare(ui.session.audit).auto[row] == before[row]
     assert ui.store.rankings().is_empty()
 

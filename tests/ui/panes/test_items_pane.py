@@ -17,11 +17,27 @@ def selected(ui):
 def test_first_screen_of_the_real_data_has_measured_rows_and_names_the_store(workbench, olmes):
     ui = workbench(olmes)
     assert "● Green 6 ▲ Automate 124 ◆ Augment 25 ▼ Red 162" in ui.prose
-    assert "olmes · optimal" in ui.lines[0]
-    assert ui.lines[3].split()[-4:-1] == ["beaten", "by", "weight"]
-    assert all("$" in line for line in ui.lines[4:14])
+    assert ui.lines[0].endswith("olmes")
+    assert ui.lines[1].endswith("optimal weights")
+    assert ui.lines[4].split()[-4:-1] == ["beaten", "by", "weight"]
+    assert all("$" in line for line in ui.lines[5:14])
     assert ui.store.path.name in ui.text
-    assert "answer position" in ui.press("j").lines[-2]
+    assert "welfare" in ui.press("j").lines[-2]
+
+
+def test_items_with_only_text_are_listed_on_request(workbench, tmp_path):
+    (tmp_path / "text.csv").write_text("task,item,text\na,1,Why?\na,2,How?\n")
+    (tmp_path / "scores.csv").write_text("task,item,model,score\na,1,m,1\n")
+    ui = workbench(benchtui.load(tmp_path / "scores.csv", tmp_path / "text.csv"))
+    assert listed(ui) == ["a 1"]
+    assert "a adds 1 that" in ui.text
+    assert len(listed(ui.press("a"))) == 2
+    assert selected(ui.press("a", "J").type("a 2").press("enter")) == "a 2"
+
+
+def test_a_wide_table_keeps_the_question_in_view(workbench, small):
+    ui = workbench(small, size=(160, 48))
+    assert any("Name a fish." in line and "$400" in line for line in ui.lines)
 
 
 def test_quadrant_tabs_narrow_the_list_and_count_under_the_filter(workbench, small):
@@ -66,14 +82,14 @@ def test_sort_by_any_column_and_reverse(workbench, small):
 
 def test_choose_columns(workbench, small):
     ui = workbench(small).press("c", "delete").type("item author ").press("enter")
-    assert ui.lines[3].split() == ["item", "author"]
+    assert ui.lines[4].split() == ["item", "author"]
 
 
 def test_columns_off_the_edge_scroll_into_view(workbench, olmes):
     ui = workbench(olmes)
-    assert "axis" not in ui.lines[3]
-    assert "axis" in ui.press(*"llll").lines[3]
-    assert ui.lines[3].split()[:2] == ["task", "item"]
+    assert "axis" not in ui.lines[4]
+    assert "axis" in ui.press(*"llll").lines[4]
+    assert ui.lines[4].split()[:2] == ["task", "item"]
 
 
 def test_jump_clears_a_filter_that_hides_the_item(workbench, small):
@@ -85,7 +101,7 @@ def test_jump_clears_a_filter_that_hides_the_item(workbench, small):
 
 def test_roll_up_and_drill_down(workbench, small):
     ui = workbench(small).press("r")
-    assert ui.lines[4].split()[:3] == ["a", "4", "4"]
+    assert ui.lines[5].split()[:3] == ["a", "4", "4"]
     assert listed(ui.press("j", "enter")) == ["b 1", "b 2"]
 
 
@@ -132,7 +148,7 @@ def test_large_data_is_shown_before_it_is_computed(workbench, small, monkeypatch
     monkeypatch.setattr(
         items_pane.ItemsPane, "show", lambda pane, view: (stages.append(view.stage), show(pane, view))
     )
-    assert "weight" in workbench(small).lines[3]
+    assert "weight" in workbench(small).lines[4]
     assert stages == [0, 1, 2]
 
 
@@ -148,8 +164,8 @@ def test_users_text_is_never_markup_or_an_escape(workbench, tmp_path, keys):
 
 def test_mouse_selects_a_row_a_quadrant_and_a_pane(workbench, small):
     ui = workbench(small)
-    assert selected(ui.click(10, 6)) == "a 3"
-    assert listed(ui.click(ui.lines[1].index("Green"), 1)) == ["a 1"]
+    assert selected(ui.click(10, 7)) == "a 3"
+    assert listed(ui.click(ui.lines[2].index("Green"), 2)) == ["a 1"]
     assert ui.click(ui.lines[0].index("Triage"), 0).pane.id == "triage"
 
 

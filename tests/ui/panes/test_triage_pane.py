@@ -1,7 +1,6 @@
-import pytest
-
 from benchtui.analysis import dominance
 from benchtui.audit.items.dominance import all_dominators
+from benchtui.policy.formats import FORMAT_1
 from tests.ui.datasets import SMALL, load_table
 
 
@@ -22,6 +21,7 @@ def test_worst_item_first_beside_its_dominator(workbench, small):
         "▼ 8.0× cheaper",
         "3 items dominate it",
         "5 of 6 comparable",
+        "does not make the question faulty",
     ):
         assert words in ui.prose
 
@@ -69,19 +69,19 @@ def test_range_and_whole_queue_leave_kept_items_alone(workbench, small):
 
 
 def test_axes_and_scope_on_the_real_data(workbench, olmes):
-    ui = workbench(olmes).press("4")
+    ui = workbench(olmes.with_policy(FORMAT_1)).press("4")
     assert "0 of 106 decided" in ui.text
-    assert "149 of 31,774 comparable" in ui.text
+    assert "149 of 20,627 comparable" in ui.text
     assert "■ robust 91 items dominate it" in ui.prose
     assert "○ fragile" in ui.press("j").text
-    assert "317 of 31,774 comparable" in ui.press("p").text
+    assert "317 of 20,627 comparable" in ui.press("p").text
     assert "0 of 309 decided" in ui.text
     ui.press("s")
-    assert ui.pane.case.rival["family"] == ui.pane.case.record["family"]
+    assert ui.pane.case.other["family"] == ui.pane.case.record["family"]
 
 
 def test_answer_position_is_warned_of_and_adjusted_by_one_key(workbench, olmes):
-    ui = workbench(olmes).press("4")
+    ui = workbench(olmes.with_policy(FORMAT_1)).press("4")
     assert "answer position drives" in ui.lines[-2]
     assert "82.1%" in ui.press("w").prose
     ui.press("escape", "a", "m").type("2")
@@ -90,23 +90,24 @@ def test_answer_position_is_warned_of_and_adjusted_by_one_key(workbench, olmes):
     assert ui.text.count("adj cost") == 3  # the item, its dominator and the queue
 
 
-@pytest.mark.parametrize(
-    ("number", "words"),
-    [("2", "Noisy for its mean score: z"), ("4", "Solved by all of 10"), ("6", "answer key")],
-)
-def test_other_queues(workbench, olmes, number, words):
-    assert words in workbench(olmes).press("4", "tab", number).prose
+def test_other_queues(workbench, olmes):
+    ui = workbench(olmes).press("4")
+    for title, words in [
+        ("Noisy for its mean score", "Noisy for its mean score: z"),
+        ("Solved by all", "Solved by all of 10"),
+        ("Weaker models do better", "May be chance"),
+    ]:
+        assert words in ui.choose("tab", title).prose
 
 
-def test_a_queue_without_data_says_what_it_needs(workbench, small):
-    assert (
-        "needs item scores from 0 to 1 for 10 or more models" in workbench(small).press("4", "tab", "5").prose
-    )
+def test_the_queues_without_data_say_what_they_need(workbench, small):
+    ui = workbench(small).press("4", "tab", "G", "enter")
+    assert "needs item scores from 0 to 1 for 10 or more models" in ui.prose
 
 
-def test_scores_alone_open_on_a_queue_they_can_fill(workbench, tmp_path):
-    scores = {"item": ["1", "2"], **{f"model{n}": [1, n % 2] for n in range(10)}}
-    assert "Solved by all of 10 models" in workbench(load_table(tmp_path, scores)).press("4").prose
+def test_scores_alone_open_on_the_suspects(workbench, tmp_path):
+    scores = {"item": ["1", "2"], **{f"model{n}": [1, 0] for n in range(10)}}
+    assert "Missed by 10 of 10" in workbench(load_table(tmp_path, scores)).press("4").prose
 
 
 def test_lists_every_dominator(workbench, small):

@@ -7,14 +7,15 @@ from benchtui.ui.panes.inspect.pane import InspectPane as PANE
 __all__ = ["ABOUT", "ACTIONS", "GLOSSARY", "PANE"]
 
 ABOUT = (
-    "One item: its text, what it costs to improve, how noisy it is, the work it stands for, and who "
-    "solves it. "
+    "One item: its text, what the models answered, what it costs to improve, how noisy it is and the work "
+    "that it stands for, as far as the data has these. "
     "Up and down scroll; left and right step through the list that you came from."
 )
 ACTIONS = (
     Action("inspect.next", ("]",), "next item", "Go to the next item in the list.", footer=True),
     Action("inspect.previous", ("[",), "previous", "Go to the previous item in the list."),
     Action("inspect.section", ("tab", "space"), "section", "Scroll to the next section.", footer=True),
+    Action("inspect.response", ("m",), "response", "Read one model's response in full.", footer=True),
     Action(
         "inspect.rank", ("r",), "rank", "Rank or correct the item's activities, under your name.", footer=True
     ),
@@ -25,11 +26,15 @@ ACTIONS = (
         "inspect.scale",
         ("s",),
         "scale",
-        "Switch the dollar scale between linear and logarithmic.",
+        "Switch the cost chart between linear and log.",
         footer=True,
     ),
 )
 GLOSSARY = {
+    "strong models": "Those whose scores on all the items come near the best models'.",
+    "response curve": "The fitted chance of solving the item against a model's ability, with each model at "
+    "its own score (a two-parameter item response model). Difficulty is the ability at which the chance is a "
+    "half. A curve that falls can mean a wrong key; with few models it is rough.",
     "cost curve": "The score gained against the dollars spent, for each axis of effort. Where a line "
     "meets +0.10 "
     "is that axis's cost. Symbols are observed scores; a source with only slopes has none.",
@@ -37,8 +42,7 @@ GLOSSARY = {
     "band": "The 95% confidence band of the fitted line, between the two dotted curves.",
     "reference line": "z = 1 / √checkpoints, the paper's binomial floor. It is shown only for probability "
     "scores.",
-    "rank interval": "Where the item's rank falls, from the lowest value up, in 95% of bootstrap resamples. "
-    "Nominal means that the true rank is inside less often than that; see docs/method/primitives.md.",
+    "rank interval": "Where the item's true rank lies with 95% confidence, from the lowest value up.",
     "activities": "The kinds of work that a rater found the item to test, the most relevant first. Workers' "
     "ratings of those give auto and aug.",
     **cards.TERMS,

@@ -7,18 +7,24 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from benchtui.analysis.welfare import FRAMINGS
+from benchtui.audit.items.item_curves import ItemCurve, item_curve
 from benchtui.errors import InputError
+from benchtui.text import one_line, printable
 from benchtui.ui import look
 from benchtui.ui.item import cards, curves
+from benchtui.ui.item.ballot import ballot
+from benchtui.ui.item.solvers import are_short
 from benchtui.ui.pane import Pane
 from benchtui.ui.panes.inspect import ranking, sections
-from benchtui.ui.panes.inspect.view import InspectView, build, rank_sentences
+from benchtui.ui.panes.inspect.view import InspectView, build, interval_sentences
 from benchtui.ui.session import Session
 from benchtui.ui.state import State, Topic
+from benchtui.ui.widgets.dialogs import Choice, Option, Reader
 from benchtui.ui.widgets.layout import beside, spread, wrap
 from benchtui.ui.widgets.panel import TextPanel
 
 GUTTER = 3
+LONGEST_RESPONSE = 100_000  # characters; a longer one would be slow to lay out
 TWO_COLUMNS, THREE_COLUMNS = 72, 140  # the widths from which sections stand side by side
 
 Section = Callable[[int], list[Text]]
@@ -38,7 +44,8 @@ class InspectPane(Pane[InspectView]):
         super().__init__(session, name)
         self._title = TextPanel(self._draw_title, id="title")
         self.page = self.mover = TextPanel(self._draw_page, id="page")
-        self._ranks: dict[str, str] = {}
+        self._intervals: dict[str, str] = {}
+        self._curve: ItemCurve | None = None
         self._focus_axis, self._log = 0, False
         self._starts: list[int] = []  # the line on which each band of sections begins
 
@@ -49,17 +56,32 @@ class InspectPane(Pane[InspectView]):
         return build(state)
 
     def show(self, view: InspectView) -> None:
-        self._ranks, self._log = {}, curves.suits_log(view.curves)
+        self._intervals, self._curve, self._log = {}, None, curves.suits_log(view.curves)
         self._focus_axis = curves.cheapest_index(view.curves)
         self.set_notices(view.notices)
         self.changed("marks")
         if self.session.state.row is None:
             self.session.select(view.row, chosen=False)
-        self.follow("ranks", lambda: rank_sentences(view.audit, view.row), self._ranked, "Ranking the items")
+        self.follow("curve", lambda: item_curve(view.audit, view.row), self._fitted, "Fitting the curves")
+        intervals = partial(interval_sentences, view.audit, view.row)
+        self.follow("intervals", intervals, self._bounded, "Working out the intervals")
 
-    def _ranked(self, sentences: dict[str, str]) -> None:
-        self._ranks = sentences
+    def _fitted(self, curve: ItemCurve | None) -> None:
+        self._curve = curve
         self.page.show(keep_scroll=True)
+
+    def _bounded(self, sentences: dict[str, str]) -> None:
+        self._intervals = sentences
+        self.page.show(keep_scroll=True)
+
+    def idle_actions(self) -> list[str]:
+        assert self.view
+        useful = {
+            "inspect.response": self.view.responses,
+            "inspect.axis": sum(len(curve.line) > 0 for curve in self.view.curves) > 1,
+            "inspect.scale": self.view.curves,
+        }
+        return [name for name, has_data in useful.items() if not has_data]
 
     def activate(self) -> None:
         if self.view and self.view.row != self.session.state.row:
@@ -81,45 +103,64 @@ class InspectPane(Pane[InspectView]):
     def _draw_page(self, width: int, height: int) -> list[Text]:
         if not (view := self.view):
             return []
-        width, tall = max(width - 1, 8), max(min(height * 3 // 8, 22), 11)
+        width, tall = max(width - 1, 8), max(min(height // 2, 24), min(height - 1, 15))
         across = 3 if width >= THREE_COLUMNS else 2 if width >= TWO_COLUMNS else 1
-        marks, rank_key = self.session.state.marks.get(view.row), self.session.key("inspect.rank")
-
-        def question(room: int) -> list[Text]:
-            return cards.question(view.record, min(room, 110)) + cards.marks(marks, room)
-
-        def standing(room: int) -> list[Text]:
-            return cards.standing(view.record, view.shares if across == 3 else {}, room) + wrap(
-                view.why, room
-            )
-
-        charts: list[Section] = [
-            lambda room: curves.section(
-                view.record,
-                view.curves,
-                room,
-                tall,
-                focus=self._focus_axis,
-                log=self._log,
-                rank=self._ranks.get("cost", ""),
-            ),
-            lambda room: sections.noise(view, self._ranks.get("sigma", ""), room, tall),
-        ]
-        spread_of_seeds: list[Section] = [] if view.seeds is None else [partial(sections.seeds, view, tall)]
-        welfare: list[Section] = [partial(sections.framing, view, name, rank_key) for name in FRAMINGS]
-        models: Section = partial(sections.models, view)
-        layouts: dict[int, list[list[Section]]] = {
-            3: [[question, standing], charts + spread_of_seeds, [*welfare, models]],
-            2: [[lambda room: question(room) + standing(room)], charts, welfare, [*spread_of_seeds, models]],
-            1: [[section] for section in (question, standing, *charts, *welfare, *spread_of_seeds, models)],
-        }
         lines: list[Text] = [Text()] if across == 3 else []
         self._starts = []
-        for band in layouts[across]:
+        for band in self._bands(view, across, tall):
             room = (width - GUTTER * (len(band) - 1)) // len(band)
             self._starts.append(len(lines) if self._starts else 0)
             lines += [*beside([section(room) for section in band], [room] * len(band), " " * GUTTER), Text()]
-        return lines[:-1]
+        return lines + wrap(view.lacking, width, look.DIM) if view.lacking else lines[:-1]
+
+    def _bands(self, view: InspectView, across: int, tall: int) -> list[list[Section]]:
+        """Choose the sections that the item has data for, and put them in rows, the models' results first."""
+        record, marks = view.record, self.session.state.marks.get(view.row)
+
+        def question(room: int) -> list[Text]:
+            return ballot(record, view.votes, min(room, 110)) + cards.marks(marks, room)
+
+        def weight(room: int) -> list[Text]:
+            adjusted = "Its cost and noise are first adjusted for answer position." if view.adjusted else ""
+            words = " ".join(filter(None, (view.why, self._intervals.get("weight"), adjusted)))
+            return cards.standing_lines(view.standings if across == 3 else [], room) + wrap(words, room)
+
+        def cost(room: int) -> list[Text]:
+            chart = curves.section(
+                record, view.curves, view.cost_format, room, tall, focus=self._focus_axis, log=self._log
+            )
+            return chart + wrap(self._intervals.get("cost", ""), room, look.DIM)
+
+        def noise(room: int) -> list[Text]:
+            return sections.noise(view, tall, room) + wrap(self._intervals.get("sigma", ""), room, look.DIM)
+
+        results: list[Section] = (
+            [partial(sections.models, view)] if view.models and view.models.scores else []
+        )
+        if self._curve:
+            results.append(partial(sections.response_curve, self._curve, min(tall, 18) - 3))
+        measures = [
+            section for section, name in ((cost, "cost"), (noise, "sigma")) if record[name] is not None
+        ]
+        charts: list[Section] = [
+            *measures,
+            *([] if view.seeds is None else [partial(sections.repeats, view, tall)]),
+        ]
+        rank_key, framed = self.session.key("inspect.rank"), (f"welfare_{axis}" for axis in FRAMINGS.values())
+        welfare: list[Section] = []
+        if any(record[name] is not None for name in framed) or (
+            view.rankings is not None and view.rankings.height
+        ):
+            welfare = [partial(sections.framing, view, name, rank_key) for name in FRAMINGS]
+        top: list[Section] = [question]  # without a primitive, its weight only reflects the size of its task
+        if view.standings:
+            top = [question, weight] if across == 3 else [lambda room: question(room) + weight(room)]
+        groups = [results] if are_short(view.responses) or across == 3 else [[each] for each in results]
+        return [top] + [
+            each[at : at + across]
+            for each in (*groups, charts, welfare)
+            for at in range(0, len(each), across)
+        ]
 
     def move(self, move: str) -> None:
         if move in ("left", "right"):
@@ -157,6 +198,31 @@ class InspectPane(Pane[InspectView]):
     def action_scale(self) -> None:
         self._log = not self._log
         self.page.show(keep_scroll=True)
+
+    def action_response(self) -> None:
+        view = self.view
+        assert view
+        if not view.responses or not view.models:
+            raise InputError(
+                "No response was kept for this item. A score table's response column gives them."
+            )
+
+        def read(model: str) -> None:
+            said, cut = (
+                view.responses[model][:LONGEST_RESPONSE],
+                len(view.responses[model]) - LONGEST_RESPONSE,
+            )
+            rest = [Text(f"… and {cut:,} more characters", look.WARN)] if cut > 0 else []
+            title = f"{model} on {cards.name(view.record)}"
+            self.session.ask(Reader(title, lambda width: [Text(printable(said)), *rest]))
+
+        scores = dict(view.models.scores)
+        options = [
+            Option(model, one_line(model), one_line(view.responses[model][:200]), f"{score:g}")
+            for model, score in scores.items()
+            if model in view.responses
+        ]
+        self.session.ask(Choice("Read a response", options, read))
 
     def action_rank(self) -> None:
         assert self.view

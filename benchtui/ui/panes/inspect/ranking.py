@@ -50,24 +50,30 @@ def _pick(session: Session, view: InspectView, perspective: str) -> None:
 
 
 def _save(session: Session, row: int, perspective: str, ids: list[str], rationale: str) -> None:
-    # The two edits are ordered so that no undo leaves the policy naming a rater who has no rankings.
-    def give(store: Store) -> str:
-        store.rank(row, perspective, ids, rationale)
-        policy = store.policy()
-        others = [judge for judge in policy.judges or store.dataset.judges[:1] if judge != store.author]
-        store.set_policy(policy.replace(judges=(store.author, *others)))
-        return f"Saved as {store.author}'s ranking, which now comes before any other rater's."
+    """Save a ranking, or withdraw it, as one step with the change of judges that goes with it."""
 
-    def withdraw(store: Store) -> str:
-        own = store.rankings().drop_nulls("row").filter(rater=store.author)
-        if own.filter(row=row, perspective=perspective).is_empty():
+    def work(store: Store) -> str:
+        policy, author = store.policy(), store.author
+        own = store.rankings().drop_nulls("row").filter(rater=author)
+        if not ids and own.filter(row=row, perspective=perspective).is_empty():
             return "You have no ranking of this item to withdraw."
-        if own.height == 1 and store.author not in store.dataset.judges:
-            policy = store.policy()
-            store.set_policy(
-                policy.replace(judges=[judge for judge in policy.judges if judge != store.author])
-            )
-        store.rank(row, perspective, [])
-        return "Withdrew your ranking."
+        judges = policy.judges
+        if ids:
+            judges = (author, *(judge for judge in judges or store.dataset.judges[:1] if judge != author))
+        elif own.height == 1 and author not in store.dataset.judges:
+            judges = tuple(judge for judge in judges if judge != author)
+        store.together(
+            summary,
+            lambda: (
+                store.rank(row, perspective, ids, rationale),
+                store.set_policy(policy.replace(judges=judges)),
+            ),
+        )
+        return (
+            f"Saved as {author}'s ranking, which now comes before any other rater's."
+            if ids
+            else "Withdrew your ranking."
+        )
 
-    session.save(give if ids else withdraw, session.notify)
+    summary = f"rank {session.state.name(row)} for {perspective}"
+    session.save(work, session.notify)

@@ -1,76 +1,114 @@
-"""The sections of the page, but for cost, and how they are laid out."""
+"""The sections of the page, apart from the question and the cost."""
 
+import numpy as np
 import polars as pl
 from rich.text import Text
 
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.audit.items.columns import formatted
-from benchtui.text import counted, one_line
+from benchtui.audit.items.item_curves import ItemCurve
+from benchtui.text import counted, model_names, one_line
 from benchtui.ui import look
-from benchtui.ui.item.solvers import model_lines
+from benchtui.ui.item.solvers import are_short, model_lines, response_lines
 from benchtui.ui.panes.inspect.view import InspectView
 from benchtui.ui.widgets.charts import Axis, Plot, histogram
-from benchtui.ui.widgets.layout import fit, flow, hanging, heading, wrap
+from benchtui.ui.widgets.layout import abridged, fit, flow, hanging, heading, wrap
 from benchtui.ui.widgets.table import Record
 
 _LINES_UP_TO = 8  # seeds; more are drawn as points
+_MOST_STRIPS, _RESPONSE_LINES = 30, 3
+TRAINING_SEED = "training seed"
 _LABELLED = {"model": "model-labelled", "human": "a person's ranking"}
 _ALONE_OR_WITH = {"automation": "an AI alone", "augmentation": "an AI as helper"}
 
 
-def noise(view: InspectView, rank: str, width: int, height: int) -> list[Text]:
+def noise(view: InspectView, height: int, width: int) -> list[Text]:
     record = view.record
-    if record["sigma"] is None:
-        advice = "Not measured. A seed panel (seed, checkpoint, score) or a sigma column gives it."
-        return [heading("Noise", width), *wrap(advice, width, look.DIM)]
-    z = "" if record["z"] is None else f", z {record['z']:.3f}"
-    lines = [heading(f"Noise sigma {formatted('sigma', record['sigma'])}{z}", width)]
-    if view.family:
-        markers = [(view.reference, "┃", look.WARN)] if view.reference else []
-        markers.append((record["sigma"], "▲", look.BOLD))
-        count = counted(int(view.family.counts.sum()), "item")
-        lines.append(Text(fit(f"{count} of {record['family']}", width), look.DIM))
-        lines += histogram(view.family, width, height - 1, look.ACCENT, markers)
-        legend = [Text.assemble(("▲", look.BOLD), " this item")]
-        if view.reference:
-            legend.append(Text.assemble(("┃", look.WARN), f" reference, z {view.floor:.3f}"))
-        lines += flow(legend, width)
+    lines = [
+        heading(f"{view.noise.name.capitalize()} {formatted('sigma', record['sigma'])}", width, "· sigma")
+    ]
     if failure := record.get("sigma_filter"):
-        lines += wrap(f"⚠ Set aside: {failure}. It counts as missing.", width, look.WARN)
-    mean = "" if record.get("mean_score") is None else f"Mean score {record['mean_score']:.3f}."
-    return lines + wrap(" ".join(filter(None, (mean, rank))), width, look.DIM)
+        lines += wrap(f"⚠ Set aside: {failure}.", width, look.WARN)
+    if record.get("mean_score") is not None and record["z"] is not None:
+        lines += wrap(
+            f"At its mean score of {record['mean_score']:.3f}, z is {record['z']:.3f}.", width, look.DIM
+        )
+    if view.family:
+        count = counted(int(view.family.counts.sum()), "item")
+        markers = [(view.reference, "┃", look.WARN)] if view.reference else []
+        legend = [Text.assemble(("▲", look.BOLD), f" among {count} of {one_line(record['family'])}")]
+        if view.reference:
+            legend.append(Text.assemble(("┃", look.WARN), f" reference, z {view.noise.floor:.3f}"))
+        lines += flow(legend, width)
+        markers.append((record["sigma"], "▲", look.BOLD))
+        lines += histogram(view.family, width, max(height - len(lines), 7), look.ACCENT, markers)
+    return lines
 
 
-def seeds(view: InspectView, height: int, width: int) -> list[Text]:
-    points = view.seeds
+def repeats(view: InspectView, height: int, width: int) -> list[Text]:
+    """Draw the scores behind sigma. Only a training run's checkpoints have an order to be joined in."""
+    points, repeat = view.seeds, view.noise.repeat or "seed"
     assert points is not None
-    names, checkpoints = points["seed"].n_unique(), points["checkpoint"].unique(maintain_order=True)
+    count, checkpoints = points["seed"].n_unique(), points["checkpoint"].unique(maintain_order=True)
+    title = heading(f"Spread of {counted(count, repeat)}", width)
+    if repeat != TRAINING_SEED or len(checkpoints) == 1:
+        key = f"A digit counts the {repeat}s with that score."
+        return [title, *wrap(key, width, look.DIM), *_strips(points, width)]
     across = points["checkpoint"].to_physical().rank("dense").to_numpy().astype(float)
-    scores, repeat = points["score"].to_numpy(), view.repeat or "seed"
+    scores = points["score"].to_numpy()
 
     def label(place: float) -> str:
-        return (
-            one_line(checkpoints[int(place) - 1])[:10]
-            if place % 1 == 0 and 0 < place <= len(checkpoints)
-            else ""
-        )
+        named = place % 1 == 0 and 0 < place <= len(checkpoints)
+        return one_line(checkpoints[int(place) - 1])[:10] if named else ""
 
-    plot = Plot(
-        width,
-        height,
-        Axis(0.6, len(checkpoints) + 0.4, "checkpoint", format=label),
-        Axis.around(scores, "score"),
-        snap=True,
-    )
-    if names <= _LINES_UP_TO and len(checkpoints) > 1:
+    x = Axis(0.6, len(checkpoints) + 0.4, "checkpoint", format=label)
+    plot = Plot(width, height - 2, x, Axis.around(scores, "score"), snap=True)
+    if count <= _LINES_UP_TO:
         for index, seed in enumerate(points["seed"].unique(maintain_order=True)):
             own = (points["seed"] == seed).to_numpy()
             plot.line(across[own], scores[own], look.series(index).style)
-        key = f"One line for each {repeat}."
+        key = "One line for each seed."
     else:
         plot.marks(across, scores, "●", look.ACCENT)
-        key = f"One point for each {repeat}; equal scores overlap."
-    return [heading(f"Spread of {counted(names, repeat)}", width), *plot.lines(), *wrap(key, width, look.DIM)]
+        key = "One point for each seed; equal scores overlap."
+    return [title, *wrap(key, width, look.DIM), *plot.lines()]
+
+
+def _strips(points: pl.DataFrame, width: int) -> list[Text]:
+    """Give each model or checkpoint a line, with its scores along one scale."""
+    groups = points.group_by("checkpoint", maintain_order=True).agg("score").rows()
+    names = model_names([name for name, _ in groups], width // 2 - 1)
+    left = min(max(map(len, names)) + 1, width // 2) if len(groups) > 1 else 0
+    axis, columns = Axis.around(points["score"].to_numpy()), max(width - left, 1)
+    lines = []
+    for name, (_, scores) in zip(names[:_MOST_STRIPS], groups, strict=False):
+        counts = np.histogram(axis.share(scores), columns, (0, 1))[0]
+        cells = [(str(n) if n < 10 else "+", look.HEADING) if n else ("·", look.DIM) for n in counts]
+        lines.append(Text.assemble(fit(fit(abridged(name, left - 1), left - 1), left), *cells))
+    lines += [Text(" " * left + part, look.DIM) for part in (*axis.ruler(columns), "score".center(columns))]
+    more = len(groups) - _MOST_STRIPS
+    return [*lines, Text(f"and {more:,} more", look.DIM)] if more > 0 else lines
+
+
+def response_curve(curve: ItemCurve, height: int, width: int) -> list[Text]:
+    trend = "rises" if curve.discrimination > 0 else "falls"
+    note = (
+        f"Estimated from {counted(len(curve.models), 'model')}: difficulty {curve.difficulty:.2f}, "
+        f"slope {curve.discrimination:.2f}. The chance of solving it {trend} with ability."
+    )
+    lines = [heading("Response curve", width), *wrap(note, width, look.DIM)]
+    x, y = Axis.around(curve.abilities, "model's estimated ability"), Axis(-0.04, 1.04, "score")
+    plot = Plot(width, max(height - len(lines), 9), x, y)
+    grid = np.linspace(x.low, x.high, 60)
+    plot.line(grid, curve.at(grid), look.ACCENT)
+    kinds = {
+        "●": (curve.scores % 1 > 0, look.WARN),
+        "✗": (curve.scores == 0, look.BAD),
+        "✓": (curve.scores == 1, look.GOOD),
+    }
+    for symbol, (models, style) in kinds.items():
+        plot.marks(curve.abilities[models], curve.scores[models], symbol, style)
+    return lines + plot.lines()
 
 
 def framing(view: InspectView, perspective: str, rank_key: str, width: int) -> list[Text]:
@@ -119,11 +157,14 @@ def _other(view: InspectView, ranking: Record, width: int) -> list[Text]:
 
 
 def models(view: InspectView, width: int) -> list[Text]:
-    if view.models and view.models.scores:
-        return [heading("Models", width), *model_lines(view.models, width)]
-    advice = (
-        "No model has a score on this item."
-        if view.models
-        else "A table of model, item and score gives this."
-    )
-    return [heading("Models", width), *wrap(advice, width, look.DIM)]
+    assert view.models
+    if are_short(view.responses):
+        lines = [heading("Models", width), *model_lines(view.models, width, responses=view.responses)]
+    else:
+        lines = [
+            heading("Responses", width),
+            *response_lines(view.models, view.responses, width, _RESPONSE_LINES),
+        ]
+    if len(view.models.scores) > 1 and len({score for _, score in view.models.scores}) == 1:
+        lines += wrap("They all score the same, so the item has no response curve.", width, look.DIM)
+    return lines

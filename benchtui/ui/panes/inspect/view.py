@@ -1,12 +1,14 @@
 """What the Inspect pane shows, as worked out off the UI thread."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from benchtui.api import Audit
+from benchtui.audit.items.columns import formatted
 from benchtui.audit.items.one_item import (
     ModelScores,
     family_sigmas,
@@ -14,17 +16,22 @@ from benchtui.audit.items.one_item import (
     model_scores,
     reference_sigma,
 )
+from benchtui.audit.items.suspects import Votes, option_votes
 from benchtui.audit.items.table import measured_table
-from benchtui.audit.measures.cost import Curve, effort_curves
-from benchtui.audit.measures.noise import noise, seed_spread
+from benchtui.audit.measures.cost import CostFormat, Curve, cost_format, effort_curves
+from benchtui.audit.measures.noise import Noise, noise, seed_spread
+from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.rank_intervals import BOOTSTRAPPED_ITEMS, beyond_bootstrap, rank_intervals
 from benchtui.audit.measures.welfare import activities
-from benchtui.audit.warnings import data_notices
+from benchtui.audit.warnings import data_notices, lacking_line
+from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.errors import InputError
 from benchtui.notice import Notice
-from benchtui.present.item_standing import percentiles, why_weight
+from benchtui.present.item_standing import why_weight
+from benchtui.ui.item import cards
 from benchtui.ui.item.curves import drawable
 from benchtui.ui.item.selection import most_measured_first
+from benchtui.ui.item.solvers import read_responses
 from benchtui.ui.state import State
 from benchtui.ui.widgets.charts import Axis, Bins
 from benchtui.ui.widgets.table import Record
@@ -35,16 +42,20 @@ class InspectView:
     audit: Audit
     record: Record
     why: str
-    shares: Mapping[str, float | None]
+    standings: list[cards.Standing]
     curves: list[Curve]
+    cost_format: CostFormat
     family: Bins | None  # of its sigmas
-    floor: float | None  # the reference line, as z
-    reference: float | None  # and as this item's sigma
-    repeat: str
+    noise: Noise
+    reference: float | None  # the reference line, as this item's sigma
+    adjusted: bool  # whether weights use its cost and sigma without the effect of answer position
     seeds: pl.DataFrame | None
     rankings: pl.DataFrame | None
     activities: Mapping[str, Record]  # by id
     models: ModelScores | None
+    votes: Votes | None
+    responses: Mapping[str, str]  # by model
+    lacking: str
     notices: list[Notice]
 
     @property
@@ -59,38 +70,61 @@ def build(state: State) -> InspectView:
         why = why_weight(audit, row)
     except InputError as error:
         why = f"No weight: {error}"
+    record = cards.item_record(audit, table, row)
     family, reference = None, reference_sigma(audit, row)
     if len(sigmas := family_sigmas(audit, row)):
         family = Bins.of(sigmas, Axis.around([0, sigmas.max(), reference or 0], "sigma"))
     return InspectView(
         audit,
-        table.row(row, named=True),
+        record,
         why,
-        percentiles(audit, row),
+        cards.standings(audit, record),
         drawable(effort_curves(audit, row)),
+        cost_format(audit),
         family,
-        noise(audit).floor,
+        noise(audit),
         reference,
-        noise(audit).repeat,
+        record["family"] in primitives(audit).adjusted,
         seed_spread(audit, row),
         item_rankings(audit, row),
         {activity["id"]: activity for activity in activities(audit).iter_rows(named=True)},
         model_scores(audit, row),
+        option_votes(audit, row),
+        read_responses(audit, row),
+        _lacking(audit, record),
         data_notices(audit),
     )
 
 
-def rank_sentences(audit: Audit, row: int) -> dict[str, str]:
-    """For cost and sigma, the item's rank and its interval. From a panel this takes a bootstrap."""
+def _lacking(audit: Audit, record: Record) -> str:
+    """Say in one line what the page has no section for."""
+    names = {"welfare": "welfare", "cost": "cost", "sigma": "noise", "model_mean": "models' scores"}
+    table = measured_table(audit)
+    gaps = [
+        name
+        for column, name in names.items()
+        if column in table and table[column].count() and record[column] is None
+    ]
+    own = f"Other items have {' and '.join(gaps)}, but this one does not. " if gaps else ""
+    unscored = "" if audit.dataset.scores else " A table of model, item and score adds the models' results."
+    return f"{own}{lacking_line(audit)}{unscored}".strip()
+
+
+def interval_sentences(audit: Audit, row: int) -> dict[str, str]:
+    """Give the intervals of the item's weight, and of its ranks by cost and sigma. This can take seconds."""
     dataset, sentences = audit.dataset, {}
     for name, first in (("cost", "cheapest"), ("sigma", "quietest")):
         if beyond_bootstrap(audit, name):
             sentences[name] = f"Rank intervals are bootstrapped for up to {BOOTSTRAPPED_ITEMS:,} items."
         elif (found := rank_intervals(audit, name)) and not np.isnan(found.low[row]):
             rank = "" if np.isnan(found.rank[row]) else f" {found.rank[row]:,.0f}"
-            kind = "published 95%" if found.origin == "published" else "nominal 95%"
+            kind = "published 95%" if found.origin == "published" else "95%"
             interval = f"{found.low[row]:,.0f} to {found.high[row]:,.0f}"
             sentences[name] = f"Rank{rank} of {found.among:,}, {first} first; {kind} interval {interval}."
         elif not found and f"{name}_rank_lo" in dataset.items:
             sentences[name] = "The published rank interval holds only at the published prices."
+    with suppress(InputError):  # the page already says why there is no weight
+        if (ends := weight_intervals(audit)) and ends[0][row] < ends[1][row]:
+            low, high = (formatted("weight", end[row]) for end in ends)
+            sentences["weight"] = f"Its 95% interval, from the error in cost and noise, is {low} to {high}."
     return sentences

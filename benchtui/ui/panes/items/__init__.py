@@ -7,9 +7,8 @@ from benchtui.ui.panes.items.pane import ItemsPane as PANE
 __all__ = ["ABOUT", "ACTIONS", "GLOSSARY", "PANE"]
 
 ABOUT = (
-    "Every item, with what was measured on it. The filter and the selected item carry over to the other "
-    "panes. "
-    "To find the items that should go, use Triage."
+    "The audited items, with what was measured on each. The filter and the selected item carry over to the "
+    "other panes. To find the items that should go, use Triage."
 )
 ACTIONS = (
     Action("items.sort", ("s",), "sort", "Sort by any column; choose it again to reverse.", footer=True),
@@ -33,15 +32,16 @@ ACTIONS = (
     ),
     Action("items.flag_all", ("F",), "flag all", "Flag every item listed, with a reason."),
     Action("items.unmark", ("x",), "unmark", "Take the status off the item or the range."),
+    Action("items.unaudited", ("a",), "all items", "Show or hide the items that have only text."),
     Action("items.preview", ("p",), "preview", "Hide or show the preview."),
 )
 GLOSSARY = {
     **cards.TERMS,
     "score": "The item's mean score over the models on the leaderboard.",
-    "⚑ ✓ ✎": "Flagged; kept; has a note.",
+    "⚑ ✓ ✎ ≠ ?": "Flagged; kept; has a note; reviewers disagree; an earlier mark needs review.",
     "filter": "Words are looked for in ids, questions, choices and notes. Text with an operator is SQL "
     "over the "
-    "columns' full names, which Tab completes: family = 'mmlu' and dominated_by > 10.",
+    'columns\' full names, which Tab completes: suspicion > 0.8 and "score:MODEL" = 0.',
     "‹ ›": "More columns lie to that side: move left or right.",
     "roll-up": "Welfare and weight are means, and cost, sigma and z are medians, of the measured items only.",
 }

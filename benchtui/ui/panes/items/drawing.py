@@ -1,6 +1,6 @@
 """The lines above the table, and the preview."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from rich.text import Text
 
@@ -8,7 +8,7 @@ from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.item import cards, curves
 from benchtui.ui.item.solvers import model_lines
-from benchtui.ui.panes.items.view import Preview
+from benchtui.ui.panes.items.view import ItemsView, Preview
 from benchtui.ui.state import Filter
 from benchtui.ui.widgets.layout import beside, heading, shorten, spread, wrap
 from benchtui.ui.widgets.table import plain
@@ -35,11 +35,15 @@ def quadrant_tabs(counts: Mapping[str | None, int], current: str | None, width: 
     return tabs
 
 
-def status(chosen: Filter, shown: int, order: str, back_key: str, width: int) -> Text:
-    line = Text().append(counted(shown, "item"), look.DIM)
+def status(view: ItemsView, chosen: Filter, order: str, key: Callable[[str], str], width: int) -> Text:
+    line = Text().append(counted(len(view.listing.rows), "item"), look.DIM)
     if parts := " · ".join(filter(None, (chosen.label, chosen.text))):
         line.append(f" · {one_line(parts)}", look.ACCENT)
-        line.append(f" ({back_key} clears)", look.DIM)
+        line.append(f" ({key('app.back')} clears)", look.DIM)
+    if view.unsure_costs:
+        line.append(" · ? marks a cost that may be noise", look.DIM)
+    if view.hidden:
+        line.append(f" · {key('items.unaudited')} adds {view.hidden:,} that have only text", look.DIM)
     return spread(line, Text(one_line(order)[: width // 3], look.DIM), width)
 
 
@@ -47,7 +51,7 @@ def preview(shown: Preview, width: int, height: int) -> list[Text]:
     record = shown.record
     if height < 12:
         return _below(shown, width, height)
-    facts = [Text(), *cards.standing(record, shown.shares, width)] if shown.shares else []
+    facts = [Text(), *cards.standing_lines(shown.standings, width)] if shown.standings else []
     facts += [Text(), *wrap(shown.why, width)] if shown.why else []
     if marks := cards.marks(record, width):
         facts += [Text(), *marks]
@@ -61,19 +65,25 @@ def preview(shown: Preview, width: int, height: int) -> list[Text]:
         lines += [Text(), *cards.labelled(pairs, width)]
     if shown.models and shown.models.scores and height - len(lines) > 3:
         lines += [Text(), *model_lines(shown.models, width, min(height - len(lines) - 1, 6))]
-    if shown.curves and (room := min(height - len(lines) - 6, 14)) >= 9:
+    if shown.curves and (room := min(height - len(lines) - 1, 20)) >= 16:
         focus, log = curves.cheapest_index(shown.curves), curves.suits_log(shown.curves)
-        lines += [Text(), *curves.section(record, shown.curves, width, room, focus=focus, log=log)]
+        lines += [
+            Text(),
+            *curves.section(record, shown.curves, shown.cost_format, width, room, focus=focus, log=log),
+        ]
     return lines[:height]
 
 
 def _below(shown: Preview, width: int, height: int) -> list[Text]:
-    """Under the table: the question beside the three bars, then the mark or the reason for its weight."""
+    """Draw the question beside its bars, and then its mark, or else its weight or its solvers."""
     record = shown.record
-    last = shorten(cards.marks(record, width, 1) or wrap(shown.why, width, look.DIM), 2, width)
+    last = wrap(shown.why, width, look.DIM)
+    if not shown.standings and shown.models and shown.models.scores:
+        last = model_lines(shown.models, width, 1)
+    last = shorten(cards.marks(record, width, 1) or last, 2, width)
     room, bars = height - 1 - len(last), min(36, width // 2)
-    if shown.shares and width >= 70:
-        sides = [cards.question(record, width - bars - 2, room), cards.standing(record, shown.shares, bars)]
+    if shown.standings and width >= 70:
+        sides = [cards.question(record, width - bars - 2, room), cards.standing_lines(shown.standings, bars)]
         middle = beside(sides, [width - bars - 2, bars], "  ")
     else:
         middle = cards.question(record, width, room)

@@ -13,10 +13,12 @@ from textual.app import ComposeResult
 
 from benchtui.api import Audit
 from benchtui.audit.items.columns import item_column
+from benchtui.audit.scope import has_data
 from benchtui.audit.warnings import all_warnings, data_notices
 from benchtui.errors import InputError
 from benchtui.notice import Notice
-from benchtui.text import counted
+from benchtui.text import counted, one_line
+from benchtui.ui import look
 from benchtui.ui.commands import filters, marks
 from benchtui.ui.item import listing
 from benchtui.ui.panes.items import drawing
@@ -35,7 +37,7 @@ from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.dialogs import Checklist, Choice, Option, Prompt
-from benchtui.ui.widgets.layout import clip, part_at
+from benchtui.ui.widgets.layout import clip, hints, part_at, spread
 from benchtui.ui.widgets.panel import TextPanel
 
 PREVIEW_LAG = 0.09  # seconds: longer than the gap between repeats of a held key
@@ -45,6 +47,7 @@ SIDE_BY_SIDE = 130  # columns
 class ItemsPane(listing.ListPane[ItemsView]):
     WORKING = "Listing the items"
     FOOTER = ("app.filter", "app.flag")
+    LEADING_NOTICES = ("no-weights", "sources", "imputed-weight")
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
@@ -70,7 +73,7 @@ class ItemsPane(listing.ListPane[ItemsView]):
         styles, at_side = self._preview.styles, width >= SIDE_BY_SIDE
         self._preview.display = self._wants_preview and not self.settings.group and height >= 18
         styles.dock = "right" if at_side else "bottom"
-        styles.width = min(width // 3, 70) if at_side else "100%"
+        styles.width = min(width * 3 // 10, 70) if at_side else "100%"
         styles.height = "100%" if at_side else min(max(height // 3 - 1, 6), 11)
         styles.padding = (0, 1, 0, 2) if at_side else (0, 1)
 
@@ -94,7 +97,7 @@ class ItemsPane(listing.ListPane[ItemsView]):
             position = view.listing.position(session.state.row)
             cursor = cursor if position is None else position
         self._to_top, table.range_start = False, None
-        table.empty = f"No item passes the filter. {session.key('app.back')} clears it."
+        table.empty = f"No listed item passes the filter. {session.key('app.back')} clears it."
         table.frozen = 1 if view.groups is not None else min(3, len(view.columns) - 1)
         if view.groups is None:
             table.show(view.items, view.columns, cursor, view.listing.rows)
@@ -150,16 +153,25 @@ class ItemsPane(listing.ListPane[ItemsView]):
         if not self.view:
             return []
         chosen, settings = self.session.state.filter, self.settings
-        order = "most measured first" if chosen.rows is None else "in the order given"
+        order = (
+            "in the order given"
+            if chosen.rows is not None
+            else ""
+            if self.view.headline
+            else "most measured first"
+        )
         if settings.group or settings.sort:
             order = f"by {settings.group}" if settings.group else f"by {settings.sort}"
-        shown, back = len(self.view.listing.rows), self.session.key("app.back")
-        tabs = Text().join(self._tabs(width))
-        tabs.rstrip()
-        return [clip(tabs, width), drawing.status(chosen, shown, order, back, width)]
+        key, top = self.session.key, Text().join(self._tabs(width))
+        top.rstrip()
+        if self.view.headline:
+            step = hints([(key("pane.triage"), "review the doubtful items")])
+            top = spread(Text(one_line(self.view.headline), look.BOLD), step, width)
+        return [clip(top, width), drawing.status(self.view, chosen, order, key, width)]
 
     def _click_tab(self, x: int, y: int) -> None:
-        if self.view and y == 0 and (at := part_at(self._tabs(self._head.size.width), x)) is not None:
+        at = part_at(self._tabs(self._head.size.width), x)
+        if self.view and not self.view.headline and y == 0 and at is not None:
             self.session.set_filter(quadrant=list(self.view.counts)[at])
 
     def _change(self, settings: TableSettings, to_top: bool = True) -> None:
@@ -184,7 +196,7 @@ class ItemsPane(listing.ListPane[ItemsView]):
         assert self.view
         sort, names = self._sort(), [column.name for column in self.view.columns if column.title]
         if self.view.groups is None:
-            names = list(dict.fromkeys([*names, *self.view.available]))
+            names = list(dict.fromkeys([*names, *self.view.available(self.session.audit.dataset)]))
         options = [*_options(names), Option("", "(no sort)", "most measured first")]
         self.session.ask(Choice("Sort by", options, self._sort_by, current=sort and sort.column, search=True))
 
@@ -213,10 +225,16 @@ class ItemsPane(listing.ListPane[ItemsView]):
             self._change(replace(self.settings, columns=tuple(names) or None), to_top=False)
 
         shown = [column.name for column in self.view.columns[1:]]
-        self.session.ask(Checklist("Columns", _options(self.view.available), use, picked=shown))
+        self.session.ask(
+            Checklist("Columns", _options(self.view.available(self.session.audit.dataset)), use, picked=shown)
+        )
 
     def action_roll_up(self) -> None:
+        assert self.view
         group = {None: "family", "family": "task", "task": None}[self.settings.group]
+        families = self.view.items["family"]
+        if group == "family" and (families == families[0]).all():
+            group = "task"
         self._change(replace(self.settings, group=group), to_top=group is not None)
 
     def action_open(self) -> None:
@@ -235,21 +253,25 @@ class ItemsPane(listing.ListPane[ItemsView]):
             session.set_filter(text=filters.equals(group, name))
 
     def action_jump(self) -> None:
-        session, dataset = self.session, self.session.audit.dataset
+        session, audit = self.session, self.session.audit
         complete = filters.SqlCompleter(session)
 
-        def arrive(row: int) -> None:
-            if self.view and self.view.listing.position(row) is None:
+        def arrive(found: tuple[int, bool]) -> None:
+            row, audited = found
+            if self.view and self.view.listing.position(row) is None and session.state.filter:
                 session.set_filter(text="", quadrant=None, rows=None, label="")
                 session.notify("Cleared the filter, which hid that item.")
             session.select(row)
-            self._change(replace(self.settings, group=None), to_top=False)
+            unaudited = self.settings.unaudited or not audited
+            self._change(replace(self.settings, group=None, unaudited=unaudited), to_top=False)
+
+        def look_up(typed: str) -> tuple[int, bool]:
+            row = find(audit.dataset, typed, session.state.row)
+            return row, bool(has_data(audit)[row])
 
         def jump(typed: str) -> None:
             if typed:
-                session.jobs.start(
-                    "filter", lambda: find(dataset, typed, session.state.row), arrive, label="Looking"
-                )
+                session.jobs.start("filter", lambda: look_up(typed), arrive, label="Looking")
 
         hint = "A task and an id, or an id alone for the same task."
         session.ask(Prompt("Jump to", jump, hint=hint, complete=complete.tasks))
@@ -258,6 +280,12 @@ class ItemsPane(listing.ListPane[ItemsView]):
         assert self.view
         if len(rows := self.view.listing.rows):
             marks.ask_reason(self.session, rows, str(self.session.state.filter))
+
+    def action_unaudited(self) -> None:
+        self._change(replace(self.settings, unaudited=not self.settings.unaudited), to_top=False)
+
+    def idle_actions(self) -> tuple[str, ...]:
+        return ("items.next_quadrant",) if self.view and self.view.headline else ()
 
     def action_preview(self) -> None:
         self._wants_preview = not self._wants_preview

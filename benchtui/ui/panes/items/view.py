@@ -1,34 +1,38 @@
 """What the Items pane shows, as worked out off the UI thread."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from benchtui.analysis.slope_tests import LEVEL
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.columns import formatted
 from benchtui.audit.items.dominance import all_dominators
 from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
 from benchtui.audit.items.table import (
-    ON_REQUEST,
     item_table,
     measured_table,
+    model_columns,
+    on_request,
     quick_table,
     roll_up,
     sort_order,
     with_requested,
 )
-from benchtui.audit.measures.cost import Curve, effort_curves
+from benchtui.audit.measures.cost import CostFormat, Curve, cost_format, effort_curves
+from benchtui.audit.measures.slope_tests import cost_p
+from benchtui.audit.scope import groups, has_data
 from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
-from benchtui.present.item_standing import percentiles, why_weight
-from benchtui.store.marks import MARK_COLUMNS, with_marks
+from benchtui.present.item_standing import why_weight
+from benchtui.store.marks import MARK_COLUMNS, REVIEW_COLUMNS, with_marks
 from benchtui.text import counted
 from benchtui.ui import look
-from benchtui.ui.item import listing
+from benchtui.ui.item import cards, listing
 from benchtui.ui.item.curves import drawable
 from benchtui.ui.item.selection import matching, most_measured_first, quadrant_mask
 from benchtui.ui.state import ItemOrder, State
@@ -37,9 +41,9 @@ from benchtui.ui.widgets.table import Column, Record
 #: Each takes longer than the last and fills more columns. Large data is shown at each stage in turn.
 STAGES: tuple[Callable[[AuditContext], pl.DataFrame], ...] = (quick_table, measured_table, item_table)
 COMPLETE = len(STAGES) - 1
-#: What the table shows at first, as far as it has values. A user's own columns follow.
+#: What the table shows at first, as far as it has values. A user's own columns and the text follow.
 _SHOWN = ["task", "item", "quadrant", "welfare_auto", "welfare_aug", "welfare", "cost", "sigma"]
-_SHOWN += ["dominated_by", "weight", "model_mean", "cheapest_axis", "z", "text"]
+_SHOWN += ["dominated_by", "weight", "model_mean", "cheapest_axis", "z"]
 
 
 class Sort(NamedTuple):
@@ -56,6 +60,8 @@ class TableSettings:
     columns: tuple[str, ...] | None = None  # None is those that have values
     group: str | None = None
     group_sort: Sort | None = None
+    #: Whether to list items that have only text, which take part in no number.
+    unaudited: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +70,20 @@ class ItemsView:
     items: pl.DataFrame  # all of them, by row
     listing: ItemOrder
     counts: dict[str | None, int]  # by quadrant, under the rest of the filter; None is all
+    hidden: int  # items that pass the filter, but are left out for having only text
+    headline: str
+    unsure_costs: bool
     columns: list[Column]
     groups: pl.DataFrame | None
     #: Why the weights are missing, if they are.
     refusal: Notice | None
 
-    @property
-    def available(self) -> list[str]:
-        """The columns that can be shown or sorted by."""
-        return list(dict.fromkeys([*self.items.columns[1:], *ON_REQUEST]))
+    def available(self, dataset: Dataset) -> list[str]:
+        """List the columns that can be shown or sorted by."""
+        filled = [
+            name for name in self.items.columns[1:] if self.stage < COMPLETE or self.items[name].count()
+        ]
+        return list(dict.fromkeys([*filled, *on_request(dataset), *model_columns(dataset)]))
 
 
 def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
@@ -86,6 +97,10 @@ def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
     table = with_marks(with_requested(audit, table, wanted), state.marks.frame)
 
     mask = matching(state, by_quadrant=False)
+    hidden = 0
+    if stage and not settings.unaudited and chosen.rows is None and has_data(audit).any():
+        hidden = int((mask & ~has_data(audit)).sum())
+        mask &= has_data(audit)
     counts: dict[str | None, int] = {None: int(mask.sum())}
     if stage and table["quadrant"].count():
         counts |= {
@@ -95,25 +110,44 @@ def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
         mask &= quadrant_mask(measured_table(audit)["quadrant"], chosen.quadrant)
 
     if sort and sort.column in table:
-        slow = sort.column in (*MARK_COLUMNS, *ON_REQUEST, "source_reason")
+        slow = sort.column in (
+            *MARK_COLUMNS,
+            *REVIEW_COLUMNS,
+            *on_request(audit.dataset),
+            *model_columns(audit.dataset),
+            "source_reason",
+        )
         order = _positions(table, sort) if slow else _order(audit, stage, sort)
     else:
         order = _order(audit, stage, None) if chosen.rows is None else chosen.rows
     rows = order if mask.all() else order[mask[order]]
 
-    groups, names = None, settings.columns or _with_values(table, audit.dataset)
+    rolled, names = None, settings.columns or _with_values(table, audit.dataset)
     if settings.group:
-        groups = roll_up(table.filter(mask), settings.group)
-        if (sort := settings.group_sort) and sort.column in groups:
-            groups = groups[_positions(groups, sort)]
-        columns = _group_columns(groups)
+        rolled = roll_up(table.filter(mask), settings.group)
+        if (sort := settings.group_sort) and sort.column in rolled:
+            rolled = rolled[_positions(rolled, sort)]
+        columns = _group_columns(audit, rolled)
     else:
-        names = (*names, sort.column) if sort and sort.column not in names else names
-        columns = [listing.MARK, *(listing.column(table, name) for name in names if name in table)]
+        if sort and sort.column not in names:
+            names = (*names[:2], sort.column, *names[2:])
+        columns = [listing.MARK, *(listing.column(audit, table, name) for name in names if name in table)]
     if sort:
         arrow = str(sort)[-1]
         columns = [replace(c, title=c.title + arrow) if c.name == sort.column else c for c in columns]
-    return ItemsView(stage, table, ItemOrder.of(rows, table.height), counts, columns, groups, refusal)
+    listed, headline = ItemOrder.of(rows, table.height), "" if len(counts) > 1 else _headline(audit, stage)
+    unsure = bool(stage and audit.dataset.effort_panel and (cost_p(audit) > LEVEL).any())
+    return ItemsView(stage, table, listed, counts, hidden, headline, unsure, columns, rolled, refusal)
+
+
+def _headline(audit: AuditContext, stage: int) -> str:
+    """Sum up a benchmark that has no quadrants to show."""
+    name, scores = audit.dataset.about.name, audit.dataset.scores
+    if not stage or not has_data(audit).any():
+        return name
+    tasks = np.count_nonzero(np.bincount(groups(audit).task[has_data(audit)]))
+    size = f"{counted(int(has_data(audit).sum()), 'item')} in {counted(int(tasks), 'task')}"
+    return f"{size}, scored for {counted(len(scores.models), 'model')}" if scores else size
 
 
 def _positions(table: pl.DataFrame, sort: Sort) -> Rows:
@@ -131,28 +165,33 @@ def _order(audit: AuditContext, stage: int, sort: Sort | None) -> Rows:
 class Preview:
     record: Record
     place: str  # such as "3 of 120"
-    shares: Mapping[str, float | None]
+    standings: list[cards.Standing]
     why: str
     own_columns: tuple[str, ...]
     activities: list[tuple[str, str]]  # the first of each framing's ranking
     models: ModelScores | None
     curves: list[Curve]
+    cost_format: CostFormat
 
 
 def preview(audit: AuditContext, view: ItemsView, position: int, charted: bool) -> Preview:
     row = int(view.listing.rows[position])
-    record, why = view.items.row(row, named=True), why_weight(audit, row) if view.stage == COMPLETE else ""
+    record, why = (
+        cards.item_record(audit, view.items, row),
+        why_weight(audit, row) if view.stage == COMPLETE else "",
+    )
     if record.get("dominated_by_estimated"):
         why = f"Beaten by exactly {counted(len(all_dominators(audit, row)), 'item')}. {why}"
     return Preview(
         record,
         f"{position + 1:,} of {len(view.listing.rows):,}",
-        percentiles(audit, row) if view.stage else {},
+        cards.standings(audit, record) if view.stage else [],
         why,
         own_columns(audit.dataset),
         top_activities(audit, row) if view.stage else [],
         model_scores(audit, row) if view.stage else None,
         drawable(effort_curves(audit, row)) if charted else [],
+        cost_format(audit) if charted else CostFormat(),
     )
 
 
@@ -164,21 +203,24 @@ def own_columns(dataset: Dataset) -> tuple[str, ...]:
 
 def _with_values(table: pl.DataFrame, dataset: Dataset) -> tuple[str, ...]:
     names = [name for name in _SHOWN if name != "welfare" or name in dataset.items]
-    names += [*own_columns(dataset), "reason", "note"]
+    if table["weight"].min() == table["weight"].max():
+        names.remove("weight")
+    names += [*own_columns(dataset), "fault", "reason", "note", "text"]
     return tuple(name for name in names if name in table and table[name].count())
 
 
-def _group_columns(groups: pl.DataFrame) -> list[Column]:
+def _group_columns(audit: AuditContext, groups: pl.DataFrame) -> list[Column]:
     def count(name: str, title: str = "") -> Column:
         width = len(f"{groups[name].to_numpy().max(initial=0):,}")
         return Column(name, title or name, width, lambda n: f"{n:,}" if n else ("0", look.DIM), right=True)
 
     def averaged(name: str) -> Column:
-        width = {"cost": 8, "sigma": 5, "z": 5, "weight": 5}.get(name, 4)
-        return Column(name, listing.title(name), width, lambda value: formatted(name, value), right=True)
+        if name == "weight":
+            return Column(name, name, 5, lambda value: formatted(name, value), right=True)
+        return listing.column(audit, groups, name)
 
     columns = [
-        listing.column(groups, groups.columns[0]),
+        listing.column(audit, groups, groups.columns[0]),
         count("items"),
         count("judged"),
         *map(averaged, ("welfare_auto", "welfare_aug", "cost", "sigma")),
@@ -191,7 +233,12 @@ def _group_columns(groups: pl.DataFrame) -> list[Column]:
         count("frontier"),
         *(count(name, f"{b.symbol} {name}") for name, b in look.QUADRANTS.items() if name in groups),
     ]
-    return [column for column in columns if groups[column.name].count() or groups.is_empty()]
+    return [column for column in columns if groups.is_empty() or _tells_something(groups[column.name])]
+
+
+def _tells_something(values: pl.Series) -> bool:
+    all_zero = values.dtype.is_integer() and values.name != "flagged" and not values.sum()
+    return bool(values.count()) and not all_zero
 
 
 def find(dataset: Dataset, typed: str, near: int | None) -> int:

@@ -7,35 +7,45 @@ from benchtui.ui.panes.triage.pane import TriagePane as PANE
 __all__ = ["ABOUT", "ACTIONS", "GLOSSARY", "PANE"]
 
 ABOUT = (
-    "Work through a queue of doubtful items, the worst first. Flagging one saves why it is in the queue as "
-    "the reason, and moves on. Then exclude the flagged to see the effect in Ranks, and export the list."
+    "Work through a queue of doubtful items, the worst first. Flag an item, keep it or correct its key, and "
+    "the next one comes up. Then exclude the flagged, see the effect in Ranks, and freeze an edition."
 )
 ACTIONS = (
+    Action("triage.fault", ("t",), "fault", "Flag with a kind of fault, and move on.", footer=True),
+    Action("triage.correct", ("c",), "fix key", "Correct the key, and rescore the models.", footer=True),
     Action("triage.keep", ("o", "K"), "keep", "Keep the item, and move on.", footer=True),
+    Action("triage.keep_reason", ("R",), "keep with a reason", "Keep with a reason, and move on."),
     Action("triage.skip", ("space",), "skip", "Move on to the next undecided item.", footer=True),
-    Action("triage.family", ("m",), "family", "Narrow the queue to one family.", footer=True),
+    Action("triage.family", ("m",), "family", "Narrow the queue to one family or task.", footer=True),
     Action("triage.reason", ("r",), "reason", "Flag with a reason of your own, and move on.", footer=True),
     Action("triage.queue", ("tab",), "queue", "Choose another queue."),
-    Action("triage.axes", ("p",), "axes", "Compare on all axes, on welfare only, or on cost and sigma."),
+    Action("triage.axes", ("p",), "axes", "Compare on everything, on welfare, or on cost and noise."),
     Action("triage.within", ("s",), "scope", "Compare within each family, or across all of them."),
     Action("triage.adjust", ("a",), "adjust", "Switch the adjustment for answer position on or off."),
     Action("triage.open", ("enter",), "inspect", "Inspect the item.", footer=True),
-    Action("triage.open_rival", ("d",), "dominator", "Inspect the item that dominates it."),
+    Action("triage.open_rival", ("d",), "other item", "Inspect its twin, or the item that dominates it."),
     Action("triage.rivals", ("D",), "all dominators", "List every item that dominates it."),
     Action("triage.range", ("v",), "range", "Start or drop a range, to flag or keep at once.", footer=True),
     Action("triage.flag_all", ("F",), "flag all", "Flag every undecided item in the queue, with a reason."),
     Action("triage.unmark", ("x",), "unmark", "Take the status off the item or the range."),
 )
 GLOSSARY = {
-    "dominated": "Another item is at least as good on every axis, and better on one.",
-    "comparable": "Measured on every axis in use. The other items are not judged at all, so their absence "
-    "from "
-    "the queue says nothing. Fewer axes make more items comparable.",
+    "suspect": "An item that the strong models miss, above all if they agree on another answer, the rival. "
+    "It may be faulty or only hard: read it to tell.",
+    "strong models": "Those whose scores on all the items come near the best models'.",
+    "hit rate": "The share of your decisions in this queue that were flags. When the last ten hold few, "
+    "going on will find little.",
+    "corrected key": "Models are scored again from their responses; one with no response there is missing, "
+    "not wrong. The item is flagged, but excluding the flagged leaves it in.",
+    "kappa": "Cohen's measure of two reviewers' agreement: 0 is chance and 1 is full agreement.",
+    "dominated": "Another item is at least as good on welfare, cost and noise, and better on one. That "
+    "makes this one less useful. It does not say that its question is wrong, or that the two are alike.",
+    "comparable": "Has all the data that the queue needs. The other items are not judged at all, so their "
+    "absence from the queue says nothing. Comparing on fewer measures makes more items comparable.",
     "robust": "One same item dominates it under every judge and scoring variant, and their rank intervals do "
     "not overlap.",
     "fragile": "No single item passes all of those checks, so the dominance may be noise.",
     "answer position": "In some families cost and sigma depend mostly on which letter is right. The "
-    "adjustment "
-    "takes out each position's mean; adjusted values (adj) are estimates.",
-    **{term: cards.TERMS[term] for term in ("auto, aug", "cost", "sigma", "z", "beaten by")},
+    "adjustment takes out each position's mean; adjusted values (adj) are estimates.",
+    **{term: cards.TERMS[term] for term in ("auto, aug", "cost", "noise, sigma", "z", "beaten by")},
 }

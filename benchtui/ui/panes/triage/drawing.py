@@ -1,116 +1,118 @@
-"""The lines above the queue, and an item beside the evidence against it."""
+"""An item with the evidence against it: alone, beside its twin, or beside an item that dominates it."""
 
 import math
-from collections.abc import Callable
 
 from rich.text import Text
 
+from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.columns import formatted
+from benchtui.audit.measures.cost import UNSURE_COST
 from benchtui.text import counted, one_line
 from benchtui.ui import look
-from benchtui.ui.item import cards, listing
-from benchtui.ui.item.solvers import model_lines
-from benchtui.ui.panes.triage.view import DOMINATED, Case, TriageView
-from benchtui.ui.state import Filter
-from benchtui.ui.widgets.charts import gauge
-from benchtui.ui.widgets.layout import beside, clip, flow, hanging, hints, shorten, spread, wrap
+from benchtui.ui.item import cards
+from benchtui.ui.item.ballot import ballot
+from benchtui.ui.item.solvers import are_short, model_lines, response_lines
+from benchtui.ui.panes.triage.view import OF_MARKS, Case, Dominator, TriageView
+from benchtui.ui.widgets.layout import beside, hanging, heading, shorten, wrap
 from benchtui.ui.widgets.table import Record
 
-KeyOf = Callable[[str], str]
 _DIVIDER = " │ "
-_FACTS = ("welfare_auto", "welfare_aug", "cost", "sigma", "mean_score", "z")
+_MODELS_BESIDE = 130  # the width from which the models' answers stand beside a question
+_MEASURES = {"welfare_auto": "automate", "welfare_aug": "augment", "sigma": "noise"}
+_DOMINANCE = "Beaten on these measures, which does not make the question faulty"
 
 
-def head(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
-    """The queue's settings, each with its key; then the progress."""
-    policy, total = view.audit.policy, len(view.listing.rows)
-    settings = [(key("triage.queue"), view.kind.title)]
-    if view.name == DOMINATED:
-        settings += [
-            (key("triage.axes"), "on " + ", ".join(axis.removeprefix("welfare_") for axis in view.axes)),
-            (key("triage.within"), "within family" if policy.within_family else "across families"),
+def evidence(view: TriageView, case: Case, width: int, height: int) -> list[Text]:
+    """Draw a case in `height` lines. A question that does not fit gets all the lines that can be spared."""
+    rule = [Text("─" * width, look.DIM)]
+    if case.dominator and case.other:
+        return [*_dominated(view.audit, case, case.other, case.dominator, width, max(height - 1, 5)), *rule][
+            :height
         ]
-    if policy.adjust_position or any(notice.code == "answer-position" for notice in view.notices):
-        settings.append((key("triage.adjust"), "adjusted" if policy.adjust_position else "unadjusted"))
-    done = view.flagged + view.kept
-    progress = Text.assemble(
-        gauge(done / total if total else 0, 24 if width >= 110 else 8, look.GOOD),
-        f" {done:,} of {total:,} decided",
-    )
-    if width >= 110:
-        progress.append(f"  ⚑ {view.flagged:,}  ✓ {view.kept:,}", look.DIM)
-    if chosen:
-        progress.append(f" · {one_line(str(chosen))}", look.ACCENT)
-    comparable = f"{view.queue.comparable:,} of {view.items.height:,} comparable"
-    return [clip(hints(settings), width), spread(progress, Text(comparable, look.DIM), width)]
+    tight = lines_wanted(view, case, width) > height
+    below = _grounds(view, case, width, brief=True) if tight else _grounds(view, case, width) + rule
+    asked = _questions(case, width, height - len(below))
+    return [*asked, *[Text()] * (height - len(asked) - len(below)), *below][:height]
 
 
-def nothing(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
-    if not view.queue.comparable:
-        title, advice = "No item can be compared", view.queue.about
-    elif len(view.queue.rows):
-        title = f"None of this queue's {counted(len(view.queue.rows), 'item')} passes the filter"
-        advice = f"{key('app.back')} clears the filter."
-    else:
-        title, advice = "The queue is empty", f"No item meets its test: {view.queue.about}"
-    other = f"{key('triage.axes')} changes the axes, and " if view.name == DOMINATED else ""
-    paragraphs = [Text(title, look.HEADING), Text(), Text(advice), Text()]
-    paragraphs.append(Text(f"{other}{key('triage.queue')} chooses another queue.", look.DIM))
-    return [Text(), *(line for paragraph in paragraphs for line in wrap(paragraph, min(width, 76)))]
+def lines_wanted(view: TriageView, case: Case, width: int) -> int:
+    """Count the lines in which a case's questions would be whole. Dominance is not decided by reading."""
+    if case.dominator:
+        return 0
+    return len(_questions(case, width, cards.MOST_LINES)) + len(_grounds(view, case, width)) + 1
 
 
-def evidence(case: Case, about: str, width: int, height: int) -> list[Text]:
-    rule = Text("─" * width, look.DIM)
-    return [rule, *_evidence(case, about, width, max(height - 2, 4)), rule][:height]
+def _grounds(view: TriageView, case: Case, width: int, brief: bool = False) -> list[Text]:
+    """Say why an item is in the queue, and how it is marked."""
+    if view.name in OF_MARKS:
+        return cards.marks(case.record, width, 4)
+    reason = Text(f"{one_line(case.reason[:1].upper() + case.reason[1:])}. ", look.WARN)
+    reason = reason if brief else Text.assemble(reason, (view.queue.about, look.DIM))
+    return wrap(reason, width, most=2) + cards.marks(case.record, width, 1)
 
 
-def _evidence(case: Case, about: str, width: int, height: int) -> list[Text]:
-    side = max((width - len(_DIVIDER)) // 2, 4)
-    roomy = [Text()] if height >= 18 else []
-    below = [*roomy, *_verdict(case, about, width, 4 if roomy else 2)]
-    if roomy or height - len(below) > 8:
-        below += cards.marks(case.record, width, 2 if roomy else 1)
-    room = height - len(below)
-    if case.rival:
-        ours, theirs = _differences(case, case.rival)
-        for lines, record in ((ours, case.record), (theirs, case.rival)):
-            if roomy and record.get("model_mean") is not None:
-                score = formatted("score", record["model_mean"])
-                lines.append(Text(f"{'score':<9}{score:>9} the models' mean; not an axis", look.DIM))
-        lead = Text.assemble(("beaten by ", look.DIM), cards.title(case.rival, side - 10))
-        space = max(room - 1 - len(ours) - 2 * len(roomy), 1)
-        texts = [cards.question(record, side, space) for record in (case.record, case.rival)]
-        # The numbers stay on the same lines from one item to the next, so that the eye can rest on them.
-        left = [cards.title(case.record, side), *roomy, *ours, *roomy, *texts[0]]
-        right = [lead, *roomy, *theirs, *roomy, *texts[1]]
-        for lines, activities in zip((left, right), case.activities, strict=True):
-            if roomy and len(lines) + 1 + len(activities) <= room:
-                lines += [Text(), *cards.labelled(activities, side)]
-    else:
-        left = [
-            cards.title(case.record, side),
-            *roomy,
-            *cards.question(case.record, side, room - 1 - len(roomy)),
+def _questions(case: Case, width: int, most: int) -> list[Text]:
+    title, room, models = heading(cards.name(case.record), width), most - 1, case.models
+    if case.other:
+        side = max((width - len(_DIVIDER)) // 2, 4)
+        sides = [
+            [heading(cards.name(each), side), *ballot(each, None, side, room)]
+            for each in (case.record, case.other)
         ]
-        right = _facts(case, side)
-        if case.models and case.models.scores:
-            right += [*roomy, *model_lines(case.models, side, room - len(right) - len(roomy))]
-    left += [Text()] * (room - len(left))
-    return (beside([left[:room], right[:room]], [side, side], _DIVIDER) + below)[:height]
+        return beside(sides, [side] * 2, _DIVIDER)
+    if not (models and models.scores):
+        return [title, *ballot(case.record, case.votes, min(width, 110), room)]
+    if width < _MODELS_BESIDE:
+        solvers = [] if case.votes else model_lines(models, width, 2)
+        return [title, *ballot(case.record, case.votes, width, room - len(solvers)), *solvers]
+    widths, height = [width * 3 // 5, width - width * 3 // 5 - len(_DIVIDER)], min(room, 12)
+    if are_short(case.responses):
+        answered = model_lines(models, widths[1], height, case.responses)
+    else:
+        answered = shorten(response_lines(models, case.responses, widths[1], 1), height, widths[1])
+    return [title, *beside([ballot(case.record, case.votes, widths[0], room), answered], widths, _DIVIDER)]
 
 
-def _differences(case: Case, rival: Record) -> tuple[list[Text], list[Text]]:
-    def line(record: Record, axis: str, value: float) -> Text:
-        name = axis if math.isclose(value, record[axis]) else f"{axis}_adjusted"
-        return Text.assemble(
-            (f"{listing.title(name).removesuffix('/+0.1'):<9}", look.DIM), formatted(axis, value).rjust(9)
-        )
-
-    ours = [line(case.record, axis, own) for axis, own, _ in case.values]
+def _dominated(
+    audit: AuditContext, case: Case, other: Record, found: Dominator, width: int, height: int
+) -> list[Text]:
+    side, gap = max((width - len(_DIVIDER)) // 2, 4), [Text()] if height >= 19 else []
+    below = [*gap, *_verdict(found, width, 4 if gap else 2)]
+    if gap or height - len(below) > 9:
+        below += cards.marks(case.record, width, 2 if gap else 1)
+    ours = [_measure(audit, case.record, axis, own) for axis, own, _ in found.values]
     theirs = [
-        line(rival, axis, other) + Text(" ") + _change(axis, own, other) for axis, own, other in case.values
+        Text.assemble(_measure(audit, other, axis, better), " ", _change(axis, own, better))
+        for axis, own, better in found.values
     ]
-    return ours, theirs
+    unsure = (cards.cost_may_be_noise(record) for record in (case.record, other))
+    if any(axis == "cost" for axis, _, _ in found.values) and any(unsure):
+        below += wrap(UNSURE_COST, width, look.DIM, most=1)
+    room = height - 1 - len(below)
+    titles = (
+        cards.title(case.record, side),
+        Text.assemble(("beaten by ", look.DIM), cards.title(other, side - 10)),
+    )
+    columns = []
+    for record, title, numbers, activities in zip(
+        (case.record, other), titles, (ours, theirs), found.activities, strict=True
+    ):
+        # The numbers stay on the same lines from one item to the next, so that the eye can rest on them.
+        lines = [title, *gap, *numbers, *gap]
+        lines += cards.question(record, side, max(room - len(lines), 1))
+        if gap and len(lines) + 1 + len(activities) <= room:
+            lines += [Text(), *cards.labelled(activities, side)]
+        columns.append([*lines, *[Text()] * (room - len(lines))][:room])
+    meaning = Text(f"── {_DOMINANCE} ".ljust(width, "─")[:width], look.DIM)
+    return [meaning, *beside(columns, [side] * 2, _DIVIDER), *below]
+
+
+def _measure(audit: AuditContext, record: Record, axis: str, value: float) -> Text:
+    label = _MEASURES.get(axis, axis)
+    label = label if math.isclose(value, record[axis]) else f"adj {label}"
+    return Text.assemble(
+        (f"{label:<9}", look.DIM), cards.measure(audit, axis, value, record[cards.COST_P]).rjust(9)
+    )
 
 
 def _change(axis: str, own: float, other: float) -> Text:
@@ -127,30 +129,13 @@ def _change(axis: str, own: float, other: float) -> Text:
     return Text(f"▼ {f'{saved:.0%}' if saved >= 0.01 else 'under 1%'} {word}", look.GOOD)
 
 
-def _verdict(case: Case, about: str, width: int, most: int) -> list[Text]:
-    if not case.rival:
-        reason = Text.assemble(
-            (case.reason[:1].upper() + case.reason[1:] + ". ", look.WARN), (about, look.DIM)
-        )
-        return shorten(wrap(reason, width), most, width)
-    count = f"{counted(case.beaten_by, 'item dominates', 'items dominate')} it. "
-    if case.verdict is None:
+def _verdict(found: Dominator, width: int, most: int) -> list[Text]:
+    count = f"{counted(found.beaten_by, 'item dominates', 'items dominate')} it. "
+    if found.verdict is None:
         return wrap(Text.assemble(count, ("Checking how firmly…", look.DIM)), width)
     lead = {
         "robust": Text("■ robust  ", look.BAD + look.BOLD),
         "fragile": Text("○ fragile  ", look.WARN + look.BOLD),
         None: Text(),
-    }[case.verdict.label]
-    words = Text.assemble(count, (one_line(case.verdict.reason), look.DIM))
-    return hanging(lead, words, width, most)
-
-
-def _facts(case: Case, width: int) -> list[Text]:
-    known = [name for name in _FACTS if case.record.get(name) is not None]
-    parts = [
-        Text.assemble(
-            (f"{listing.title(name).removesuffix('/+0.1')} ", look.DIM), formatted(name, case.record[name])
-        )
-        for name in known
-    ]
-    return flow(parts, width) or [Text("No primitive is measured.", look.DIM)]
+    }[found.verdict.label]
+    return hanging(lead, Text.assemble(count, (one_line(found.verdict.reason), look.DIM)), width, most)

@@ -1,35 +1,41 @@
 """The Triage pane's behaviour."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from textual.app import ComposeResult
 
 from benchtui.api import Audit
 from benchtui.audit.items.dominance import all_dominators
-from benchtui.audit.items.queues import QUEUE_KINDS, Queue, queue
+from benchtui.audit.items.queues import first_queue
+from benchtui.audit.items.suspects import option_letter
 from benchtui.audit.items.verdicts import verdicts
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
-from benchtui.store.marks import FLAGGED, KEPT
+from benchtui.store.agreement import agreements
+from benchtui.store.marks import FAULTS, FLAGGED, KEPT
 from benchtui.store.store import Store
 from benchtui.ui import look
-from benchtui.ui.commands import filters, marks
-from benchtui.ui.item import listing
-from benchtui.ui.panes.triage import drawing
-from benchtui.ui.panes.triage.view import DOMINATED, Case, TriageView, build, case, family_sizes
+from benchtui.ui.commands import marks
+from benchtui.ui.item import cards, listing
+from benchtui.ui.panes.triage import answer_key, drawing, head, menus
+from benchtui.ui.panes.triage.view import CONFLICTS, DOMINATED, OF_MARKS, Case, TriageView, build, case
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State
-from benchtui.ui.widgets.dialogs import Choice, Option
+from benchtui.ui.widgets.dialogs import KeyMenu, Option, Prompt
 from benchtui.ui.widgets.panel import TextPanel
+from benchtui.ui.widgets.table import Record
 
+LEAST_TABLE = 3  # lines; with fewer, the case takes them too
 CASE_LAG = 0.07  # seconds: longer than the gap between repeats of a held key
 
 
 class TriagePane(listing.ListPane[TriageView]):
     WORKING = "Building the queue"
     FOOTER = ("app.flag",)
-    DEFAULT_CSS = "TriagePane #case { height: 3fr; min-height: 14; max-height: 23; padding: 0 1; }"
+    DEFAULT_CSS = "TriagePane #case { padding: 0 1; }"
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
@@ -51,10 +57,12 @@ class TriagePane(listing.ListPane[TriageView]):
         super().activate()
 
     def compute(self, state: State) -> TriageView:
-        fillable = (name for name in QUEUE_KINDS if queue(state.audit, name).comparable)
-        has_primitives = any(queue(state.audit, name).comparable for name in ("noisy", "stuck"))
-        name = self.queue_name or (DOMINATED if has_primitives else next(fillable, DOMINATED))
-        view = build(state, name, self._all_verdicts_for is state.audit)
+        view = build(
+            state, self.queue_name or first_queue(state.audit), self._all_verdicts_for is state.audit
+        )
+        if view.name == CONFLICTS:
+            pairs = agreements(self.session.store.decisions())
+            view = replace(view, agreement=" ".join(pair.sentence() for pair in pairs))
         return view if view.key == self._shown_key else view.resumed(self.session.store.position(view.key))
 
     def show(self, view: TriageView) -> None:
@@ -70,7 +78,7 @@ class TriagePane(listing.ListPane[TriageView]):
         self.table.range_start = None
         self.table.show(view.items, view.columns if len(view.listing.rows) else [], cursor, view.listing.rows)
         self.set_notices(view.notices)
-        self._head.show(lambda width, height: drawing.head(view, session.state.filter, key, width))
+        self._head.show(lambda width, height: head.head(view, session.state.filter, key, width))
         self._arrive()
         if view.name == DOMINATED and view.items.height <= LARGE and self._all_verdicts_for is not view.audit:
             self.follow("verdicts", lambda: verdicts(view.audit), self._judged, "Checking the verdicts")
@@ -93,9 +101,24 @@ class TriagePane(listing.ListPane[TriageView]):
             self._moved(self.table.cursor, chosen=False)
         else:
             self.case = None
-            self._panel.show(
-                lambda width, height: drawing.nothing(view, session.state.filter, session.key, width)
-            )
+            self._panel.show(lambda width, height: head.nothing(view, session.key, width))
+            self._share_height()
+
+    def on_resize(self) -> None:
+        if self.view:
+            self._arrive()
+
+    def _share_height(self) -> None:
+        """Give the case the lines that its question needs, and the queue's table what is left."""
+        if not (view := self.view):
+            return
+        width, height = self.size if self.size.area else self.app.size
+        top = 3 if view.name in OF_MARKS else 2
+        room = max(height - top, 1)
+        wanted = drawing.lines_wanted(view, self.case, width - 2) if self.case else 0
+        lines = max(wanted, 14 if room < 30 else 21 if view.axes else 16)
+        self.table.display = room - lines >= LEAST_TABLE
+        self._head.styles.height, self._panel.styles.height = top, lines if self.table.display else room
 
     def _moved(self, position: int, chosen: bool = True) -> None:
         if not (view := self.view):
@@ -105,73 +128,149 @@ class TriagePane(listing.ListPane[TriageView]):
 
         def draw(found: Case) -> None:
             self.case = found
-            self._panel.show(lambda width, height: drawing.evidence(found, view.queue.about, width, height))
-            if found.verdict:
+            self._share_height()
+            self._panel.show(partial(drawing.evidence, view, found))
+            if found.dominator and found.dominator.verdict:
                 self._quick_verdicts_for = view.audit
-            elif found.rival:
+            elif found.dominator:
                 self.follow("case", lambda: case(view, row, True), draw, "Checking the verdict")
 
         # The first verdict under a policy can take a bootstrap; later ones reuse it.
         at_once = self._quick_verdicts_for is view.audit
-        self.follow("case", lambda: case(view, row, at_once), draw, "Comparing", CASE_LAG if chosen else 0)
+        self.follow(
+            "case", lambda: case(view, row, at_once), draw, "Reading the item", CASE_LAG if chosen else 0
+        )
 
-    def _decide(self, status: str | None, reason: str | None = None) -> None:
-        """Mark what is picked, unless `status` is None, and go on once that is saved."""
+    def idle_actions(self) -> tuple[str, ...]:
+        """Dominance is decided on numbers and by family, and the other queues by reading the question."""
+        assert self.view
+        if self.view.axes:
+            return "triage.fault", "triage.correct"
+        return ("triage.family", "triage.reason") + (
+            () if "choices" in self.view.items else ("triage.correct",)
+        )
+
+    def _go_on(
+        self, edit: Callable[[Store], object] | None, said: str = "", then: Callable[[], None] | None = None
+    ) -> None:
+        """Make an edit to what is picked, if there is one, and go to the next item once that is saved."""
         view, rows, session = self.view, self.picked(), self.session
         if not view or not len(rows):
             return
         after = view.next_undecided(self.table.span[-1])
         target = (
-            None if after is None or (status and after in self.table.span) else int(view.listing.rows[after])
+            None if after is None or (edit and after in self.table.span) else int(view.listing.rows[after])
         )
-        what, key = marks.named(session, rows), session.key
 
         def work(store: Store) -> None:
-            if status:
-                store.mark(rows, status, reason=reason)
+            if edit:
+                edit(store)
             store.set_position(view.key, target)
 
         def done(_: None) -> None:
             self.end_range()
-            exclude, export, undo = map(key, ("app.exclude_flagged", "app.export", "app.undo"))
             if target is None:
-                said = f"The queue is done. {exclude} excludes the flagged; {export} exports them."
-                session.notify(said, look.GOOD)
-                return
-            session.select(target)
-            if status == FLAGGED:
-                session.notify(f"Flagged {what}. {undo} undoes; {exclude} excludes the flagged.")
-            elif status:
-                session.notify(f"Kept {what}. {undo} undoes it.")
+                session.notify(f"The queue is done. {marks.next_steps(session)}", look.GOOD)
+            else:
+                session.select(target)
+                if said:
+                    session.notify(said)
+            if then:
+                then()
 
-        (session.save if status else session.consult)(work, done)
+        (session.save if edit else session.consult)(work, done)
+
+    def _decide(self, status: str, reason: str | None = None, fault: str | None = None) -> None:
+        key, rows = self.session.key, self.picked()
+        said = f"Kept {marks.named(self.session, rows)}. {key('app.undo')} undoes it." if len(rows) else ""
+        if status == FLAGGED and self.view and len(rows):
+            fault = fault or self.view.kind.fault or None
+            said = f"Flagged {marks.named(self.session, rows)}{f' as {fault}' if fault else ''}. "
+            said += f"{key('app.undo')} undoes; {key('app.exclude_flagged')} excludes the flagged."
+        self._go_on(lambda store: store.mark(rows, status, reason or None, fault=fault), said)
 
     def _suggested_reason(self) -> str:
         assert self.view
+        if self.view.name in OF_MARKS:  # with no new reason, the one that was given before stands
+            return ""
         rows = self.picked()
         return self.view.queue.reason(int(rows[0])) if len(rows) == 1 else self.view.shared_reason
 
     def action_flag(self) -> None:
         if len(self.picked()) > 1:
             self.action_reason()
-        elif len(self.picked()):
+        else:
             self._decide(FLAGGED, self._suggested_reason())
 
     def action_reason(self) -> None:
         if len(rows := self.picked()):
             marks.ask_reason(self.session, rows, self._suggested_reason(), partial(self._decide, FLAGGED))
 
+    def action_fault(self) -> None:
+        if len(rows := self.picked()):
+            options = [Option(fault, fault, key=str(number)) for number, fault in enumerate(FAULTS, 1)]
+            flag = partial(self._decide, FLAGGED, self._suggested_reason())
+            self.session.ask(KeyMenu(f"Flag {marks.named(self.session, rows)} as", options, flag))
+
+    def action_correct(self) -> None:
+        view, rows = self.view, self.picked()
+        if not view or len(rows) != 1:
+            raise InputError("A key is corrected for one item at a time.")
+        record = cards.item_record(view.audit, view.items, int(rows[0]))
+        votes = self.case.votes if self.case and self.case.record["row"] == record["row"] else None
+        letters = [vote for vote in votes.options if vote.option is not None] if votes else []
+        rival = -1 if view.rivals is None else int(view.rivals[record["row"]])
+        options = len(record.get("choices") or letters)
+        self.session.ask(answer_key.key_menu(record, options, rival, partial(self._correct, record)))
+
+    def _correct(self, record: Record, option: int | None) -> None:
+        """Make an option the key and flag the item, or with None take both back. Either is one step."""
+        session, before, row, name = self.session, self.session.audit, record["row"], cards.name(record)
+        if option == record.get("answer") if option is not None else cards.OLD_KEY not in record:
+            raise InputError("That is already the key.")
+        key = record["task"], record["item"], option
+        letter = "the source's again" if option is None else f"now {option_letter(option)}"
+        said, steps = (
+            f"The key of {name} is {letter}.",
+            f"{session.key('pane.ranks')} shows Ranks; {session.key('app.undo')} undoes.",
+        )
+
+        def edit(store: Store) -> None:
+            store.set_policy(store.policy().with_key(*key))
+            if option is None:
+                store.mark(row, "")
+            else:
+                store.mark(row, FLAGGED, f"the key should be {option_letter(option)}", fault=FAULTS[0])
+
+        def measure() -> None:
+            after = before.with_policy(before.policy.with_key(*key))
+            effect = partial(answer_key.effect, before, after, row)
+            session.jobs.start(
+                "effect", effect, lambda text: session.notify(f"{said} {text} {steps}"), label="Rescoring"
+            )
+
+        self._go_on(
+            lambda store: store.together(f"correct the key of {name}", partial(edit, store)), said, measure
+        )
+
     def action_keep(self) -> None:
         self._decide(KEPT)
 
+    def action_keep_reason(self) -> None:
+        if len(rows := self.picked()):
+            label = f"Reason to keep {marks.named(self.session, rows)}"
+            self.session.ask(Prompt(label, lambda why: self._decide(KEPT, why or None)))
+
     def action_skip(self) -> None:
-        self._decide(None)
+        self._go_on(None)
 
     def action_flag_all(self) -> None:
         assert self.view
         if not len(self.view.undecided):
             raise InputError("No undecided item is left in this queue.")
-        marks.ask_reason(self.session, self.view.listing.rows[self.view.undecided], self.view.shared_reason)
+        rows, fault = self.view.listing.rows[self.view.undecided], self.view.kind.fault or None
+        flag = partial(marks.set_status, self.session, rows, FLAGGED, fault=fault)
+        marks.ask_reason(self.session, rows, self.view.shared_reason, flag)
 
     def action_axes(self) -> None:
         choices = list(FIELDS["pareto"].choices)
@@ -190,47 +289,26 @@ class TriagePane(listing.ListPane[TriageView]):
         self.session.edit_policy(self.session.policy.replace(**changes), weighs=False)
 
     def action_queue(self) -> None:
-        def describe(found: Queue) -> str:
-            return (
-                f"{len(found.rows):,} items ({found.comparable:,} comparable)"
-                if found.comparable
-                else "needs more data"
-            )
-
         def use(name: str) -> None:
             self.queue_name = name
             self.reload()
 
-        def menu() -> Choice:
-            options = [Option(name, k.title, describe(queue(audit, name))) for name, k in QUEUE_KINDS.items()]
-            return Choice("Queue", options, use, current=self.queue_name)
-
-        audit = self.session.audit
-        self.session.jobs.start("filter", menu, self.session.ask, label="Counting")
+        menu = partial(menus.queues, self.session, self.session.state, self.queue_name, use)
+        self.session.jobs.start("filter", menu, self.session.ask, label="Filling the queues")
 
     def action_family(self) -> None:
-        view, session = self.view, self.session
-        assert view
-
-        def menu() -> Choice:
-            each = [Option(filters.equals("family", name), name, f"{n:,}") for name, n in family_sizes(view)]
-            options = [Option("", "All families", f"{len(view.queue.rows):,}"), *each]
-            return Choice("Family", options, lambda text: session.set_filter(text=text), current=current)
-
-        current = session.state.filter.text
-        session.jobs.start("filter", menu, session.ask, label="Counting")
-
-    def _pair(self) -> tuple[int, int]:
-        """Give the rows of the item on show and of its dominator."""
-        if not (self.case and self.case.rival):
-            raise InputError("No dominating item is on show.")
-        return self.case.record["row"], self.case.rival["row"]
+        assert self.view
+        self.session.jobs.start("filter", partial(menus.groups, self.session, self.view), self.session.ask)
 
     def action_open_rival(self) -> None:
-        self.session.go_to_item(self._pair()[1])
+        if not (self.case and self.case.other):
+            raise InputError("No twin or dominating item is on show.")
+        self.session.go_to_item(self.case.other["row"])
 
     def action_rivals(self) -> None:
-        session, audit, row = self.session, self.session.audit, self._pair()[0]
+        if not (self.case and self.case.dominator):
+            raise InputError("No dominating item is on show.")
+        session, audit, row = self.session, self.session.audit, self.case.record["row"]
         label = f"dominate {session.state.name(row)}"
         session.jobs.start(
             "filter", lambda: all_dominators(audit, row), lambda rows: session.show_items(rows, label)

@@ -1,27 +1,35 @@
 """What the Triage pane shows, as worked out off the UI thread."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from benchtui.api import Audit
-from benchtui.audit.items.dominance import all_dominators, comparison, dominance, dominators
+from benchtui.audit.items.columns import name_in
+from benchtui.audit.items.dominance import all_dominators, comparison, dominance, nearest_dominator
 from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
 from benchtui.audit.items.queues import QUEUE_KINDS, Queue, QueueKind, bookmark_key, queue
-from benchtui.audit.items.table import measured_table
+from benchtui.audit.items.suspects import Votes, option_votes, suspects_as_read
+from benchtui.audit.items.table import measured_table, with_requested
 from benchtui.audit.items.verdicts import Verdict, verdict, verdict_notices, verdicts
 from benchtui.audit.measures.primitives import primitives
+from benchtui.audit.scope import has_data
 from benchtui.audit.warnings import data_notices
-from benchtui.dataset import Mask, Rows
+from benchtui.dataset import Rows
 from benchtui.notice import Notice
-from benchtui.store.marks import FLAGGED, KEPT, with_marks
-from benchtui.ui.item import listing
+from benchtui.store.marks import FLAGGED, with_marks
+from benchtui.ui.item import cards, listing
 from benchtui.ui.item.selection import matching
+from benchtui.ui.item.solvers import read_responses
 from benchtui.ui.state import ItemOrder, State
 from benchtui.ui.widgets.table import Column, Record
 
-DOMINATED = "dominated"
+DOMINATED, CONFLICTS = "dominated", "conflicts"
+#: These queues list marks that await a ruling, so an item leaves them once it is decided.
+OF_MARKS = ("review", CONFLICTS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +40,20 @@ class TriageView:
     audit: Audit
     kind: QueueKind
     queue: Queue
+    #: The columns that dominance compares, and none in any other queue.
     axes: tuple[str, ...]
+    adjusted: bool  # whether those are adjusted for answer position
     items: pl.DataFrame
+    audited: int  # how many of the items have more than text
     columns: list[Column]
     listing: ItemOrder
     undecided: Rows  # positions in the listing
-    flagged: int
-    kept: int
+    #: Whether each decided item of the listing was flagged, in the order of the decisions.
+    hits: list[bool]
+    #: By row, the option that the strong models prefer to the key, or -1. It is None without responses.
+    rivals: Rows | None
     notices: list[Notice]
+    agreement: str = ""  # between the reviewers, above their conflicts
     #: The position to open at, and whether that is where the user left off.
     start: int = 0
     bookmarked: bool = False
@@ -52,56 +66,83 @@ class TriageView:
     @property
     def shared_reason(self) -> str:
         """What can be said of every item in the queue."""
-        return f"dominated on {', '.join(self.axes)}" if self.name == DOMINATED else self.kind.title.lower()
+        return f"dominated on {', '.join(self.axes)}" if self.axes else self.kind.title.lower()
 
     def next_undecided(self, after: int) -> int | None:
-        """Find the next undecided position, going round to the start for those skipped."""
+        """Find the next undecided position, going round to the start for those that were skipped."""
         if not len(self.undecided):
             return None
         return int(self.undecided[np.searchsorted(self.undecided, after, "right") % len(self.undecided)])
 
 
 def build(state: State, name: str, with_verdicts: bool) -> TriageView:
-    audit, kind = state.audit, QUEUE_KINDS[name]
-    found, axes = queue(audit, name, state.marks.frame), comparison(audit).axes
-    table, notices = measured_table(audit), [*kind.notices(audit), *data_notices(audit)]
-    shown: tuple[str, ...] = ()
+    audit, kind, scores = state.audit, QUEUE_KINDS[name], state.audit.dataset.scores
+    found, notices = queue(audit, name, state.marks.frame), kind.notices(audit)
+    evidence = [name_in(audit.dataset, column) for column in kind.columns]
     if name == DOMINATED:
-        result, shown = dominance(audit), axes
-        counts = pl.Series(result.counts, nan_to_null=True).cast(pl.Int64)
-        table = table.with_columns(dominated_by=counts, dominated_by_estimated=result.estimated)
-        if with_verdicts:
-            notices += verdict_notices(audit)
-            table = table.with_columns(verdicts(audit)) if verdicts(audit).count() else table
-        if primitives(audit).adjusted:
-            shown = tuple(f"{axis}_adjusted" if axis in ("cost", "sigma") else axis for axis in axes)
-            used = zip(shown, result.values, strict=True)
-            table = table.with_columns(pl.Series(title, values, nan_to_null=True) for title, values in used)
-    rows = found.rows[matching(state)[found.rows]] if state.filter else found.rows
-    flagged, kept = (_having(state, status)[rows] for status in (FLAGGED, KEPT))
+        table, shown = _dominance_table(audit, with_verdicts)
+        notices = [*notices, *(verdict_notices(audit) if with_verdicts else ())]
+    else:
+        # The queue is in the order of the sources' own keys, so its evidence must be too.
+        table, shown = with_requested(audit.with_policy(keys={}), measured_table(audit), evidence), ()
+    if shown or {"cost", "sigma"} & set(kind.columns):
+        notices = [*notices, *data_notices(audit)]
     table = with_marks(table, state.marks.frame)
-    names = ["task", "item", *kind.columns, *shown, "text"]
+    names = [column for column in ("task", "item", *evidence, *shown, "text") if column in table]
+
+    rows = found.rows[matching(state)[found.rows]] if state.filter else found.rows
+    decided = _decided(state, rows[:0] if name in OF_MARKS else rows)
+    doubts = suspects_as_read(audit) if scores and scores.responses else None
     return TriageView(
         name,
         f"{bookmark_key(name, audit.policy)} | {state.filter}",
         audit,
         kind,
         found,
-        axes,
+        comparison(audit).axes if name == DOMINATED else (),
+        any(column.endswith("_adjusted") for column in shown),
         table,
-        [listing.MARK, *(listing.column(table, column) for column in names if column in table)],
+        int(has_data(audit).sum()),
+        [listing.MARK, *(listing.column(audit, table, each) for each in names if table[each].count())],
         ItemOrder.of(rows, table.height),
-        np.flatnonzero(~flagged & ~kept),
-        int(flagged.sum()),
-        int(kept.sum()),
+        np.flatnonzero(~np.isin(rows, decided["row"].to_numpy())),
+        (decided["flag"] == FLAGGED).to_list(),
+        doubts.rival if doubts else None,
         notices,
     )
 
 
-def _having(state: State, status: str) -> Mask:
-    mask = np.zeros(state.audit.dataset.items.height, bool)
-    mask[state.marks.rows(status)] = True
-    return mask
+def _decided(state: State, rows: Rows) -> pl.DataFrame:
+    """List the marks of those rows that are flagged or kept, the latest decision last."""
+    among = pl.col("row").is_in(pl.Series(rows, dtype=pl.UInt32).implode())
+    return state.marks.frame.filter(among, pl.col("flag").is_not_null()).sort("marked_at", "edit")
+
+
+def _dominance_table(audit: Audit, with_verdicts: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """Add the counts without waiting for weights, and name the columns that hold the compared values."""
+    result = dominance(audit)
+    counts = pl.Series(result.counts, nan_to_null=True).cast(pl.Int64)
+    table = measured_table(audit).with_columns(dominated_by=counts, dominated_by_estimated=result.estimated)
+    if with_verdicts:
+        table = table.with_columns(verdicts(audit))
+    if not primitives(audit).adjusted:
+        return table, result.axes
+    shown = tuple(f"{axis}_adjusted" if axis in ("cost", "sigma") else axis for axis in result.axes)
+    used = (
+        pl.Series(name, values, nan_to_null=True) for name, values in zip(shown, result.values, strict=True)
+    )
+    return table.with_columns(used), shown
+
+
+class Dominator(NamedTuple):
+    """The evidence that an item is dominated."""
+
+    #: By axis, the item's value and its dominator's, as dominance uses them.
+    values: tuple[tuple[str, float, float], ...]
+    beaten_by: int  # exact at any size
+    verdict: Verdict | None  # None until it has been worked out
+    #: For the item and then its dominator, the first activity of each framing.
+    activities: tuple[list[tuple[str, str]], ...]
 
 
 @dataclass(frozen=True)
@@ -110,39 +151,29 @@ class Case:
 
     record: Record
     reason: str
-    rival: Record | None = None
-    #: By axis, the item's value and the rival's, as dominance uses them.
-    values: tuple[tuple[str, float, float], ...] = ()
-    beaten_by: int = 0  # exact at any size
-    verdict: Verdict | None = None  # None until it has been worked out
+    #: The item to show beside it: its twin, or one that dominates it.
+    other: Record | None = None
+    dominator: Dominator | None = None
     models: ModelScores | None = None
-    #: For the item and then its rival, the first activity of each framing.
-    activities: tuple[list[tuple[str, str]], ...] = ()
+    votes: Votes | None = None
+    responses: Mapping[str, str] = field(default_factory=dict)
 
 
 def case(view: TriageView, row: int, with_verdict: bool) -> Case:
-    audit, record, reason = view.audit, view.items.row(row, named=True), view.queue.reason(row)
+    audit, reason = view.audit, view.queue.reason(row)
+    record = cards.item_record(audit, view.items, row)
+    if view.queue.twin:
+        return Case(record, reason, cards.item_record(audit, view.items, view.queue.twin(row)))
     if view.name != DOMINATED:
-        return Case(record, reason, models=model_scores(audit, row))
+        answers = model_scores(audit, row), option_votes(audit, row), read_responses(audit, row)
+        return Case(record, reason, None, None, *answers)
     judged = verdict(audit, row) if with_verdict else None
-    rival = judged.dominator if judged and judged.dominator is not None else int(dominators(audit)[row])
-    compared = comparison(audit)
-    values = tuple(
-        (axis, float(column[row]), float(column[rival]))
-        for axis, column in zip(compared.axes, compared.values, strict=True)
-    )
-    return Case(
-        record,
-        reason,
-        view.items.row(rival, named=True),
-        values,
+    other = judged.dominator if judged and judged.dominator is not None else nearest_dominator(audit, row)
+    compared = zip(view.axes, comparison(audit).values, strict=True)
+    dominator = Dominator(
+        tuple((axis, float(column[row]), float(column[other])) for axis, column in compared),
         len(all_dominators(audit, row)),
         judged,
-        activities=(top_activities(audit, row), top_activities(audit, rival)),
+        (top_activities(audit, row), top_activities(audit, other)),
     )
-
-
-def family_sizes(view: TriageView) -> list[tuple[str, int]]:
-    """Count how many of the whole queue each family has, the most first."""
-    counts = view.items["family"].gather(view.queue.rows).value_counts()
-    return list(counts.sort("count", "family", descending=[True, False]).head(2000).iter_rows())
+    return Case(record, reason, cards.item_record(audit, view.items, other), dominator)

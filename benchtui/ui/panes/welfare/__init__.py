@@ -32,8 +32,8 @@ GLOSSARY = {
     "automation": "How much workers want an AI to do this work alone, from 1 to 5.",
     "augmentation": "How much workers want a person kept in the work, with an AI assisting, from 1 to 5.",
     "quadrant": "Green reaches the threshold on both axes, automate and augment on one, red on neither.",
-    "slot": "One place in an item's ranked list of activities. A judge ranks once for each axis.",
-    "loading mass": "The share of the slots that go to an activity, or to the activities of a quadrant.",
+    "pick": "One activity in a judge's ranked list for an item. The judge makes a list for each axis.",
+    "share of picks": "The share that goes to an activity or a quadrant: the paper's loading mass.",
     "frontier": "The items that no other item matches on both axes and beats on one.",
 }
 PANE = WelfarePane

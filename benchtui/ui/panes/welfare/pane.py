@@ -150,6 +150,14 @@ class WelfarePane(Pane[WelfareView]):
 
     # Keys
 
+    def idle_actions(self) -> tuple[str, ...]:
+        assert self.view
+        return (
+            ()
+            if self.view.scored
+            else ("welfare.open", "welfare.layer", "welfare.quadrant", "welfare.frontier")
+        )
+
     def action_next(self) -> None:
         self._step("down")
 

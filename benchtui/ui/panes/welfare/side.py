@@ -19,11 +19,13 @@ _DESCRIPTIONS = {activity.id: activity.description for activity in ACTIVITIES}
 
 def totals(view: WelfareView, width: int) -> list[Text]:
     if not view.scored and not view.masses:
-        lack = f"No item has both welfare scores, so only the activities are drawn. {NEEDS_RANKINGS}"
+        lack = f"Your items have no welfare scores, so only kinds of work are drawn. {NEEDS_RANKINGS}"
         return wrap(lack, width, look.WARN)
     counts = max(5, len(f"{view.scored:,}"))
     titles = "".join(f"{FRAMINGS[framing]:>7}" for framing in view.masses)
-    lines = [Text("loading mass".rjust(11 + counts + len(titles)), look.DIM)] if len(view.masses) > 1 else []
+    lines = (
+        [Text("share of picks".rjust(11 + counts + len(titles)), look.DIM)] if len(view.masses) > 1 else []
+    )
     lines.append(Text(f"{'items':>{11 + counts}}{titles}", look.DIM))
     for name in QUADRANTS:
         badge = look.QUADRANTS[name]
@@ -51,21 +53,21 @@ def activity(view: WelfareView, chosen: dict[str, Any], width: int) -> list[Text
     for framing, mass in view.masses.items():
         slots = mass.by_activity[chosen["id"]]
         lines.append(
-            Text(f"{slots / sum(mass.by_quadrant.values()):.1%} of {FRAMINGS[framing]} slots ({slots:,})")
+            Text(f"{slots / sum(mass.by_quadrant.values()):.1%} of {FRAMINGS[framing]} picks ({slots:,})")
         )
     rated = f"Scored from {counted(chosen['tasks'], 'rated task')}. " if chosen["tasks"] else ""
     return [*lines, *wrap(rated + _DESCRIPTIONS.get(chosen["id"], ""), width, look.DIM)]
 
 
 def activity_list(view: WelfareView, cursor: int, width: int, height: int) -> list[Text]:
-    """The activities by loading mass, scrolled to the cursor; nothing if there is little room."""
+    """List the activities by their share of picks, scrolled to the cursor, if there is room."""
     if height < 6 or not view.masses:
         return []
     framing, mass = next(iter(view.masses.items()))
     total, most = sum(mass.by_quadrant.values()), max(mass.by_activity.values())
     first = max(0, min(cursor - (height - 1) // 2, len(view.activities) - height + 1))
     bars = max(width - 42, 0)
-    lines = [heading(f"Loading mass, {framing}", width)]
+    lines = [heading(f"Share of picks, {framing}", width)]
     for place, each in list(enumerate(view.activities))[first : first + height - 1]:
         badge, slots = look.QUADRANTS[each["quadrant"]], mass.by_activity[each["id"]]
         lines.append(
@@ -91,7 +93,7 @@ def item(view: WelfareView, row: int, flag: str | None, width: int) -> list[Text
 
 
 def frontier_list(view: WelfareView, row: int, width: int, height: int) -> list[Text]:
-    """The frontier from left to right; nothing if there is little room."""
+    """List the frontier from left to right; nothing if there is little room."""
     if height < 4:
         return []
     rows = view.frontier_points.tolist()

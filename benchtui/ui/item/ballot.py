@@ -1,0 +1,70 @@
+"""A question with all of its options, and how many of the strong models chose each."""
+
+from itertools import zip_longest
+
+from rich.text import Text
+
+from benchtui.audit.items.suspects import Vote, Votes
+from benchtui.text import counted, one_line
+from benchtui.ui import look
+from benchtui.ui.item import cards
+from benchtui.ui.widgets.charts import gauge
+from benchtui.ui.widgets.layout import hanging, wrap
+from benchtui.ui.widgets.table import Record
+
+_GAUGE = 5
+_LINES_PER_OPTION = (cards.MOST_LINES, 4, 3, 2, 1)
+
+
+def ballot(record: Record, votes: Votes | None, width: int, most: int = cards.MOST_LINES) -> list[Text]:
+    """Draw the question and every option in `most` lines. Long ones are cut, and no option is left out."""
+    options = cards.choices_of(record)
+    caption = []
+    if votes and votes.strong:
+        options = _with_votes(record, votes)
+        silent = f"; {votes.silent:,} gave none" if votes.silent else ""
+        caption = wrap(
+            f"Answers of the {counted(votes.strong, 'strong model')}{silent} (✓ is the key):",
+            width,
+            look.DIM,
+            1,
+        )
+    asked = cards.question({**record, "choices": None, "answer_text": None}, width)
+    if len(asked) + len(caption) + len(options) > most:
+        asked = wrap(" ".join(line.plain.strip() for line in asked if line.plain.strip()), width)
+    for each in _LINES_PER_OPTION:
+        listed = [*caption, *(line for lead, words in options for line in hanging(lead, words, width, each))]
+        if len(listed) + min(len(asked), most // 3) <= most:
+            break
+    gap = [Text()] if caption and len(asked) + len(listed) < most - 1 else []
+    return _without_middle(asked, max(most - len(listed), 1), width) + gap + listed
+
+
+def _without_middle(lines: list[Text], most: int, width: int) -> list[Text]:
+    """Cut a passage in the middle, since what is asked usually comes last."""
+    if len(lines) <= most:
+        return lines
+    if most < 3:
+        return wrap(" ".join(line.plain for line in lines[: most + 1]), width, most=most)
+    head = (most - 1) // 3
+    gap = Text(f"… {counted(len(lines) - most + 1, 'more line')} in Inspect …", look.WARN)
+    return [*lines[:head], gap, *lines[head + 1 - most :]]
+
+
+def _tally(vote: Vote, of: int) -> Text:
+    style = look.GOOD if vote.is_key else look.WARN
+    count = (f"{vote.count:>{len(str(of))}} ", style + look.BOLD if vote.count else look.DIM)
+    return Text.assemble(count, gauge(vote.share, _GAUGE, style), " ")
+
+
+def _with_votes(record: Record, votes: Votes) -> list[tuple[Text, Text]]:
+    """Put its tally before each option. Answers in free text come first, and then the right one."""
+    tallies = [_tally(vote, votes.strong) for vote in votes.options]
+    if all(vote.option is None for vote in votes.options):
+        said = (Text(one_line(vote.text[:2000])) for vote in votes.options)
+        return [*zip(tallies, said, strict=True), *cards.choices_of(record)]
+    if not record.get("choices"):  # only the letters are known
+        key = next((vote.option for vote in votes.options if vote.is_key), None)
+        record = {**record, "choices": ["(no text)"] * len(tallies), "answer": key}
+    lettered = zip_longest(tallies[: cards.MOST_CHOICES], cards.choices_of(record), fillvalue=None)
+    return [(Text.assemble(tally or "", option[0]), option[1]) for tally, option in lettered if option]

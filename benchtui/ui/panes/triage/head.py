@@ -1,0 +1,66 @@
+"""The lines above a queue, and what stands in for one that is empty."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+
+from benchtui.text import counted, one_line
+from benchtui.ui import look
+from benchtui.ui.panes.triage.view import OF_MARKS, TriageView
+from benchtui.ui.state import Filter
+from benchtui.ui.widgets.charts import gauge
+from benchtui.ui.widgets.layout import clip, hints, spread, wrap
+
+KeyOf = Callable[[str], str]
+LATEST = 10  # decisions in the running hit rate
+
+
+def head(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
+    """Draw the queue's settings, each with its key, and then the progress."""
+    policy, total = view.audit.policy, len(view.listing.rows)
+    settings = [(key("triage.queue"), view.kind.title)]
+    if view.axes:
+        settings += [
+            (key("triage.axes"), "on " + ", ".join(axis.removeprefix("welfare_") for axis in view.axes)),
+            (key("triage.within"), "within family" if policy.within_family else "across families"),
+        ]
+    if view.adjusted or any(notice.code == "answer-position" for notice in view.notices):
+        settings.append((key("triage.adjust"), "adjusted" if view.adjusted else "unadjusted"))
+    top, narrowed = hints(settings), Text(f"  {one_line(str(chosen))}" if chosen else "", look.ACCENT)
+    if view.name in OF_MARKS:
+        top.append(f"  {total:,} to settle", look.DIM)
+        return [clip(top + narrowed, width), *wrap(view.agreement or view.queue.about, width, most=2)]
+    progress = Text.assemble(
+        gauge(len(view.hits) / total if total else 0, 24 if width >= 110 else 6, look.GOOD),
+        f" {len(view.hits):,} of {total:,} decided",
+        _hit_rate(view.hits),
+    )
+    (progress if top.cell_len + narrowed.cell_len > width else top).append(narrowed)
+    checked = Text(f"{view.queue.comparable:,} of {view.audited:,} comparable", look.DIM)
+    if view.queue.comparable < view.audited and progress.cell_len + checked.cell_len < width:
+        progress = spread(progress, checked, width)
+    return [clip(top, width), clip(progress, width)]
+
+
+def _hit_rate(hits: list[bool]) -> Text:
+    if not hits:
+        return Text()
+    line = Text(f" · hit rate {sum(hits) / len(hits):.0%}")
+    if len(hits) > LATEST:
+        line.append(f", {sum(hits[-LATEST:])} of the last {LATEST}")
+    badges = (look.STATUSES["flagged" if hit else "kept"] for hit in hits[-LATEST:])
+    return Text.assemble(line, " ", *((badge.symbol, badge.style) for badge in badges))
+
+
+def nothing(view: TriageView, key: KeyOf, width: int) -> list[Text]:
+    if not view.queue.comparable:
+        title, advice = "The data cannot fill this queue", view.queue.about
+    elif len(view.queue.rows):
+        title = f"None of this queue's {counted(len(view.queue.rows), 'item')} passes the filter"
+        advice = f"{key('app.back')} clears the filter."
+    else:
+        title, advice = "The queue is empty", f"No item meets its test: {view.queue.about}"
+    other = f"{key('triage.axes')} changes what is compared, and " if view.axes else ""
+    paragraphs = [Text(title, look.HEADING), Text(), Text(advice), Text()]
+    paragraphs.append(Text(f"{other}{key('triage.queue')} chooses another queue.", look.DIM))
+    return [Text(), *(line for paragraph in paragraphs for line in wrap(paragraph, min(width, 76)))]

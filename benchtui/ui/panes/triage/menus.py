@@ -1,0 +1,56 @@
+"""The menus of queues and of families. Counting takes time, so make them in a worker."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+
+from benchtui.audit.items.queues import QUEUE_KINDS, queue
+from benchtui.audit.items.table import measured_table
+from benchtui.text import counted
+from benchtui.ui import look
+from benchtui.ui.commands.filters import equals
+from benchtui.ui.panes.triage.view import DOMINATED, TriageView
+from benchtui.ui.session import Session
+from benchtui.ui.state import State
+from benchtui.ui.widgets.dialogs import Choice, Option, Reader
+
+MOST_GROUPS = 2000
+
+
+def queues(session: Session, state: State, current: str | None, chosen: Callable[[str], None]) -> Choice:
+    """Offer the queues that have items, and fold the others into one entry that says what they need."""
+    filled = {name: queue(state.audit, name, state.marks.frame) for name in QUEUE_KINDS}
+    table = measured_table(state.audit)
+    has_primitives = any(table[name].count() for name in ("welfare", "cost", "sigma"))
+    options, others = [], []
+    for name, found in filled.items():
+        title = QUEUE_KINDS[name].title
+        # Dominance may have items on other axes, which its own screen offers.
+        if len(found.rows) or (name == DOMINATED and has_primitives):
+            options.append(Option(name, title, counted(len(found.rows), "item")))
+        else:
+            others.append(
+                Text.assemble((f"{title}: ", look.BOLD), "Empty." if found.comparable else found.about)
+            )
+    if others:
+        options.append(Option("", f"{len(others)} more", "empty, or needing more data"))
+
+    def use(name: str) -> None:
+        if name:
+            chosen(name)
+        else:
+            session.ask(Reader("The other queues", lambda width: others))
+
+    return Choice("Queue", options, use, current=current, search=False)
+
+
+def groups(session: Session, view: TriageView) -> Choice:
+    """Offer the whole queue's families, the largest first, or its tasks if it has only one family."""
+    listed = view.items.select("family", "task")[view.queue.rows]
+    by = "family" if listed["family"].n_unique() > 1 else "task"
+    sizes = listed[by].value_counts().sort("count", by, descending=[True, False]).head(MOST_GROUPS)
+    options = [Option("", "All", f"{listed.height:,}")]
+    options += [Option(equals(by, name), name, f"{size:,}") for name, size in sizes.iter_rows()]
+    return Choice(
+        by.title(), options, lambda text: session.set_filter(text=text), current=session.state.filter.text
+    )
