@@ -28,6 +28,7 @@ CURVES = "checkpoints.parquet"
 RUNS = "runs.csv"
 NEW_RUNS = "runs.new.csv"
 PIECE_ROWS = 1_000_000
+GROUP_ROWS = 125_000
 ROW_BYTES = 50  # a response of this length counts as another row of its piece
 
 
@@ -63,18 +64,21 @@ def _write_blocks(path: Path, keys: pl.DataFrame, blocks: Sequence[Block]) -> No
     filled = {name for block in blocks for name, label in block.labels.items() if label is not None}
     filled |= {name for each in said for name in each.columns}
     sizes = [len(b.rows) + (b.responses.text_bytes // ROW_BYTES if b.responses else 0) for b in blocks]
+    # A row group is held whole, to be written or read, so long responses make for short ones.
+    group_rows = max(1, GROUP_ROWS * sum(len(block.rows) for block in blocks) // sum(sizes))
     numbers, done = iter(np.cumsum(sizes) // PIECE_ROWS), 0
     with TemporaryDirectory(dir=path.parent) as scratch:
         pieces = []
         for number, group in groupby(blocks, lambda _: next(numbers)):
             progress.report(f"Writing {path.name}", done, len(blocks))
             pieces.append(Path(scratch, f"{number}.parquet"))
-            _frame(keys, piece := list(group), filled).write_parquet(pieces[-1])
+            _frame(keys, piece := list(group), filled).write_parquet(pieces[-1], row_group_size=group_rows)
             done += len(piece)
         if len(pieces) == 1:
             pieces[0].rename(path)
         else:
-            pl.scan_parquet(pieces, glob=False, hive_partitioning=False).sink_parquet(path)
+            whole = pl.scan_parquet(pieces, glob=False, hive_partitioning=False)
+            whole.sink_parquet(path, row_group_size=group_rows)
 
 
 def _frame(keys: pl.DataFrame, blocks: Sequence[Block], filled: set[str]) -> pl.DataFrame:

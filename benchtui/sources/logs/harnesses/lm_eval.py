@@ -79,7 +79,7 @@ _decode_likelihoods = msgspec.json.Decoder(list[tuple[Likelihood, ...]], strict=
 class KnownTask:
     """What earlier runs of a task have shown."""
 
-    #: By stamp, which is a checksum of a row's id, record and target.
+    #: Both by stamp, which is a checksum of a row's id, record and target.
     ids: dict[int, str] = field(default_factory=dict)
     items: dict[int, Item] = field(default_factory=dict)
     #: By label: a line up to the end of its prompts, a short text to parse instead, and the item's stamp.
