@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test check wheel lowest bench coverage-table fault-figures subset-figures harness-loop screenshots judge-trial
+.PHONY: run test check wheel lowest bench coverage-table fault-figures subset-figures harness-loop pages screenshots judge-trial
 
 run: $(VENV)/.run  ## open the workbench; ARGS="SOURCE..." opens your data
 	$(BIN)/benchtui $(ARGS)
@@ -40,6 +40,9 @@ subset-figures: $(VENV)/.run  ## the held-out error of small editions, for docs/
 
 harness-loop: $(VENV)/.run  ## freeze, run and score, with the real harnesses on local items
 	$(BIN)/python scripts/harness_loop.py
+
+pages: $(VENV)/.dev  ## the reference pages that are written from the code
+	for page in scripts/*_page.py; do $(BIN)/python $$page || exit; done
 
 screenshots: $(VENV)/.dev
 	$(BIN)/python -m scripts.screenshots
