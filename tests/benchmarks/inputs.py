@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import benchtui
@@ -47,3 +48,37 @@ def item_table(items):
         label = pl.read_parquet_metadata(folder / "items.parquet")["benchtui"]  # says that it is simulated
         table.write_parquet(path, metadata={"benchtui": label})
     return path
+
+
+def score_tables(items, models):
+    """The same random 0/1 scores as a wide and as a long Parquet file."""
+    wide, long = (FOLDER / f"{items}-by-{models}-{shape}.parquet" for shape in ("wide", "long"))
+    if not long.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        scores = np.random.default_rng(0).integers(0, 2, (models, items), np.int8)
+        keys = pl.DataFrame({"task": [f"task_{at % 20}" for at in range(items)], "item": range(items)})
+        columns = [pl.Series(f"org/model-{at}", own) for at, own in enumerate(scores)]
+        keys.hstack(columns).write_parquet(wide)
+        rows = (keys.with_columns(model=pl.lit(own.name), score=own).lazy() for own in columns)
+        pl.concat(rows).sink_parquet(long)
+    return wide, long
+
+
+def response_tables(suffix, items=100_000, models=10, letters=2_000):
+    """A long score table with 2 GB of random responses, and the same table without them."""
+    full, bare = (FOLDER / f"{items}-by-{models}-{name}{suffix}" for name in ("responses", "no-responses"))
+    if not bare.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        words = np.random.default_rng(0).choice(list('abcdefgh    ,.\n'), (1_000, letters - 10))
+        texts = pl.Series(["".join(text) for text in words])
+        at = pl.col("at")
+        rows = pl.LazyFrame({"at": range(items * models)}).select(
+            model=pl.format("model-{}", at // items),
+            task=pl.lit("essays"),
+            item=at % items,
+            score=at.hash() % 2,
+            response=pl.format("{} {}", at, (at % 1_000).replace_strict(range(1_000), texts)),
+        )
+        for path, table in ((full, rows), (bare, rows.drop("response"))):
+            getattr(table, f"sink_{suffix[1:].replace('jsonl', 'ndjson')}")(path)
+    return full, bare
