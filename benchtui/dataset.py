@@ -120,8 +120,9 @@ class Dataset:
     items: pl.DataFrame
     scores: Scores | None = None
     #: row (UInt32; null where the id joins no item), task, item, perspective ("automation" or
-    #: "augmentation"), rater, ranked_gwa_ids (List(String)), rationale (nullable String) and
+    #: "augmentation"), rater, ranked_gwa_ids (a list of activity ids), rationale (nullable String) and
     #: labelled_by ("model", "human" or null when not stated). One per item, perspective and rater.
+    #: To save memory, the ids may be an Enum, and perspective, rater and labelled_by Categorical.
     rankings: pl.DataFrame | None = None
     #: Raters whose rankings join items. The first is the headline judge.
     judges: tuple[str, ...] = ()

@@ -69,7 +69,7 @@ def response_tables(suffix, items=100_000, models=10, letters=2_000):
     full, bare = (FOLDER / f"{items}-by-{models}-{name}{suffix}" for name in ("responses", "no-responses"))
     if not bare.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
-        words = np.random.default_rng(0).choice(list('abcdefgh    ,.\n'), (1_000, letters - 10))
+        words = np.random.default_rng(0).choice(list("abcdefgh    ,.\n"), (1_000, letters - 10))
         texts = pl.Series(["".join(text) for text in words])
         at = pl.col("at")
         rows = pl.LazyFrame({"at": range(items * models)}).select(

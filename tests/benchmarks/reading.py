@@ -10,14 +10,18 @@ from tests.benchmarks.measure import Result, median_times, megabytes, run_progra
 
 
 def opening_memory(path):
-    return run_program(sys.executable, "-c", "import benchtui, sys; benchtui.load(sys.argv[1])", path).peak_memory
+    return run_program(
+        sys.executable, "-c", "import benchtui, sys; benchtui.load(sys.argv[1])", path
+    ).peak_memory
 
 
 def wide_parquet():
     wide, long = score_tables(2_000, 5_000)
     narrower = score_tables(2_000, 500)[0]
     assert np.array_equal(open_sources([wide]).scores.values, open_sources([long]).scores.values)
-    ours, as_long, tenth = median_times(*(lambda path=path: open_sources([path]) for path in (wide, long, narrower)))
+    ours, as_long, tenth = median_times(
+        *(lambda path=path: open_sources([path]) for path in (wide, long, narrower))
+    )
     yield within("Read 2,000 items by 5,000 models as wide Parquet", ours, "saved long", as_long, 1)
     yield within("Read 2,000 items by 5,000 models as wide Parquet", ours, "500 models", tenth, 10)
 
@@ -36,7 +40,9 @@ def response_memory():
         full, bare = map(opening_memory, response_tables(suffix))
         work = f"Peak memory of opening with 2 GB of responses, {suffix}"
         baseline = f"without them {megabytes(bare)}"
-        yield Result(work, megabytes(full), baseline, "at most 1.2x", f"{full / bare:.2f}x", full <= 1.2 * bare)
+        yield Result(
+            work, megabytes(full), baseline, "at most 1.2x", f"{full / bare:.2f}x", full <= 1.2 * bare
+        )
 
 
 ROWS = [wide_parquet, score_memory, response_memory]

@@ -79,6 +79,8 @@ class KeyedTable:
         row, on = pl.Series("row", self.rows), self.keys.columns
         if self.aligned:
             return self.frame.drop(on).with_columns(row)
+        if not self.variant and (by_sum := self._row_by_sum()) is not None:
+            return self.frame.with_columns(row=by_sum).drop(on)
         if self.table.lazy and not self.variant:
             # Twice as fast as joining on text, and exact so long as no two keys share a hash.
             hashes = self.keys.select(__hash__=key_hash(on)).with_columns(row)
@@ -91,6 +93,17 @@ class KeyedTable:
         if self.runs.height > self.keys.height:
             row = self.table.collect(self.runs.lazy().join(rows, on=on, maintain_order="left"))["row"]
         return self.frame.drop(on).with_columns(pl.Series("row", np.repeat(row.to_numpy(), self.runs["len"])))
+
+    def _row_by_sum(self) -> pl.Expr | None:
+        """Where each task's ids count up without a gap, a row is the task's offset plus the id."""
+        if "task" not in self.keys or not self.keys["item"].dtype.is_integer():
+            return None
+        item = pl.col("item").cast(pl.Int64, strict=False)
+        offsets = self.keys.select("task", offset=pl.Series(self.rows, dtype=pl.Int64) - item)
+        offsets = _runs(offsets).drop("len").unique()
+        if offsets["offset"].has_nulls() or not offsets["task"].is_unique().all():
+            return None
+        return (pl.col("task").replace_strict(offsets["task"], offsets["offset"]) + item).cast(pl.UInt32)
 
 
 def key_hash(names: Sequence[str]) -> pl.Expr:
@@ -119,7 +132,7 @@ def make_part(
         keys = _distinct(table, frame.select(names))
     else:
         runs = _runs(table.collect(frame.select(names)))
-        keys = runs.select(names).unique(maintain_order=True)
+        keys = _each_once([runs.select(names)])
     for role in given:
         if keys[role].has_nulls():
             cells.require(table, roles[role], role)
@@ -136,14 +149,19 @@ def _runs(keys: pl.DataFrame) -> pl.DataFrame:
 
 
 def _distinct(table: RawTable, keys: pl.LazyFrame) -> pl.DataFrame:
-    found, done = pl.DataFrame(schema=keys.collect_schema()), 0
+    found, done = [pl.DataFrame(schema=keys.collect_schema())], 0
     for batch in keys.collect_batches(chunk_size=BATCH_ROWS):  # a query cannot be cancelled, but a loop can
         done += batch.height
         progress.report(f"Reading {table.path.name}", done, table.height)
-        fresh = _runs(batch).drop("len")
-        found = pl.concat([found, fresh]).lazy().unique(maintain_order=True).collect(engine="streaming")
-        check_items(table.name, found.height)
-    return found
+        found.append(_runs(batch).drop("len"))
+        if sum(map(len, found)) > 2 * (len(found[0]) + BATCH_ROWS):
+            found = [_each_once(found)]
+            check_items(table.name, len(found[0]))
+    return _each_once(found)
+
+
+def _each_once(keys: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(keys).lazy().unique(maintain_order=True).collect(engine="streaming")
 
 
 def check_items(source: str, items: int) -> None:

@@ -1,6 +1,8 @@
 """Raters' rankings of the work activities that an item draws on."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,7 @@ from benchtui.text import counted
 
 FORMAT = 1  # of the file that `benchtui judge` writes
 _MOST_RANKED = 5
+_BUILT_IN = pl.Enum(list(dict.fromkeys(KNOWN.values())))
 _BLOCK_ROWS = 200_000
 _RANKED = "ranked_gwa_ids"
 _FIELDS = ["perspective", "rater", _RANKED, "rationale", "labelled_by"]
@@ -35,7 +38,7 @@ def read_rankings(table: RawTable, roles: Roles) -> KeyedTable:
         roles = {**roles, "rater": roles["model"]}
     if (version := columns.named(table.columns, "format")) and table.schema[version].is_numeric():
         table.refuse(pl.col(version) > FORMAT, version, f"is a newer format than {FORMAT}. Upgrade benchtui.")
-    table = _without_failures(table, roles)
+    table = _without_failures(_compact(table, roles), roles)
     fields = {
         "perspective": _one_of(
             table,
@@ -43,14 +46,14 @@ def read_rankings(table: RawTable, roles: Roles) -> KeyedTable:
             _PERSPECTIVES,
             "is not a perspective. Write automation or augmentation.",
         ),
-        "rater": pl.lit(table.title),
+        "rater": pl.lit(table.title, pl.Categorical),
         _RANKED: pl.col(roles[_RANKED]),
         "rationale": pl.lit(None, pl.String),
-        "labelled_by": pl.lit(None, pl.String),
+        "labelled_by": pl.lit(None, pl.Categorical),
     }
     if "rater" in roles:
         cells.require(table, roles["rater"], "rater")
-        fields["rater"] = cells.label(table, roles["rater"]).cast(pl.String)
+        fields["rater"] = _as_category(table, roles["rater"])
     if "rationale" in roles:
         fields["rationale"] = cells.label(table, roles["rationale"]).cast(pl.String)
     if "labelled_by" in roles:
@@ -66,16 +69,37 @@ def read_rankings(table: RawTable, roles: Roles) -> KeyedTable:
     return part
 
 
+def _compact(table: RawTable, roles: Roles) -> RawTable:
+    """A streamed table in memory, with codes in place of its text, which would take several times the room."""
+    if not table.lazy:
+        return table
+    labels = [roles.get(role, "") for role in ("task", "perspective", "rater", "labelled_by")]
+    frame = table.frame.cast({name: pl.Categorical for name in labels if table.schema.get(name) == pl.String})
+    if table.schema[ranked := roles[_RANKED]] == pl.List(pl.String):
+        with suppress(pl.exceptions.InvalidOperationError):  # names in place of ids are looked up later
+            return table.with_frame(table.collect(frame.cast({ranked: pl.List(_BUILT_IN)})).rechunk())
+    return replace(table, frame=frame).held()
+
+
+def _as_category(table: RawTable, column: str) -> pl.Expr:
+    label = cells.label(table, column)
+    return label if table.schema[column] == pl.Categorical else label.cast(pl.String).cast(pl.Categorical)
+
+
 def _one_of(
     table: RawTable, column: str, words: Mapping[str, str], problem: str, *, optional: bool = False
 ) -> pl.Expr:
     """A column that holds a few set words, in any case, under their usual spelling."""
-    label = cells.label(table, column).cast(pl.String)
+    label = _as_category(table, column)
     usual = {text: words.get(text.lower()) for text in table.select(label.unique())[:, 0] if text is not None}
     if None in usual.values() or (not optional and table.select(label.has_nulls()).item()):
-        wrong = ~label.is_in([text for text, word in usual.items() if word])
+        wrong = ~label.cast(pl.String).is_in([text for text, word in usual.items() if word])
         table.refuse(wrong.fill_null(not optional), column, problem)
-    return label if all(text == word for text, word in usual.items()) else label.replace(usual)
+    return (
+        label
+        if all(text == word for text, word in usual.items())
+        else label.cast(pl.String).replace(usual).cast(pl.Categorical)
+    )
 
 
 def _without_failures(table: RawTable, roles: Roles) -> RawTable:
@@ -83,7 +107,7 @@ def _without_failures(table: RawTable, roles: Roles) -> RawTable:
     ok = columns.named(table.columns, "ok")
     failed = (cells.numbers(table, ok) == 0).fill_null(False) if ok else pl.lit(False)
     ranked = roles[_RANKED]
-    kept = table.held().frame.with_columns(_lists(table, ranked).alias(ranked)).collect(engine="in-memory")
+    kept = table.frame.with_columns(_lists(table, ranked).alias(ranked)).collect(engine="in-memory")
     empty = pl.col(ranked).list.len().fill_null(0) == 0
     skipped = kept.with_columns(__skip__=failed | empty)["__skip__"]
     if skipped.any():
@@ -104,7 +128,7 @@ def _lists(table: RawTable, column: str) -> pl.Expr:
     """Lists from a column of lists, or of text such as `a;b`, `a, b` or `["a", "b"]`."""
     dtype, cell = table.schema[column], pl.col(column)
     if isinstance(dtype, pl.List | pl.Array) and not dtype.inner.is_nested():
-        return cell.cast(pl.List(pl.String))
+        return cell if dtype == pl.List(_BUILT_IN) else cell.cast(pl.List(pl.String))
     text = cells.label(table, column).cast(pl.String).str.strip_chars("[]() ")
     text = pl.when(~text.str.to_lowercase().is_in(cells.MISSING)).then(text)
     lists = (  # an activity's name can hold commas and spaces, so those come last
@@ -150,39 +174,36 @@ def combine_rankings(
 
 def _with_ids(part: KeyedTable, frame: pl.DataFrame, known: dict[str, str]) -> pl.DataFrame:
     """The frame with each activity under its id. One that is unknown, or ranked twice, is refused."""
-    blocks = list(frame.iter_slices(_BLOCK_ROWS))
-    checked = [_checked(part.table, block, known) for block in blocks]
-    if any(new is not old for new, old in zip(checked, blocks, strict=True)):
-        frame = pl.concat(checked)
+    ids = pl.Enum(list(dict.fromkeys(known.values())))
+    if frame.schema[_RANKED] != pl.List(ids):
+        blocks = frame.cast({_RANKED: pl.List(pl.String)}).iter_slices(_BLOCK_ROWS)
+        frame = pl.concat(
+            [
+                frame.clear().cast({_RANKED: pl.List(ids)}),
+                *(_as_ids(part.table, block, known, ids) for block in blocks),
+            ]
+        )
+    for block in frame.iter_slices(_BLOCK_ROWS):
+        codes, lengths = block[_RANKED].explode().to_physical(), block[_RANKED].list.len()
+        if (twice := _first_with_repeat(codes.to_numpy(), lengths.to_numpy())) is not None:
+            place = part.table.at(block[LINE][twice])
+            raise InputError(f"{place}: an activity is ranked twice. Keep its first place only.")
     if long := int((frame[_RANKED].list.len() > _MOST_RANKED).sum()):
         part.table.remarks.append(f"{counted(long, 'ranking')} cut to the first five activities")
         frame = frame.with_columns(pl.col(_RANKED).list.head(_MOST_RANKED))
     return frame
 
 
-def _checked(table: RawTable, frame: pl.DataFrame, known: dict[str, str]) -> pl.DataFrame:
-    ranked = pl.col(_RANKED)
-    ids = list(dict.fromkeys(known.values()))
-    entries = frame[_RANKED].explode()
-    codes = entries.cast(pl.Enum(ids), strict=False)
-    if codes.has_nulls():  # names in place of ids, or mistakes
-        spellings = {
-            name: known.get(columns.squash(name or "")) for name in entries.unique(maintain_order=True)
-        }
-        for name in (name for name, found in spellings.items() if found is None):
-            line = frame.filter(ranked.list.contains(pl.lit(name, pl.String)))[LINE][0]
-            raise InputError(
-                f"{table.at(line)}: {quoted(name)} is not an activity. {suggest(name or '', ids)} "
-                "Activities of your own need a table with the columns activity, auto and aug."
-            )
-        frame = frame.with_columns(ranked.list.eval(pl.element().replace(spellings)))
-        codes = frame[_RANKED].explode().cast(pl.Enum(ids))
-    lengths = frame[_RANKED].list.len().to_numpy()
-    if (twice := _first_with_repeat(codes.to_physical().to_numpy(), lengths)) is not None:
+def _as_ids(table: RawTable, frame: pl.DataFrame, known: dict[str, str], ids: pl.Enum) -> pl.DataFrame:
+    ranked, names = pl.col(_RANKED), frame[_RANKED].explode().unique(maintain_order=True)
+    spellings = {name: known.get(columns.squash(name or "")) for name in names}
+    for name in (name for name, found in spellings.items() if found is None):
+        line = frame.filter(ranked.list.contains(pl.lit(name, pl.String)))[LINE][0]
         raise InputError(
-            f"{table.at(frame[LINE][twice])}: an activity is ranked twice. Keep its first place only."
+            f"{table.at(line)}: {quoted(name)} is not an activity. {suggest(name or '', ids.categories)} "
+            "Activities of your own need a table with the columns activity, auto and aug."
         )
-    return frame
+    return frame.with_columns(ranked.list.eval(pl.element().replace_strict(spellings, return_dtype=ids)))
 
 
 def _first_with_repeat(codes: NDArray[np.integer], lengths: NDArray[np.integer]) -> int | None:
