@@ -1,10 +1,11 @@
 """The account of opening: what each file gave, or why it was passed over."""
 
 import os
+import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from benchtui.text import counted
@@ -13,18 +14,42 @@ if TYPE_CHECKING:
     from benchtui.dataset import Dataset, SourceNote
 
 _WIDEST_NAME = 30
+_MOST_LISTED = 5  # files with like notes
 
 
 def account(dataset: "Dataset") -> list[str]:
     """Files under their folders, then the warnings, where they are least easily missed."""
     folders: dict[str, list[SourceNote]] = {}
-    for note in dataset.notes:
-        if note.status != "warning":
-            folders.setdefault(os.path.dirname(note.path), []).append(note)
-    lines = [line for folder, notes in folders.items() for line in _folder(folder, notes)]
+    lines = []
+    for alike in _by_likeness([note for note in dataset.notes if note.status != "warning"]):
+        if len(alike) > _MOST_LISTED:
+            lines += _many(alike)
+        else:
+            for note in alike:
+                folders.setdefault(os.path.dirname(note.path), []).append(note)
+    order = {note: at for at, note in enumerate(dataset.notes)}
+    for folder, notes in folders.items():
+        lines += _folder(folder, sorted(notes, key=order.__getitem__))
     lines += [f"Warning: {_told(note.path, note)}" for note in dataset.notes if note.status == "warning"]
     label = " (simulated)" if dataset.about.simulated and dataset.about.name != "simulated" else ""
     return [*lines, f"Opened {dataset.about.name}{label}: {counted(dataset.items.height, 'item')}."]
+
+
+def _by_likeness(notes: Sequence["SourceNote"]) -> Iterable[list["SourceNote"]]:
+    """The notes in groups that differ only in their numbers, and in the names that their paths give."""
+    groups: dict[tuple[object, ...], list[SourceNote]] = {}
+    for note in notes:
+        words = set(re.findall(r"[^\W\d]+", note.detail)) - set(re.findall(r"[^\W\d]+", note.path))
+        groups.setdefault(
+            (note.status, os.path.isabs(note.path), *sorted({word.rstrip("s") for word in words})), []
+        ).append(note)
+    return groups.values()
+
+
+def _many(notes: Sequence["SourceNote"]) -> list[str]:
+    first, folder = notes[0], os.path.commonpath([note.path for note in notes]) or "."
+    start = f"{first.status.capitalize()} {len(notes):,} files in {folder}, such as "
+    return _wrapped(start, _told(os.path.relpath(first.path, folder), first), 2)
 
 
 def _told(name: str, note: "SourceNote") -> str:

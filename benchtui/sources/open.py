@@ -1,5 +1,6 @@
 """Sources in, one Dataset out."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -60,13 +61,28 @@ def open_sources(
     account = (note for reading in readings if not reading.is_workbank for note in reading.notes())
     return replace(
         dataset,
-        notes=(*account, *notes),
+        notes=_folded([*account, *notes]),
         sources=tuple(
             str(path if frame is not None or path == STDIN else path.resolve())
             for path, frame in frames.items()
         ),
         selected=dict(sorted(select.items())),
     )
+
+
+def _folded(notes: Sequence[SourceNote]) -> tuple[SourceNote, ...]:
+    """The notes, with a warning that several files share given once."""
+    paths: dict[str, list[str]] = {}
+    for note in (note for note in notes if note.status == "warning" and note.path):
+        paths.setdefault(note.detail, []).append(note.path)
+
+    def shared(note: SourceNote) -> SourceNote:
+        if note.status != "warning" or len(own := paths.get(note.detail, [])) < 3:
+            return note
+        folder = os.path.commonpath([os.path.abspath(path) for path in own])
+        return replace(note, path=f"{len(own):,} files in {folder}")
+
+    return tuple(dict.fromkeys(map(shared, notes)))
 
 
 def _combine(

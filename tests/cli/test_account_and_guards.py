@@ -18,9 +18,18 @@ def test_the_account_names_a_folder_once_and_warns_last(run, source):
         f"In {source.parent}",
         "  cost.csv   primitives: 2 items with cost; all keys matched",
         "  noise.csv  primitives: 2 items with sigma; 1 of 2 keys matched",
-        "  LICENSE    skipped: not a CSV, TSV, xlsx, JSON or Parquet file",
+        "  LICENSE    skipped: not a CSV, TSV, xlsx, JSON, Parquet or Arrow file",
     ]
     assert lines[4].startswith(f"Warning: {source.with_name('cost.csv')}: 1 row gave the same key")
+
+
+def test_many_like_files_get_one_line(run, tmp_path):
+    for at in range(1, 7):
+        rows = "".join(f"{item},A,A\n" for item in range(2))
+        (tmp_path / f"model{at}.csv").write_text("id,gold,pred\n" + rows)
+    read, warning = run("items", tmp_path).err.splitlines()[:2]
+    assert read.startswith(f"Read 6 files in {tmp_path}, such as model1.csv: scores: 1 model by 2 items")
+    assert warning.startswith(f"Warning: 6 files in {tmp_path}: It has no scores")
 
 
 def test_the_output_never_replaces_a_source(run, source):

@@ -8,7 +8,6 @@ from typing import Literal
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import columnar, delimited, records
-from benchtui.sources.formats.columnar import damaged as damaged
 from benchtui.sources.formats.encoding import STDIN, Decoder, byte_blocks, unreadable, whole_lines
 from benchtui.sources.formats.raw_table import RawTable, Unrecognised
 from benchtui.sources.formats.shelf import Shelf

@@ -10,6 +10,10 @@ from benchtui.sources.formats.raw_table import INDEX, listed
 
 Records = list[dict[str, Any]]
 _DEEPEST = 4  # keys above a table
+_MANY = 50  # entries; more than settings have
+_WRAPPER = re.compile(
+    "detail|result|score|eval|instance|sample|predict|record|item|example|output|data|report"
+)
 _SOLVED = re.compile(r"(?:resolved|solved|passed|correct|succeeded|success(?:ful)?)(?:ids|instances|tasks)?")
 #: A list of this name shows that the failures are listed too.
 _ACCOUNTS_FOR_THE_REST = re.compile(r"un(?:re)?solved|fail|incorrect|wrong|submitted|generated|completed|all")
@@ -21,6 +25,15 @@ class JsonTable:
     remark: str = ""
     #: The document lists what was solved, and leaves out most of what was not.
     successes_only: bool = False
+
+
+def is_harness_summary(document: Any) -> bool:
+    """lm-evaluation-harness and lighteval write each task's totals beside their settings."""
+    return (
+        isinstance(document, dict)
+        and "results" in document
+        and bool(document.keys() & {"configs", "config_general"})
+    )
 
 
 def find_table(document: Any) -> JsonTable | None:
@@ -45,12 +58,20 @@ def find_table(document: Any) -> JsonTable | None:
 
 def _tables(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], JsonTable]]:
     table = _as_table(value, _DEEPEST - len(keys))
-    # Below the top, an object is more often settings than a table, so it must show results.
-    if table and table.records and (not keys or isinstance(value, list) or _holds_results(table.records[0])):
+    if (
+        table
+        and table.records
+        and (not keys or isinstance(value, list) or _are_results(keys[-1], table.records))
+    ):
         yield keys, table
     elif isinstance(value, dict) and len(keys) < _DEEPEST:
         for key, inner in value.items():
             yield from _tables(inner, (*keys, key))
+
+
+def _are_results(key: str, records: Records) -> bool:
+    """Below the top, an object is more often settings than a table, so it must show that it is one."""
+    return _holds_results(records[0]) and (len(records) >= _MANY or bool(_WRAPPER.search(key.lower())))
 
 
 def _holds_results(record: dict[str, Any]) -> bool:
@@ -117,7 +138,12 @@ def _scores_by_id(value: dict[str, Any]) -> Records:
     are_ids = names.mostly(str.isdigit, (key[-1:] for key in value)) or (
         len(value) > 4 and outcomes <= {0, 1}
     )
-    if not are_ids or names.likeness_to_models(list(value)) > 0:
+    are_scores = (
+        len(value) >= _MANY
+        or all(one in words or 0 <= one <= 1 for one in outcomes)
+        or len(value) > 2 * len(outcomes)
+    )
+    if not (are_ids and are_scores) or names.likeness_to_models(list(value)) > 0:
         return []
     return [{"item": key, "score": cell} for key, cell in value.items()]
 

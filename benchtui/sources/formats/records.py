@@ -13,7 +13,7 @@ import polars as pl
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import grid
-from benchtui.sources.formats.documents import find_table
+from benchtui.sources.formats.documents import find_table, is_harness_summary
 from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
 from benchtui.sources.formats.shelf import Shelf, ShelvedColumn, one_column
 
@@ -80,6 +80,9 @@ def read_json(path: Path, pieces: Iterable[str]) -> RawTable:
         document = json.loads(text)
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}. Correct it, or save it again.") from None
+    if is_harness_summary(document):
+        remedy = "Run it again with --log_samples or --save-details."
+        raise Unrecognised(path, "a harness's summary, with no item scores", remedy)
     found = find_table(document)
     if found is None:
         raise Unrecognised(path, "JSON that holds no table", "Give a list of objects, one for each row.")

@@ -47,14 +47,8 @@ class AnswerKey:
             "answer_text": pl.String(),
         }
         absent = (pl.lit(None, dtype).alias(name) for name, dtype in types.items() if name not in items)
-        items = items.with_columns(absent).select(*types).with_row_index("row")
-        count, option = pl.col("choices").list.len(), pl.col("choices").str.strip_chars()
-        self._options = (
-            items.filter(count > 0)
-            .select("row", "choices", option=pl.int_ranges(count, dtype=pl.Int32))
-            .explode("choices", "option")
-            .select("row", "option", exact=option.hash(), plain=_plain(option))
-        )
+        items, count = items.with_columns(absent), pl.col("choices").list.len()
+        self._choices = items["choices"]
         #: By row: count (of choices), answer, and gold (the hash of the answer's text).
         self.items = items.select(
             "answer", count=pl.when(count > 0).then(count), gold=_plain(pl.col("answer_text"))
@@ -69,25 +63,37 @@ class AnswerKey:
         return pl.concat(readings or [self._readings(where.clear().cast({"response": pl.String}))])
 
     def _readings(self, batch: pl.DataFrame) -> pl.DataFrame:
+        # Most responses are one of a few letters, so each distinct text is read once.
         text = pl.col("response").str.strip_chars()
         short = pl.when(text.str.len_bytes() <= _LONGEST_OPTION).then(text)
         letter = short.str.extract(_LETTER).str.to_uppercase()
-        found = batch.select(
-            pl.exclude("response"),
+        meanings = batch.select(pl.col("response").unique()).with_columns(
             size=text.str.len_bytes(),
             plain=_plain(text),
-            exact=text.hash(),
+            exact=short.hash(),
             letter=letter.replace_strict(
                 list(ascii_uppercase), range(26), default=None, return_dtype=pl.Int32
             ),
             number=short.str.strip_suffix(".0").cast(pl.Int32, strict=False),
         )
-        near = self._options.filter(pl.col("row").is_in(batch["row"].unique().implode()))
+        found = batch.join(meanings, on="response", how="left", maintain_order="left").drop("response")
+        count = pl.lit(self.items["count"].gather(found["row"]))
+        is_bare_letter = ((pl.col("size") == 1) & (pl.col("letter") < count)).fill_null(False)
+        rows = found.filter(pl.col("plain").is_not_null(), count > 0, ~is_bare_letter)["row"].unique()
+        if rows.is_empty():
+            return found.with_columns(text=pl.lit(None, pl.Int32)).drop("exact")
+        option = pl.col("choices").str.strip_chars()
+        options = (
+            pl.DataFrame([rows, self._choices.gather(rows)])
+            .with_columns(option=pl.int_ranges(pl.col("choices").list.len(), dtype=pl.Int32))
+            .explode("choices", "option")
+            .select("row", "option", exact=option.hash(), plain=_plain(option))
+        )
         for by in ("exact", "plain"):
-            options = near.select("row", by, pl.col("option").alias(f"by_{by}")).unique(
+            firsts = options.select("row", by, pl.col("option").alias(f"by_{by}")).unique(
                 ["row", by], keep="first"
             )
-            found = found.join(options, on=["row", by], how="left", maintain_order="left")
+            found = found.join(firsts, on=["row", by], how="left", maintain_order="left")
         return found.with_columns(text=pl.coalesce("by_exact", "by_plain")).drop(
             "exact", "by_exact", "by_plain"
         )
@@ -107,6 +113,8 @@ class AnswerKey:
             "from 0": pl.when(number.is_between(0, limit - 1)).then(number),
             "from 1": pl.when(number.is_between(1, count)).then(number - 1),
         }
+        if not (frame["number"].count() or frame["text"].count()):
+            return frame.with_columns(option=ways["letter"]).drop("text", "number")
         frame = frame.with_columns(**ways)
         passed = pl.col("score") >= 0.5 if "score" in frame else pl.lit(None, pl.Boolean)
 
@@ -116,7 +124,7 @@ class AnswerKey:
 
         merits = frame.group_by("model").agg(merit(pl.col(way)).alias(way) for way in ways)
         best = pl.col("model").replace_strict(merits["model"], merits.select(*ways).to_numpy().argmax(axis=1))
-        frame = frame.with_columns(best=best if frame.height else 0)
+        frame = frame.with_columns(best=best)
         firsts = (pl.when(pl.col("best") == at).then(pl.col(way)) for at, way in enumerate(ways))
         return frame.with_columns(option=pl.coalesce(*firsts, "text", "letter")).drop(
             "text", "from 0", "from 1", "number"
@@ -124,15 +132,12 @@ class AnswerKey:
 
     def grade(self, frame: pl.DataFrame) -> pl.Series:
         """1 or 0 for each row of `with_options`, and null where the item has no key."""
-
-        def text_of(position: str) -> pl.Series:
-            wanted = frame.select("row", option=position)
-            return wanted.join(self._options, on=["row", "option"], how="left", maintain_order="left")[
-                "exact"
-            ]
-
+        choices = self._choices.gather(frame["row"])
+        chosen, keyed = (
+            choices.list.get(frame[at], null_on_oob=True).str.strip_chars() for at in ("option", "answer")
+        )
         # Two options sometimes have the same text, and then both are right.
-        same = (pl.col("option") == pl.col("answer")) | pl.lit(text_of("option") == text_of("answer"))
+        same = (pl.col("option") == pl.col("answer")) | pl.lit(chosen == keyed)
         right = (
             pl.when(pl.col("answer").is_not_null())
             .then(same.fill_null(False))

@@ -1,6 +1,7 @@
 """Scores for a table that has responses and none of its own, by comparing them with the right answers."""
 
 from dataclasses import replace
+from itertools import compress
 
 import polars as pl
 
@@ -74,14 +75,14 @@ def _graded(
     ).row(0)
     if 2 * unread >= answered:
         return None
+    source = f" in {roles['response']!r}" if roles["response"] != "response" else ""
     facts = [
-        f"It has no scores, so each response in {roles['response']!r} was compared with {gold}: 1 if it "
-        "names the same option or has the same text, whatever its case, and 0 if not."
+        f"It has no scores, so each response{source} was compared with {gold}: 1 if it names the same option "
+        "or has the same text, whatever its case, and 0 if not."
     ]
     if empty or unread:
-        table.remarks.append(
-            f"scored 0: {counted(empty, 'empty response')}, and {unread:,} with no clear answer"
-        )
+        causes = [counted(empty, "empty response"), f"{unread:,} with no clear answer"]
+        table.remarks.append("scored 0: " + " and ".join(compress(causes, (empty, unread))))
     if 10 * unread > answered:
         facts.append(f"{unread:,} of {answered:,} hold no clear answer; to grade those, add a score column.")
     if unkeyed:

@@ -142,10 +142,13 @@ def make_part(
 
 def _runs(keys: pl.DataFrame) -> pl.DataFrame:
     """An item's rows are usually together, and comparing neighbours is far quicker than hashing each row."""
-    is_first = np.ones(keys.height, np.bool_)
-    is_first[1:] = np.logical_or.reduce([series[1:].ne_missing(series[:-1]).to_numpy() for series in keys])
-    starts = np.flatnonzero(is_first)
-    return keys[starts].with_columns(len=np.diff(starts, append=keys.height))
+    is_first = np.zeros(keys.height, np.bool_)
+    is_first[:1] = True
+    for labels in reversed(keys.get_columns()):
+        is_first[1:] |= labels[1:].ne_missing(labels[:-1]).to_numpy()
+        if 2 * np.count_nonzero(is_first) > keys.height:  # they are not together, so each row is a run
+            return keys.with_columns(len=pl.lit(1, pl.Int64))
+    return keys.filter(is_first).with_columns(len=np.diff(np.flatnonzero(is_first), append=keys.height))
 
 
 def _distinct(table: RawTable, keys: pl.LazyFrame) -> pl.DataFrame:

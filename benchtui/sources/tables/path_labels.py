@@ -74,7 +74,7 @@ def _apply(readings: Sequence[Reading], places: dict[str, str]) -> None:
                     reading.table.with_columns(pl.lit(label).alias(column)),
                     {**reading.roles, role: column},
                 )
-                reading.table.remarks.append(f"no task column, so the task is called {label}")
+                reading.table.remarks.append("its task is known by its path")
 
 
 def _guess(readings: Sequence[Reading]) -> None:

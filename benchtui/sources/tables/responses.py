@@ -76,7 +76,7 @@ def stored_responses(
     parts: Sequence[KeyedTable], models: pl.Enum, scores: Scores, items: pl.DataFrame
 ) -> "StoredResponses | None":
     sources = [source for part in parts if (source := _source(part, models))]
-    return StoredResponses(sources, scores, items) if sources else None
+    return StoredResponses(sources, models, scores, items) if sources else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +84,7 @@ class StoredResponses:
     """The `Responses` of score tables."""
 
     sources: Sequence[_Source]
+    models: pl.Enum  # the type of their `model`, which may have more than the leaderboard does
     scores: Scores
     items: pl.DataFrame
 
@@ -130,12 +131,12 @@ class StoredResponses:
         if not readings:
             return chosen, has_options.to_numpy()
         frame = key.with_options(pl.concat(readings).drop_nulls("plain"))
-        frame = frame.with_columns(task=items["task"].gather(frame["row"]))
-        # With no choices and no key to go by, a task whose responses are mostly letters has options.
-        lettered = (
-            frame.group_by("task").agg(pl.col("letter").is_not_null().mean()).filter(pl.col("letter") > 0.7)
-        )
-        has_options |= items["task"].is_in(lettered["task"].implode()) & key.items["gold"].is_null()
+        if not has_options.all():
+            # With no choices and no key to go by, a task whose responses are mostly letters has options.
+            by_task = frame.group_by(task=pl.lit(items["task"].gather(frame["row"])))
+            lettered = by_task.agg(pl.col("letter").is_not_null().mean()).filter(pl.col("letter") > 0.7)
+            has_options |= items["task"].is_in(lettered["task"].implode()) & key.items["gold"].is_null()
+        frame = frame.select("row", "model", "option", "plain")
         is_option = has_options.gather(frame["row"])
         options, free = frame.filter(is_option), frame.filter(~is_option)
         ids = free.select(pl.col("plain").rank("dense").over("row") - 1).to_series()
@@ -145,16 +146,13 @@ class StoredResponses:
 
     def _on_the_leaderboard(self, source: _Source) -> pl.DataFrame:
         """The source's responses by their row and column in the score matrix, each with its score."""
-        scores = self.scores
-        column = pl.col("model").replace_strict(
-            scores.models, range(len(scores.models)), default=None, return_dtype=pl.UInt32
+        scores, where = self.scores, source.where.select("row", "model", "response").collect()
+        places = {name: at for at, name in enumerate(scores.models)}
+        column_of = np.array([places.get(name, -1) for name in self.models.categories])
+        row_of = np.full(self.items.height, -1)
+        row_of[scores.rows] = np.arange(len(scores.rows))
+        rows, columns = row_of[where["row"].to_numpy()], column_of[where["model"].to_physical().to_numpy()]
+        where = where.with_columns(
+            row=rows, model=columns, score=pl.Series(scores.values[rows, columns], nan_to_null=True)
         )
-        row = pl.col("row").replace_strict(
-            pl.Series(scores.rows, dtype=pl.UInt32),
-            pl.int_range(len(scores.rows), eager=True),
-            default=None,
-            return_dtype=pl.UInt32,
-        )
-        where = source.where.select(row, column, "response").drop_nulls().collect()
-        given = scores.values[where["row"].to_numpy(), where["model"].to_numpy()]
-        return where.with_columns(score=pl.Series(given).fill_nan(None))
+        return where.filter((rows >= 0) & (columns >= 0)).cast({"row": pl.UInt32, "model": pl.UInt32})

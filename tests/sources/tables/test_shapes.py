@@ -128,6 +128,19 @@ def test_settings_in_a_folder_are_not_results(opened):
     assert means(opened({**strays, "f/s.csv": table("id,heron,stork", "{},{},{}")}, ["f"])) == RIGHT
 
 
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"results": {"t1": {"acc": 0.5}, "t2": {"acc": 0.6}}, "configs": {}},
+        {"run": "x", "n-shot": {"t1": 0, "t2": 1}, "higher_is_better": {"t1": {"acc": True}}},
+        {"layer1": 64, "layer2": 128},
+    ],
+)
+def test_settings_and_summaries_are_not_scores(opened, document):
+    with pytest.raises(InputError, match=r"summary|holds no table"):
+        opened({"run.json": document})
+
+
 def test_a_users_own_words_and_codes(opened):
     with pytest.raises(InputError, match="--recode good=N --recode bad=N"):
         opened(words("Good", "bad"))
