@@ -70,7 +70,7 @@ def read_rankings(table: RawTable, roles: Roles) -> KeyedTable:
 
 
 def _compact(table: RawTable, roles: Roles) -> RawTable:
-    """A streamed table in memory, with codes in place of its text, which would take several times the room."""
+    """A streamed table in memory, with codes in place of text that would take several times the room."""
     if not table.lazy:
         return table
     labels = [roles.get(role, "") for role in ("task", "perspective", "rater", "labelled_by")]

@@ -114,7 +114,7 @@ def _leaderboard(
     elif len(parts) > 1 and any(part.yields_to for part in parts):
         responses.refuse_conflicts(items, parts, dtype)
     _fail_the_unlisted(matrix, parts, models)
-    highest = np.fmax.reduce(matrix, axis=0)
+    highest = np.fmax.reduce(matrix, axis=0, initial=np.nan)
     if not (has_model := ~np.isnan(highest)).all():
         empty = [name for name, kept in zip(models, has_model, strict=True) if not kept]
         first.warnings.append(f"Left off the leaderboard for having no score at all: {listed(empty)}.")
