@@ -150,8 +150,12 @@ def comparison_blocks(audit: AuditContext, pair: ModelPair, tables: Sequence[str
             f"{power} Both figures are for a test at {ALPHA:.0%} that finds the gap {POWER:.0%} of the time. "
             "The second takes the gap seen here to be the true one, so it is rough."
         )
-    left_out = f" The policy excludes {counted(pair.excluded, 'item')}." if pair.excluded else ""
-    yield Paragraph(weights_sentence(audit, pair) + left_out)
+    scope = weights_sentence(audit, pair)
+    if pair.excluded:
+        scope += f" The policy excludes {counted(pair.excluded, 'item')}."
+    if corrected := sum(map(len, audit.policy.keys.values())):
+        scope += f" The scores follow {counted(corrected, 'corrected key')}."
+    yield Paragraph(scope)
     if pair.tasks.height > 1 or "tasks" in tables:
         yield replace(
             pair_tasks(pair), most=None if "tasks" in tables else MOST_TASKS, rest_in="--show tasks"

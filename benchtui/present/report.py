@@ -9,7 +9,7 @@ from benchtui.audit.derived import AuditContext
 from benchtui.audit.fingerprint import fingerprint
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.sweep import also_excluding
-from benchtui.audit.scope import excluded
+from benchtui.audit.scope import excluded, has_data
 from benchtui.audit.warnings import all_warnings
 from benchtui.audit.weights.imputed import absent, imputation_r2
 from benchtui.audit.weights.weights import weight_summary, weights
@@ -58,7 +58,8 @@ def build_report(audit: AuditContext, marks: pl.DataFrame | None = None) -> Docu
         Chapter("credits", "Data credits", list(_credits(audit))),
         Chapter("policy", "Policy and fingerprint", list(_provenance(audit))),
     ]
-    subtitle = f"{counted(audit.dataset.items.height, 'item')} · fingerprint {fingerprint(audit)}"
+    audited = int(has_data(audit).sum()) or audit.dataset.items.height
+    subtitle = f"{counted(audited, 'item')} · fingerprint {fingerprint(audit)}"
     return Document(
         f"Audit of {about.name}", subtitle, about.simulated, [each for each in chapters if each.blocks]
     )
@@ -70,6 +71,8 @@ def _summary(audit: AuditContext, found: Sequence[Finding], flagged: int) -> Ite
         if text:
             yield Paragraph(text, label)
     yield from glance_blocks(found)
+    if any(finding.glance.pane for finding in found):
+        yield Paragraph("The next steps name panes of the benchtui workbench.", tone="note")
     points = ["The sources hold no model scores, so there is no leaderboard."]
     if scored:
         points = [verdict(audit), exclusion_sentence(audit), key_sentence(audit)]

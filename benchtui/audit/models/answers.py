@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.measures.responses import key_notices
 from benchtui.audit.ranks.score_matrix import scores_of
 from benchtui.audit.scope import excluded, groups
 from benchtui.dataset import Floats, Mask, Rows, Scores
@@ -89,7 +90,7 @@ def item_frame(audit: AuditContext, places: Rows, **values: Floats) -> pl.DataFr
 
 def score_notices(audit: AuditContext) -> list[Notice]:
     """What bears on any model's scores."""
-    notices = []
+    notices = list(key_notices(audit))
     if audit.dataset.about.simulated:
         text = "These scores are simulated. They describe no real model."
         notices.append(Notice("simulated", "simulated data", text))

@@ -45,7 +45,7 @@ def finding(audit: AuditContext) -> Finding:
     }
     crowded = solved.value >= 0.5
     step = "Add harder items, or retire the solved ones." if crowded else "Watch this as the models improve."
-    glance = Glance(solved.text, f"of items are solved by {best}", step)
+    glance = Glance(solved.text, f"of items are solved by all of the top {len(found.best)}", step)
     charts = [Bars(f"Items right, of the best {len(found.best)}", bars)]
     return Finding(
         sentence, caveat, charts, [table] if tasks.height > 1 else [], solved.behind, figures, glance

@@ -24,7 +24,7 @@ def finding(audit: AuditContext) -> Finding:
     found, tasks = tests.filter("significant"), tests["task"].n_unique()
     open_to_one = found["task"].n_unique()
     figures = {"tasks": tasks, "tasks_with_shortcut": open_to_one, "tests": tests.height}
-    glance = Glance(f"{open_to_one:,} of {tasks:,}", "tasks can be gamed without reading")
+    glance = Glance(f"{open_to_one:,} of {tasks:,}", "tasks let a blind rule beat guessing")
     if found.is_empty():
         sentence = f"No shortcut beats guessing, on {counted(tasks, 'task')}."
         return Finding(sentence, CAVEAT, figures=figures, glance=glance)

@@ -42,7 +42,7 @@ def finding(audit: AuditContext, sentence: str) -> Finding:
     )
     step = "It is adjusted for. See Weights." if removed else "Adjust for position, in Weights."
     glance = Glance(
-        f"{max(e.share for e in warned):.0%}", "of cost or noise follows the key's letter", step, "weights"
+        f"{max(e.share for e in warned):.0%}", "of variance, at worst, follows the key", step, "weights"
     )
     fields = ("family", "quantity", "share", "items", "warned")
     figures: dict[str, object] = {

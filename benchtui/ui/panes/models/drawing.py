@@ -10,7 +10,7 @@ from benchtui.text import model_names, one_line, score
 from benchtui.ui import look
 from benchtui.ui.item import cards
 from benchtui.ui.panes.models.view import Answer, Reading, Subject
-from benchtui.ui.widgets.charts import bar
+from benchtui.ui.render import BAR
 from benchtui.ui.widgets.layout import abridged, beside, clip, heading, shorten, wrap
 from benchtui.ui.widgets.table import Cell, Column, Record
 
@@ -35,7 +35,7 @@ def model_columns(means: pl.DataFrame, picked: str | None, width: int) -> list[C
         full = 1 if high <= 1 else high
 
         def drawn(record: Record) -> Cell:
-            return bar((record["score"] or 0) / full, room).plain.replace("█", "▆"), look.ACCENT
+            return BAR * round((record["score"] or 0) / full * room), look.ACCENT
 
         columns.append(Column("score", f"0 to {full:.4g}", room, cell=drawn))
     return columns
