@@ -32,7 +32,11 @@ def score(value: float) -> str:
     """A model's score, on a scale of 0 to 1 or any other."""
     if math.isnan(value):
         return "–"
-    return f"{value:.4f}" if abs(value) < 9.99995 else f"{value:,.2f}"
+    return f"{value:,.{score_decimals(value)}f}"
+
+
+def score_decimals(value: float) -> int:
+    return 4 if abs(value) < 9.99995 else 2
 
 
 def percent(share: float) -> str:

@@ -1,7 +1,7 @@
 """One model, or two side by side, in words and tables: for `benchtui compare` and the Models pane."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,19 +16,20 @@ from benchtui.audit.models.two_models import ModelPair, leaderboard_gap
 from benchtui.audit.weights.rules import rule
 from benchtui.errors import InputError, suggest
 from benchtui.present.document import Block, Heading, Paragraph, Table, column
-from benchtui.text import counted, excerpt, p_value, score
+from benchtui.text import counted, excerpt, p_value, score, score_decimals
 
 MOST_TASKS, MOST_ITEMS = 15, 10  # rows of a table that was not asked for by name
 EXCERPT = 60
 
 
-def signed(gap: float) -> str:
-    return f"+{score(gap)}" if gap > 0 else score(gap)
+def _gap_format(pair: ModelPair, sign: str = "+") -> Callable[[float], str]:
+    """Writes a gap to as many decimals as the two scores have."""
+    return f"{{:{sign},.{score_decimals(max(map(abs, pair.scores)))}f}}".format
 
 
 def gap_sentence(pair: ModelPair) -> str:
     """The gap with its interval and test. A and B are the two models, as in the tables."""
-    found = pair.paired
+    found, signed = pair.paired, _gap_format(pair)
     gap = f"A − B is {signed(found.gap)} on {counted(pair.items, 'item')}"
     if found.test is None:
         return f"{gap}, which is too little for a test."
@@ -50,7 +51,7 @@ def power_sentence(pair: ModelPair) -> str:
     found = pair.paired
     if math.isnan(found.detectable_gap):
         return ""
-    detects = f"These items can detect a gap of {score(found.detectable_gap)}"
+    detects = f"These items can detect a gap of {_gap_format(pair, sign='')(found.detectable_gap)}"
     if found.items_needed is None:
         return f"{detects}; no number of items settles a gap of 0."
     rough = float(f"{found.items_needed:.2g}")
@@ -62,14 +63,16 @@ def weights_sentence(audit: AuditContext, pair: ModelPair) -> str:
     weighted = leaderboard_gap(audit, *pair.models)
     if weighted is None or math.isclose(weighted, pair.paired.gap, abs_tol=1e-9):
         return "Every item counts the same."
-    return (
-        f"Every item counts the same. On the leaderboard ({rule(audit).name}), A − B is {signed(weighted)}."
-    )
+    return f"Every item counts the same. On the leaderboard ({rule(audit).name}), A − B is {_gap_format(pair)(weighted)}."
 
 
 def pair_tasks(pair: ModelPair) -> Table:
     columns = [column("task", "task"), column("items", "items", ",")]
-    columns += [column("A", "first", score), column("B", "second", score), column("A − B", "gap", signed)]
+    columns += [
+        column("A", "first", score),
+        column("B", "second", score),
+        column("A − B", "gap", _gap_format(pair)),
+    ]
     columns += [column("A wins", "only_first", ","), column("B wins", "only_second", ",")]
     return Table("tasks", "By task, those that move the gap most first", columns, pair.tasks)
 

@@ -56,14 +56,17 @@ def caption(chart: Bars | Distributions) -> str:
     return chart.title
 
 
+def card_title(card: Card) -> Text:
+    if card.warning:
+        return Text.assemble((f"⚠ {one_line(card.title)}", look.WARN + look.BOLD))
+    return Text.assemble((one_line(card.title), look.HEADING))
+
+
 def card_lines(card: Card, width: int, bars: int, key: str = "") -> list[Text]:
     """The title, result and next step, beside the chart's first `bars` bars. `key` leads to the next step."""
     right = min(max(width - CARD_WORDS - 2, 0), WIDEST_CARD_CHART) if card.chart and width >= 70 else 0
     left = width - right - 2 if right else width
-    title = Text(
-        one_line(f"⚠ {card.title}" if card.warning else card.title),
-        look.WARN + look.BOLD if card.warning else look.HEADING,
-    )
+    title = card_title(card)
     result = Text.assemble((card.headline, look.BOLD), " " if card.headline else "", one_line(card.gist))
     words = [Text.assemble(title, " ", ("─" * max(left - title.cell_len - 1, 0), look.DIM))]
     words += wrap(result, left, most=2)

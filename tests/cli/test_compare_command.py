@@ -51,7 +51,7 @@ def test_weights_do_not_apply_and_it_says_so(run, compare):
     found = compare(*A_AND_B, "--rule", "macro")
     assert (found["gap"], found["leaderboard_gap"]) == pytest.approx((1 / 6, 0))
     prose = " ".join(run("compare", "scores.csv", *A_AND_B, "--rule", "macro").out.split())
-    assert "Every item counts the same. On the leaderboard (macro), A − B is 0.0000." in prose
+    assert "Every item counts the same. On the leaderboard (macro), A − B is +0.0000." in prose
     assert "Too close to call. A alone is right on 2 items, and B on 1." in prose
 
 

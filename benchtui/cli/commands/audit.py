@@ -51,7 +51,8 @@ def command(options: Options, output: Output, group: str | None = None, against:
         name = one_line(f"{about.name} (simulated data)" if about.simulated else about.name)
         head = f"Audit of {name}: {counted(int(has_data(audit).sum()), 'item')} with a primitive or a score"
         foot = "\n".join([*map(one_line, about.credits), f"Fingerprint {mark}"])
-        details = (block for each in found if not each.missing for block in finding_blocks(each, MOST_ROWS))
+        # A finding with no gist is whole in its card, or in the line for those that are missing.
+        details = (block for each in found if each.glance.gist for block in finding_blocks(each, MOST_ROWS))
         output.write_blocks([Verbatim(head), *glance_blocks(found), *details, Verbatim(foot)])
     else:
         fields = ("key", "title", "sentence", "caveat", "missing", "warning")

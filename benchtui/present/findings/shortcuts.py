@@ -7,7 +7,7 @@ from benchtui.audit.items.suspects import option_letter
 from benchtui.audit.items.text_faults import checked, shortcuts
 from benchtui.present.document import Bar, Bars, Evidence, Record, Table, TableColumn, column
 from benchtui.present.findings.finding import Finding, Glance, lacking
-from benchtui.text import counted, p_value
+from benchtui.text import counted, listed, p_value
 
 MOST_BARS, LISTED = 8, 100
 CAVEAT = (
@@ -63,7 +63,12 @@ def finding(audit: AuditContext) -> Finding:
     table = Table("shortcuts", "Shortcuts that beat guessing", columns, records, note, behind)
     glance = glance._replace(step="Shuffle options; even out their lengths.")
     charts = [Bars("Score above chance", bars)]
-    return Finding(sentence, CAVEAT, charts, [table], items_of(*found["task"].unique()), figures, glance)
+    named = found["task"].unique(maintain_order=True)
+    if partial := named.filter(
+        named.is_in(audit.dataset.items["task"].filter(~checked(audit)).implode())
+    ).to_list():
+        sentence += f" Only some items of {listed(partial)} are audited, so their choice may be the cause."
+    return Finding(sentence, CAVEAT, charts, [table], items_of(*named), figures, glance)
 
 
 def _rule(record: Record) -> str:

@@ -12,6 +12,7 @@ from benchtui.present.findings.ranked_models import NO_SCORES, SCORES
 from benchtui.text import counted
 
 WORST = 100  # suspects whose tasks are charted
+GIST = "missed by most of the strong models"
 LISTED = 20
 MOST_BARS = 8
 
@@ -25,7 +26,7 @@ def finding(audit: AuditContext) -> Finding:
     figures = {"suspects": len(rows), "items": scored, "warnings": [notice.code for notice in notices]}
     if not len(rows):
         sentence = f"None of the {counted(scored, 'scored item')} is missed by most of the strong models."
-        glance = Glance("0", "items are missed by most strong models")
+        glance = Glance("0", GIST)
         return Finding(sentence, " ".join(caveats), figures=figures, glance=glance)
 
     sentence = f"Most of the strong models miss {len(rows):,} of the {counted(scored, 'scored item')}."
@@ -51,7 +52,7 @@ def finding(audit: AuditContext) -> Finding:
     table = item_table(audit, "worst", "The most suspect items", rows[:LISTED], fields, columns)
     glance = Glance(
         f"{len(rows):,}",
-        "items are missed by most strong models",
+        GIST,
         "Read the worst first, in Triage.",
         "triage",
     )

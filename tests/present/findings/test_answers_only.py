@@ -6,6 +6,7 @@ from scipy import stats
 
 import benchtui
 from benchtui.audit.findings import ranked_scores
+from benchtui.present.findings import shortcuts
 from tests.audit.ranks.boards import TWO_TASKS, WITH_A_GAP, audit_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -41,8 +42,8 @@ def test_the_ten_models_of_mmlu(mmlu):
     assert found["suspects"]["tables"]["worst"][0]["suspicion"] == table["suspicion"][0]
     assert found["duplicates"]["figures"]["duplicates"] == table["duplicate_of"].count()
     assert found["defects"]["figures"]["defective"] == table["defects"].count()
-    shortcuts = {(each["task"], each["shortcut"]) for each in found["shortcuts"]["tables"]["shortcuts"]}
-    assert ("mmlu_international_law", "longest option") in shortcuts
+    beaten = {(each["task"], each["shortcut"]) for each in found["shortcuts"]["tables"]["shortcuts"]}
+    assert ("mmlu_international_law", "longest option") in beaten
 
 
 def test_equal_models_are_not_passed_off_as_different():
@@ -89,3 +90,10 @@ def test_a_policy_that_gives_no_leaderboard_leaves_the_other_findings():
     found = found_in(audit_of(WITH_A_GAP, composite={"missing": "block"}))
     assert "block" in found["reliability"]["sentence"]
     assert not found["suspects"]["missing"]
+
+
+def test_a_shortcut_on_part_of_a_task_is_qualified(olmes):
+    """The paper's filter keeps the items of this task whose key is A far more often than the others."""
+    sentence = shortcuts.finding(olmes).sentence
+    assert "agieval_aqua_rat: always A" in sentence
+    assert "Only some items of agieval_aqua_rat" in sentence

@@ -11,7 +11,7 @@ from benchtui.present.document import NO_ITEMS, Bars, Distributions, Evidence
 from benchtui.present.findings.finding import Finding
 from benchtui.text import counted, one_line
 from benchtui.ui import look
-from benchtui.ui.render import bar_lines, caption, card_lines, curve_lines, table_lines
+from benchtui.ui.render import bar_lines, caption, card_lines, card_title, curve_lines, table_lines
 from benchtui.ui.widgets.layout import beside, clip, heading, wrap
 
 WIDEST_PROSE = 130
@@ -50,9 +50,7 @@ class Page:
 
 
 def _rule(finding: Finding, width: int) -> Text:
-    title = one_line(f"⚠ {finding.title}" if finding.warning else finding.title)
-    line = Text.assemble((title, look.WARN + look.BOLD if finding.warning else look.HEADING))
-    rows = finding.behind.rows
+    line, rows = card_title(finding.card), finding.behind.rows
     aside = f" {one_line(finding.behind.label)}: {counted(len(rows), 'item')}" if len(rows) else ""
     if line.cell_len + len(aside) + 4 > width:
         aside = ""
