@@ -63,7 +63,8 @@ def weights_sentence(audit: AuditContext, pair: ModelPair) -> str:
     weighted = leaderboard_gap(audit, *pair.models)
     if weighted is None or math.isclose(weighted, pair.paired.gap, abs_tol=1e-9):
         return "Every item counts the same."
-    return f"Every item counts the same. On the leaderboard ({rule(audit).name}), A − B is {_gap_format(pair)(weighted)}."
+    gap = _gap_format(pair)(weighted)
+    return f"Every item counts the same. On the leaderboard ({rule(audit).name}), A − B is {gap}."
 
 
 def pair_tasks(pair: ModelPair) -> Table:

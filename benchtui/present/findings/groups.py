@@ -76,6 +76,8 @@ def finding(audit: AuditContext, split: Split) -> Finding:
     for name in headline:
         if gaps[name].low * gaps[name].high > 0 and (p := gaps[name].p_two_sided) > 0.05:
             caveats.append(f"By permutation, the {NAMES[name]} gap is less sure: two-sided p is {p:.3f}.")
+        if gaps[name].low * gaps[name].high <= 0 and gaps[name].p_two_sided <= 0.05:
+            caveats.append(f"The {NAMES[name]} gap has a small p, but its interval holds zero: it is unsure.")
     caveats += _resampling_caveat(gaps[headline[0]])
     if primitives(audit).adjusted:
         caveats.append("Cost and sigma are adjusted for answer position.")
@@ -159,11 +161,11 @@ def _dominance_table(records: Sequence[Record], behind: list[Evidence]) -> Table
         TableColumn(
             "dominated", lambda r: f"{r['dominated_by_other']:,} ({r['dominated_by_other'] / r['items']:.1%})"
         ),
-        TableColumn("median by", median),
+        TableColumn("by (median)", median),
     )
     note = (
-        "Dominated counts the items that an item of the other group dominates; median by is the median "
-        "number of such dominators. The frontier is that of the two groups together, across families."
+        "Dominated counts the items that an item of the other group dominates, and by how many at the "
+        "median. The frontier is that of the two groups together, across families."
     )
     if any(record["median_estimated"] for record in records):
         note += " ~ marks an estimate from a sample."
