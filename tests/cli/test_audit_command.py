@@ -16,10 +16,16 @@ def bench(tmp_path):
     return path
 
 
-def test_the_release_prints_the_papers_findings(run, olmes_sources):
-    outcome = run("audit", *olmes_sources)
-    prose = " ".join(outcome.out.split())
-    assert outcome.status == 0
+def test_the_release_prints_the_papers_findings_with_no_slow_import(olmes_sources):
+    script = (
+        "import sys; from benchtui.cli.main import cli; cli(sys.argv[1:], standalone_mode=False); "
+        "sys.exit(' '.join({'scipy.stats', 'statsmodels', 'textual'} & set(sys.modules)) or 0)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, "audit", *olmes_sources], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    prose = " ".join(done.stdout.split())
     for claim in (
         "5.98% green",
         "52 math items, none on the frontier",
@@ -32,17 +38,6 @@ def test_the_release_prints_the_papers_findings(run, olmes_sources):
         "as measured, the count is 106",
     ):
         assert claim in prose
-
-
-def test_the_release_needs_no_slow_import(olmes_sources):
-    script = (
-        "import sys; from benchtui.cli.main import cli; cli(sys.argv[1:], standalone_mode=False); "
-        "sys.exit(' '.join({'scipy.stats', 'statsmodels', 'textual'} & set(sys.modules)) or 0)"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", script, "audit", *olmes_sources], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
 
 
 def test_json_is_the_python_apis(run, olmes_sources, olmes):
