@@ -1,7 +1,6 @@
 """A small edition: a few of the items, weighted so as to estimate the full edition's score."""
 
 import math
-from collections.abc import Sequence
 from numbers import Integral
 
 import numpy as np
@@ -52,12 +51,13 @@ def weighted_items(audit: AuditContext) -> int:
     return int(np.count_nonzero(leaderboard(audit).pipeline.weights))
 
 
-def size_trials(audit: AuditContext, sizes: Sequence[int]) -> list[Trial]:
-    """Test subsets of each size on held-out models."""
-    return trials(*_reference_scores(audit), sizes, audit.policy.seed)
+@derived
+def size_trials(audit: AuditContext, size: int) -> list[Trial]:
+    """Test subsets of one size on held-out models. One at a time, a size has the same figures everywhere."""
+    return trials(*_reference_scores(audit), [size], audit.policy.seed)
 
 
-def check_size(size: object, items: int) -> None:
+def _check_size(size: object, items: int) -> None:
     if not isinstance(size, Integral) or int(size) < FEWEST_ITEMS:
         raise InputError(
             f"The size cannot be {size!r}. Give a whole number of items, {FEWEST_ITEMS} or more."
@@ -73,7 +73,7 @@ def shrink(
     audit: AuditContext, items: pl.DataFrame, size: int
 ) -> tuple[pl.DataFrame, SubsetFacts, list[Notice]]:
     """Choose `size` of the full edition's items, with the policy's seed."""
-    check_size(size, weighted_items(audit))
+    _check_size(size, weighted_items(audit))
     scores, weights, tasks, models = _reference_scores(audit)
     subset = Sampler(scores, weights, tasks).draw(size, np.random.default_rng(audit.policy.seed))
     drawn = pl.DataFrame(
@@ -87,7 +87,7 @@ def shrink(
     )
     chosen = items.drop("weight").join(drawn, on="row", maintain_order="left")
     chosen = chosen.select(*items.columns, "share", "slope", "intercept")
-    tests = [_stored(trial) for trial in size_trials(audit, [size])]
+    tests = [_stored(trial) for trial in size_trials(audit, size)]
     facts = SubsetFacts(weighted_items(audit), subset.scale, subset.modelled, tests)
     return chosen, facts, _notices(audit, facts, len(models), items.join(chosen, on="row", how="anti"))
 

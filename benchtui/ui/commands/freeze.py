@@ -56,13 +56,13 @@ def freeze(pane: Pane[Any]) -> None:
 
 
 def _ask_size(session: Session, audit: Audit) -> None:
-    def measure(dialog: SizeDialog, sizes: list[int]) -> None:
+    def measure(dialog: SizeDialog, size: int) -> None:
         def show(outcome: Any) -> None:
-            dialog.take(sizes, outcome)
+            dialog.take(size, outcome)
             session.repaint()
 
         session.jobs.start(
-            _TRIALS_JOB, lambda: size_trials(audit, sizes), show, show, label="Testing small editions"
+            _TRIALS_JOB, lambda: size_trials(audit, size), show, show, label="Testing small editions"
         )
 
     def chosen(size: int | None, text: bool) -> None:

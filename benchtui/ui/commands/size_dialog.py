@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 from rich.text import Text
 
+from benchtui.analysis.subset import FEWEST_MODELS
 from benchtui.analysis.subset_trials import Trial
 from benchtui.edition.shrink import FEWEST_ITEMS
 from benchtui.text import counted, score
@@ -22,14 +23,14 @@ _RANDOM = look.Badge("×", look.DIM, "random items")
 class SizeDialog(Dialog):
     """Left and right step through the sizes, and digits type another. The last choice is the full edition.
 
-    `measure` starts the tests of some sizes, whose outcome comes back through `take`.
+    `measure` starts the tests of a size, whose outcome comes back through `take`.
     """
 
     def __init__(
         self,
         items: int,
         has_text: bool,
-        measure: Callable[["SizeDialog", list[int]], None],
+        measure: Callable[["SizeDialog", int], None],
         chosen: Callable[[int | None, bool], None],
         stop: Callable[[], object],
     ) -> None:
@@ -44,17 +45,19 @@ class SizeDialog(Dialog):
         self._size, self._typed, self._with_text = items, "", False
         self._trials: dict[int, list[Trial]] = {}
         self._problem = ""
-        self._measure_the_rest()
+        self._measure_next()
 
-    def take(self, sizes: list[int], outcome: list[Trial] | Exception) -> None:
+    def take(self, size: int, outcome: list[Trial] | Exception) -> None:
         if isinstance(outcome, Exception):
             self._problem = str(outcome) or "The tests were cancelled."
         else:
-            self._trials |= {size: [trial for trial in outcome if trial.size == size] for size in sizes}
+            self._trials[size] = outcome
+            self._measure_next()
 
-    def _measure_the_rest(self) -> None:
-        if sizes := sorted({*self._sizes, self._size} - {*self._trials, self._items}):
-            self._measure(self, sizes)
+    def _measure_next(self) -> None:
+        wanted = [size for size in (self._size, *self._sizes) if size not in (*self._trials, self._items)]
+        if wanted:
+            self._measure(self, wanted[0])
 
     def press(self, key: str, move: str | None) -> None:
         if key in ("escape", "enter"):
@@ -67,7 +70,7 @@ class SizeDialog(Dialog):
         elif key == "backspace" or key in tuple("0123456789"):
             self._typed = self._typed[:-1] if key == "backspace" else (self._typed + key)[:9]
             self._size = min(max(int(self._typed), FEWEST_ITEMS), self._items) if self._typed else self._items
-            self._measure_the_rest()
+            self._measure_next()
         elif move in ("left", "right"):
             sizes = self._choices()
             at = sizes.index(self._size) + (1 if move == "right" else -1)
@@ -81,7 +84,7 @@ class SizeDialog(Dialog):
         sizes = Text("Items  ")
         for size in self._choices():
             label = f"all {size:,}" if size == self._items else f"{size:,}"
-            sizes.append(f"[{label}]", look.CURSOR) if size == self._size else sizes.append(f" {label} ")
+            sizes += Text(f"[{label}]", look.CURSOR) if size == self._size else Text(f" {label} ")
         about = [line for part in self._about() for line in wrap(part, inner)]
         text = "included" if self._with_text else "left out; only its hashes are stored"
         below = [sizes, *about, *[Text()] * (3 - len(about))]
@@ -105,9 +108,11 @@ class SizeDialog(Dialog):
             yield Text("A stratified sample. There are too few models to measure its error.", look.WARN)
         for trial in trials or ():
             yield Text(
-                f"Off by {score(trial.error)} on {trial.test} ({counted(trial.models, 'model')}); "
-                f"random items, by {score(trial.random_error)}."
+                f"{trial.test.capitalize()} ({counted(trial.models, 'model')}): off by {score(trial.error)}; "
+                f"random items by {score(trial.random_error)}."
             )
+        if trials and trials[0].models < FEWEST_MODELS:
+            yield Text(f"With under {FEWEST_MODELS} models, the items are a stratified random sample.", look.WARN)
 
     def _chart(self, width: int, height: int) -> list[Text]:
         shown = (trial for size in self._choices() for trial in self._trials.get(size, ()))
@@ -117,7 +122,7 @@ class SizeDialog(Dialog):
         if not trials:
             return [Text("Testing small editions on held-out models…", look.DIM), *[Text()] * (height - 1)]
         worst = float(np.nanmax([(trial.error, trial.random_error) for trial in trials]))
-        x = Axis.around([trial.size for trial in trials], "items in the edition", log=True)
+        x = Axis.around([size for size in self._choices() if size < self._items], "items in the edition", log=True)
         y = Axis(0, 1.05 * worst or 1, "mean error of a held-out model's estimated score")
         plot, legend = Plot(width, height - 2, x, y, snap=True), Text("  ")
         tests = [(test, list(own)) for test, own in groupby(trials, lambda trial: trial.test)]
