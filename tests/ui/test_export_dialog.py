@@ -42,7 +42,7 @@ def test_selected_weights_harness_ids_and_report(ui, tmp_path):
 
 def test_kept_items_are_exported_with_the_flagged(ui):
     ui.store.mark(0, "kept", "sound")
-    assert "Wrote 2 decisions" in export(ui, 8, "mine.csv").prose
+    assert "Wrote 2 decisions" in export(ui, 9, "mine.csv").prose
     assert pl.read_csv("mine.csv")["flag"].to_list() == ["kept", "flagged"]
 
 

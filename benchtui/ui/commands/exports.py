@@ -123,9 +123,9 @@ def export(pane: Pane[Any]) -> None:
         save_table(frame, path)
         return counted(frame.height, "decision"), ()
 
-    def chosen(choice: tuple[str, Writer] | str) -> None:
-        if isinstance(choice, str):
-            session.run(choice)
+    def chosen(choice: tuple[str, Writer] | None) -> None:
+        if choice is None:
+            import_flags(pane)
         elif choice[0] == "flagged.csv" and not marks.flagged:
             raise InputError(
                 f"No item is flagged yet. Triage ({session.key('pane.triage')}) lists candidates."
@@ -150,11 +150,11 @@ def export(pane: Pane[Any]) -> None:
             "Report",
             "the whole audit, as HTML or Markdown",
         ),
+        Option(None, "Import a flag list", "merge a colleague's into yours"),
         Option(("decisions.csv", reviewed), "Flagged and kept items", "each reviewer's, for a colleague"),
-        Option("app.freeze", "Freeze an edition", "to run, and to score new models on"),
-        Option("app.import_flags", "Import a flag list", "merge a colleague's into yours"),
     ]
-    session.ask(Choice("Export", options, chosen, search=False))
+    text = f"To hand over a benchmark that runs, press Esc and then {session.key('app.freeze')}."
+    session.ask(Choice("Export", options, chosen, text=text))
 
 
 def ask_where(session: Session, name: str, writer: Writer) -> None:
@@ -164,14 +164,13 @@ def ask_where(session: Session, name: str, writer: Writer) -> None:
     def write(path: Path) -> None:
         def written(outcome: tuple[str, Sequence[Notice]]) -> None:
             what, notices = outcome
-            said = f"Wrote {what} to {home_as_tilde(path.absolute())}"
+            where = home_as_tilde(path.absolute())
             if formats == _FORMATS["json"]:  # a list of ids has no room to say what it holds
-                lines = [f"{said}.", *(f"⚠ {notice.text}" for notice in notices)]
+                lines = [f"Wrote {where}.", f"It holds {what}.", *(f"⚠ {notice.text}" for notice in notices)]
                 session.ask(Reader("Ids for --samples", lambda _: (Text(one_line(line)) for line in lines)))
             else:
-                session.notify(
-                    f"{said}, with {counted(len(notices), 'warning')}." if notices else f"{said}.", look.GOOD
-                )
+                warned = f", with {counted(len(notices), 'warning')}" if notices else ""
+                session.notify(f"Wrote {what} to {where}{warned}.", look.GOOD)
 
         session.jobs.start(
             f"{EXPORT_JOBS}{path}", lambda: writer(path), written, label=f"Writing {path.name}"

@@ -112,7 +112,9 @@ class SizeDialog(Dialog):
                 f"random items by {score(trial.random_error)}."
             )
         if trials and trials[0].models < FEWEST_MODELS:
-            yield Text(f"With under {FEWEST_MODELS} models, the items are a stratified random sample.", look.WARN)
+            yield Text(
+                f"With under {FEWEST_MODELS} models, the items are a stratified random sample.", look.WARN
+            )
 
     def _chart(self, width: int, height: int) -> list[Text]:
         shown = (trial for size in self._choices() for trial in self._trials.get(size, ()))
@@ -122,7 +124,9 @@ class SizeDialog(Dialog):
         if not trials:
             return [Text("Testing small editions on held-out models…", look.DIM), *[Text()] * (height - 1)]
         worst = float(np.nanmax([(trial.error, trial.random_error) for trial in trials]))
-        x = Axis.around([size for size in self._choices() if size < self._items], "items in the edition", log=True)
+        x = Axis.around(
+            [size for size in self._choices() if size < self._items], "items in the edition", log=True
+        )
         y = Axis(0, 1.05 * worst or 1, "mean error of a held-out model's estimated score")
         plot, legend = Plot(width, height - 2, x, y, snap=True), Text("  ")
         tests = [(test, list(own)) for test, own in groupby(trials, lambda trial: trial.test)]
