@@ -22,6 +22,7 @@ class Alignment(NamedTuple):
     scores: Floats  # NaN where a model has none that counts
     unanswered: Mask  # where it had one, but no response to score again under the edition's key
     notices: list[Notice]
+    notes: list[str]  # on what was ignored, which is no cause for worry
 
 
 def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Alignment:
@@ -50,10 +51,10 @@ def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Al
     before[places], after[places] = board.values[positions], rescored(dataset, board, keys).values[positions]
     _check_scale(edition, before)
     unanswered = np.isnan(after) & ~np.isnan(before)
-    notices = [*_content_notices(pairs, other_key), *_unused_notices(pairs, theirs)]
+    notices = [*_content_notices(pairs, other_key), *_protocol_notices(edition, board)]
     if dataset.about.simulated:
         notices.insert(0, Notice("simulated", "simulated data", "These scores are simulated."))
-    return Alignment(board.models, after, unanswered, notices + _protocol_notices(edition, board))
+    return Alignment(board.models, after, unanswered, notices, _notes_on_unused(pairs, theirs))
 
 
 def _lacks_task(ours: pl.DataFrame, theirs: pl.DataFrame) -> bool:
@@ -140,17 +141,14 @@ def _content_notices(pairs: pl.DataFrame, other_key: pl.DataFrame) -> list[Notic
     ]
 
 
-def _unused_notices(pairs: pl.DataFrame, theirs: pl.DataFrame) -> list[Notice]:
+def _notes_on_unused(pairs: pl.DataFrame, theirs: pl.DataFrame) -> list[str]:
     unused = theirs.with_row_index("position").join(pairs, on="position", how="anti")
-    in_edition = pl.col("task").is_in(pairs["their_task"].drop_nulls().unique().implode())
-    notices = []
+    in_edition, notes = pl.col("task").is_in(pairs["their_task"].drop_nulls().unique().implode()), []
     if tasks := unused.filter(~in_edition)["task"].unique().sort().to_list():
-        text = f"Ignored {counted(len(tasks), 'task')} with no item in the edition: {listed(tasks)}."
-        notices.append(Notice("other-tasks", "other tasks ignored", text))
+        notes.append(f"Ignored {counted(len(tasks), 'task')} with no item in the edition: {listed(tasks)}.")
     if extra := unused.filter(in_edition).height:
-        text = f"Ignored {counted(extra, 'item')} of the edition's tasks that it does not hold."
-        notices.append(Notice("other-items", "other items ignored", text))
-    return notices
+        notes.append(f"Ignored {counted(extra, 'other item')} of the edition's tasks.")
+    return notes
 
 
 def _protocol_notices(edition: EditionContents, board: Scores) -> list[Notice]:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 import polars as pl
+from msgspec.structs import asdict
 
 from benchtui.dataset import KEY
 from benchtui.edition.contents import CORRECTED, REMOVED, STILL_FLAGGED, EditionContents, SubsetFacts
@@ -25,19 +26,18 @@ from benchtui.sources.tables.keyed_table import ALL
 from benchtui.text import counted, listed, percent, score
 
 CARD = "README.md"
-MOST_ROWS = 2000
+MOST_ROWS = 200
 
 
 def card(edition: EditionContents, folder: str, runs: Sequence[HarnessRun]) -> Document:
     manifest, subset = edition.manifest, edition.manifest.scoring.subset
-    models = [column("rank", "rank", "d"), column("model", "model"), column("score", "score", score)]
     chapters: dict[str, list[Block]] = {
         "Summary": list(_summary(edition)),
-        "Running it": list(_running(edition, folder, runs)),
         "How close the estimate is": list(accuracy(subset)) if subset else [],
         "What was removed or changed": list(_changes(edition.changes)),
+        "Running it": list(_running(edition, folder, runs)),
         "How it is scored": list(_scoring(edition)),
-        "Reference models": [Table("models", "", models, pl.DataFrame(_references(edition)), lead=_ON_FULL)],
+        "Reference models": [_reference_models(edition)],
         "Credits": [Bullets(manifest.credits)] if manifest.credits else [],
     }
     return Document(
@@ -49,12 +49,10 @@ def card(edition: EditionContents, folder: str, runs: Sequence[HarnessRun]) -> D
     )
 
 
-_ON_FULL = "Their scores on the full edition."
-
-
-def _references(edition: EditionContents) -> list[dict[str, object]]:
-    models = edition.manifest.scoring.reference_models
-    return [{"rank": each.rank, "model": each.model, "score": each.score} for each in models]
+def _reference_models(edition: EditionContents) -> Table:
+    columns = [column("rank", "rank", "d"), column("model", "model"), column("score", "score", score)]
+    records = [asdict(each) for each in edition.manifest.scoring.reference_models]
+    return Table("models", "", columns, records, lead="Their scores on the full edition.")
 
 
 def headline(edition: EditionContents) -> str:
@@ -112,18 +110,18 @@ def accuracy(subset: SubsetFacts) -> Iterator[Block]:
         column("held out", "test"),
         column("models", "models", ","),
         column("error", "error", score),
-        column("random", "random_error", score),
+        column("random's error", "random_error", score),
         column("tau", "tau", ".2f"),
-        column("random", "random_tau", ".2f"),
-        column("in interval", "coverage", percent),
+        column("random's tau", "random_tau", ".2f"),
+        column("covered", "coverage", percent),
     ]
     lead = "Subsets of this size were drawn again without some models, to estimate those models' scores."
     note = (
-        "Error is the mean absolute error of the score. Tau is Kendall's rank correlation with the full "
-        'order. "Random" is the same figure for as many random items. The last column is how often the 95% '
-        "interval held the full score."
+        "Error is the mean absolute error of the score, and tau is Kendall's rank correlation with the full "
+        "order. Random's are those of as many random items. Covered is how often the 95% interval held the "
+        "full score."
     )
-    records = [{name: getattr(test, name) for name in test.__struct_fields__} for test in subset.tests]
+    records = [asdict(test) for test in subset.tests]
     yield Table("held_out", "", columns, records, note, lead=lead)
 
 
@@ -137,6 +135,10 @@ def _changes(changes: pl.DataFrame) -> Iterator[Block]:
                 column(titles.get(name) or name, name) for name in (*KEY, *titles) if rows[name].count()
             ]
             yield Heading(f"{kind.capitalize()} ({rows.height:,})")
+            if rows.height > MOST_ROWS:
+                causes = rows.group_by("why", "fault").len().sort("len", "why", "fault", descending=True)
+                tally = [column("items", "len", ","), column("why", "why"), column(titles["fault"], "fault")]
+                yield Table("causes", "", tally, causes)
             yield Table(kind, "", columns, rows, most=MOST_ROWS, rest_in=CHANGES)
 
 

@@ -19,7 +19,7 @@ from benchtui.sources.open import open_sources
 from benchtui.text import counted
 
 #: The codes of notices that the frame's `warnings` column is enough for.
-_HARMLESS = ("other-tasks", "other-items", "simulated", "few-units")
+_HARMLESS = ("simulated", "few-units")
 
 
 class Edition:

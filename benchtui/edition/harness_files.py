@@ -16,6 +16,8 @@ from benchtui.text import listed
 #: The column of imported items that says how Inspect called their task.
 HARNESS_TASK = "harness_task"
 SAMPLES_FILE = "lm-eval-samples.json"
+_INSPECT = "inspect eval {} --model MODEL --run-config {} --log-dir logs"
+_MOST_COMMANDS = 5  # beyond which they are given as a loop
 
 
 class HarnessRun(NamedTuple):
@@ -52,16 +54,20 @@ def _lm_eval(items: pl.DataFrame, folder: str) -> HarnessRun:
 def _inspect(items: pl.DataFrame, folder: str) -> HarnessRun:
     called = pl.col(HARNESS_TASK).first(ignore_nulls=True) if HARNESS_TASK in items else pl.lit(None)
     tasks = items.group_by("task", maintain_order=True).agg("item", called=called)
+    plain = tasks["task"].str.contains(r"^[a-z0-9_][a-z0-9_-]{0,79}$").all()
     files, commands = {}, []
     for number, (name, ids, logged) in enumerate(tasks.iter_rows(), 1):
         # The number keeps apart the tasks whose names differ only in case or punctuation.
-        path = f"inspect/{number}-{re.sub(r'[^A-Za-z0-9_-]+', '-', name).strip('-')[:80]}.json"
+        stem = name if plain else f"{number}-{re.sub(r'[^A-Za-z0-9_-]+', '-', name).strip('-')[:80]}"
         # Inspect takes the start of an id for a task's name if it is one.
         prefix = f"{split_task(name)[0]}:"
         ids = [prefix + item if item.startswith(prefix) else item for item in ids]
-        files[path] = json.dumps({"eval_config": {"sample_id": ids}}) + "\n"
-        options = ["--model", "MODEL", "--run-config", f"{folder}/{path}", "--log-dir", "logs"]
-        commands.append(f"inspect eval {shlex.join([*_inspect_call(name, logged), *options])}")
+        files[f"inspect/{stem}.json"] = json.dumps({"eval_config": {"sample_id": ids}}) + "\n"
+        config = shlex.quote(f"{folder}/inspect/{stem}.json")
+        commands.append(_INSPECT.format(shlex.join(_inspect_call(name, logged)), config))
+    if plain and len(commands) > _MOST_COMMANDS and not tasks["called"].count():
+        each = _INSPECT.format('"$(basename "$ids" .json)"', '"$ids"')
+        commands = [f"for ids in {shlex.quote(folder)}/inspect/*.json; do", f"  {each}", "done"]
     remark = "For a task of your own, put its file before its name, as in tasks.py@name."
     return HarnessRun("Inspect", files, commands, [remark] if tasks["called"].has_nulls() else [])
 

@@ -40,9 +40,9 @@ def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Bl
     else:
         lead = f"Scored on {items}, with the edition's weights and keys."
     note = (
-        "Coverage is the share of the weight on which a model has a score. Place is where it would come "
-        f"among the {counted(len(scoring.reference_models), 'reference model')}. "
-        '"Could be" gives the places of the ends of its interval.'
+        "Coverage is the share of the weight on which a model has a score. Each model is placed on its own "
+        f"against the frozen full scores of the {counted(len(scoring.reference_models), 'reference model')}, "
+        'so places can repeat. "Could be" gives the places of the ends of its interval.'
     )
     simulated = " (simulated data)" if _simulated(edition, scores) else ""
     title = f"Edition {manifest.fingerprint} of {manifest.name}{simulated}"
@@ -70,13 +70,18 @@ def score_data(edition: EditionContents, scores: EditionScores) -> dict[str, Any
         "models": scores.models.to_dicts(),
         "gates": scores.gates.to_dicts(),
         "warnings": [notice.text for notice in all_notices(edition, scores)],
+        "notes": scores.notes,
     }
 
 
 def score_frame(edition: EditionContents, scores: EditionScores) -> pl.DataFrame:
     """Give the models' table with its warnings in short, as it must be when it leaves on its own."""
     return labelled(
-        scores.models.with_columns(edition=pl.lit(edition.manifest.fingerprint)), all_notices(edition, scores)
+        scores.models.with_columns(
+            edition=pl.lit(edition.manifest.fingerprint),
+            notes=pl.lit(" ".join(scores.notes) or None, pl.String),
+        ),
+        all_notices(edition, scores),
     )
 
 

@@ -33,6 +33,7 @@ class EditionScores(NamedTuple):
     models: pl.DataFrame
     gates: pl.DataFrame
     notices: list[Notice]
+    notes: list[str]
 
 
 def score_models(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> EditionScores:
@@ -76,7 +77,7 @@ def score_models(edition: EditionContents, dataset: Dataset, by_id: bool = False
         .with_columns(estimated=scoring.subset is not None)
         .sort(pl.col("place").is_null(), -pl.col("score"), "model", nulls_last=True)
     )
-    return EditionScores(models, gates, [*notices, *results.notices])
+    return EditionScores(models, gates, [*notices, *results.notices], results.notes)
 
 
 @dataclass(frozen=True, eq=False)

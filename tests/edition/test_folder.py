@@ -1,5 +1,7 @@
 import json
+import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import polars as pl
@@ -61,6 +63,16 @@ def test_the_commands_name_tasks_as_each_harness_does(reference, tmp_path):
     assert inspect[1][:5] == ["inspect", "eval", "quiz", "-T", "subject=law"]
     config = json.loads((tmp_path / inspect[1][inspect[1].index("--run-config") + 1]).read_text())
     assert config == {"eval_config": {"sample_id": [str(n) for n in range(16)]}}
+
+
+def test_many_tasks_get_one_loop(reference, tmp_path):
+    benchtui.load(reference.with_columns(task=pl.col("task") + pl.col("item"))).freeze().save(
+        tmp_path / "a b"
+    )
+    loop = re.search("^for .*?^done", (tmp_path / "a b/README.md").read_text(), re.S | re.M)[0]
+    script = f'inspect() {{ test -f "$6" && echo "$2"; }}\n{loop}'
+    called = subprocess.run(["sh", "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout.split()
+    assert len(called) == 40 and "words15" in called
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_new_data_changes_no_weight(freeze, new):
     ]
     scored = only(edition.score(pl.concat([new, *more])))
     assert (scored["score"], scored["coverage"]) == (pytest.approx(expected), 1)
-    assert scored["score_lo"] < expected < scored["score_hi"] and "other tasks ignored" in scored["warnings"]
+    assert scored["score_lo"] < expected < scored["score_hi"] and "Ignored 1 task" in scored["notes"]
 
 
 @pytest.mark.parametrize(("missing", "placed"), [("common", False), ("renormalize", True)])

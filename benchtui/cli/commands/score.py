@@ -43,4 +43,6 @@ def command(options: Options, folder: Path, by_id: bool, output: Output) -> None
         output.write_blocks(score_blocks(edition, scores), notices)
     else:
         output.write_table(score_frame(edition, scores), notices)
+    for note in scores.notes:
+        say(f"Note: {note}")
     warn(notices)
