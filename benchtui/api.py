@@ -56,6 +56,13 @@ class Audit(AuditContext):
 
         return exported_table(self, table)
 
+    def compare(self, first: str, second: str, table: str = "summary") -> pl.DataFrame:
+        """Compare two models: a "summary" in one row, by "tasks", or the "items" on which they differ."""
+        from benchtui.audit.models.two_models import model_pair
+        from benchtui.present.models import comparison_table
+
+        return comparison_table(self, model_pair(self, first, second), table)
+
     def flag(
         self,
         items: str | pl.DataFrame | Iterable[tuple[str, object]],

@@ -22,7 +22,7 @@ class Alignment(NamedTuple):
     scores: Floats  # NaN where a model has none that counts
     unanswered: Mask  # where it had one, but no response to score again under the edition's key
     notices: list[Notice]
-    notes: list[str]  # on what was ignored, which is no cause for worry
+    notes: list[str]  # on what was ignored or not checked, which is usual
 
 
 def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Alignment:
@@ -49,12 +49,15 @@ def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Al
     places, positions = usable["index"].to_numpy(), usable["position"].to_numpy()
     before, after = np.full((2, ours.height, len(board.models)), np.nan)
     before[places], after[places] = board.values[positions], rescored(dataset, board, keys).values[positions]
-    _check_scale(edition, before)
     unanswered = np.isnan(after) & ~np.isnan(before)
-    notices = [*_content_notices(pairs, other_key), *_protocol_notices(edition, board)]
+    notices = [
+        *_content_notices(pairs, other_key),
+        *_scale_notices(edition, before),
+        *_protocol_notices(edition, board),
+    ]
     if dataset.about.simulated:
         notices.insert(0, Notice("simulated", "simulated data", "These scores are simulated."))
-    return Alignment(board.models, after, unanswered, notices, _notes_on_unused(pairs, theirs))
+    return Alignment(board.models, after, unanswered, notices, _notes(pairs, theirs))
 
 
 def _lacks_task(ours: pl.DataFrame, theirs: pl.DataFrame) -> bool:
@@ -83,13 +86,17 @@ def _keys_to_apply(
     return keys, wanted.filter(pl.col("corrected_key").is_null())
 
 
-def _check_scale(edition: EditionContents, scores: Floats) -> None:
+def _scale_notices(edition: EditionContents, scores: Floats) -> list[Notice]:
+    """Refuse scores that cannot be on the edition's scale, and warn of those that are unlikely to be."""
     least, most = edition.manifest.scoring.score_range
-    if least >= 0 and most <= 1 and (outside := scores[(scores < 0) | (scores > 1)]).size:
+    outside = scores[(scores < 0) | (scores > 1)]
+    if least >= 0 and most <= 1 and outside.size:
         raise InputError(
             f"The edition's item scores run from 0 to 1, and these sources have {outside[0]:g}. "
             "Give scores on the same scale."
         )
+    text = f"The edition's item scores run from {least:g} to {most:g}, but all of these are from 0 to 1."
+    return [Notice("scales", "the scale may differ", text)] if most > 1 and not outside.size else []
 
 
 def _some(items: pl.DataFrame) -> str:
@@ -141,13 +148,18 @@ def _content_notices(pairs: pl.DataFrame, other_key: pl.DataFrame) -> list[Notic
     ]
 
 
-def _notes_on_unused(pairs: pl.DataFrame, theirs: pl.DataFrame) -> list[str]:
+def _notes(pairs: pl.DataFrame, theirs: pl.DataFrame) -> list[str]:
     unused = theirs.with_row_index("position").join(pairs, on="position", how="anti")
     in_edition, notes = pl.col("task").is_in(pairs["their_task"].drop_nulls().unique().implode()), []
     if tasks := unused.filter(~in_edition)["task"].unique().sort().to_list():
         notes.append(f"Ignored {counted(len(tasks), 'task')} with no item in the edition: {listed(tasks)}.")
     if extra := unused.filter(in_edition).height:
         notes.append(f"Ignored {counted(extra, 'other item')} of the edition's tasks.")
+    unchecked = pl.col("how").is_not_null() & pl.col("question_hash").is_not_null()
+    if count := pairs.filter(unchecked, pl.col("their_question_hash").is_null()).height:
+        notes.append(
+            f"Matched {counted(count, 'item')} by id alone, with no text to check against the edition."
+        )
     return notes
 
 

@@ -60,7 +60,8 @@ def read_flag_list(
         **_keys(table),
         flag=_status(table, found["flag"]),
         fault=_fault(table, found["fault"]),
-        **{name: _text(table, found[name]) for name in ("reason", "note", "marked_by", "marked_at")},
+        **{name: _text(table, found[name]) for name in ("reason", "note")},
+        **{name: _text(table, found[name]).str.strip_chars() for name in ("marked_by", "marked_at")},
         role=pl.when(_text(table, found["conflict"]).str.to_lowercase() == "false").then(pl.lit(SETTLES)),
         doubted=pl.lit(None, pl.String),
         text_hash=hashes.cast(pl.UInt32, strict=False),
@@ -149,7 +150,8 @@ def _keys(table: RawTable) -> dict[str, pl.Expr]:
                 f"{table.name} has no column of item ids (it has {listed(table.columns)}). "
                 "Head the ids with the word item."
             )
-        keys[role] = _text(table, column).str.strip_chars()
+        label = _text(table, column).str.strip_chars()
+        keys[role] = label.str.normalize("NFC") if table.accented else label  # as the sources' ids are
         if column is not None:
             table.refuse(
                 keys[role].is_null(), column, f"where the {role} should be. Fill it in, or remove the row."

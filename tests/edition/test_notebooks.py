@@ -13,6 +13,8 @@ def test_frames_in_and_frames_out(reference, items):
         .equals(reference.drop("response").sort("model", "task", "item"))
     )
     assert audit.leaderboard()["model"][0] == "best"
+    means = dict(reference.group_by("model").agg(pl.col("score").mean()).rows())
+    assert audit.compare("best", "low")["gap"].item() == pytest.approx(means["best"] - means["low"])
 
 
 def test_flags_are_saved_where_the_commands_find_them(run, files):

@@ -123,6 +123,12 @@ def test_results_that_do_not_fit_are_refused(freeze, new, change, message):
         freeze().score(new.with_columns(change))
 
 
+def test_fractions_on_an_edition_of_percentages_draw_a_warning(reference, new):
+    edition = benchtui.load(reference.with_columns(pl.col("score") * 100)).freeze()
+    with pytest.warns(UserWarning, match="from 0 to 100"):
+        edition.score(new)
+
+
 def test_a_small_edition_estimates_the_normalised_score(freeze, new):
     """A model that is right on every sum and no word scores (1 + 3 * -1/3) / 4."""
     edition = freeze(12, composite=ANCHORED)
