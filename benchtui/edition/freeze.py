@@ -87,7 +87,7 @@ def freeze(
 _NO_TEXT = Notice(
     "no-content",
     "items are known by id alone",
-    "Some items had no text when the edition was frozen, so it cannot tell if they are later edited or "
+    "The audit has no text for some items, so the edition cannot tell if they are later edited or "
     "renumbered. Freeze with the item text open to store its hashes.",
 )
 

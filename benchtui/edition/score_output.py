@@ -11,7 +11,7 @@ from benchtui.audit.warnings import labelled
 from benchtui.edition.contents import EditionContents
 from benchtui.edition.scoring import EditionScores
 from benchtui.notice import Notice
-from benchtui.present.document import Block, Paragraph, Table, column, span
+from benchtui.present.document import Block, Paragraph, Record, Table, TableColumn, column, span
 from benchtui.text import counted, percent, score
 
 
@@ -31,7 +31,7 @@ def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Bl
         span("95% interval", "score_lo", "score_hi", score),
         column("coverage", "coverage", percent),
         column("place", "place", ","),
-        span("could be", "place_best", "place_worst", str),
+        TableColumn("could be", _places),
         *([column("gates", "gates")] if scoring.gates else []),
     ]
     items = counted(edition.items.height, "item")
@@ -57,6 +57,11 @@ def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Bl
         )
     if manifest.claim:
         yield Paragraph(manifest.claim, "Claim")
+
+
+def _places(model: Record) -> str:
+    ends = dict.fromkeys((model["place_best"], model["place_worst"]))
+    return " to ".join(f"{place:,}" for place in ends if place)
 
 
 def score_data(edition: EditionContents, scores: EditionScores) -> dict[str, Any]:

@@ -223,7 +223,7 @@ def _interval_notices(edition: EditionContents) -> list[Notice]:
     if (effective := effective_items(masses)) >= FEW_UNITS - TOLERANCE:
         return []
     text = (
-        f"The intervals resample by {edition.manifest.scoring.resample}, and the weight is spread over the "
-        f"equivalent of only {effective:.1f}. They tend to be too narrow, and with one there are none."
+        f"The weight rests on the equivalent of only {effective:.1f} independent units (resampled by "
+        f"{edition.manifest.scoring.resample}), so intervals tend to be too narrow. One unit gives none."
     )
     return [Notice("few-units", "few units to resample", text)]

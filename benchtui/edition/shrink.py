@@ -100,10 +100,10 @@ def _stored(trial: Trial) -> HeldOutTest:
 def _notices(audit: AuditContext, facts: SubsetFacts, models: int, left_out: pl.DataFrame) -> list[Notice]:
     notices = []
     if not facts.modelled:
-        untested = "" if facts.tests else " There are too few to measure its error on held-out models."
+        untested = "" if facts.tests else " Its error could not be measured on held-out models."
         text = (
-            f"Choosing informative items takes {FEWEST_MODELS} ranked models, and there are {models}. So the "
-            f"items are a random sample, stratified by task and difficulty.{untested}"
+            f"Choosing informative items takes {FEWEST_MODELS} ranked models, and the audit has {models}. So "
+            f"the items are a random sample, stratified by task and difficulty.{untested}"
         )
         notices.append(Notice("stratified", "a stratified sample, for lack of models", text))
     if gates := left_out["gates"].explode().drop_nulls().unique().sort().to_list():
