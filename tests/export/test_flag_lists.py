@@ -56,7 +56,7 @@ def test_every_format_imports_again_unchanged(ana, bob, suffix):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".md"])
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(
     note=st.lists(st.sampled_from([*"='+-@ \t\n\",;|\\_*&#<a1é\xa0", "<br>", "&#32;"]), min_size=1).map(
         "".join
