@@ -107,7 +107,7 @@ class WeightsPane(Pane[View]):
                 drawn.append(heading(line, width))
                 continue
             setting, edited = view.settings[line], view.edited[line]
-            value = fit(setting.shown(view.policy), width // 2).rstrip()
+            value = fit(setting.shown(view.policy), max(width - len(setting.label) - 3, width // 3)).rstrip()
             text = f"{'*' if edited else ' '}{fit(setting.label, width - len(value) - 3)} {value} "
             here = look.HEADING if self._in_results else look.CURSOR
             drawn.append(Text(text, here if line == cursor else look.BOLD if edited else look.PLAIN))
