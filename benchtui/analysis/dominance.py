@@ -101,19 +101,3 @@ def dominating(values: Floats, target: Floats) -> Mask:
         as_good &= rounded <= bound
         better |= rounded < bound
     return as_good & better
-
-
-def best_dominators(values: Floats, on_frontier: Mask) -> Rows:
-    """For each item, the frontier item with the best mean percentile that dominates it; else -1."""
-    ranks = dense_ranks(values)
-    leaders = np.flatnonzero(on_frontier)
-    standing = sum(np.cumsum(np.bincount(axis))[axis[leaders]] for axis in ranks)
-    found, waiting = np.full(len(values), -1), np.flatnonzero(~on_frontier)
-    for done, leader in enumerate(leaders[np.argsort(standing, kind="stable")]):
-        if not len(waiting):
-            break
-        progress.report("Finding dominating items", done, len(leaders))
-        beaten = (ranks[:, [leader]] <= ranks[:, waiting]).all(axis=0)
-        found[waiting[beaten]] = leader
-        waiting = waiting[~beaten]
-    return found

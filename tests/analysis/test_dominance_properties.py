@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from benchtui.analysis.dominance import best_dominators, count_dominators, dominator_counts, frontier
+from benchtui.analysis.dominance import count_dominators, dominator_counts, frontier
 
 # Few distinct values, so that ties are common; 1 + 1e-12 ties with 1 after rounding.
 tied = arrays(
@@ -28,13 +28,6 @@ def test_counts_and_frontier_match_brute_force(values):
     assert frontier(values).tolist() == (expected == 0).tolist()
     among = np.arange(len(values)) % 2 == 0
     assert count_dominators(values, among).tolist() == beats(values)[:, among].sum(axis=1).tolist()
-
-
-@given(tied)
-def test_the_item_shown_is_a_frontier_item_that_dominates(values):
-    matrix, best = beats(values), best_dominators(values, frontier(values))
-    for item, leader in enumerate(best):
-        assert (matrix[item, leader] and not matrix[leader].any()) if matrix[item].any() else leader == -1
 
 
 def test_counts_hold_across_blocks():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchtui.analysis.dominance import best_dominators, dominating, dominator_counts
+from benchtui.analysis.dominance import dominating, dominator_counts
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
@@ -68,17 +68,6 @@ def dominance(audit: AuditContext) -> Dominance:
     for rows in compared.pools():
         counts[rows], estimated[rows] = dominator_counts(compared.oriented(rows))
     return Dominance(compared.axes, compared.values, compared.comparable, compared.family, counts, estimated)
-
-
-@derived
-def dominators(audit: AuditContext) -> Rows:
-    """For every row, a row on the frontier that dominates it; -1 if there is none."""
-    result = dominance(audit)
-    found = np.full(len(result.counts), -1)
-    for rows in result.pools():
-        best = best_dominators(result.oriented(rows), result.counts[rows] == 0)
-        found[rows] = np.where(best < 0, -1, rows[best])
-    return found
 
 
 def nearest_dominator(audit: AuditContext, row: int) -> int:
