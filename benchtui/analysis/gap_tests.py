@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,18 @@ from benchtui.dataset import Floats, Mask, Rows
 
 ALPHA = 0.05
 _SMALLEST_P = 1e-300
+
+
+class _HolmSteps(NamedTuple):
+    """A stretch of Holm's procedure."""
+
+    p: Floats  # in order
+    reached: Floats  # the adjusted p before the first of those, and after each
+    remaining: int  # the pairs that are left from the first on
+
+    def adjust(self, p: Floats) -> Floats:
+        before = np.searchsorted(self.p, p)
+        return np.minimum(np.maximum(self.reached[before], p * (self.remaining - before)), 1)
 
 
 class GapTests:
@@ -54,34 +67,39 @@ class GapTests:
             from statsmodels.stats.multitest import multipletests
 
             return np.asarray(multipletests(p, method="holm")[1])
-        # An adjusted p is 1 once enough pairs have a larger p. Mostly these, or neighbours, are enough.
+        if not (unsettled := self._unsettled(p)).any():
+            return np.ones(len(p))
+        steps = self._holm_steps(p[unsettled].min(), p[unsettled].max())
+        return np.where(unsettled, steps.adjust(p), 1.0)
+
+    def holm_and_count(self, p: Floats) -> tuple[Floats, int]:
+        """Gives what `holm` does, and from the same pass how many of all pairs are significant at ALPHA."""
+        if len(p) == self.pairs:
+            return (adjusted := self.holm(p)), int((adjusted < ALPHA).sum())
+        unsettled = self._unsettled(p)
+        never = int((self._neighbours() >= ALPHA).sum())  # These stay in the family at every step.
+        steps = self._holm_steps(
+            p[unsettled].min(initial=ALPHA), p[unsettled].max(initial=ALPHA / max(never, 1))
+        )
+        counted_only = self.pairs - steps.remaining if steps.reached[0] < ALPHA else 0
+        significant = counted_only + int((steps.reached[1:] < ALPHA).sum())
+        return np.where(unsettled, steps.adjust(p), 1.0), significant
+
+    def _unsettled(self, p: Floats) -> Mask:
+        """An adjusted p is 1 once enough pairs have a larger p. Mostly these, or neighbours, are enough."""
         unsettled = np.ones(len(p), dtype=bool)
         for others in (p, self._neighbours()):
             unsettled &= p * (len(others) - np.searchsorted(np.sort(others), p)) < 1
-        adjusted = np.ones(len(p))
-        if len(asked := p[unsettled]):
-            band, steps, remaining = self._holm_steps(asked.min(), asked.max())
-            before = np.searchsorted(band, asked)
-            adjusted[unsettled] = np.minimum(np.maximum(steps[before], asked * (remaining - before)), 1)
-        return adjusted
-
-    def significant(self) -> int:
-        """Counts the pairs whose gap is significant at ALPHA after Holm's correction."""
-        if not self.pairs or self.pairs * self._floor >= ALPHA:
-            return 0
-        never = int((self._neighbours() >= ALPHA).sum())  # These stay in the family at every step.
-        _, steps, remaining = self._holm_steps(ALPHA, ALPHA / max(never, 1))
-        return self.pairs - remaining + int((steps[1:] < ALPHA).sum())
+        return unsettled
 
     def _neighbours(self) -> Floats:
         by_score = self._ranked[np.argsort(self._scores[self._ranked])]
         return self.p(by_score[1:], by_score[:-1])
 
-    def _holm_steps(self, low: float, high: float) -> tuple[Floats, Floats, int]:
+    def _holm_steps(self, low: float, high: float) -> _HolmSteps:
         """Runs Holm's method on just the pairs whose p is from `low / pairs` to `high`.
 
-        Returns their p in order, the adjusted p reached before the first and after each, and how many pairs
-        are left from the first on. A smaller p cannot reach `low`, so it is only counted.
+        A smaller p cannot reach `low`, so it is only counted.
         """
         from scipy.special import stdtrit
 
@@ -92,7 +110,7 @@ class GapTests:
             kept.append(self._tail(t[(t >= least) & (t <= most)]))
         band = np.sort(np.concatenate(kept))
         steps = np.append(self.pairs * self._floor, band * (remaining - np.arange(len(band))))
-        return band, np.maximum.accumulate(steps), remaining
+        return _HolmSteps(band, np.maximum.accumulate(steps), remaining)
 
     def _statistics_among(self, models: Rows) -> Iterator[Floats]:
         for part in blocks("Testing every pair", len(models), 4 * len(models)):

@@ -24,7 +24,14 @@ def test_some_pairs_are_corrected_as_they_are_among_all(units, gaps, monkeypatch
     p = tests.p(*np.triu_indices(60, 1))
     assert tests.p_among(np.arange(60)) == approx(p, rel=1e-6, abs=1e-200)
     expected = multipletests(p, method="holm")[1]
-    for some in (*random.integers(len(p), size=(5, 40)), np.arange(1, len(p)), np.argsort(p)[700:703]):
+    for some in (
+        *random.integers(len(p), size=(5, 40)),
+        np.arange(1, len(p)),
+        np.argsort(p)[700:703],
+        np.argsort(p)[-3:],
+    ):
         assert tests.holm(p[some]) == approx(expected[some], rel=1e-6, abs=1e-200)
-    assert tests.significant() == (expected < 0.05).sum()
-    assert (tests.significant() > 0) == (units == 500)
+        adjusted, significant = tests.holm_and_count(p[some])
+        assert adjusted == approx(expected[some], rel=1e-6, abs=1e-200)
+        assert significant == (expected < 0.05).sum()
+    assert (expected < 0.05).any() == (units == 500)

@@ -15,7 +15,7 @@ from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.reversal import explain_reversal, reversal_measures
 from benchtui.audit.ranks.sweep import flipped_pairs, sweep
-from benchtui.audit.ranks.uncertainty import gap_tests, paired_tests, reversal_p, uncertainty
+from benchtui.audit.ranks.uncertainty import paired_tests, reversal_p, top_tests, uncertainty
 from benchtui.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
 
@@ -112,14 +112,10 @@ def _drivers(audit: AuditContext) -> pl.DataFrame:
 def _tests(audit: AuditContext, most: int | None) -> pl.DataFrame:
     """Tests every pair, or the pairs among as many of the best models as fit in `most` rows."""
     board = leaderboard(audit)
-    ranked = board.order[board.rank_weighted[board.order] > 0]
+    models = int(np.count_nonzero(board.rank_weighted))
     if most is not None:
-        ranked = ranked[: (1 + math.isqrt(1 + 8 * most)) // 2]
-    first, second = (ranked[places] for places in np.triu_indices(len(ranked), 1))
-    p = p_holm = np.full(len(first), np.nan)
-    if len(first) and (tests := gap_tests(audit)):
-        p = tests.p_among(ranked)
-        p_holm = tests.holm(p)
+        models = min(models, (1 + math.isqrt(1 + 8 * most)) // 2)
+    first, second, p, p_holm, _ = top_tests(audit, models)
     columns = {
         "ahead": _names(board, first),
         "behind": _names(board, second),

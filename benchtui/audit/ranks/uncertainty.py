@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -139,7 +140,7 @@ def _prospects(
     return True, ()
 
 
-def gap_tests(audit: AuditContext) -> GapTests | None:
+def _gap_tests(audit: AuditContext) -> GapTests | None:
     """Gives the tests of the weighted gaps, or None where nothing was resampled."""
     spread = uncertainty(audit)
     if not spread.replicates:
@@ -149,7 +150,7 @@ def gap_tests(audit: AuditContext) -> GapTests | None:
 
 def paired_tests(audit: AuditContext, first: Rows, second: Rows) -> tuple[Floats, Floats]:
     """Gives each listed pair's two-sided p, and that p after Holm's correction over every ranked pair."""
-    if not len(first) or (tests := gap_tests(audit)) is None:
+    if not len(first) or (tests := _gap_tests(audit)) is None:
         return np.full(len(first), np.nan), np.full(len(first), np.nan)
     p = tests.p(first, second)
     return p, tests.holm(p)
@@ -161,7 +162,21 @@ def reversal_p(audit: AuditContext) -> Floats:
     return paired_tests(audit, *leaderboard(audit).reversals.T)[1]
 
 
+class TopTests(NamedTuple):
+    """The tests of every pair among the best models. Arrays have one entry per pair."""
+
+    ahead: Rows
+    behind: Rows
+    p: Floats
+    p_holm: Floats
+    significant: int  # among all ranked pairs
+
+
 @derived
-def significant_pairs(audit: AuditContext) -> int:
-    tests = gap_tests(audit)
-    return tests.significant() if tests else 0
+def top_tests(audit: AuditContext, models: int) -> TopTests:
+    best = leaderboard(audit).order[:models]
+    ahead, behind = (best[places] for places in np.triu_indices(models, 1))
+    if models < 2 or (tests := _gap_tests(audit)) is None:
+        return TopTests(ahead, behind, np.full(len(ahead), np.nan), np.full(len(ahead), np.nan), 0)
+    p = tests.p_among(best)
+    return TopTests(ahead, behind, p, *tests.holm_and_count(p))

@@ -13,7 +13,7 @@ from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.tables import point_scores, table
-from benchtui.audit.ranks.uncertainty import significant_pairs, uncertainty
+from benchtui.audit.ranks.uncertainty import top_tests, uncertainty
 from benchtui.audit.weights.total_noise import total_score_noise
 from benchtui.audit.weights.weights import weights
 from benchtui.present.document import Record, Table, TableColumn, Tone, column, span
@@ -120,11 +120,11 @@ def _tests(audit: AuditContext, frame: pl.DataFrame) -> Table:
     if not frame["p"].count():
         lead = "There is no pair to test." if frame.is_empty() else resampling(audit)
         return Table("tests", "Paired tests", (), frame.clear(), lead=lead)
-    pairs = leaderboard(audit).pairs
-    apart = significant_pairs(audit) if frame.height < pairs else (frame["p_holm"] < ALPHA).sum()
+    pairs, shown = leaderboard(audit).pairs, frame["ahead"].n_unique() + 1
+    apart = top_tests(audit, shown).significant
     lead = f"The gap is too large for chance in {apart:,} of {counted(pairs, 'pair')} of models."
     if frame.height < pairs:
-        lead += f" Those among the best {frame['ahead'].n_unique() + 1:,} models are listed."
+        lead += f" Those among the best {shown:,} models are listed."
     columns = (
         column("ahead", "ahead"),
         column("behind", "behind"),
