@@ -20,7 +20,7 @@ from benchtui.ui.pane import Missing, Pane
 from benchtui.ui.panes.evidence.dialogs import Editing
 from benchtui.ui.panes.evidence.settings import CAPABILITIES, COMPONENTS, COMPOSITE, GATES
 from benchtui.ui.panes.evidence.view import EDITED_HERE, PAGES, POLICY_PAGE, View, build
-from benchtui.ui.panes.ranks.cells import NO_SCORES
+from benchtui.ui.panes.ranks.cells import LEADING_NOTICES, NO_SCORES
 from benchtui.ui.render import scrolling_columns
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Choice, Option, Prompt, Reader
@@ -46,6 +46,7 @@ class EvidencePane(Pane[View]):
     EvidencePane #sheet, EvidencePane #ranking { width: 1fr; }
     """
     WORKING = "Weighing the evidence"
+    LEADING_NOTICES = LEADING_NOTICES
     KEYS_WAIT = True
 
     def compose(self) -> ComposeResult:

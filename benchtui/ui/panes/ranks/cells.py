@@ -4,6 +4,8 @@ from rich.style import Style
 
 from benchtui.ui import look
 
+#: The warnings that most change how a ranking is read, in order.
+LEADING_NOTICES = ("incomplete", "protocols", "scales", "imputed-ranks", "few-units", "not-rescored")
 NO_SCORES = (
     "Add a table with task, item, model and score columns, or make one from evaluation logs with "
     "benchtui import."

@@ -16,7 +16,7 @@ from benchtui.errors import InputError
 from benchtui.text import counted
 from benchtui.ui.pane import Missing, Pane
 from benchtui.ui.panes.ranks import captions, tables
-from benchtui.ui.panes.ranks.cells import NO_SCORES
+from benchtui.ui.panes.ranks.cells import LEADING_NOTICES, NO_SCORES
 from benchtui.ui.panes.ranks.slope import SlopeTable
 from benchtui.ui.panes.ranks.view import WEIGHTS, RanksView, build
 from benchtui.ui.state import State
@@ -39,6 +39,7 @@ class RanksPane(Pane[RanksView]):
     RanksPane #account { height: 6; }
     """
     FOOTER = ("pane.evidence",)
+    LEADING_NOTICES = LEADING_NOTICES
     WORKING = "Ranking"
 
     def compose(self) -> ComposeResult:
@@ -144,6 +145,16 @@ class RanksPane(Pane[RanksView]):
             self._level = MODELS
         self._arrange()
 
+    def idle_actions(self) -> list[str]:
+        assert self.view is not None
+        useful = {
+            "ranks.open": self.reversals.count,
+            "ranks.focus": self.reversals.count,
+            "ranks.compare": len(self.view.earlier) > 1,
+            "ranks.find": len(self.view.board.models) > 1,
+        }
+        return [action for action, has_use in useful.items() if not has_use]
+
     def on_resize(self) -> None:
         self._fill()
 
@@ -151,7 +162,7 @@ class RanksPane(Pane[RanksView]):
         """Show the lists that fit, and light the one that the keys move."""
         if (view := self.view) is None:
             return
-        width, height = self.app.size.width, self.app.size.height - 3
+        width, height = self.app.size.width, self.size.height
         roomy = width >= ROOMY[0] and height >= ROOMY[1]
         deep = self._level == DRIVERS
         self.models.display = self.caption.display = self.pairs.display = roomy or not deep
@@ -179,7 +190,7 @@ class RanksPane(Pane[RanksView]):
             return []
         earlier, aside = view.earlier[self._against], ""
         if not view.board.pairs or (self._against == WEIGHTS and view.board.is_plain_mean):
-            return [heading("Nothing to compare", width)]
+            return [heading("What would change this", width)]
         if self._only is not None:
             aside = f"{self.reversals.count:,} with {view.short[self._only]}"
         elif self._against == WEIGHTS and self._spread and self.reversals.count:
