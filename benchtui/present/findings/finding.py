@@ -38,7 +38,8 @@ class Finding:
     def card(self) -> Card:
         headline, gist, step, _, chart = self.glance
         chart = chart or next((each for each in self.charts if isinstance(each, Bars)), None)
-        return Card(self.title, headline, gist or self.sentence, step, chart, self.warning)
+        small = chart and chart._replace(reference=None)  # a card has no room to say what the line is
+        return Card(self.title, headline, gist or self.sentence, step, small, self.warning)
 
 
 def lacking(needs: str, sentence: str) -> Finding:
