@@ -30,23 +30,27 @@ def fold_marks(changes: pl.DataFrame) -> pl.DataFrame:
 def split_by_doubt(changes: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Part the changes that apply from the doubtful ones on which nobody has yet ruled.
 
-    A later status on the item is the ruling. A doubtful decision that it repeats is confirmed by it.
+    A later status on the item is the ruling. It takes over a doubtful decision that it repeats, whose first
+    author never saw this content and so cannot be counted as agreeing.
     """
     doubtful = pl.col("doubt").is_not_null()
     if not changes["doubt"].count():
         return changes, changes.clear()
     rules = ~doubtful & _FLAG.is_not_null() & pl.col("role").is_null().or_(_SETTLES)
 
-    def next_ruling(*among: str) -> pl.Expr:
-        return pl.when(rules).then(_FLAG).backward_fill().over(among)
+    def of_ruling(name: str) -> pl.Expr:
+        following = pl.when(rules).then(name).backward_fill()
+        # A mark that moved here from another id says nothing of the item that had this id before.
+        by_id = pl.when(pl.col("doubt") == EDITED).then(following.over("slot", *KEY))
+        return by_id.otherwise(following.over("slot"))
 
-    # A mark that moved here from another id says nothing of the item that had this id before.
-    ruling = pl.when(pl.col("doubt") == EDITED).then(next_ruling("slot", *KEY)).otherwise(next_ruling("slot"))
-    changes = changes.with_columns(ruling=ruling)
-    waits = doubtful & pl.col("ruling").is_null()
-    holds = ~doubtful | (pl.col("ruling") == _FLAG)
-    applied = changes.filter(~waits).with_columns(pl.when(holds).then(pl.col(DECISION)).name.keep())
-    return applied.drop("ruling"), changes.filter(waits).drop("ruling")
+    changes = changes.with_columns(ruling=of_ruling("flag"), ruled_by=of_ruling("marked_by"))
+    waits, confirmed = doubtful & pl.col("ruling").is_null(), doubtful & (pl.col("ruling") == _FLAG)
+    applied = changes.filter(~waits).with_columns(
+        pl.when(~doubtful | confirmed).then(pl.col(DECISION)).name.keep(),
+        marked_by=pl.when(confirmed).then("ruled_by").otherwise("marked_by"),
+    )
+    return applied.drop("ruling", "ruled_by"), changes.filter(waits).drop("ruling", "ruled_by")
 
 
 def _latest(changes: pl.DataFrame) -> pl.DataFrame:

@@ -91,6 +91,7 @@ def test_a_ruling_confirms_or_dismisses_a_doubtful_mark_for_good(bench, carry):
     for dataset in (version("Abc"), version("bc")):
         reopened = Store(dataset, later.path)
         assert reopened.marks().select("flag", "fault", "reason", "note", "review").rows() == expected
+    assert later.decisions().select("marked_by", "reason").rows() == [(later.author, "vague")]
     later.undo()
     assert to_review(later) == "c"
 
