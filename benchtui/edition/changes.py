@@ -57,19 +57,17 @@ def _letter(column: str) -> pl.Expr:
 def _why_removed(audit: AuditContext) -> pl.Series:
     """Give, by row, the reason that an item has if it is not ranked."""
     policy, layout = audit.policy, leaderboard(audit).pipeline.layout
-    by_id, weightless = np.zeros(
-        (2, audit.dataset.items.height + 1), dtype=bool
-    )  # the last takes unknown ids
-    by_id[rows_of(audit.dataset, policy.excluded)] = True
-    weightless[layout.rows] = np.array([not policy.composite.weight_of(name) for name in layout.components])[
-        layout.component_of
-    ]
-    causes = {
-        "excluded by id": by_id[:-1],
+    by_id, weightless = np.zeros((2, audit.dataset.items.height), dtype=bool)
+    named = rows_of(audit.dataset, policy.excluded)
+    by_id[named[named >= 0]] = True
+    component_weights = np.array([policy.composite.weight_of(name) for name in layout.components])
+    weightless[layout.rows] = component_weights[layout.component_of] == 0
+    causes = {  # The first that holds is given.
+        "excluded by id": by_id,
         f"excluded where {policy.exclude_where}": excluded(audit),
-        "its component has weight 0": weightless[:-1],
+        "its component has weight 0": weightless,
         "it lacks a measurement that the weights need": np.isnan(weights(audit).values),
-        "not every ranked model has a score on it": np.ones(len(by_id) - 1, dtype=bool),
+        "not every ranked model has a score on it": np.ones_like(by_id),
     }
     return pl.Series(list(causes)).gather(np.argmax(list(causes.values()), axis=0))
 

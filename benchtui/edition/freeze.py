@@ -39,7 +39,7 @@ def freeze(
     audit: AuditContext, marks: pl.DataFrame | None = None, size: int | None = None, text: bool = False
 ) -> EditionContents:
     """Freeze the ranked items, or `size` of them. `marks` are the store's, and explain the changes."""
-    board, dataset, composite = freezable(audit), audit.dataset, audit.policy.composite
+    board, dataset, composite = _board_to_freeze(audit), audit.dataset, audit.policy.composite
     if text and "text" not in dataset.items:
         raise InputError(
             "The sources have no item text to include. Add a table of items, or leave the text out."
@@ -92,7 +92,7 @@ _NO_TEXT = Notice(
 )
 
 
-def freezable(audit: AuditContext) -> Leaderboard:
+def _board_to_freeze(audit: AuditContext) -> Leaderboard:
     """Give the leaderboard that an edition would hold, or say why there can be none."""
     board = leaderboard(audit)
     if not board.pipeline.layout.scores.per_item:
