@@ -83,3 +83,4 @@ def test_finding_one_of_thousands(opened):
     ui = opened({"t": {f"m{at}": each for at, each in enumerate(values.tolist())}}).press("8", "m")
     ui.type("m4321").press("enter", "enter")
     assert f"Wrong on {6 - values[4321].sum()} of 6 items" in ui.text
+    assert "Wrong answers" in ui.text and "By task" not in ui.text  # there is only one task

@@ -83,6 +83,10 @@ class ModelsPane(Pane[View]):
         return self.view.subject if self.view else None
 
     @property
+    def _several_tasks(self) -> bool:
+        return self._subject is not None and self._subject.tasks.frame.height > 2  # one row is the total
+
+    @property
     def _roomy(self) -> bool:
         return self.app.size.width >= ROOMY[0] and self.app.size.height >= ROOMY[1]
 
@@ -104,7 +108,7 @@ class ModelsPane(Pane[View]):
             order = None if task is None else (frame["task"] == task).arg_true().to_numpy().astype(np.intp)
             width = self.app.size.width - (TASKS_WIDTH if self._roomy else 0)
             columns = scrolling_columns(subject.items, width)
-            several = task is None and subject.tasks.frame.height > 2
+            several = task is None and self._several_tasks
             self.items.show(frame, columns if several else columns[1:], cursor, order)
             self.titles[1].show()
             self._read()
@@ -113,13 +117,14 @@ class ModelsPane(Pane[View]):
         """Show the lists that fit, and light the one that the keys move."""
         opened, roomy, (width, height) = self._subject is not None, self._roomy, self.app.size
         self.models.display, self.lists.display = not opened, opened
-        self.by_task.display = roomy or not self._on_items
-        self.by_item.display = roomy or self._on_items
+        on_tasks = self._several_tasks and not self._on_items  # with one task, its items stand in its place
+        self.by_task.display = on_tasks or (roomy and self._several_tasks)
+        self.by_item.display = roomy or not on_tasks
         self.by_task.styles.width = TASKS_WIDTH if roomy else "1fr"
-        self.preview.display = opened and self.by_item.display
+        self.preview.display = opened and (roomy or self._on_items)
         self.preview.styles.height = height * 2 // 5 if roomy else height // 2
         self.head.styles.height = len(self._head(width - 2))
-        self.mover = (self.items if self._on_items else self.tasks) if opened else self.models
+        self.mover = (self.tasks if on_tasks else self.items) if opened else self.models
         for table in (self.tasks, self.items):
             table.set_active(table is self.mover)
         for panel in (self.head, *self.titles):
@@ -137,7 +142,7 @@ class ModelsPane(Pane[View]):
         if view and view.subject and record:
             models, row = view.subject.models, record["row"]
             self.follow("item", lambda: reading(view.audit, models, row), arrived, "Reading the responses")
-            if self._on_items:
+            if self.mover is self.items:
                 self.session.select(row)
         else:
             self.preview.show()
