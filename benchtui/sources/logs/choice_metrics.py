@@ -25,8 +25,11 @@ def padded(rows: Sequence[Sequence[T]], logprob: Callable[[T], float] | None = N
     counts = np.fromiter(map(len, rows), np.intp, len(rows))
     if counts.max(initial=0) < 2:
         return None
-    table, entries = np.full((len(counts), counts.max()), -np.inf), chain.from_iterable(rows)
-    values = np.fromiter(map(logprob, entries) if logprob else entries, float)
+    entries = chain.from_iterable(rows)
+    values = np.fromiter(map(logprob, entries) if logprob else entries, float, counts.sum())
+    if counts.min() == counts.max():
+        return values.reshape(len(counts), -1)
+    table = np.full((len(counts), counts.max()), -np.inf)
     table[np.arange(table.shape[1]) < counts[:, None]] = values
     table[counts < 2] = np.nan
     return table
@@ -44,7 +47,8 @@ def _golds(log: TaskLog) -> Options:
 
 
 def _best(values: Floats) -> Options:
-    return np.where(np.isfinite(values.max(axis=1)), values.argmax(axis=1), NO_OPTION)
+    best = values.argmax(axis=1)  # which is at the NaN, if the row has one
+    return np.where(np.isfinite(values[np.arange(len(best)), best]), best, NO_OPTION)
 
 
 def _contradicted(options: Options, golds: Options, scores: Floats) -> NDArray[np.bool_]:

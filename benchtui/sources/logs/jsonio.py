@@ -8,7 +8,7 @@ from functools import cache
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -27,12 +27,28 @@ REMEDY = "Restore the file, or run that evaluation again."
 _Outline: Any = dict[str, msgspec.Raw] | list[msgspec.Raw] | str | float | bool | None
 
 
+class Stretch(NamedTuple):
+    """Whole lines within a block of a file, left in place because most of their bytes may be skipped."""
+
+    block: bytes
+    start: int
+    end: int
+
+    @classmethod
+    def of(cls, record: bytes | msgspec.Raw) -> "Stretch":
+        line = bytes(record).replace(b"\n", b" ") + b"\n"
+        return cls(line, 0, len(line))
+
+    def lines(self) -> list[bytes]:
+        return BytesIO(self.block[self.start : self.end]).readlines()  # several times faster than bytes.split
+
+
 @cache
 def decoder(kind: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(kind)
 
 
-def decode(data: bytes | bytearray | msgspec.Raw, kind: type[T], source: object, line: int = 0) -> T:
+def decode(data: bytes | bytearray | msgspec.Raw, kind: type[T], source: object) -> T:
     strictly: msgspec.json.Decoder[T] = decoder(kind)  # type: ignore[arg-type]
     try:
         try:
@@ -42,8 +58,7 @@ def decode(data: bytes | bytearray | msgspec.Raw, kind: type[T], source: object,
             loose = json.loads(bytes(data).decode(), parse_constant=lambda _: None, parse_float=_finite)
             return strictly.decode(json.dumps(loose, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError) as error:
-        where = f"{source}, line {line:,}," if line else source
-        raise InputError(f"{where} {_fault(error)}. {REMEDY}") from error
+        raise InputError(f"{source} {_fault(error)}. {REMEDY}") from error
 
 
 def _finite(text: str) -> float | None:
@@ -77,29 +92,41 @@ def document(path: Path, kind: type[T]) -> T:
     return decode(b"".join(_blocks(path, limits.MAX_DOCUMENT_BYTES)), kind, path)
 
 
-def batches(path: Path, size: int | None = None) -> Iterator[tuple[int, list[bytes]]]:
-    """The records of JSON Lines or of one array, whatever the file's name says, some at a time.
-
-    Each batch comes with the number of its first line, which is 0 in an array. A line may be blank.
-    """
+def stretches(path: Path, size: int | None = None) -> Iterator[Stretch]:
+    """The records of JSON Lines or of one array, whatever the file's name says, with one on each line."""
     blocks = _blocks(path, size=size)
     first = next(blocks, b"")
     if first.lstrip().startswith(b"["):
-        yield from ((0, [bytes(record)]) for record in document(path, list[msgspec.Raw]))
+        yield from map(Stretch.of, document(path, list[msgspec.Raw]))
         return
-    number, begun = 1, b""
-    for block in filter(None, chain([first], blocks, [b"\n"])):
-        lines = BytesIO(block).readlines()  # several times faster than bytes.split
-        lines[0] = begun + lines[0]
-        limits.check(path, "bytes in one line", len(lines[0]), limits.MAX_LINE_BYTES, REMEDY)
-        begun = b"" if block.endswith(b"\n") else lines.pop()
-        yield number, lines
-        number += len(lines)
+    begun = b""
+    for block in chain([first], blocks):
+        start, end = block.find(b"\n") + 1, block.rfind(b"\n") + 1
+        begun += block[: start or None]
+        limits.check(path, "bytes in one line", len(begun), limits.MAX_LINE_BYTES, REMEDY)
+        if start:
+            yield Stretch(begun, 0, len(begun))
+            yield Stretch(block, start, end)
+            begun = block[end:]
+    if begun:
+        yield Stretch.of(begun)
+
+
+def decode_line(line: bytes, kind: type[T], path: Path) -> T:
+    try:
+        return decode(line, kind, path)
+    except InputError:
+        # Lines are counted only now, so that sound files do not pay for it.
+        lines = (each for stretch in stretches(path) for each in stretch.lines())
+        number = next((number for number, each in enumerate(lines, 1) if each == line), None)
+        if number is None or not next(_blocks(path)).lstrip().startswith(b"{"):
+            raise
+    return decode(line, kind, f"{path}, line {number:,},")
 
 
 def records(path: Path, kind: type[T], size: int | None = None) -> Iterator[T]:
-    for first, lines in batches(path, size):
-        yield from (decode(line, kind, path, n) for n, line in enumerate(lines, first) if not line.isspace())
+    for stretch in stretches(path, size):
+        yield from (decode_line(line, kind, path) for line in stretch.lines() if not line.isspace())
 
 
 def first_keys(path: Path) -> list[str]:

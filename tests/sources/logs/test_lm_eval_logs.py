@@ -164,13 +164,13 @@ def test_skipping_repeated_prompts_changes_nothing(logs, out, bring, monkeypatch
     assert skipping == imported()
 
 
-@pytest.mark.parametrize(("prompt", "parsed"), [("Question: Café 2?\nAnswer:", 0), ("Another prompt", 6)])
+@pytest.mark.parametrize(("prompt", "parsed"), [("Question: Café 2?\nAnswer:", 0), ("Another prompt", 5)])
 def test_a_repeated_prompt_is_not_parsed_again(logs, bring, monkeypatch, prompt, parsed):
     paths, decode = [], jsonio.decode
 
-    def watched(data, kind, path, line=0):
+    def watched(data, kind, path):
         paths.extend([path] if getattr(kind, "__name__", "") == "Row" else [])
-        return decode(data, kind, path, line)
+        return decode(data, kind, path)
 
     monkeypatch.setattr(jsonio, "decode", watched)
     last = four_runs(logs, lambda rows: rows[2]["arguments"]["gen_args_0"].update(arg_0=prompt))

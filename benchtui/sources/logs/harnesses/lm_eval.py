@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
@@ -22,6 +22,7 @@ from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.choice_metrics import padded
 from benchtui.sources.logs.harnesses import lm_eval_items
 from benchtui.sources.logs.harnesses.lm_eval_run import Origin, Results, TaskConfig, find_origin, origin_in
+from benchtui.sources.logs.jsonio import Stretch
 from benchtui.sources.logs.metrics import FOR_THE_CORPUS, add_scores, number
 from benchtui.sources.logs.model import Harness, Item, Layout, ReaderContext, TaskLog, occurrences, plain_stem
 
@@ -35,7 +36,6 @@ NOT_SCORES = {
     "bypass": "logged when nothing was scored",
     "perplexity": f"logged as a log-likelihood {FOR_THE_CORPUS}",
 }
-Batches = Iterable[tuple[int, list[bytes]]]
 NULL = msgspec.Raw(b"null")
 OPENING_OVERHEAD = 300  # bytes of Python objects around a remembered opening
 LABEL = 32  # a line's first bytes hold its doc_id, and so tell which opening it may have
@@ -85,17 +85,25 @@ class KnownTask:
     #: By label: a line up to the end of its prompts, a short text to parse instead, and the item's stamp.
     openings: dict[bytes, tuple[bytes, bytes, int]] = field(default_factory=dict)
 
-    def shortened(self, lines: list[bytes]) -> tuple[list[bytes], list[int]] | None:
-        """The lines without their openings, and their stamps, if every opening is known."""
-        short, stamps = [], []
-        for line in lines:
-            seen = self.openings.get(line[:LABEL])
-            if not seen or not line.startswith(seen[0]):
+    def skim(self, stretch: Stretch, kind: Any) -> tuple[list[Any], list[int]] | None:
+        """The rows and their stamps, parsed without their openings, if every one is known and sound."""
+        block, start, end = stretch
+        pieces: list[bytes] = []
+        stamps = []
+        while start < end:
+            seen = self.openings.get(block[start : start + LABEL])
+            if not seen or not block.startswith(seen[0], start):
                 return None
             opening, stub, stamp = seen
-            short.append(stub + line[len(opening) :])
+            rest = start + len(opening)
+            start = block.index(b"\n", rest) + 1
+            pieces += stub, block[rest:start]
             stamps.append(stamp)
-        return short, stamps
+        try:
+            rows = jsonio.decoder(kind).decode_lines(b"".join(pieces))
+        except (ValueError, RecursionError):
+            return None
+        return (rows, stamps) if len(rows) == len(stamps) else None
 
     def remember(self, line: bytes, row: Any, stamp: int, context: ReaderContext) -> None:
         if context.spare_bytes <= 0 or line[:LABEL] in self.openings:
@@ -111,25 +119,25 @@ class KnownTask:
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
-    yield _log(path, find_origin(path, context), jsonio.first_keys(path), jsonio.batches(path), context)
+    yield _log(path, find_origin(path, context), jsonio.stretches(path), context)
 
 
 def read_whole_result(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     result = jsonio.document(path, WholeResult)
     for task, rows in result.samples.items():
         if rows:
-            keys = list(jsonio.decode(rows[0], dict[str, msgspec.Raw], path))
-            origin = origin_in(result, task, plain_stem(path))
-            yield _log(path, origin, keys, ((0, [bytes(row)]) for row in rows), context)
+            yield _log(path, origin_in(result, task, plain_stem(path)), map(Stretch.of, rows), context)
 
 
 def metric_name(metric: str, filter_: str | None) -> str:
     return metric if filter_ in (None, "none") else f"{metric},{filter_}"
 
 
-def _log(path: Path, origin: Origin, keys: list[str], batches: Batches, context: ReaderContext) -> TaskLog:
+def _log(path: Path, origin: Origin, stretches: Iterator[Stretch], context: ReaderContext) -> TaskLog:
+    first = next((each for each in stretches if each.block[each.start : each.end].strip()), Stretch.of(b"{}"))
+    keys = list(jsonio.decode_line(next(filter(bytes.strip, first.lines())), dict[str, msgspec.Raw], path))
     names = _metric_names(keys, origin)
-    rows, ids, items = _read_rows(path, batches, _row_type(names), origin, context)
+    rows, ids, items = _read_rows(path, chain([first], stretches), _row_type(names), origin, context)
     by_id = dict(zip(ids, items, strict=True))
     results, task = origin.results or Results(), origin.task
     size = number(results.n_samples.get(task, {}).get("effective"))
@@ -207,34 +215,34 @@ def _reported(origin: Origin) -> dict[str, float | None]:
 
 
 def _read_rows(
-    path: Path, batches: Batches, kind: Any, origin: Origin, context: ReaderContext
+    path: Path, stretches: Iterable[Stretch], kind: Any, origin: Origin, context: ReaderContext
 ) -> tuple[list[Any], list[str], list[Item]]:
-    known: KnownTask = context.memory.setdefault((NAME, origin.task), KnownTask())
+    # It is put back only at the end, since a broken file would leave openings that have no item.
+    known: KnownTask = context.memory.pop((NAME, origin.task), None) or KnownTask()
     rows: list[Any] = []
     stamps: list[int] = []
     drafts: dict[int, lm_eval_items.Draft] = {}
-    for first, lines in batches:
-        if shortened := known.shortened(lines):
-            with suppress(ValueError, RecursionError):  # the whole lines are read below, and a fault is named
-                rows += list(map(jsonio.decoder(kind).decode, shortened[0]))
-                stamps += shortened[1]
-                continue
-        for place, line in enumerate(lines, first):
+    for stretch in stretches:
+        if skimmed := known.skim(stretch, kind):
+            rows += skimmed[0]
+            stamps += skimmed[1]
+            continue
+        for line in stretch.lines():
             if line.isspace():
                 continue
-            row = jsonio.decode(line, kind, path, place)
+            row = jsonio.decode_line(line, kind, path)
             stamp = hash((str(row.doc_id), crc32(row.doc), crc32(row.target)))
-            if stamp in known.items:  # learnt from the second run, so that a task with only one pays nothing
-                known.remember(line, row, stamp, context)
-            elif stamp not in drafts:
+            known.remember(line, row, stamp, context)
+            if stamp not in known.items and stamp not in drafts:
                 known.ids[stamp] = str(row.doc_id)
-                drafts[stamp] = lm_eval_items.draft(jsonio.decode(line, dict, path, place), origin.config)
+                drafts[stamp] = lm_eval_items.draft(jsonio.decode_line(line, dict, path), origin.config)
             # A Raw is a view of its line, and would keep all of it in memory.
             row.doc = row.target = row.arguments = NULL
             row.filtered_resps = row.filtered_resps.copy()
             rows.append(row)
             stamps.append(stamp)
     known.items.update(zip(drafts, lm_eval_items.settle(list(drafts.values())), strict=True))
+    context.memory[NAME, origin.task] = known
     return rows, list(map(known.ids.__getitem__, stamps)), list(map(known.items.__getitem__, stamps))
 
 
