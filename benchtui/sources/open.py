@@ -102,8 +102,10 @@ def _combine(
     def of(kind: Kind) -> list[KeyedTable]:
         return [part for parts in groups for part in parts if part.kind == kind]
 
-    if len(lone := [parts for parts in groups if parts[0].kind == "scores"]) == 1 and not lone[0][0].wide:
-        lone[0] += items.responses_as_own(lone[0][0])
+    boards = [parts for parts in groups if parts[0].kind == "scores"]
+    lone = boards if len(boards) == 1 else [parts for parts in boards if parts[0].yields_to == "named models"]
+    if len(lone) == 1 and not lone[0][0].wide:
+        lone[0] += items.results_as_own(lone[0][0])
     progress.report("Matching items")
     index = join.join([part for parts in groups for part in parts])
     join.report_matches(index, groups)

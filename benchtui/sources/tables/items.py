@@ -213,17 +213,19 @@ def attributes_of(table: RawTable, roles: Roles, long: KeyedTable) -> list[Keyed
     return [part]
 
 
-def responses_as_own(part: KeyedTable) -> list[KeyedTable]:
-    """One model's responses as columns of its items too, for filters, unless they are bulky."""
+def results_as_own(part: KeyedTable) -> list[KeyedTable]:
+    """One model's results as columns of its items too, for filters, unless they are bulky."""
     table = part.table
-    stored = [name for name in table.stored if name in table.schema]
-    if not stored or table.height != len(part.keys):
+    results = [name for name in table.stored if name in table.schema]
+    if part.yields_to == "named models" and (score := part.roles.get("score", "score")) != "score":
+        results.append(score)
+    if not results or table.height != len(part.keys):
         return []
-    if table.head(100).select(stored).estimated_size() / 100 * table.height > _MOST_HELD:
+    if table.head(100).select(results).estimated_size() / 100 * table.height > _MOST_HELD:
         return []
     roles = {role: part.roles[role] for role in KEY if role in part.roles}
     own = read_items(
-        table.with_frame(table.select(LINE, *roles.values(), *stored)), roles, beside_scores=True
+        table.with_frame(table.select(LINE, *roles.values(), *results)), roles, beside_scores=True
     )
     own.tentative = frozenset(own.fields)
     return [own]

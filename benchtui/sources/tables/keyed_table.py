@@ -16,6 +16,7 @@ from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import LINE, RawTable
 
 Kind = Literal["items", "scores", "samples", "seed panel", "effort panel", "rankings", "activities"]
+Precedence = Literal["same models", "named models", "any scores"]
 Roles = Mapping[str, str]
 #: The task of a table that names none, and the one item of a benchmark that has only a total.
 ALL = "all"
@@ -40,7 +41,7 @@ class KeyedTable:
     #: Scores only: if it is wide, a column of numbers for each model, row for row with `frame`.
     wide: Sequence[pl.Series] = ()
     #: Scores only: they are of our own making, and give way to those that another table states.
-    yields_to: Literal["same models", "named models", "any scores"] | None = None
+    yields_to: Precedence | None = None
     #: Effort panels only: CHECKPOINT for one training run.
     repeat: str | None = None
     #: Scores only: what `--select` chose, and the name of the condition if it chose another.

@@ -19,7 +19,7 @@ from benchtui.sources.tables import (
     scores,
     training,
 )
-from benchtui.sources.tables.keyed_table import KeyedTable, Roles
+from benchtui.sources.tables.keyed_table import KeyedTable, Precedence, Roles
 from benchtui.sources.tables.recognise import Candidate
 
 
@@ -61,24 +61,19 @@ def _lacks_an_item(it: Candidate) -> NoReturn:
     )
 
 
-def _read_samples(it: Candidate) -> KeyedTable:
-    part = samples.read_samples(it.table, it.roles)
-    # One unnamed model's numbered trials, beside a leaderboard, were given for their noise.
-    is_for_noise = "model" not in it.roles and columns.find([it.roles.get("seed", "")], "seed")
-    part.yields_to = (
-        "named models"
-        if is_for_noise
-        else "same models"
-        if len(part.labels["model"]) == 1 and it.has("seed")
-        else None
-    )
-    return part
-
-
-def _read_responses(it: Candidate) -> KeyedTable:
-    part = scores.read_long(it.table, it.roles)
-    part.yields_to = "same models"
-    return part
+def _yields_to(it: Candidate, part: KeyedTable, *, is_graded: bool) -> Precedence | None:
+    """Whose scores take precedence, where this table was not plainly given to be ranked."""
+    is_graded = is_graded or not it.has("score")
+    is_numbered = part.kind == "samples" and it.has("seed")
+    if it.has("model") or it.table.model_name:
+        return "same models" if is_graded or (is_numbered and len(part.labels["model"]) == 1) else None
+    if not columns.find([it.roles["item"]], "item"):
+        return "same models" if is_graded else None
+    # Beside a leaderboard, a table with no model may describe the items, or have been given for its noise.
+    if part.kind == "samples":
+        return "named models" if is_numbered and columns.find([it.roles["seed"]], "seed") else None
+    is_score = "score" in it.options.mapping or (not is_graded and columns.find([it.roles["score"]], "score"))
+    return None if is_score else "named models"
 
 
 #: A table is of the first kind that fits it.
@@ -117,7 +112,11 @@ KINDS = (
         lambda it: it.has("item", "score", "axis") or it.has("item", "score", "effort", without=["model"]),
         _half_an_effort_panel,
     ),
-    TableKind("samples", lambda it: it.has("item", "score") and it.has_samples, _read_samples),
+    TableKind(
+        "samples",
+        lambda it: it.has("item", "score") and it.has_samples,
+        lambda it: samples.read_samples(it.table, it.roles),
+    ),
     TableKind("results with no item", lambda it: it.repeats_models, _lacks_an_item),
     TableKind(
         "seed panel",
@@ -137,7 +136,7 @@ KINDS = (
     TableKind(
         "responses to the items of another table",
         lambda it: it.may_be_graded and (it.has("model") or not any(map(items.describes_item, it.roles))),
-        _read_responses,
+        lambda it: scores.read_long(it.table, it.roles),
     ),
     TableKind("results with no score", lambda it: it.has("item") and it.repeated_over, _lacks_a_score),
     TableKind(
@@ -188,8 +187,8 @@ def read_parts(table: RawTable, roles: Roles, options: ReadOptions) -> list[Keye
         it = Candidate(graded, {**it.roles, "score": comparison.SCORE}, options)
     parts = next(kind for kind in KINDS if kind.fits(it)).read(it)
     first, *_ = parts = parts if isinstance(parts, list) else [parts]
-    if graded:
-        first.yields_to = first.yields_to or "same models"
+    if first.kind in ("scores", "samples") and not (first.wide or first.per_task):
+        first.yields_to = _yields_to(it, first, is_graded=bool(graded))
     if first.kind in ("items", "rankings", "activities") or (first.per_task and not first.wide):
         return parts
     return [*parts, *items.attributes_of(it.table, it.roles, first)]

@@ -138,6 +138,10 @@ class Candidate:
         """An item table's `solution` or `output` is no model's response, but its `prediction` is."""
         if not self.has("item", "response", without=["score", "ranked_gwa_ids"]) or self.has_primitives:
             return False
+        if not self.has("model") and numeric(
+            self.table, list(filter(names.is_model, spare(self.table, self.roles)))[:20]
+        ):
+            return False
         is_prediction = columns.squash(self.roles["response"]) == "response" or columns.find(
             [self.roles["response"]], "prediction"
         )

@@ -49,10 +49,12 @@ def _that_rank(items: pl.DataFrame, parts: Sequence[KeyedTable]) -> list[KeyedTa
     has_named_models = any(part.wide or "model" in part.roles for part in plain)
     kept = []
     for part in parts:
-        if (part.yields_to == "any scores" and plain) or (
-            part.yields_to == "named models" and has_named_models
-        ):
+        if part.yields_to == "any scores" and plain:
             part.table.remarks.append("not ranked, because another table has the leaderboard")
+        elif part.yields_to == "named models" and has_named_models:
+            part.table.warnings.append(
+                "It names no model, so it was not ranked with the others. To rank it, add --map model=@file."
+            )
         elif part.yields_to and named.issuperset(cells.as_text(part.labels["model"])):
             part.table.remarks.append("its models' scores are taken from another table")
             kept.append(replace(part, frame=part.frame.with_columns(score=pl.lit(None, pl.Float64))))

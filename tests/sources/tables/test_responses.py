@@ -89,6 +89,20 @@ def test_stated_scores_are_never_replaced_by_compared_ones(opened):
     assert means(data) == {"m": 0.5} and data.scores.responses.chosen.tolist() == [[1], [2]]
 
 
+@pytest.mark.parametrize(
+    ("text", "column"), [("id,gold,pred\n1,A,A\n2,B,A\n", "pred"), ("id,solved\n1,1\n2,0\n", "solved")]
+)
+def test_a_table_about_the_items_adds_no_model_to_a_leaderboard(opened, text, column):
+    files = {"mine.csv": text, "s.csv": "id,gpt2\n1,1\n2,0\n"}
+    data = opened(files)
+    assert means(data) == {"gpt2": 0.5} and data.items[column].count() == 2 and "model=@file" in said(data)
+    assert means(opened(files, mapping={"model": "@file"})) == {"gpt2": 0.5, "mine": 0.5}
+
+
+def test_a_prediction_does_not_hide_wide_scores(opened):
+    assert means(opened({"s.csv": "id,gpt2,gold,pred\n1,1,A,B\n2,0,B,B\n"})) == {"gpt2": 0.5}
+
+
 def test_reasoning_is_not_graded_as_a_wrong_answer(opened):
     essay = "Let us think about this one step at a time. " * 3
     with pytest.raises(UnknownColumns, match="--map score=") as refusal:
