@@ -16,6 +16,7 @@ from benchtui.sources.formats.encoding import STDIN
 from benchtui.sources.read_options import ReadOptions, parse_pass_rule, parse_recoding
 from benchtui.sources.readings import read_sources
 from benchtui.sources.tables import (
+    item_table,
     items,
     join,
     panels,
@@ -109,7 +110,7 @@ def _combine(
     progress.report("Matching items")
     index = join.join([part for parts in groups for part in parts])
     join.report_matches(index, groups)
-    table = items.combine_items(index, of("items"))
+    table = item_table.combine_items(index, of("items"))
     manifests = {reading.table.path: reading.manifest for reading in readings if reading.manifest}
     protocols = {
         path: {

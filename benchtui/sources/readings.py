@@ -55,8 +55,9 @@ def read_sources(
         inside = [reading for reading in readings if same.intersection(places[reading])]
         if not any(r.parts or r.is_workbank or r.choices for r in inside):
             unknown = (reading.fault for reading in inside if isinstance(reading.fault, UnknownColumns))
-            error = find.nothing_in(source, [*(note for r in inside for note in r.notes()), *notes])
-            raise next((replace(fault, message=str(error)) for fault in unknown), error)
+            raise next(
+                unknown, find.nothing_in(source, [*(note for r in inside for note in r.notes()), *notes])
+            )
     return readings, notes
 
 

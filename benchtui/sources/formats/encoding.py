@@ -84,7 +84,8 @@ class Decoder:
         likeliest = min(filter(_is_text, readings), key=lambda one: _LIKELY[one.encoding], default=None)
         if likeliest is None:
             raise InputError(
-                f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, {_NAME_IT}."
+                f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252. "
+                f"Remove any NUL characters, or {_NAME_IT}."
             )
         if likeliest.encoding == "cp1252":
             word = next(word for word in str(likeliest).replace(",", " ").split(" ") if not word.isascii())

@@ -41,10 +41,15 @@ def header_row(rows: Sequence[Cells]) -> int | None:
 
 def _has_blank_corner(header: Cells, row: Cells) -> bool:
     """pandas and R leave the header blank above the row names."""
-    filled = [bool(cell and cell.strip()) for cell in header]
-    corner = filled.count(False)
-    fits = len(header) == len(row) and 0 < corner <= min(2, len(header) - corner) and all(filled[corner:])
-    return fits and holds_values(row[corner:])
+    pairs = [
+        (name and name.strip(), cell)
+        for name, cell in zip(header, row, strict=False)
+        if cell and cell.strip()
+    ]
+    named = [cell for name, cell in pairs if name]
+    return (
+        len(header) == len(row) and 0 < len(pairs) - len(named) <= min(2, len(named)) and holds_values(named)
+    )
 
 
 def holds_values(cells: Cells) -> bool:

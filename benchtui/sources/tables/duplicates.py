@@ -186,7 +186,7 @@ def _remedy(part: KeyedTable, lines: pl.Series) -> str:
         return f"{remedy}; or if {ids[0]!r} names the item, add {_option('map', 'item', ids[0])}."
     if "task" not in part.roles and conditions[0] not in part.roles.values():
         remedy += f", or name the task with {_option('map', 'task', conditions[0])}"
-    if part.kind not in ("items", "rankings") and "seed" not in part.roles:
+    if part.kind not in ("items", "rankings") and "seed" not in part.roles and len(conditions) == 1:
         remedy += f", or treat them as repeats with {_option('map', 'seed', conditions[0])}"
     return remedy + "."
 

@@ -1,8 +1,10 @@
 """One file, from its bytes to the parts that it contributes."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from urllib.parse import unquote
 
 import msgspec
@@ -22,6 +24,7 @@ from benchtui.sources.read_options import ReadOptions
 from benchtui.sources.tables import conditions, kinds, questions, release, scores, shapes, workbank
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles
 
+_PIECE = re.compile(r"part|data_\d+|[0-9a-f-]+")  # as Spark, DuckDB, Polars and PyArrow name them
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -92,7 +95,7 @@ def open_file(file: Found, options: ReadOptions, shelf: Shelf) -> list[Reading] 
 
 
 def _begin(file: Found, table: RawTable, options: ReadOptions, shelf: Shelf) -> Reading:
-    table = _with_inner_values(_with_partitions(table), options.mapping)
+    table = _with_inner_values(_with_partitions(table, file.source), options.mapping)
     stated = file.manifest or (
         parse_manifest(table.manifest_text, table.name) if table.manifest_text else None
     )
@@ -114,9 +117,12 @@ def _begin(file: Found, table: RawTable, options: ReadOptions, shelf: Shelf) -> 
     return reading
 
 
-def _with_partitions(table: RawTable) -> RawTable:
+def _with_partitions(table: RawTable, source: Path) -> RawTable:
     """The table with a column for each folder of its path that is named as in model=gpt2."""
-    pairs = (folder.partition("=") for folder in table.path.parent.parts)
+    # Above the source, such a name may be a run's setting, unless the file is plainly a piece of a table.
+    is_piece = _PIECE.fullmatch(table.file_label)
+    folders = (table.path if is_piece else table.path.relative_to(source)).parent.parts
+    pairs = (folder.partition("=") for folder in folders)
     found = {
         name: pl.lit(None if value == _NULL_PARTITION else unquote(value), pl.String)
         for name, equals, value in pairs

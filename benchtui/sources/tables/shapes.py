@@ -6,20 +6,24 @@ Each step takes a table and its roles, and gives them back unchanged unless the 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import polars as pl
 
-from benchtui.dataset import KEY
 from benchtui.sources import columns, names
 from benchtui.sources.formats import cells, records
-from benchtui.sources.formats.raw_table import INDEX, LINE, RawTable, listed
+from benchtui.sources.formats.raw_table import LINE, RawTable, listed
 from benchtui.sources.formats.shelf import as_json
 from benchtui.sources.read_options import ReadOptions
-from benchtui.sources.tables import answers, grades, items, recognise
+from benchtui.sources.tables import answers, grades, implied_roles, items, recognise
+from benchtui.sources.tables.implied_roles import Shaped
 from benchtui.sources.tables.keyed_table import Roles
+from benchtui.sources.tables.spare_columns import (
+    is_summary,
+    named_models,
+    numeric,
+    spare,
+)
 
-Shaped = tuple[RawTable, Roles]
 _LIST = r"^\s*\[[^\[\]{}]*\]\s*$"
 _TRIAL = re.compile(r"(?:trial|sample|repeat|replicate|attempt|run|seed)[\W_]*(\d+)", re.IGNORECASE)
 
@@ -29,34 +33,10 @@ def standardise(table: RawTable, roles: Roles, options: ReadOptions) -> Shaped:
     has_primitives = any(map(items.is_primitive, roles)) and bool(roles.keys() & {"item", "task", "text"})
     is_no_result = is_ours or "ranked_gwa_ids" in roles or has_primitives
     if not table.height or (is_no_result and "score" not in roles):
-        return _by_question(table, roles, options)
+        return implied_roles.by_question(table, roles, options)
     for step in _STEPS:
         table, roles = step(table, roles, options)
     return table, roles
-
-
-def _by_question(table: RawTable, roles: Roles, options: ReadOptions) -> Shaped:
-    if "item" not in roles and columns.squash(roles.get("text", "")) == "question":
-        return table, {**roles, "item": roles["text"]}
-    return table, roles
-
-
-def _base_and_plus(table: RawTable, roles: Roles, options: ReadOptions) -> Shaped:
-    """EvalPlus passes a sample on the extended benchmark only if it passes both sets of tests."""
-    if "score" in roles or not {"base_status", "plus_status"} <= table.schema.keys():
-        return table, roles
-    if not table.column("plus_status").count():
-        return table, {**roles, "score": "base_status"}
-    table.warnings.append(
-        "A sample passes if it passes both the base and the plus tests. For the base tests alone, add "
-        "--map score=base_status."
-    )
-    both = pl.all_horizontal(pl.col("base_status", "plus_status").cast(pl.String) == "pass")
-    table = table.with_columns(base_and_plus=both)
-    return replace(table, frame=table.frame.drop("base_status", "plus_status")), {
-        **roles,
-        "score": "base_and_plus",
-    }
 
 
 def _object_of_scores(table: RawTable, roles: Roles, options: ReadOptions) -> Shaped:
@@ -103,98 +83,6 @@ def _are_items(labels: Sequence[str], scores: Sequence[pl.Series]) -> bool:
     )
 
 
-def _loose_roles(table: RawTable, roles: Roles, options: ReadOptions) -> Shaped:
-    """Names such as `resolved` or `label` mean many things, so they have a role only among results."""
-    found = dict(roles)
-
-    def take(role: str) -> str | None:
-        free = [name for name in table.columns if name not in found.values()]
-        return None if role in found else columns.find(free, role, loosely=True)
-
-    is_wide = columns.MODELS in options.mapping or any(
-        map(names.is_model, recognise.spare(table, roles)[:100])
-    )
-    may_score = "model" in found or "response" in found or not {"item", "text"} <= found.keys()
-    if may_score and not is_wide and (score := take("score")) and _holds_scores(table, score):
-        found["score"] = score
-    if "score" not in found and "response" in found:
-        if "response" not in options.mapping and (extracted := columns.find(table.columns, "prediction")):
-            found["response"] = extracted
-        if gold := take("answer"):
-            found["answer"] = gold
-    if not found.keys() & {"score", "response"}:
-        return table, roles
-    # promptfoo gives each result an id of its own, beside that of its test.
-    is_rows_own = found.get("item") == "id" and "item" not in options.mapping
-    if item := take("item") or (is_rows_own and columns.named(table.columns, "testIdx")):
-        found["item"] = item
-    if "item" in found and columns.squash(found["item"]) == "sampleid" and "item" not in options.mapping:
-        # Beside an id that says more, it counts an item's samples.
-        other = columns.find([name for name in table.columns if name != found["item"]], "item")
-        if (
-            other
-            and table.height > table.select(pl.col(found["item"]).n_unique()).item()
-            and "model" not in found
-        ):
-            found["item"] = other
-    for role in ("model", "seed"):
-        if "item" in found and (column := take(role)):
-            labelled = _with_label(table, column)
-            key = [found[own] for own in ("model", *KEY) if own in found]
-            if not labelled.schema[column].is_nested() and recognise.varies_within(labelled, key, column):
-                table, found[role] = labelled, column
-    return table, found
-
-
-def _holds_scores(table: RawTable, column: str) -> bool:
-    head = table.head(300)[column]
-    return (
-        isinstance(head.dtype, pl.List)
-        or bool(cells.value_range(head))
-        or (head.dtype == pl.String and grades.is_graded(head))
-    )
-
-
-def _with_label(table: RawTable, column: str) -> RawTable:
-    """promptfoo names a model by an object, with an id and perhaps a label."""
-    text = pl.col(column)
-    if table.schema[column] != pl.String or not table.head(1)[column].str.starts_with("{").any():
-        return table
-    label, named = (text.str.json_path_match(f"$.{key}") for key in ("label", "id"))
-    return table.with_columns(pl.when(label != "").then(label).otherwise(named).alias(column))
-
-
-def _unnamed_index(table: RawTable, roles: Roles, options: ReadOptions) -> Shaped:
-    """The index that pandas or R saved names the rows, if nothing else does."""
-    index = next(
-        (name for name in table.columns if recognise.is_index(name) and name not in roles.values()), None
-    )
-    if "item" in roles or (index is None and (table.row_numbers is None or INDEX in table.schema)):
-        return table, roles
-    if any(names.is_id(name) and name != index for name in recognise.spare(table, roles)):
-        return table, roles
-    indexed = table if index else table.with_columns(table.row_numbers.alias(INDEX))  # type: ignore[union-attr]
-    index = index or INDEX
-    if indexed.schema[index].is_nested():
-        return table, roles
-    repeats = {
-        name: indexed.select(pl.col(name).n_unique() < pl.len()).item()
-        for name in filter(None, (index, roles.get("task")))
-        if not indexed.schema[name].is_nested()
-    }
-    # Beside models, an index that never repeats only counts the rows, as it does beside whole benchmarks.
-    models = indexed.select(pl.col(roles["model"]).n_unique()).item() if "model" in roles else 0
-    if not repeats[index] and (models > 1 or (models and "score" not in roles)):
-        return table, roles
-    if "task" in roles and not repeats.get(roles["task"]):
-        return table, roles
-    if not roles.keys() & {"score", "response", "text"} and not recognise.numeric(
-        indexed, recognise.spare(indexed, roles)[:50]
-    ):
-        return table, roles
-    return indexed, {**roles, "item": index}
-
-
 def _row_per_model(table: RawTable, roles: Roles, options: ReadOptions) -> Shaped:
     """A matrix whose rows are models, and whose columns are items or benchmarks."""
     if (
@@ -210,8 +98,8 @@ def _row_per_model(table: RawTable, roles: Roles, options: ReadOptions) -> Shape
         or options.mapping.keys() & {"item", columns.MODELS}
     ):
         return table, roles
-    scored = recognise.numeric(table, [name for name in recognise.spare(table, roles) if name != label])
-    scored = [name for name in scored if not recognise.is_summary(name)]
+    scored = numeric(table, [name for name in spare(table, roles) if name != label])
+    scored = [name for name in scored if not is_summary(name)]
     if not scored:
         return table, roles
     if "model" not in roles:
@@ -250,9 +138,7 @@ def _column_per_trial(table: RawTable, roles: Roles, options: ReadOptions) -> Sh
         or not ("model" in roles or options.has_samples)
     ):
         return table, roles
-    trials = recognise.numeric(
-        table, [name for name in recognise.spare(table, roles) if _TRIAL.fullmatch(name)]
-    )
+    trials = numeric(table, [name for name in spare(table, roles) if _TRIAL.fullmatch(name)])
     kept = [name for name in table.columns if name not in trials]
     if len(trials) < 2:
         return table, roles
@@ -264,15 +150,11 @@ def _column_of_responses_per_model(table: RawTable, roles: Roles, options: ReadO
     if "item" not in roles or roles.keys() & {"score", "model", "response"} or table.lazy:
         return table, roles
     if columns.MODELS in options.mapping:
-        models = recognise.named_models(table, roles, options.mapping[columns.MODELS])
+        models = named_models(table, roles, options.mapping[columns.MODELS])
     else:
         spread = answers.choice_columns(table.columns, letters=True) if "text" in roles else []
-        spare = [
-            name
-            for name in recognise.spare(table, roles)
-            if name not in spread and not names.is_statistic(name)
-        ]
-        texts = [name for name in spare if table.schema[name] == pl.String]
+        unused = [name for name in spare(table, roles) if name not in spread and not names.is_statistic(name)]
+        texts = [name for name in unused if table.schema[name] == pl.String]
         lettered = [name for name in texts[:200] if _holds_letters(table.column(name))]
         # Models that are not well known are taken too, if they answer as the others do.
         models = [name for name in texts if name in lettered or names.is_model(name)]
@@ -284,7 +166,7 @@ def _column_of_responses_per_model(table: RawTable, roles: Roles, options: ReadO
                 )
             return table, roles
     has_options = bool(roles.keys() & {"choices", "answer"})
-    if not models or recognise.numeric(table, models[:20], grades_too=not has_options):
+    if not models or numeric(table, models[:20], grades_too=not has_options):
         return table, roles
     table.remarks.append(f"wide, with the responses of {listed(models, 4)}")
     kept = [name for name in table.columns if name not in models]
@@ -341,20 +223,20 @@ def _recoded(table: RawTable, roles: Roles, options: ReadOptions) -> Shaped:
         return table, roles
     if "score" in roles:
         return grades.recoded(table, [roles["score"]], options.recode), roles
-    spare = [name for name in recognise.spare(table, roles) if not names.is_statistic(name)]
+    unused = [name for name in spare(table, roles) if not names.is_statistic(name)]
     if columns.MODELS in options.mapping:
-        spare = recognise.named_models(table, roles, options.mapping[columns.MODELS])
+        unused = named_models(table, roles, options.mapping[columns.MODELS])
     elif "text" in roles:
-        spare = list(filter(names.is_model, spare))
-    return grades.recoded(table, spare, options.recode), roles
+        unused = list(filter(names.is_model, unused))
+    return grades.recoded(table, unused, options.recode), roles
 
 
 _STEPS = (
-    _by_question,
-    _base_and_plus,
+    implied_roles.by_question,
+    implied_roles.base_and_plus,
     _object_of_scores,
-    _loose_roles,
-    _unnamed_index,
+    implied_roles.by_loose_names,
+    implied_roles.by_index,
     _lists_of_scores,
     _recoded,
     _row_per_model,

@@ -38,6 +38,7 @@ def solved(own, score):
 SHAPES = {
     "R write.csv": {"s.csv": table('"","heron","stork"', '"{n}",{1},{2}')},
     "R write.table": {"s.txt": table('"heron" "stork"', '"{}" {} {}')},
+    "trailing commas": {"s.csv": table(",heron,stork,", "{},{},{},")},
     "pandas again": {"s.csv": table("Unnamed: 0,heron,stork", "{},{},{}")},
     "pandas index": {"s.json": {item: {model: BY_ID[model][item] for model in SCORES} for item in IDS}},
     "pandas split": {"s.json": {"columns": list(SCORES), "index": IDS, "data": [row[1:] for row in ROWS]}},
@@ -124,8 +125,17 @@ def test_a_list_of_successes_needs_the_other_ids(opened):
 
 
 def test_settings_in_a_folder_are_not_results(opened):
-    strays = {"f/config.json": {"lr": 0.1, "top_k": 5}, "f/totals.json": {"pass@1": 0.3, "pass@10": 0.5}}
-    assert means(opened({**strays, "f/s.csv": table("id,heron,stork", "{},{},{}")}, ["f"])) == RIGHT
+    strays = {
+        "f/config.json": {"lr": 0.1, "top_k": 5},
+        "f/log.csv": ",lr,norm\n0,0.1,7\n1,0.2,9\n",
+        "f/totals.json": {"pass@1": 0.3, "pass@10": 0.5},
+    }
+    data = opened({**strays, "f/s.csv": table("id,heron,stork", "{},{},{}")}, ["f"])
+    assert means(data) == RIGHT and data.items.height == 4
+
+
+def test_a_folder_named_for_a_setting_is_no_partition(opened):
+    assert means(opened({"seed=1/heron.csv": "id,score\n1,1\n2,0\n"})) == {"heron": 0.5}
 
 
 @pytest.mark.parametrize(
