@@ -6,15 +6,16 @@ from numpy.typing import NDArray
 from benchtui import progress
 from benchtui.dataset import Floats, Mask, Rows
 
+Ranks = NDArray[np.int32]
 DECIMALS = 9
 EXACT_ITEMS = 100_000  # exact counts take quadratic time; beyond this they are estimated
 SAMPLED_ITEMS = 2048
 _CANDIDATES, _TARGETS = 1024, 4096  # block sizes that keep the bit sets in the processor's cache
 
 
-def dense_ranks(values: Floats) -> Rows:
+def dense_ranks(values: Floats) -> Ranks:
     """Axes by items. Ranks keep every comparison, once values are rounded, and are cheaper to use."""
-    ranks = np.empty(values.shape[::-1], dtype=np.intp)
+    ranks = np.empty(values.shape[::-1], dtype=np.int32)
     for axis, column in enumerate(values.T):
         ranks[axis] = np.unique(np.round(column, DECIMALS), return_inverse=True)[1]
     return ranks
@@ -26,7 +27,7 @@ def count_dominators(values: Floats, among: Mask | None = None) -> Rows:
     return _count(dense_ranks(values), candidates)
 
 
-def _count(ranks: Rows, candidates: Rows) -> Rows:
+def _count(ranks: Ranks, candidates: Rows) -> Rows:
     """A bit per candidate says "at least as good on this axis"; AND the axes and count the bits."""
     items = ranks.shape[1]
     counts = np.zeros(items, dtype=np.intp)
@@ -43,7 +44,7 @@ def _count(ranks: Rows, candidates: Rows) -> Rows:
     return counts - np.bincount(twins[candidates], minlength=items)[twins]
 
 
-def _as_good(axis: Rows, block: Rows) -> tuple[NDArray[np.uint64], NDArray[np.uint16]]:
+def _as_good(axis: Ranks, block: Rows) -> tuple[NDArray[np.uint64], NDArray[np.uint16]]:
     """The bit sets of the best 0, 1, 2... candidates, and which set is as good as each item."""
     order = np.argsort(axis[block])
     sets = np.zeros((len(block) + 1, _CANDIDATES // 64), dtype=np.uint64)
@@ -53,9 +54,9 @@ def _as_good(axis: Rows, block: Rows) -> tuple[NDArray[np.uint64], NDArray[np.ui
     return sets, np.repeat(np.arange(len(block) + 1, dtype=np.uint16), runs)[axis]
 
 
-def _twin_ids(ranks: Rows) -> Rows:
+def _twin_ids(ranks: Ranks) -> Rows:
     """The same number for items that are equal on every axis."""
-    ids: Rows = ranks[0]
+    ids: Rows = ranks[0].astype(np.intp)
     for axis in ranks[1:]:
         if ids.max(initial=0) == len(ids) - 1:
             break  # all differ already
@@ -68,7 +69,7 @@ def frontier(values: Floats) -> Mask:
     return _frontier(dense_ranks(values))
 
 
-def _frontier(ranks: Rows) -> Mask:
+def _frontier(ranks: Ranks) -> Mask:
     if len(ranks) == 1 or ranks.shape[1] == 0:
         best: Mask = ranks[0] == 0
         return best
@@ -81,7 +82,7 @@ def _frontier(ranks: Rows) -> Mask:
 def dominator_counts(values: Floats, exact_items: int = EXACT_ITEMS) -> tuple[Rows, Mask]:
     """Counts, and which are estimates from a sample. Zero is always exact, and means the frontier."""
     items, ranks = len(values), dense_ranks(values)
-    del values  # finding the frontier is the peak of a large audit's memory
+    del values  # this function is the peak of a large audit's memory
     if len(ranks) == 1:
         tied = np.bincount(ranks[0])
         return (np.cumsum(tied) - tied)[ranks[0]], np.zeros(items, dtype=bool)
@@ -89,7 +90,9 @@ def dominator_counts(values: Floats, exact_items: int = EXACT_ITEMS) -> tuple[Ro
         return _count(ranks, np.arange(items)), np.zeros(items, dtype=bool)
     sample = np.random.default_rng(0).choice(items, min(items, SAMPLED_ITEMS), replace=False)
     estimate = np.rint(_count(ranks, sample) * items / len(sample)).astype(np.intp)
-    dominated = ~_frontier(ranks)
+    # Dominance is transitive, so the few items that the sample leaves unbeaten need only face each other.
+    dominated = estimate > 0
+    dominated[~dominated] = ~_frontier(ranks[:, ~dominated])
     return np.clip(estimate, 1, items - 1) * dominated, dominated
 
 

@@ -1,5 +1,7 @@
 """Whether the gold answer's position explains a number. See docs/method/primitives.md."""
 
+from functools import partial
+
 import numpy as np
 
 from benchtui.dataset import Floats, Rows
@@ -21,13 +23,19 @@ def explained_share(values: Floats, family: Rows, cell: Rows, families: int) -> 
     `cell` numbers the pairs of family and position, and is negative where the position is unknown.
     """
     known = np.isfinite(values) & (cell >= 0)
-    values, family, cell = values[known], family[known], cell[known]
-    family_mean = _means(values, family)
-    between = np.bincount(family, (_means(values, cell) - family_mean) ** 2, families)
-    total = np.bincount(family, (values - family_mean) ** 2, families)
-    varies = total > 1e-20 * np.bincount(family, values**2, families)
-    share = np.divide(between, total, out=np.full(families, np.nan), where=varies)
-    return share, np.bincount(family, minlength=families)
+    values, cell = values[known], cell[known]
+    # The sums are by cell, of which there are few, so that a million items need few temporary arrays.
+    counts = np.bincount(cell)
+    means, family_of = np.bincount(cell, values) / np.maximum(counts, 1), np.zeros(len(counts), np.intp)
+    family_of[cell] = family[known]
+    values -= means[cell]
+    by_family = partial(np.bincount, family_of, minlength=families)
+    items, within = by_family(counts), by_family(np.bincount(cell, values**2))
+    family_means = by_family(counts * means) / np.maximum(items, 1)
+    between = by_family(counts * (means - family_means[family_of]) ** 2)
+    varies = between + within > 1e-20 * (within + by_family(counts * means**2))
+    share = np.divide(between, between + within, out=np.full(families, np.nan), where=varies)
+    return share, items.astype(np.intp)
 
 
 def position_factors(values: Floats, family: Rows, cell: Rows) -> Floats:

@@ -70,7 +70,8 @@ class Workbench(App[None]):
     @property
     def settled(self) -> bool:
         """Whether nothing is running, saving or waiting to."""
-        return bool(self.session and not (self.jobs.busy or self.session.busy or self._pending))
+        waiting = self._pending or not self._ready_for_keys
+        return bool(self.session and not (self.jobs.busy or self.session.busy or waiting))
 
     def compose(self) -> ComposeResult:
         self.frame.fit_to(self.size.width)
@@ -118,6 +119,7 @@ class Workbench(App[None]):
         help.greet(self.session, as_options(self.frame.opening.chosen))
         marks.offer_earlier_audit(self.session)
         self._ready_for_keys = True
+        self.work_changed()
 
     def on_unmount(self) -> None:
         self.frame.opening.cancel()

@@ -236,5 +236,5 @@ class Session:
         self.rule = audit.policy.rule or self.rule
         self.jobs.drop("rule")
         if not audit.policy.rule:
-            # After the pane's own result, which it would otherwise hold up.
-            self.jobs.start("rule", lambda: rule(audit).name, found, lambda _: found(""), delay=0.08)
+            # The pane's own work comes first, and usually finds the rule on its way.
+            self.jobs.start("rule", lambda: rule(audit).name, found, lambda _: found(""), last=True)

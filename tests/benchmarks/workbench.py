@@ -16,7 +16,7 @@ import benchtui
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.dataset import KEY
 from tests.benchmarks.inputs import item_table, real_sources, simulated
-from tests.benchmarks.measure import PROGRAM, Result, faster, medians, megabytes, run_program, seconds, within
+from tests.benchmarks.measure import PROGRAM, Result, faster, medians, megabytes, run_program, within
 from tests.benchmarks.terminal import DOWN, ENTER, ESCAPE, PAGE_DOWN, Terminal
 
 MILLION = 1_000_000
@@ -46,7 +46,9 @@ def keys_of(items):
 
 
 def is_complete(terminal):
-    return "the mean is 1" in terminal.text  # the preview explains a weight, which is the last column to come
+    return (
+        "(the average is 1)" in terminal.text
+    )  # the preview explains a weight, which is the last column to come
 
 
 @contextmanager
@@ -191,31 +193,43 @@ def sort_and_filter():
 
 
 def memory():
-    def ours(*sources):
-        with benchtui_on(*sources) as terminal:
-            terminal.press("5")
-            terminal.until(lambda t: "Leaderboard" in t.text and "sim-model-10" in t.text)
+    def ours(*scores):
+        with benchtui_on(item_table(MILLION), *scores) as terminal:
+            if scores:
+                terminal.press("5")
+                terminal.until(lambda t: "sim-model-" in t.text)
             return terminal.peak_memory
 
     def theirs():
         with visidata_on(MILLION) as terminal:
             return terminal.peak_memory
 
-    folder = simulated(MILLION)
-    one, other = medians(lambda: ours(item_table(MILLION), folder / "scores.parquet"), theirs, repeats=3)
-    work, baseline = "Peak memory, 1M items by 10 models", f"VisiData, items alone, {megabytes(other)}"
-    yield Result(work, megabytes(one), baseline, "below 1x", f"{one / other:.2f}x", one < other)
+    alone, scored, other = medians(
+        ours, partial(ours, simulated(MILLION) / "scores.parquet"), theirs, repeats=3
+    )
+    work, baseline = "Peak memory, 1M items", f"VisiData {megabytes(other)}"
+    yield Result(work, megabytes(alone), baseline, "below 1x", f"{alone / other:.2f}x", alone < other)
+    yield at_most(f"{work} by 10 models", scored, 873e6)
+
+
+def at_most(work, peak, limit):
+    return Result(work, megabytes(peak), "", f"at most {megabytes(limit)}", megabytes(peak), peak <= limit)
 
 
 def whole_million():
-    """No target: the simulator's whole folder, with four million rankings and ten million scores."""
+    """The simulator's whole folder, with four million rankings and ten million scores."""
     runs = []
     for _ in range(3):
         with Terminal(PROGRAM, simulated(MILLION)) as terminal:
-            runs.append((terminal.until(listed), terminal.until(is_complete), terminal.peak_memory))
-    first, complete, peak = map(median, zip(*runs, strict=True))
-    ours = f"first rows {seconds(first)}, all columns {seconds(complete)}, {megabytes(peak)}"
-    yield Result("Open 1M items with two judges' rankings and 10 models", ours, "", "", "", None)
+            first = terminal.until(listed)
+            terminal.until(lambda t: is_complete(t) and "Esc stop" not in t.text)
+            terminal.rest(1)
+            runs.append((first, terminal.peak_memory))
+        runs[-1] += (floor(),)
+    first, peak, least = map(median, zip(*runs, strict=True))
+    work = "1M items with two judges' rankings and 10 models"
+    yield within(f"Start to first rows, {work}", first, "floor", least, 4)
+    yield at_most(f"Peak memory, {work}", peak, 1.5e9)
 
 
 def weight_edit():

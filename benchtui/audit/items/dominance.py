@@ -81,6 +81,9 @@ def all_dominators(audit: AuditContext, row: int) -> Rows:
     """Exactly the rows that dominate this one, at any size."""
     compared = comparison(audit)
     peers = compared.comparable & compared.comparable[row]
+    for axis, values in zip(compared.axes, compared.values, strict=True):  # so that few rows are copied
+        own, slack = values[row], 1e-8 * (1 + min(abs(values[row]), 1e300))
+        peers &= values >= own - slack if axis.startswith("welfare") else values <= own + slack
     rivals = np.flatnonzero(
         peers if compared.family is None else peers & (compared.family == compared.family[row])
     )

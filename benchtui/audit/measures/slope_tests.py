@@ -46,6 +46,8 @@ def _poor_fits(audit: AuditContext) -> dict[str, float]:
 
 @derived
 def slope_notices(audit: AuditContext) -> list[Notice]:
+    if audit.dataset.effort_panel is None:
+        return []
     notices, p = [], cost_p(audit)
     clear, tested = int((p <= LEVEL).sum()), int((~np.isnan(p)).sum())
     if looks_shuffled(clear, tested):

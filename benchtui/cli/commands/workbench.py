@@ -12,7 +12,7 @@ import msgspec
 from benchtui.cli.options import Options, audit_options, open_audit
 from benchtui.errors import UnknownColumns
 from benchtui.text import printable
-from benchtui.ui.shell.startup import Opening, Workspace
+from benchtui.ui.shell.startup import Opening, Workspace, begin_table
 
 THREAD_PATIENCE = 0.5  # seconds that quitting waits for abandoned work
 #: Seconds that a thread waits for the interpreter, as a worker does after each call into Polars or NumPy.
@@ -37,7 +37,7 @@ def command(options: Options, **looks: str | bool | None) -> None:
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a result waits for the next frame; idle frames cost nothing
     # Polars reads in a thread while this one imports Textual. What that thread needs is imported first,
     # because in Python 3.11 an import can fail if another thread is importing the same package.
-    for name in ("api", "audit.items.table", "cli.meter", "store.store", "store.policy_files"):
+    for name in ("api", "cli.meter", "store.store", "store.policy_files"):
         import_module(f"benchtui.{name}")
 
     def open_sources(chosen: Mapping[str, str]) -> Workspace:
@@ -59,6 +59,7 @@ def _run(opening: Opening, looks: dict[str, str | bool]) -> None:
     from benchtui.ui.shell.config import read_config
 
     pane_module(FIRST_PANE)  # now, while the sources are being read
+    opening.add_done_callback(begin_table)
     config = read_config()
     if "ascii" not in looks and "utf" not in (sys.stdout.encoding or "").lower():
         looks["ascii"] = True

@@ -12,6 +12,7 @@ from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.columns import formatted, item_column
 from benchtui.audit.measures.cost import CostFormat, cost_format
 from benchtui.audit.measures.slope_tests import cost_p
+from benchtui.dataset import Floats
 from benchtui.present.item_standing import percentiles
 from benchtui.text import dollars, one_line
 from benchtui.ui import look
@@ -43,10 +44,16 @@ TERMS = {
 }
 
 
+def cost_tests(audit: AuditContext) -> Floats | None:
+    """Give `cost_p` by row, if there are raw scores to test the slopes on."""
+    return cost_p(audit) if audit.dataset.effort_panel else None
+
+
 def item_record(audit: AuditContext, table: pl.DataFrame, row: int) -> Record:
     """Read an item's row. If its key was corrected, `answer` is the new one and OLD_KEY is the source's."""
     record = table.row(row, named=True)
-    record[COST_P] = None if record["cost"] is None else float(cost_p(audit)[row])
+    tested = None if record["cost"] is None else cost_tests(audit)
+    record[COST_P] = None if tested is None else float(tested[row])
     corrected = audit.policy.keys.get(record["task"], {}).get(record["item"])
     return record if corrected is None else record | {"answer": corrected, OLD_KEY: record.get("answer")}
 

@@ -8,7 +8,6 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.columns import formatted, item_column
-from benchtui.audit.measures.slope_tests import cost_p
 from benchtui.dataset import Floats, Rows
 from benchtui.text import dollars, one_line
 from benchtui.ui import look
@@ -81,11 +80,13 @@ def column(audit: AuditContext, table: pl.DataFrame, name: str) -> Column:
     if record and record.format and values.dtype.is_float():
         width = len(cards.measure(audit, name, 9_990 if record.format is dollars else 1))
         width += {"cost": 3, "cost_adjusted": 3, "sigma": 2}.get(name, 0)  # for brackets and larger sums
-        p = cost_p(audit) if record.format is dollars and "row" in table else None
+        p = cards.cost_tests(audit) if record.format is dollars and "row" in table else None
         return Column(name, head, width, right=True, cell=partial(_measure, audit, name, p))
     if name == "text":
         return Column(name, "question", 20, widest=200, pinned=True)
-    known = values.drop_nulls()
+    known = (
+        values.drop_nulls() if values.count() < len(values) // 10 else values
+    )  # copied only if it is small
     sample = known.gather_every(max(len(known) // 400, 1)).append(known.tail(1))
     longest = max((len(plain(value)) for value in sample), default=1)
     if values.dtype.is_numeric():

@@ -51,11 +51,16 @@ class Jobs:
         label: str = "Working",
         cancellable: bool = True,
         delay: float = 0,
+        last: bool = False,
     ) -> None:
-        """Start a job. If it is replaced within `delay` seconds, its work never begins."""
+        """Start a job. If it is replaced within `delay` seconds, its work never begins.
+
+        With `last`, it waits until no other job is running.
+        """
         self._drop(name)
         job = self._wanted[name] = Job(name, work, done, failed or self._failed, label, cancellable, delay)
-        if name not in self._threads:  # otherwise it waits its turn, so a held key cannot pile up threads
+        # Otherwise it waits its turn, so that a held key cannot pile up threads.
+        if not (self._threads if last else name in self._threads):
             self._launch(job)
         self._changed()
 
@@ -76,7 +81,8 @@ class Jobs:
         return bool(slow)
 
     def slow(self) -> list[Job]:
-        return [job for job in self._wanted.values() if monotonic() - job.started >= QUIET]
+        begun = (job for job in self._wanted.values() if job.name in self._threads)
+        return [job for job in begun if monotonic() - job.started >= QUIET]
 
     def running(self, prefix: str) -> bool:
         return any(name.startswith(prefix) for name in self._wanted)
@@ -122,4 +128,6 @@ class Jobs:
                 self._failed(error)
         elif successor := self._wanted.get(job.name):
             self._launch(successor)
+        if self._wanted and not self._threads:
+            self._launch(next(iter(self._wanted.values())))
         self._changed()

@@ -65,13 +65,15 @@ class Opening(Future[Workspace]):
             return
         if not self.cancelled():
             self.set_result(opened)
-            _begin_table(opened.audit)
 
 
-def _begin_table(audit: "Audit") -> None:
+def begin_table(opening: Future[Workspace]) -> None:
     """Compute a small item table while the screen is set up. The pane does slow work, with progress."""
     from benchtui.audit.items.table import item_table
 
+    if opening.cancelled() or opening.exception():
+        return
+    audit = opening.result().audit
     dataset = audit.dataset
     if dataset.items.height <= LARGE // 2 and not (dataset.seed_panel or dataset.effort_panel):
         with suppress(Exception):  # the pane meets it again, and says it

@@ -1,6 +1,6 @@
 """The Items pane's behaviour."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -41,6 +41,7 @@ from benchtui.ui.widgets.layout import clip, hints, part_at, spread
 from benchtui.ui.widgets.panel import TextPanel
 
 PREVIEW_LAG = 0.09  # seconds: longer than the gap between repeats of a held key
+FILLING = "columns"  # the job's name; unlike the pane's other jobs, it outlasts a reload
 SIDE_BY_SIDE = 130  # columns
 
 
@@ -60,6 +61,7 @@ class ItemsPane(listing.ListPane[ItemsView]):
         self._row: int | None = None  # the item that this pane last selected
         #: For large data, the stage of the table that is ready, and for which audit.
         self._ready: tuple[Audit, int] = (session.audit, 0)
+        self._filling: Audit | None = None
 
     def compose(self) -> ComposeResult:
         self._place_preview()
@@ -108,16 +110,19 @@ class ItemsPane(listing.ListPane[ItemsView]):
         self._moved(self.table.cursor, chosen=False)
         audit = session.audit
         if view.stage < COMPLETE and not view.refusal:
-            self.follow(
-                "stage", lambda: _prepare(audit, view.stage + 1), self._advance, "Filling in the columns"
-            )
+            if self._filling is not audit or not session.jobs.running(FILLING):
+                self._filling, ready = audit, partial(self.app.call_later, self._advance, audit)
+                fill = partial(_fill, audit, view.stage + 1, ready)
+                session.jobs.start(
+                    FILLING, fill, partial(self._advance, audit), label="Filling in the columns"
+                )
         else:
             self.follow(
                 "notices", lambda: _notices(audit, view), self.set_notices, "Checking for warnings", 0.05
             )
 
-    def _advance(self, ready: tuple[Audit, int]) -> None:
-        self._ready = ready
+    def _advance(self, audit: Audit, stage: int) -> None:
+        self._ready = audit, stage
         self.reload()
 
     def entered(self) -> None:
@@ -303,10 +308,16 @@ def _options(names: Sequence[str]) -> list[Option]:
     return [Option(name, name, record.help if (record := item_column(name)) else "") for name in names]
 
 
-def _prepare(audit: Audit, stage: int) -> tuple[Audit, int]:
+def _fill(audit: Audit, first: int, ready: Callable[[int], object]) -> int:
+    """Work out the remaining stages and the warnings in turn, so that their working space is needed once."""
     with suppress(InputError):  # building the view meets it again, and says it
-        STAGES[stage](audit)
-    return audit, stage
+        for stage in range(first, COMPLETE):
+            STAGES[stage](audit)
+            has_data(audit)
+            ready(stage)
+        STAGES[COMPLETE](audit)
+        all_warnings(audit)
+    return COMPLETE
 
 
 def _notices(audit: Audit, view: ItemsView) -> list[Notice]:

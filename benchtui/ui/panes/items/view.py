@@ -23,7 +23,6 @@ from benchtui.audit.items.table import (
     with_requested,
 )
 from benchtui.audit.measures.cost import CostFormat, Curve, cost_format, effort_curves
-from benchtui.audit.measures.slope_tests import cost_p
 from benchtui.audit.scope import groups, has_data
 from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
 from benchtui.errors import InputError
@@ -117,9 +116,11 @@ def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
             *model_columns(audit.dataset),
             "source_reason",
         )
-        order = _positions(table, sort) if slow else _order(audit, stage, sort)
+        order = _positions(table, sort) if slow or stage < COMPLETE else _order(audit, sort)
+    elif chosen.rows is not None:
+        order = chosen.rows
     else:
-        order = _order(audit, stage, None) if chosen.rows is None else chosen.rows
+        order = most_measured_first(table) if stage < COMPLETE else _order(audit, None)
     rows = order if mask.all() else order[mask[order]]
 
     rolled, names = None, settings.columns or _with_values(table, audit.dataset)
@@ -136,7 +137,7 @@ def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
         arrow = str(sort)[-1]
         columns = [replace(c, title=c.title + arrow) if c.name == sort.column else c for c in columns]
     listed, headline = ItemOrder.of(rows, table.height), "" if len(counts) > 1 else _headline(audit, stage)
-    unsure = bool(stage and audit.dataset.effort_panel and (cost_p(audit) > LEVEL).any())
+    unsure = bool(stage and (p := cards.cost_tests(audit)) is not None and (p > LEVEL).any())
     return ItemsView(stage, table, listed, counts, hidden, headline, unsure, columns, rolled, refusal)
 
 
@@ -155,9 +156,9 @@ def _positions(table: pl.DataFrame, sort: Sort) -> Rows:
 
 
 @derived
-def _order(audit: AuditContext, stage: int, sort: Sort | None) -> Rows:
+def _order(audit: AuditContext, sort: Sort | None) -> Rows:
     """Order all the items, so that a new filter or flag does not sort again."""
-    table = STAGES[stage](audit)
+    table = item_table(audit)
     return _positions(table, sort) if sort else most_measured_first(table)
 
 
