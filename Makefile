@@ -39,7 +39,7 @@ subset-figures: $(VENV)/.run  ## the held-out error of small editions, for docs/
 	$(BIN)/python scripts/subset_figures.py
 
 harness-loop: $(VENV)/.run  ## freeze, run and score, with the real harnesses on local items
-	$(BIN)/python scripts/harness_loop.py
+	$(BIN)/python scripts/harness_loop.py $(ARGS)
 
 pages: $(VENV)/.dev  ## the reference pages that are written from the code
 	for page in scripts/*_page.py; do $(BIN)/python $$page || exit; done
