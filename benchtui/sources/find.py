@@ -10,7 +10,7 @@ from benchtui.dataset import SourceNote
 from benchtui.errors import InputError, suggest
 from benchtui.sources.formats.columnar import is_frame
 from benchtui.sources.formats.detect import SUFFIXES, suffix_of
-from benchtui.sources.formats.encoding import STDIN, unreadable
+from benchtui.sources.formats.encoding import STDIN, byte_blocks, unreadable
 from benchtui.sources.manifest import MANIFEST_NAME, Manifest, read_manifest
 from benchtui.sources.tables import release
 
@@ -142,6 +142,8 @@ def is_log(file: Found) -> bool:
     ):
         return False
     if file.path == STDIN or (suffix == ".parquet" and not file.path.name.startswith("details_")):
+        return False
+    if b'"ranked_gwa_ids"' in next(byte_blocks(file.path, size=1 << 16), b""):  # a judge's rankings
         return False
     from benchtui.sources.logs.direct import holds_logs
 

@@ -117,11 +117,18 @@ def column(values: list[Any]) -> pl.Series:
     if kinds == {list}:
         flat = list(chain.from_iterable(filter(None, values)))
         if not {list, dict} & set(map(type, flat)):
-            entries = column(flat)
-            if entries.dtype == pl.String:
-                values = [value and [_as_text(entry) for entry in value] for value in values]
-            return pl.Series(values, dtype=pl.List(entries.dtype), strict=False)
+            return _in_lists(column(flat), values)
     return pl.Series([_as_text(value) for value in values], dtype=pl.String)
+
+
+def _in_lists(entries: pl.Series, lists: list[Any]) -> pl.Series:
+    """The entries of `lists`, back in their lists. Polars would slowly build a Series for each."""
+    lengths = np.array([len(own or ()) for own in lists])
+    owners = pl.DataFrame({"owner": np.repeat(np.arange(len(lists)), lengths), "entry": entries})
+    filled = owners.group_by("owner", maintain_order=True).agg("entry")["entry"]
+    places = pl.Series(np.where(lengths > 0, np.cumsum(lengths > 0), 0))  # place 0 is the empty list
+    absent = pl.Series([own is None for own in lists])
+    return pl.Series("entry", [[]], filled.dtype).append(filled).gather(places.set(absent, None))
 
 
 def _as_text(value: Any) -> str | None:

@@ -215,6 +215,13 @@ def test_a_wide_record_keeps_the_order_of_its_keys(save):
     assert read_table(save("a.jsonl", json.dumps(record))).columns == list(record)
 
 
+def test_lists_keep_their_entries_and_their_gaps(save):
+    lists = [[1, 2], None, [], [None], [3]]
+    text = "".join(json.dumps({"item": at, "a": own, "b": own and []}) + "\n" for at, own in enumerate(lists))
+    table = read_table(save("a.jsonl", text))
+    assert table["a"].to_list() == lists and table["b"].to_list() == [[], None, [], [], []]
+
+
 def test_brackets_inside_text_are_not_nesting(save):
     text = '\\"' + "[" * 500
     assert read_table(save("a.jsonl", json.dumps({"item": 1, "text": text})))["text"][0] == text
