@@ -5,16 +5,18 @@ import json
 import re
 import warnings
 from string import ascii_uppercase
+from threading import Lock
 
 import polars as pl
 
 from benchtui.sources import columns
-from benchtui.sources.formats import cells
+from benchtui.sources.formats import cells, records
 from benchtui.sources.formats.raw_table import RawTable
 from benchtui.sources.tables.keyed_table import Roles
 from benchtui.text import counted
 
 _TEXTS = pl.List(pl.String)
+_PARSING = Lock()
 _LETTER = r"^\(?([A-Z])[.)]?$"
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _NUMPY_LIST = re.compile(rf"\[(?:(?:{_STRING})\s*+)++\]")
@@ -71,10 +73,14 @@ def read_choices(table: RawTable, column: str) -> pl.Series | None:
     elif not series.str.starts_with("{").any():
         mark = next((mark for mark in "|\n;" if series.str.contains(mark, literal=True).all()), None)
         return series.str.split(mark).list.eval(pl.element().str.strip_chars()) if mark else None
-    parsed_once = {cell: _printed_list(cell) for cell in series.drop_nulls().unique()}
-    lists = [parsed_once.get(cell) for cell in series]
-    parsed = pl.Series("choices", lists, _TEXTS)
-    return parsed if parsed.null_count() == series.null_count() else None
+    printed = series.drop_nulls().unique()
+    # Warning filters belong to the whole process, and several files are read at once.
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        lists = [_printed_list(cell) for cell in printed]
+    if None in lists:
+        return None
+    places = series.replace_strict(printed, pl.int_range(len(printed), eager=True), default=None)
+    return records.column(lists).gather(places).alias("choices")
 
 
 def _printed_list(cell: str) -> list[str] | None:
@@ -83,8 +89,7 @@ def _printed_list(cell: str) -> list[str] | None:
         cell = f"[{', '.join(re.findall(_STRING, cell))}]"
     for parse in (json.loads, ast.literal_eval):
         try:
-            with warnings.catch_warnings(action="ignore"):
-                value = parse(cell)
+            value = parse(cell)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
         value = value.get("text") if isinstance(value, dict) else value

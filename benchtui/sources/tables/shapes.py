@@ -125,6 +125,7 @@ def _row_per_model(table: RawTable, roles: Roles, options: ReadOptions) -> Shape
 def _stacked(table: RawTable, kept: Sequence[str], wide: Sequence[str], label: str, value: str) -> RawTable:
     """A row for each cell of the `wide` columns, with the column's name as `label`."""
     frame = table.collect(table.frame.select(LINE, *dict.fromkeys(kept), *wide))
+    frame = frame.with_columns(as_json(frame[name]) for name in wide if table.schema[name].is_nested())
     return table.with_frame(
         frame.unpivot(wide, index=[LINE, *dict.fromkeys(kept)], variable_name=label, value_name=value)
     )
