@@ -80,10 +80,11 @@ def floor():
 def start_real():
     sources = real_sources()
     items = benchtui.load(*sources).dataset.items
-    keys = set(items.select(KEY).iter_rows())
+    keys = {(task[-6:], item) for task, item in items.select(KEY).iter_rows()}  # long names lose their middle
 
     def has_rows(terminal):
-        return sum(tuple(line.split()[:2]) in keys for line in terminal.lines) >= 10
+        starts = (words[:2] for line in terminal.lines if len(words := line.split()) > 1)
+        return sum((task[-6:], item) in keys for task, item in starts) >= 10
 
     ours, least = medians(lambda: time_to(has_rows, PROGRAM, *sources), floor, repeats=15)
     yield within("Start to first rows, real OLMES data with text and scores", ours, "floor", least, 2)
