@@ -19,18 +19,19 @@ from tests.ui.driving import Driver
 
 SIZES = ((80, 24), (160, 48))
 INSPECTED = "judging_quality 8"  # an item that training moves, and that the models differ on
-#: The keys of each frame of the animation, its caption, and the seconds that it stays.
-TRIAGE = (
-    (["escape"], "Every item, by welfare quadrant", 2.5),
-    (["4"], "4: the most dominated item, beside one that beats it", 4),
+CLEAR_COSTS = "cost_p < 0.05 and dominated_by >= 0"  # the Items picture shows this filter
+#: The keys of each frame of the animation, its caption, and the seconds that it stays. The example's keys
+#: are right, so none is corrected.
+LOOP = (
+    (["escape"], "Open results: every item, with what was measured on it", 3),
+    (["4", "Suspects"], "4, Tab: suspects, which the strong models miss", 4),
+    (["t"], "t names a fault, and c corrects a key", 3),
+    (["escape", "o"], "That one was only hard: o keeps it", 2.5),
+    (["Dominated"], "Another queue: an item beside one that beats it", 4),
     (["f"], "f flags it, with the reason, and moves on", 2.5),
-    (["o"], "o keeps one", 2),
-    (["enter"], "Enter inspects the next", 4),
-    (["escape", "r", *"too narrow a skill"], "r flags with your own reason", 2.5),
-    (["enter"], "Each edit is saved at once", 2),
-    (["X"], "X excludes the flagged", 2.5),
-    (["6"], "6: does the leaderboard change?", 4),
-    (["4", "e"], "e exports the list", 3.5),
+    (["X", "6"], "X excludes the flagged, and 6 shows what changes", 4),
+    (["8"], "8: each model's wrong answers, and any two compared", 3.5),
+    (["Z"], "Z freezes an edition, to score new models on", 4),
 )
 
 
@@ -43,6 +44,16 @@ def workbench(audit: Audit, size: tuple[int, int], theme: str = "dark") -> Itera
             yield driver.settle()
         finally:
             driver.close()
+
+
+def play(driver: Driver, steps: list[str]) -> Driver:
+    """Press each key. A step with a capital and more letters picks the queue of that name."""
+    for step in steps:
+        if step.istitle() and len(step) > 1:
+            driver.choose("tab", step)
+        else:
+            driver.press(step)
+    return driver
 
 
 def picture(driver: Driver, title: str) -> str:
@@ -73,15 +84,18 @@ def animation(frames: list[tuple[str, float]]) -> str:
 def pictures(audit: Audit) -> Iterator[tuple[str, str]]:
     for width, height in SIZES:
         with workbench(audit, (width, height)) as driver:
+            driver.press("/").paste(CLEAR_COSTS).press("enter", "s", *"weight", "enter")
             for name in PANES:
+                if name == "welfare":
+                    driver.press("escape")
                 if name == "inspect":
                     driver.press("1", "J", *INSPECTED, "enter")
                 driver.press(Keymap().key(f"pane.{name}"), *(["g"] if name == "triage" else []))
                 yield f"{name}-{width}x{height}", picture(driver, f"benchtui: {name.title()}")
     with workbench(audit, SIZES[0], "light") as driver:
-        yield "triage-light-80x24", picture(driver.press("4"), "benchtui --theme light")
+        yield "triage-light-80x24", picture(play(driver, ["4", "Suspects"]), "benchtui --theme light")
     with workbench(audit, SIZES[0]) as driver:
-        frames = [(picture(driver.press(*keys), caption), seconds) for keys, caption, seconds in TRIAGE]
+        frames = [(picture(play(driver, keys), caption), seconds) for keys, caption, seconds in LOOP]
         yield "triage-animation", animation(frames)
 
 
