@@ -9,18 +9,16 @@ PAGE = Path(__file__).resolve().parents[1] / "docs/reference/keys.md"
 MARKER = "<!-- Below is written by: python -m scripts.keys_page -->\n"
 
 
-def _table(title: str, actions: Iterable[Action]) -> str:
-    rows = [
-        f"| {' '.join(f'`{key_label(key)}`' for key in action.keys) or 'palette'} | {action.help} | "
-        f"`{action.id}` |"
-        for action in actions
-    ]
-    return "\n".join([f"\n### {title}\n", "| Keys | Does | Id |", "|---|---|---|", *rows, ""])
+def _section(title: str, actions: Iterable[Action]) -> str:
+    def keys(action: Action) -> str:
+        return " ".join(f"`{key_label(key)}`" for key in action.keys) or "Palette"
+
+    return "".join([f"\n### {title}\n\n", *(f"- {keys(a)} (`{a.id}`): {a.help}\n" for a in actions)])
 
 
 def with_tables(page: str) -> str:
-    tables = [_table("Everywhere", GLOBAL), _table("Moving", MOVES)]
-    tables += [_table(name.title(), pane_module(name).ACTIONS) for name in PANES]
+    tables = [_section("Everywhere", GLOBAL), _section("Moving", MOVES)]
+    tables += [_section(name.title(), pane_module(name).ACTIONS) for name in PANES]
     return page.partition(MARKER)[0] + MARKER + "".join(tables)
 
 

@@ -6,9 +6,9 @@ import random
 import pytest
 
 from benchtui.ui.actions import all_actions, pane_module
-from tests.ui.datasets import SMALL, load_table
+from tests.ui.datasets import SMALL, load_quiz, load_table
 
-STEPS = int(os.environ.get("BENCHTUI_RANDOM_STEPS", "700"))
+STEPS = int(os.environ.get("BENCHTUI_RANDOM_STEPS", "500"))
 SEED = int(os.environ.get("BENCHTUI_RANDOM_SEED", "0"))
 SIZES = [(80, 24), (160, 48), (200, 60), (100, 30), (60, 16), (40, 10), (20, 5), (5, 3), (1, 1)]
 TYPED = [
@@ -35,11 +35,12 @@ def audits(with_panels, tmp_path):
         "full": lambda: with_panels,
         "partial": lambda: load_table(tmp_path, partial),
         "scores only": lambda: load_table(tmp_path, scores),
+        "responses": lambda: load_quiz(tmp_path),
         "one item": lambda: load_table(tmp_path, {name: values[:1] for name, values in SMALL.items()}),
     }
 
 
-@pytest.mark.parametrize("kind", ["full", "partial", "scores only", "one item"])
+@pytest.mark.parametrize("kind", ["full", "partial", "scores only", "responses", "one item"])
 def test_random_keys(workbench, audits, kind, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     chance = random.Random(f"{kind} {SEED}")

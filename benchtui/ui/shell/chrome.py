@@ -80,6 +80,8 @@ def progress_text(job: Job, key: str) -> Text:
 
 def key_hints(keymap: Keymap, pane: str | None, main: Sequence[str], width: int) -> Text:
     """List as many of the `main` actions' keys as fit, always ending with help."""
+    if pane is None:  # no other key works until the sources are open
+        return Text(" ") + hints([(keymap.key("app.quit"), "quit")])
     actions = {action.id: action for action in keymap.actions(pane) if action.keys}
     wanted = [actions[name] for name in dict.fromkeys([*main, *_EVERYWHERE]) if name in actions]
     pairs = [(key_label(action.keys[0]), action.label) for action in wanted]

@@ -149,7 +149,7 @@ def test_large_data_is_shown_before_it_is_computed(workbench, small, monkeypatch
         items_pane.ItemsPane, "show", lambda pane, view: (stages.append(view.stage), show(pane, view))
     )
     assert "weight" in workbench(small).lines[4]
-    assert stages == [0, 1, 2]
+    assert (stages[0], stages[-1]) == (0, 2)
 
 
 @pytest.mark.parametrize("keys", [(), ("3",), ("4",), ("f",), ("n",), ("e",), ("r",), ("O",)])

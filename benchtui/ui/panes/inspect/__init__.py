@@ -12,8 +12,8 @@ ABOUT = (
     "Up and down scroll; left and right step through the list that you came from."
 )
 ACTIONS = (
-    Action("inspect.next", ("]",), "next item", "Go to the next item in the list.", footer=True),
-    Action("inspect.previous", ("[",), "previous", "Go to the previous item in the list."),
+    Action("inspect.next", ("]",), "next item", "Go to the next item.", footer=True),
+    Action("inspect.previous", ("[",), "previous", "Go to the previous item."),
     Action("inspect.section", ("tab", "space"), "section", "Scroll to the next section.", footer=True),
     Action("inspect.response", ("m",), "response", "Read one model's response in full.", footer=True),
     Action(

@@ -103,7 +103,7 @@ class InspectPane(Pane[InspectView]):
     def _draw_page(self, width: int, height: int) -> list[Text]:
         if not (view := self.view):
             return []
-        width, tall = max(width - 1, 8), max(min(height // 2, 24), min(height - 1, 15))
+        width, tall = max(width - 1, 8), max(min(height * 2 // 5, 24), min(height - 1, 15))
         across = 3 if width >= THREE_COLUMNS else 2 if width >= TWO_COLUMNS else 1
         lines: list[Text] = [Text()] if across == 3 else []
         self._starts = []

@@ -94,7 +94,7 @@ def response_curve(curve: ItemCurve, height: int, width: int) -> list[Text]:
     trend = "rises" if curve.discrimination > 0 else "falls"
     note = (
         f"Estimated from {counted(len(curve.models), 'model')}: difficulty {curve.difficulty:.2f}, "
-        f"slope {curve.discrimination:.2f}. The chance of solving it {trend} with ability."
+        f"slope {curve.discrimination:.2f}. The fitted score {trend} with ability."
     )
     lines = [heading("Response curve", width), *wrap(note, width, look.DIM)]
     x, y = Axis.around(curve.abilities, "model's estimated ability"), Axis(-0.04, 1.04, "score")

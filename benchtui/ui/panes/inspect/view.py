@@ -9,6 +9,7 @@ import polars as pl
 
 from benchtui.api import Audit
 from benchtui.audit.items.columns import formatted
+from benchtui.audit.items.item_curves import curve_notices
 from benchtui.audit.items.one_item import (
     ModelScores,
     family_sigmas,
@@ -92,7 +93,7 @@ def build(state: State) -> InspectView:
         option_votes(audit, row),
         read_responses(audit, row),
         _lacking(audit, record),
-        data_notices(audit),
+        [*data_notices(audit), *curve_notices(audit)],
     )
 
 

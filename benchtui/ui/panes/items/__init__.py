@@ -12,26 +12,22 @@ ABOUT = (
 )
 ACTIONS = (
     Action("items.sort", ("s",), "sort", "Sort by any column; choose it again to reverse.", footer=True),
-    Action(
-        "items.open", ("enter",), "inspect", "Inspect the item, or list the items of a group.", footer=True
-    ),
+    Action("items.open", ("enter",), "inspect", "Inspect the item, or list the group's items.", footer=True),
     Action("items.next_quadrant", ("tab", "]"), "quadrant", "Show the next quadrant.", footer=True),
     Action("items.previous_quadrant", ("shift+tab", "["), "previous quadrant", "Show the previous quadrant."),
     Action(
         "items.roll_up",
         ("r",),
         "roll up",
-        "Sum up by family, then by task, then list items again.",
+        "Sum up by family, then by task.",
         footer=True,
     ),
     Action("items.columns", ("c",), "columns", "Choose the columns and their order.", footer=True),
     Action("items.jump", ("J",), "jump", "Jump to an item by its task and id.", footer=True),
     Action("items.reverse", ("S",), "reverse", "Reverse the sort."),
-    Action(
-        "items.range", ("v",), "range", "Start or drop a range, to flag, note, copy or export.", footer=True
-    ),
+    Action("items.range", ("v",), "range", "Start or drop a range of items.", footer=True),
     Action("items.flag_all", ("F",), "flag all", "Flag every item listed, with a reason."),
-    Action("items.unmark", ("x",), "unmark", "Take the status off the item or the range."),
+    Action("items.unmark", ("x",), "unmark", "Unmark the item or the range."),
     Action("items.unaudited", ("a",), "all items", "Show or hide the items that have only text."),
     Action("items.preview", ("p",), "preview", "Hide or show the preview."),
 )

@@ -13,6 +13,7 @@ from textual.app import ComposeResult
 
 from benchtui.api import Audit
 from benchtui.audit.items.columns import item_column
+from benchtui.audit.items.one_item import model_scores
 from benchtui.audit.scope import has_data
 from benchtui.audit.warnings import all_warnings, data_notices
 from benchtui.errors import InputError
@@ -314,6 +315,7 @@ def _fill(audit: Audit, first: int, ready: Callable[[int], object]) -> int:
         for stage in range(first, COMPLETE):
             STAGES[stage](audit)
             has_data(audit)
+            model_scores(audit, 0)  # which ranks the models for the preview
             ready(stage)
         STAGES[COMPLETE](audit)
         all_warnings(audit)

@@ -137,7 +137,7 @@ def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
         arrow = str(sort)[-1]
         columns = [replace(c, title=c.title + arrow) if c.name == sort.column else c for c in columns]
     listed, headline = ItemOrder.of(rows, table.height), "" if len(counts) > 1 else _headline(audit, stage)
-    unsure = bool(stage and (p := cards.cost_tests(audit)) is not None and (p > LEVEL).any())
+    unsure = bool(stage and (p := cards.cost_tests(audit)) is not None and (p[rows] > LEVEL).any())
     return ItemsView(stage, table, listed, counts, hidden, headline, unsure, columns, rolled, refusal)
 
 

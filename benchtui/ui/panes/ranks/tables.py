@@ -51,7 +51,7 @@ def model_columns(view: RanksView, against: str, spread: Uncertainty | None, wid
         if math.isnan(low):
             return ""
         ends = (f"{end:.3f}".removeprefix("0") if abs(end) < 10 else score(end) for end in (low, high))
-        return "–".join(ends), look.DIM
+        return "–".join("1" if end == "1.000" else end for end in ends), look.DIM
 
     def ranks(model: int) -> Cell:
         if spread is None:

@@ -17,17 +17,17 @@ ACTIONS = (
     Action("triage.keep_reason", ("R",), "keep with a reason", "Keep with a reason, and move on."),
     Action("triage.skip", ("space",), "skip", "Move on to the next undecided item.", footer=True),
     Action("triage.family", ("m",), "family", "Narrow the queue to one family or task.", footer=True),
-    Action("triage.reason", ("r",), "reason", "Flag with a reason of your own, and move on.", footer=True),
+    Action("triage.reason", ("r",), "reason", "Flag with your own reason, and move on.", footer=True),
     Action("triage.queue", ("tab",), "queue", "Choose another queue."),
     Action("triage.axes", ("p",), "axes", "Compare on everything, on welfare, or on cost and noise."),
-    Action("triage.within", ("s",), "scope", "Compare within each family, or across all of them."),
-    Action("triage.adjust", ("a",), "adjust", "Switch the adjustment for answer position on or off."),
+    Action("triage.within", ("s",), "scope", "Compare within each family, or across all."),
+    Action("triage.adjust", ("a",), "adjust", "Switch the adjustment for answer position."),
     Action("triage.open", ("enter",), "inspect", "Inspect the item.", footer=True),
     Action("triage.open_rival", ("d",), "other item", "Inspect its twin, or the item that dominates it."),
     Action("triage.rivals", ("D",), "all dominators", "List every item that dominates it."),
-    Action("triage.range", ("v",), "range", "Start or drop a range, to flag or keep at once.", footer=True),
-    Action("triage.flag_all", ("F",), "flag all", "Flag every undecided item in the queue, with a reason."),
-    Action("triage.unmark", ("x",), "unmark", "Take the status off the item or the range."),
+    Action("triage.range", ("v",), "range", "Start or drop a range of items.", footer=True),
+    Action("triage.flag_all", ("F",), "flag all", "Flag every undecided item, with a reason."),
+    Action("triage.unmark", ("x",), "unmark", "Unmark the item or the range."),
 )
 GLOSSARY = {
     "suspect": "An item that the strong models miss, above all if they agree on another answer, the rival. "

@@ -13,7 +13,7 @@ ACTIONS = (
         "welfare.open",
         ("enter",),
         "open",
-        "List the items that rank the activity under the cursor, or inspect the item under it.",
+        "List the activity's items, or inspect the item.",
         footer=True,
     ),
     Action(
@@ -21,10 +21,8 @@ ACTIONS = (
     ),
     Action("welfare.quadrant", ("p",), "quadrant", "Pick a quadrant, and list its items.", footer=True),
     Action("welfare.frontier", ("F",), "frontier", "List the items on the frontier.", footer=True),
-    Action(
-        "welfare.next", (".",), "next", "Go to the next point in order, even one that is hidden by another."
-    ),
-    Action("welfare.previous", (",",), "previous", "Go to the previous point in order."),
+    Action("welfare.next", (".",), "next", "Go to the next point, even a hidden one."),
+    Action("welfare.previous", (",",), "previous", "Go to the previous point."),
     Action("welfare.raise", ("+", "="), "raise threshold", "Raise the threshold by 0.1."),
     Action("welfare.lower", ("-",), "lower threshold", "Lower the threshold by 0.1."),
 )
