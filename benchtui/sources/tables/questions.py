@@ -18,12 +18,12 @@ def is_keyed_by_question(roles: Roles) -> bool:
     return "text" in roles and roles.get("item") == roles["text"]
 
 
-def _plain(text: pl.Expr) -> pl.Expr:
-    return text.cast(pl.String).str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
-
-
-def _choices_as_text(choices: pl.Expr) -> pl.Expr:
-    return choices.list.eval(_plain(pl.element())).list.join(" | ")
+def _plain(given: pl.Series) -> pl.Expr:
+    """Questions or lists of choices as evenly spaced text. Each is tidied once, however often it comes."""
+    text = given.list.join(" | ") if given.dtype.is_nested() else given.cast(pl.String)
+    distinct = text.drop_nulls().unique()
+    tidied = distinct.str.normalize("NFC").str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
+    return pl.lit(text.replace_strict(distinct, tidied, default=None, return_dtype=pl.String))
 
 
 def catalogue(parts: Sequence[KeyedTable]) -> pl.DataFrame | None:
@@ -32,9 +32,9 @@ def catalogue(parts: Sequence[KeyedTable]) -> pl.DataFrame | None:
     for part in (
         part for part in parts if part.kind == "items" and "text" in part.fields and not part.per_task
     ):
-        choices = _choices_as_text(pl.col("choices")) if "choices" in part.fields else pl.lit(None, pl.String)
-        content = part.frame.select(question=_plain(pl.col("text")), choices=choices).collect()
-        frames.append(part.text_keys().hstack(content))
+        given = part.frame.collect()
+        choices = _plain(given["choices"]) if "choices" in given else pl.lit(None, pl.String)
+        frames.append(part.text_keys().with_columns(question=_plain(given["text"]), choices=choices))
     if not frames:
         return None
     found = pl.concat([pl.DataFrame(schema={"task": pl.String}), *frames], how="diagonal")
@@ -49,8 +49,8 @@ def with_ids(table: RawTable, roles: Roles, known: pl.DataFrame | None) -> tuple
     choices, spread = answers.choices_of(replace(table, warnings=[]), roles)
     own = table.select(
         at=pl.int_range(pl.len()),
-        question=_plain(pl.col(roles["text"])),
-        choices=pl.lit(None, pl.String) if choices is None else _choices_as_text(pl.lit(choices)),
+        question=_plain(table.column(roles["text"])),
+        choices=pl.lit(None, pl.String) if choices is None else _plain(choices),
         hint=cells.label(table, roles["task"]).cast(pl.String)
         if "task" in roles
         else pl.lit(table.file_label),
