@@ -8,7 +8,7 @@ run: $(VENV)/.run  ## open the workbench; ARGS="SOURCE..." opens your data
 	$(BIN)/benchtui $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 check: $(VENV)/.dev  ## style, types and layers
 	$(BIN)/ruff check .

@@ -124,6 +124,8 @@ def column(values: list[Any]) -> pl.Series:
 def _in_lists(entries: pl.Series, lists: list[Any]) -> pl.Series:
     """The entries of `lists`, back in their lists. Polars would slowly build a Series for each."""
     lengths = np.array([len(own or ()) for own in lists])
+    if lengths.min() == lengths.max() > 0:
+        return entries.reshape((len(lists), -1)).arr.to_list()
     owners = pl.DataFrame({"owner": np.repeat(np.arange(len(lists)), lengths), "entry": entries})
     filled = owners.group_by("owner", maintain_order=True).agg("entry")["entry"]
     places = pl.Series(np.where(lengths > 0, np.cumsum(lengths > 0), 0))  # place 0 is the empty list
@@ -143,11 +145,9 @@ def _stacked(path: Path, frames: list[pl.DataFrame]) -> pl.DataFrame:
     limits.check(path, "keys", len(names) - 1, limits.MAX_COLUMNS, _WIDE)
     if len(names) < 2:
         raise Unrecognised(path, "empty", "Give one JSON object on each line.")
-    whole = (
-        one_column([frame.get_column(name, default=_absent(frame)) for frame in frames]) for name in names
-    )
+    whole = (one_column([_column_of(frame, name) for frame in frames]) for name in names)
     return pl.DataFrame(dict(zip(names, whole, strict=True)))
 
 
-def _absent(frame: pl.DataFrame) -> pl.Series:
-    return pl.Series(dtype=pl.Null).extend_constant(None, frame.height)
+def _column_of(frame: pl.DataFrame, name: str) -> pl.Series:
+    return frame[name] if name in frame else pl.Series(dtype=pl.Null).extend_constant(None, frame.height)

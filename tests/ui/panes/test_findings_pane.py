@@ -39,7 +39,7 @@ def test_the_evidence_leads_to_the_items_of_a_bar_or_a_row(workbench, olmes):
     ui.press("7", *"jjjjjj", "enter")
     assert ui.session.state.name(ui.session.state.row) == "mathqa 1372"
     ui.press("7", "G")
-    assert "95% interval" in ui.lines[1]  # the header stays in view
+    assert "95% interval" in ui.lines[2]  # the header stays in view
     assert "14,762" in ui.text
     ui.press("escape")
     assert "Wanted work" in ui.text
