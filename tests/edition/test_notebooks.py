@@ -1,3 +1,4 @@
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -6,7 +7,7 @@ from benchtui import InputError
 
 
 def test_frames_in_and_frames_out(reference, items):
-    audit = benchtui.load(reference.to_pandas(), items)
+    audit = benchtui.load(pd.DataFrame(reference.to_dicts()), items)
     assert (
         audit.scores()
         .sort("model", "task", "item")
