@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.ranks import CELLS, rank
 from benchtui.dataset import Floats, Mask, Rows
@@ -24,8 +25,7 @@ class Totals(NamedTuple):
         return Totals(self.sums[weighting], self.seen[weighting], self.mass[weighting])
 
 
-@dataclass(frozen=True, eq=False)
-class ScoreMatrix:
+class ScoreMatrix(Struct, frozen=True, eq=False):
     """Items by models, with each component's items together."""
 
     scores: Floats  # NaN where missing

@@ -1,8 +1,7 @@
 """Variances that borrow from the other items. See "Uncertainty" in docs/method/primitives.md."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from benchtui.dataset import Floats, Mask, Rows
 
@@ -10,8 +9,7 @@ MOST_PRIOR = 100  # The other items never count for more observations than this.
 LEAST_ITEMS = 10  # With fewer, there is nothing to borrow from.
 
 
-@dataclass(frozen=True)
-class Moderated:
+class Moderated(Struct, frozen=True):
     """Each item's variance, and how far from it the true one may be. Every array is (items,)."""
 
     variance: Floats

@@ -1,17 +1,16 @@
 """Seed variance. See "Variance" in docs/method/primitives.md."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.dataset import Floats, Rows
 
 MOST_CORRELATED = 50  # Checkpoints beyond this many are thinned, since every pair of them is compared.
 
 
-@dataclass(frozen=True)
-class Pooled:
+class Pooled(Struct, frozen=True):
     """Each array is (items,)."""
 
     sigma: Floats  # NaN where no checkpoint has two observations

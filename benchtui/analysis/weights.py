@@ -3,9 +3,8 @@
 No function here builds a matrix of items by items.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.cost import GAIN
 from benchtui.dataset import Floats
@@ -14,8 +13,7 @@ VARIANCE_FLOOR = 1e-6
 _NEWTON_STEPS = 200
 
 
-@dataclass(frozen=True)
-class LowRank:
+class LowRank(Struct, frozen=True):
     """The symmetric matrix `diag(diagonal) + factor factor'`."""
 
     diagonal: Floats

@@ -1,9 +1,8 @@
 """Item welfare from ranked activities. See "Welfare" in docs/method/primitives.md."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.dataset import Floats
 
@@ -43,8 +42,7 @@ def combine(auto: Floats, aug: Floats, mix: float, floor: float) -> Floats:
     return np.maximum(0.0, mixed - floor)
 
 
-@dataclass(frozen=True)
-class LoadingMass:
+class LoadingMass(Struct, frozen=True):
     """Where one framing's ranked slots fall, among kept activities."""
 
     by_activity: dict[str, int]

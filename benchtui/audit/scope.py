@@ -1,9 +1,8 @@
 """Which items count, and how they group."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.filters import columns_used, matches
 from benchtui.audit.arrays import column, rows_of
@@ -17,8 +16,7 @@ from benchtui.errors import InputError
 _FROM_SCORES = {"model_mean", "irt_difficulty", "irt_discrimination", "suspicion", "rival_answer"}
 
 
-@dataclass(frozen=True)
-class Groups:
+class Groups(Struct, frozen=True):
     """Each item's task and family, as positions among the names."""
 
     tasks: tuple[str, ...]

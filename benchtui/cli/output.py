@@ -5,13 +5,13 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import wraps
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
+from msgspec import Struct
 
 from benchtui.errors import InputError
 from benchtui.export.formats import format_of
@@ -27,8 +27,7 @@ if TYPE_CHECKING:
 WIDEST_LINE = 110
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(Struct, frozen=True):
     format: str
     path: Path | None = None  # None is standard output
 

@@ -1,7 +1,6 @@
 """Two editions compared: their items, their settings, and the effect on the reference ranking."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -30,8 +29,7 @@ _LISTS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class EditionDiff:
+class EditionDiff(msgspec.Struct, frozen=True, eq=False):
     old: EditionContents
     new: EditionContents
     #: By the names in _LISTS. Task and item are the new edition's, where it has the item.

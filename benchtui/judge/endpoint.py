@@ -5,11 +5,11 @@ import math
 import random
 import re
 import threading
-from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
 import httpx
+from msgspec import Struct
 
 from benchtui.errors import InputError
 from benchtui.judge.prompt import REPLY_SCHEMA, Message
@@ -60,8 +60,7 @@ class Stopped(Exception):
     """The run is ending, and this call was not made."""
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     text: str
     cut_short: bool
 

@@ -3,11 +3,11 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct
 
 from benchtui.errors import InputError
 from benchtui.judge.prompt import FRAMINGS, PROMPT_VERSION, Item, instructions
@@ -18,8 +18,7 @@ CHARACTERS_PER_TOKEN = 4
 REPLY_TOKENS = 100
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     items: int
     #: (item, perspective). An item's framings are side by side, so an interrupted run leaves whole items.
     calls: list[tuple[Item, str]]

@@ -2,9 +2,10 @@
 
 import json
 import re
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
+
+from msgspec import Struct
 
 from benchtui.analysis.activities import ACTIVITIES, ACTIVITY_IDS
 
@@ -62,8 +63,7 @@ class BadReply(ValueError):
     """A reply that is not a ranking. The message is fit to show to the model and to the user."""
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Struct, frozen=True):
     task: str
     item: str
     text: str

@@ -5,7 +5,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -38,8 +37,7 @@ class _Version(msgspec.Struct):
     format: int = FORMAT
 
 
-@dataclass(frozen=True)
-class Saved:
+class Saved(msgspec.Struct, frozen=True):
     results: list[Result]
     #: Bytes up to the end of the last whole result. What follows was cut off by a crash.
     intact: int

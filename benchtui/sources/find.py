@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+
+from msgspec import Struct
 
 from benchtui.dataset import SourceNote
 from benchtui.errors import InputError, suggest
@@ -21,8 +22,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 EXAMPLE_FOLDERS = (_PACKAGE / "_example", _PACKAGE.parent / "data" / "example")
 
 
-@dataclass(frozen=True, eq=False)
-class Found:
+class Found(Struct, frozen=True, eq=False):
     path: Path
     source: Path
     #: That of the file's folder, whether or not the folder itself was named.

@@ -4,14 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from benchtui.errors import InputError
 
 #: In `--map`, these stand for the name of a table's file and of its folder.
 FILE, FOLDER = "@file", "@folder"
 
 
-@dataclass(frozen=True)
-class PassRule:
+class PassRule(Struct, frozen=True):
     """The chance that any of `k` samples passes (pass@k), or that all of them do (pass^k)."""
 
     k: int

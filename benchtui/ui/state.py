@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from benchtui.api import Audit
@@ -32,8 +33,7 @@ class Filter:
         return " · ".join(part for part in (self.label, self.quadrant, self.text) if part)
 
 
-@dataclass(frozen=True, eq=False)
-class Marks:
+class Marks(Struct, frozen=True, eq=False):
     """The store's flags and notes for the items that are open, ordered by row."""
 
     frame: pl.DataFrame
@@ -54,8 +54,7 @@ class Marks:
         return self.frame.filter(pl.col("flag") == status)["row"].to_numpy().astype("intp")
 
 
-@dataclass(frozen=True, eq=False)
-class ItemOrder:
+class ItemOrder(Struct, frozen=True, eq=False):
     """Items in the order that a pane lists them. Making one takes time; looking in one does not."""
 
     rows: Rows

@@ -1,9 +1,9 @@
 """The scores that the findings on models rest on: the ranked models, on the ranked items that all have."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.models.answers import CELLS, Answers, answers
@@ -11,8 +11,7 @@ from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.dataset import Floats, Rows
 
 
-@dataclass(frozen=True, eq=False)
-class RankedScores:
+class RankedScores(Struct, frozen=True, eq=False):
     """Every item counts the same, and scores are negated where a lower one is better."""
 
     answers: Answers

@@ -1,9 +1,8 @@
 """The two groups of items to compare: the user's filters, or math against general."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.filters import columns_used, matches
 from benchtui.audit.derived import AuditContext, derived
@@ -28,8 +27,7 @@ MATH_TASKS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Split:
+class Split(Struct, frozen=True, eq=False):
     """Two groups with no item in common."""
 
     names: tuple[str, str]

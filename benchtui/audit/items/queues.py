@@ -1,11 +1,11 @@
 """Triage queues: items worth a second look, the worst first."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.suspicion import SOLVED
 from benchtui.analysis.weaker_models import LEVEL, weaker_lead
@@ -34,8 +34,7 @@ NEEDS_MODELS = f"item scores from 0 to 1 for {LEAST_MODELS} or more models"
 NOISIEST_SHARE = 0.1
 
 
-@dataclass(frozen=True)
-class Queue:
+class Queue(Struct, frozen=True):
     rows: Rows
     #: How many items could have been in it.
     comparable: int
@@ -50,8 +49,7 @@ class Queue:
 Filler = Callable[[AuditContext, pl.DataFrame | None], Queue]
 
 
-@dataclass(frozen=True)
-class QueueKind:
+class QueueKind(Struct, frozen=True):
     title: str
     fill: Filler
     #: The columns of the item table that show why an item is in it.

@@ -1,12 +1,12 @@
 """The items that the models' answers cast doubt on, and what the strong models answered instead."""
 
 from collections import Counter
-from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis import suspicion
 from benchtui.analysis.suspicion import SOLVED
@@ -27,8 +27,7 @@ SHOWN_ANSWERS = 5  # of free text
 LONGEST_ANSWER = 200  # characters, in the item table
 
 
-@dataclass(frozen=True)
-class Suspects:
+class Suspects(Struct, frozen=True):
     #: By row, from 0 to 1, and NaN without a score. It is an ordering, not a probability.
     suspicion: Floats
     #: By row, the wrong option that leads among the strong models; -1 if there is none, or for free text.
@@ -39,8 +38,7 @@ class Suspects:
     leading: Rows
 
 
-@dataclass(frozen=True)
-class Vote:
+class Vote(Struct, frozen=True):
     option: int | None  # None for free text
     text: str
     count: int

@@ -1,10 +1,10 @@
 """Whether a dominated item stays dominated when the scoring changes and its noise is allowed for."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis import robust
 from benchtui.analysis.robust import Test
@@ -33,8 +33,7 @@ class Verdict(NamedTuple):
     reason: str  # whole sentences
 
 
-@dataclass(frozen=True, eq=False)
-class _Contest:
+class _Contest(Struct, frozen=True, eq=False):
     """The comparable items, ordered so that an item's dominators come before it."""
 
     rows: Rows

@@ -1,9 +1,8 @@
 """Each item's slopes, and its cost at the policy's prices."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.cost import PAPER_PRICES, Lines, axis_costs, cheapest, confidence_band, fit_lines
 from benchtui.analysis.slope_tests import LEVEL, positive_slope_p
@@ -19,8 +18,7 @@ UNSURE_COST = "? marks a cost that may be noise: the rise behind it cannot be to
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
-@dataclass(frozen=True)
-class Slopes:
+class Slopes(Struct, frozen=True):
     axes: tuple[str, ...]  # lower case
     beta: Floats  # items by axes, as are the next two
     se: Floats  # NaN from a summary
@@ -29,8 +27,7 @@ class Slopes:
     lines: Lines | None = None  # of the raw panel
 
 
-@dataclass(frozen=True)
-class Costs:
+class Costs(Struct, frozen=True):
     by_axis: Floats  # dollars for +0.10, items by axes
     cost: Floats
     #: The cheapest axis in upper case; null where none improves or none is known.
@@ -106,8 +103,7 @@ def _known_prices(audit: AuditContext) -> dict[str, float]:
     return {**PAPER_PRICES, **audit.dataset.about.prices, **audit.policy.prices}
 
 
-@dataclass(frozen=True)
-class CostFormat:
+class CostFormat(Struct, frozen=True):
     """Writes costs the same way in every front end."""
 
     #: This is "dollars", or the unit of effort where there is no price.
@@ -169,8 +165,7 @@ def partly_sloped(audit: AuditContext) -> int:
     return int((unknown.any(axis=1) & ~unknown.all(axis=1)).sum())
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(Struct, frozen=True):
     """Score against spending on one axis, in the unit of `cost_format`, as far as the source holds it."""
 
     axis: str

@@ -1,9 +1,8 @@
 """Each item's noise: from a seed panel, else from a summary, else about the trend of one training run."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.cost import fit_lines
 from benchtui.analysis.noise import Pooled, pool_variance, residual_factor, standardise
@@ -21,8 +20,7 @@ _NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Noise:
+class Noise(Struct, frozen=True):
     sigma: Floats
     mean: Floats
     z: Floats

@@ -1,9 +1,9 @@
 """How far the gold answer's position explains the numbers that drive decisions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE
 from benchtui.audit.derived import AuditContext, derived
@@ -19,8 +19,7 @@ _WORDS = {"sigma": "noise", "log_cost": "cost", "weight": "weight", "dominated_b
 QUANTITIES = tuple(_WORDS)
 
 
-@dataclass(frozen=True)
-class PositionEffect:
+class PositionEffect(Struct, frozen=True):
     family: str
     quantity: str  # one of QUANTITIES
     share: float  # eta squared

@@ -1,8 +1,7 @@
 """Cost and sigma as items are compared by them: filtered, and adjusted for answer position."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE, explained_share, position_factors
 from benchtui.audit.arrays import column
@@ -13,8 +12,7 @@ from benchtui.audit.scope import groups
 from benchtui.dataset import Floats, Rows
 
 
-@dataclass(frozen=True)
-class Primitives:
+class Primitives(Struct, frozen=True):
     """A value is NaN where it is unmeasured, or set aside by a filter."""
 
     cost: Floats

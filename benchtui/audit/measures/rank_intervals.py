@@ -1,11 +1,11 @@
 """Items' ranks by cost and by sigma, with 95% intervals: estimated from a panel, or as published."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.cost import PAPER_PRICES
 from benchtui.analysis.rank_intervals import mid_ranks, rank_bounds
@@ -20,8 +20,7 @@ from benchtui.dataset import Floats, Rows
 BOOTSTRAPPED_ITEMS = 100_000
 
 
-@dataclass(frozen=True)
-class RankIntervals:
+class RankIntervals(Struct, frozen=True):
     """Ranks ascend from 1, before any adjustment for answer position. An item with none has NaN."""
 
     rank: Floats

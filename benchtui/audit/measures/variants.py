@@ -1,10 +1,10 @@
 """The other ways in which the data at hand lets welfare be scored, each one change from the policy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.audit.arrays import column
@@ -16,8 +16,7 @@ from benchtui.progress import report
 TOPS = (3, 4, 5)
 
 
-@dataclass(frozen=True, eq=False)
-class Variant:
+class Variant(Struct, frozen=True, eq=False):
     label: str
     changes: Mapping[str, Any]  # to the policy
     scores: tuple[Floats, Floats]  # automation and augmentation

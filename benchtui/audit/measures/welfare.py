@@ -1,9 +1,8 @@
 """Each item's welfare under the policy's judges and scoring."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.activities import builtin_activities
 from benchtui.analysis.welfare import FRAMINGS, LoadingMass, combine, count_slots, quadrant, ranking_scores
@@ -15,8 +14,7 @@ from benchtui.errors import InputError, suggest
 BLOCK_RANKINGS = 100_000  # Rankings are scored this many at a time, so that millions are never copied whole.
 
 
-@dataclass(frozen=True)
-class Welfare:
+class Welfare(Struct, frozen=True):
     auto: Floats
     aug: Floats
     value: Floats

@@ -1,9 +1,8 @@
 """The scores as right and wrong answers, on the items that the policy does not exclude."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.responses import key_notices
@@ -17,8 +16,7 @@ CELLS = 2_000_000  # scores in any one working array
 COMPARABLE_SHARE = 0.95
 
 
-@dataclass(frozen=True, eq=False)
-class Answers:
+class Answers(Struct, frozen=True, eq=False):
     """Arrays have one entry per row of `scores.values`. Corrected keys are applied."""
 
     scores: Scores

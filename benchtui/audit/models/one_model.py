@@ -1,17 +1,15 @@
 """One model's score by task, and the items that it gets wrong."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.responses import model_mean
 from benchtui.audit.models.answers import answers, item_frame
 
 
-@dataclass(frozen=True, eq=False)
-class ModelResults:
+class ModelResults(Struct, frozen=True, eq=False):
     model: str
     items: int
     score: float  # the plain mean; NaN with no items

@@ -1,10 +1,10 @@
 """Two models on the items that both have, with every item counting the same."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.paired import PairedGap, paired_gap
 from benchtui.analysis.ranks import TOLERANCE
@@ -18,8 +18,7 @@ from benchtui.notice import Notice
 from benchtui.text import counted, listed
 
 
-@dataclass(frozen=True, eq=False)
-class ModelPair:
+class ModelPair(Struct, frozen=True, eq=False):
     """A gap above 0 favours the first model, also where a lower score is better."""
 
     models: tuple[str, str]

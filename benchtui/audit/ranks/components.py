@@ -1,9 +1,8 @@
 """What the composite is made of: the components' scores, overlap, coverage and trade-offs."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis import components as analysis
 from benchtui.analysis.composite import ratio
@@ -20,8 +19,7 @@ FEW_MODELS = 20
 MOST_COMPONENTS = 200  # the work on pairs grows with the square
 
 
-@dataclass(frozen=True, eq=False)
-class Redundancy:
+class Redundancy(Struct, frozen=True, eq=False):
     #: first, second, r, r_lo, r_hi and models, the most alike first.
     correlations: pl.DataFrame
     #: component, winners (a list), changes_winner and ranks_changed.
@@ -29,8 +27,7 @@ class Redundancy:
     notices: tuple[Notice, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Coverage:
+class Coverage(Struct, frozen=True, eq=False):
     #: capability, component, items and share: a row for each cell of the matrix that has weight.
     cells: pl.DataFrame
     capabilities: tuple[str, ...]

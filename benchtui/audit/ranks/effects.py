@@ -1,9 +1,9 @@
 """What the policy's exclusions and corrected keys do to the ranking."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.ranks import Reordering
 from benchtui.audit.arrays import rows_of
@@ -14,8 +14,7 @@ from benchtui.dataset import Rows
 from benchtui.errors import InputError
 
 
-@dataclass(frozen=True, eq=False)
-class Effect:
+class Effect(Struct, frozen=True, eq=False):
     """The ranking without some edits, against the present one."""
 
     items: int  # the scored items that were edited

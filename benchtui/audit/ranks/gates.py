@@ -1,8 +1,7 @@
 """Hard gates, which stand outside the average, and who is eligible under them."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.filters import columns_used, matches
 from benchtui.analysis.gates import PASS, GateResult, judge_gate
@@ -16,8 +15,7 @@ from benchtui.errors import InputError
 from benchtui.policy.composite import Gate
 
 
-@dataclass(frozen=True, eq=False)
-class Eligibility:
+class Eligibility(Struct, frozen=True, eq=False):
     gates: tuple[GateResult, ...]
     passes: Mask  # every gate
     eligible: Mask  # ranked, and passes

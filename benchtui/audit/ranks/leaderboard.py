@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.composite import Recipe, Totals, ratio
 from benchtui.analysis.ranks import TOLERANCE, Reordering, rank
@@ -20,8 +21,7 @@ from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 
 
-@dataclass(frozen=True, eq=False)
-class Pipeline:
+class Pipeline(Struct, frozen=True, eq=False):
     """What the scores were computed from. `used` and `weights` have an entry per row of `layout.matrix`."""
 
     layout: ArrangedScores

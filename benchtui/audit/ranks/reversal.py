@@ -1,10 +1,10 @@
 """Why one model leads another: the items that move the gap, its tipping point and its fragility."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.ranks import TOLERANCE, blocks, summed_leads
 from benchtui.audit.derived import AuditContext, derived
@@ -18,8 +18,7 @@ _DRIVERS = {"row": pl.UInt32, "task": pl.String, "item": pl.String, "component":
 Obstacle = Literal["unranked", "subset", "aggregate", "clamp"]
 
 
-@dataclass(frozen=True, eq=False)
-class Explanation:
+class Explanation(Struct, frozen=True, eq=False):
     """Gaps and drivers are `first` minus `second`, where `first` is the one that was ahead before."""
 
     first: str

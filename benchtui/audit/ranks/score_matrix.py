@@ -1,10 +1,10 @@
 """The scores arranged by component, and the composite policy checked against them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.composite import ScoreMatrix, ratio
 from benchtui.audit.derived import AuditContext, derived
@@ -14,8 +14,7 @@ from benchtui.errors import InputError, suggest
 from benchtui.policy.composite import CHANCE, check_anchors
 
 
-@dataclass(frozen=True, eq=False)
-class ArrangedScores:
+class ArrangedScores(Struct, frozen=True, eq=False):
     scores: Scores
     components: tuple[str, ...]
     #: These two have one entry per row of `matrix`: its row of `Dataset.items`, and its component.
@@ -49,8 +48,7 @@ class ArrangedScores:
         return np.add.reduceat(values, self.matrix.bounds[:-1], dtype=np.float64)
 
 
-@dataclass(frozen=True, eq=False)
-class Anchors:
+class Anchors(Struct, frozen=True, eq=False):
     """Arrays have one entry per component."""
 
     baseline: Floats

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.ranks import Reordering, blocks
 from benchtui.audit.derived import AuditContext, derived
@@ -33,8 +34,7 @@ class _Change:
     skipped: str = ""
 
 
-@dataclass(frozen=True, eq=False)
-class Scenario:
+class Scenario(Struct, frozen=True, eq=False):
     """Arrays follow the stated leaderboard's models."""
 
     setting: str
@@ -58,8 +58,7 @@ class Scenario:
         return f"{self.setting}: {self.value}"
 
 
-@dataclass(frozen=True, eq=False)
-class Sweep:
+class Sweep(Struct, frozen=True, eq=False):
     scenarios: tuple[Scenario, ...]
     #: Per model, its best and worst rank: as stated, or in a comparable scenario.
     best: Rows

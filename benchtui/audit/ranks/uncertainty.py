@@ -1,11 +1,11 @@
 """How much of the leaderboard would survive another sample of items."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis import rank_bootstrap as bootstrap
 from benchtui.analysis.gap_tests import GapTests
@@ -22,8 +22,7 @@ LEVEL = 0.95
 FEW_UNITS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Uncertainty:
+class Uncertainty(Struct, frozen=True, eq=False):
     """Where nothing can be resampled, `replicates` is 0, numbers are NaN (ranks 0) and a notice says why."""
 
     resample: str

@@ -1,9 +1,9 @@
 """The primitives of the items in scope, with the gaps imputed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.impute import fill, leave_one_out_r2
 from benchtui.analysis.weights import improvability, risk_scale, variance
@@ -19,8 +19,7 @@ from benchtui.dataset import Floats, Mask, Rows
 SCALE_ITEMS = 2000  # The draws of this many items are ample for one median.
 
 
-@dataclass(frozen=True)
-class Imputed:
+class Imputed(Struct, frozen=True):
     """Each array has an entry for each of `rows`. A primitive that no item has is the same for all."""
 
     rows: Rows

@@ -4,9 +4,8 @@ They can differ from the measurements in two ways: an item that a filter sets as
 estimates, and estimates may be averaged over their uncertainty.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from benchtui import progress
 from benchtui.analysis.cost import axis_costs
@@ -22,8 +21,7 @@ from benchtui.dataset import Floats, Rows
 BLOCK_ITEMS = 512  # The draws of this many items stay in the processor's cache.
 
 
-@dataclass(frozen=True)
-class WeightInputs:
+class WeightInputs(Struct, frozen=True):
     """Both arrays are by row, with NaN where the item has nothing of its own to use."""
 
     cost: Floats

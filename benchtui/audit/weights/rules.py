@@ -1,10 +1,10 @@
 """The weight rules' formulas, under the policy for missing primitives, before any manual edit."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.weights import LowRank, kept_share, shared_optimum
 from benchtui.audit.derived import AuditContext, derived
@@ -28,8 +28,7 @@ SUPPLIED_BY = {
 PLAIN = {"welfare": "welfare", "cost": "cost", "sigma": "noise"}
 
 
-@dataclass(frozen=True)
-class RuleInUse:
+class RuleInUse(Struct, frozen=True):
     name: str  # after any fallback
     uses: tuple[str, ...]  # the primitives that shape the weights
     notices: tuple[Notice, ...] = ()
@@ -39,8 +38,7 @@ class RuleInUse:
         return self.name == "optimal-shared"
 
 
-@dataclass(frozen=True)
-class DesignProblem:
+class DesignProblem(Struct, frozen=True):
     """The designer's problem over `rows`, in the symbols of docs/method/primitives.md."""
 
     rows: Rows

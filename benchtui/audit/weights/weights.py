@@ -1,9 +1,9 @@
 """The weights: the rule's, then the analyst's edits, scaled to mean 1."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.analysis.weights import effective_items, investment, welfare_loss
 from benchtui.audit.arrays import rows_of
@@ -18,8 +18,7 @@ from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 
 
-@dataclass(frozen=True)
-class Weights:
+class Weights(Struct, frozen=True):
     values: Floats  # by row: mean 1 in scope, NaN outside
     rows: Rows  # the rows in scope
     rule: str  # after any fallback
@@ -37,8 +36,7 @@ class Weights:
         }
 
 
-@dataclass(frozen=True)
-class WeightSummary:
+class WeightSummary(Struct, frozen=True):
     items: int
     effective_items: float
     zero_weights: int

@@ -1,7 +1,8 @@
 """What `olmes` is made from: where each file is, its checksum, and whose it is."""
 
-from dataclasses import dataclass
 from importlib.resources import files
+
+from msgspec import Struct
 
 _RAW = "https://raw.githubusercontent.com"
 _RELEASE = f"{_RAW}/stair-lab/principal-agent-benchmarks/bd7374894ab485d58be9f7702a0bede795777de5"
@@ -22,8 +23,7 @@ CREDITS = (
 )
 
 
-@dataclass(frozen=True)
-class Pinned:
+class Pinned(Struct, frozen=True):
     path: str  # in a mirror, and among the downloads
     size: int
     sha256: str

@@ -2,11 +2,12 @@
 
 import shutil
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from msgspec import Struct
 
 from benchtui import progress
 from benchtui.errors import InputError
@@ -20,8 +21,7 @@ from benchtui.sources.fetch.package import download_wheel
 from benchtui.sources.manifest import Manifest, write_manifest
 
 
-@dataclass(frozen=True)
-class Fetched:
+class Fetched(Struct, frozen=True):
     folder: Path
     #: The verified originals, laid out as a mirror.
     downloads: Path

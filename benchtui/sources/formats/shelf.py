@@ -11,6 +11,7 @@ from typing import Protocol
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.errors import InputError
 
@@ -90,8 +91,7 @@ class ShelvedColumn:
         return _in_order(one_column(found), wanted, positions)
 
 
-@dataclass(frozen=True)
-class FileColumn:
+class FileColumn(Struct, frozen=True):
     """A column of a Parquet or Arrow file, which can be read where it lies."""
 
     scan: pl.LazyFrame

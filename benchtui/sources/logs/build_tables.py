@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from posixpath import dirname
 
 import numpy as np
+from msgspec import Struct
 
 from benchtui.dataset import Floats
 from benchtui.errors import InputError
@@ -24,8 +25,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 _SEED_OR_STEP = re.compile(r"(?<![a-z])(seed|s|step|checkpoint|ckpt)[-_=]?\d+(?![a-z\d])", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(Struct, frozen=True):
     """Rows of an output table that share all but their item and score."""
 
     labels: Labels

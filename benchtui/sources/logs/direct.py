@@ -3,10 +3,11 @@
 import atexit
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
+
+from msgspec import Struct
 
 from benchtui.dataset import SourceNote
 from benchtui.files import unwritable
@@ -19,8 +20,7 @@ from benchtui.text import listed
 FILES_LOOKED_AT = 200
 
 
-@dataclass(frozen=True)
-class OpenedLogs:
+class OpenedLogs(Struct, frozen=True):
     #: What `import` would write, in a private folder that lasts until the process ends.
     folder: Path
     #: The account of opening, under the user's paths.

@@ -4,10 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct
 
 from benchtui import progress
 from benchtui.errors import InputError
@@ -37,8 +37,7 @@ _LAYOUTS = [
 _LOG_NAME = re.compile("|".join(harness.file_names for harness in HARNESSES))
 
 
-@dataclass(frozen=True)
-class LogFile:
+class LogFile(Struct, frozen=True):
     path: Path
     #: The folder that run ids are relative to.
     base: Path

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
+
+from msgspec import Struct
 
 from benchtui import files
 from benchtui.errors import InputError, suggest
@@ -26,8 +27,7 @@ from benchtui.text import counted
 RESPONSES_IN_MEMORY = 64 << 20  # bytes; more go to a temporary file
 
 
-@dataclass(frozen=True)
-class ImportSummary:
+class ImportSummary(Struct, frozen=True):
     read: RunSet
     made: ImportTables
     #: By file name, how many rows were written.

@@ -31,8 +31,7 @@ UNKNOWN = Item()
 Response = int | str | None
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(msgspec.Struct, frozen=True):
     """One try at an evaluation. Of those in one series, only the last in order is kept."""
 
     series: str
@@ -138,8 +137,7 @@ Reader = Callable[[Path, ReaderContext], Iterator[TaskLog]]
 Container = Literal["json", "parquet", "zip"]
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(msgspec.Struct, frozen=True):
     """One kind of log. A file is of this kind if it has all the keys of one of the signatures.
 
     The keys are a JSON file's name and its first record's keys, the Parquet columns, or a zip's suffix and
@@ -154,8 +152,7 @@ class Layout:
         return container == self.container and any(signature <= keys for signature in self.signatures)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Harness:
+class Harness(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     layouts: Sequence[Layout]
     #: A pattern for the names that it gives its logs. Such a file is broken, not foreign, if no layout fits.

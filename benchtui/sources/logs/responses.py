@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 from os import SEEK_END
 from string import ascii_uppercase
@@ -22,8 +21,7 @@ NO_ROOM = "Set TMPDIR to a folder that is writable and has room."
 _LETTERS = pl.Series([*ascii_uppercase, None])
 
 
-@dataclass(frozen=True)
-class SpooledTexts:
+class SpooledTexts(msgspec.Struct, frozen=True):
     """A log's free-text answers, which wait in a file because all the logs' may not fit in memory."""
 
     file: IO[bytes]
@@ -42,8 +40,7 @@ class SpooledTexts:
         return msgspec.msgpack.decode(self.file.read(self.size), type=list[str | None])
 
 
-@dataclass(frozen=True)
-class Responses:
+class Responses(msgspec.Struct, frozen=True):
     """One response an item. Options are numbered as in the items table, whatever their order in the log."""
 
     options: NDArray[np.int8]

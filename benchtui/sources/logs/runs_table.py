@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from msgspec import Struct
 
 from benchtui.errors import InputError, suggest
 from benchtui.sources import columns
@@ -32,8 +33,7 @@ _BLANKS = ("", "na", "n/a", "nan", "null", "#n/a", "-")
 _TIME = re.compile(r"(?:^|/)\d{4}-\d\d-\d\dT[\d.:_-]+$")
 
 
-@dataclass(frozen=True)
-class RunName:
+class RunName(Struct, frozen=True):
     id: str
     #: The id under its absolute base, so that a table may name folders above the one imported.
     location: str

@@ -1,8 +1,9 @@
 """The kinds of table: how each is known, and what reads it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NoReturn
+
+from msgspec import Struct
 
 from benchtui.errors import InputError
 from benchtui.sources import columns
@@ -23,8 +24,7 @@ from benchtui.sources.tables.keyed_table import KeyedTable, Precedence, Roles
 from benchtui.sources.tables.recognise import Candidate
 
 
-@dataclass(frozen=True)
-class TableKind:
+class TableKind(Struct, frozen=True):
     name: str
     fits: Callable[[Candidate], object]
     read: Callable[[Candidate], KeyedTable | list[KeyedTable]]

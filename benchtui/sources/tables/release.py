@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.activities import CREDIT, SCHEMA
 from benchtui.analysis.cost import PAPER_PRICES
@@ -30,8 +31,7 @@ def _ranks(of: str) -> dict[str, str]:
     return {f"{of}_rank": "rank_headline", f"{of}_rank_lo": "rank_lo", f"{of}_rank_hi": "rank_hi"}
 
 
-@dataclass(frozen=True)
-class ReleaseFile:
+class ReleaseFile(Struct, frozen=True):
     name: str
     roles: Roles  # all that is read of it
     marks: tuple[str, ...]  # further columns that tell it from a user's table

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from benchtui.dataset import NO_OPTION, NO_RESPONSE, Mask, Rows, Scores
@@ -19,8 +20,7 @@ from benchtui.sources.tables.scores import SAID
 _TYPES = {"response": pl.String(), "option_probs": pl.List(pl.Float64)}
 
 
-@dataclass(frozen=True)
-class _Source:
+class _Source(Struct, frozen=True):
     """One table's responses."""
 
     #: row, model, LINE, and for each role in `columns` the position of its cell.

@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any
+
+from msgspec import Struct
 
 from benchtui.dataset import Dataset
 from benchtui.errors import InputError
@@ -17,8 +18,7 @@ from benchtui.ui.state import Marks
 POLL_SECONDS = 1.0  # how soon another workbench's edits appear
 
 
-@dataclass(frozen=True)
-class StoreContents:
+class StoreContents(Struct, frozen=True):
     """What the file holds. A part that has not changed is the same object as before."""
 
     marks: Marks
@@ -27,8 +27,7 @@ class StoreContents:
     notices: tuple[Notice, ...]
 
 
-@dataclass(frozen=True)
-class StoreTask:
+class StoreTask(Struct, frozen=True):
     work: Callable[[Store], Any]
     done: Callable[[Any], None]
     #: False for a read, or for a place in a queue: the footer does not call these edits.

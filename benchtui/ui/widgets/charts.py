@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 from rich.cells import cell_len
 from rich.style import Style
@@ -242,8 +243,7 @@ def _foot(axis: Axis, columns: int, left: int) -> list[Text]:
     return [Text(line, look.DIM) for line in lines]
 
 
-@dataclass(frozen=True)
-class Bins:
+class Bins(Struct, frozen=True):
     """Values counted finely enough to draw at any width."""
 
     axis: Axis

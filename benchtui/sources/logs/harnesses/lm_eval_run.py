@@ -1,7 +1,6 @@
 """Which run and task an lm-evaluation-harness samples file belongs to, from its name and its results file."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +52,7 @@ class Results(Struct):
         return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given.split(","))}
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     task: str
     label: str
     model: str | None

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.api import Audit
 from benchtui.audit.items.columns import formatted
@@ -38,8 +38,7 @@ from benchtui.ui.widgets.charts import Axis, Bins
 from benchtui.ui.widgets.table import Record
 
 
-@dataclass(frozen=True, eq=False)
-class InspectView:
+class InspectView(Struct, frozen=True, eq=False):
     audit: Audit
     record: Record
     why: str

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.slope_tests import LEVEL
 from benchtui.audit.derived import AuditContext, derived
@@ -63,8 +64,7 @@ class TableSettings:
     unaudited: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class ItemsView:
+class ItemsView(Struct, frozen=True, eq=False):
     stage: int
     items: pl.DataFrame  # all of them, by row
     listing: ItemOrder
@@ -162,8 +162,7 @@ def _order(audit: AuditContext, sort: Sort | None) -> Rows:
     return _positions(table, sort) if sort else most_measured_first(table)
 
 
-@dataclass(frozen=True)
-class Preview:
+class Preview(Struct, frozen=True):
     record: Record
     place: str  # such as "3 of 120"
     standings: list[cards.Standing]

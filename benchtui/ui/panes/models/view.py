@@ -1,11 +1,12 @@
 """What the Models pane shows. All of it is computed in a worker."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.api import Audit
 from benchtui.audit.items.suspects import key_of
@@ -20,8 +21,7 @@ from benchtui.text import counted, one_line, percent
 from benchtui.ui.widgets.layout import abridged
 
 
-@dataclass(frozen=True, eq=False)
-class Subject:
+class Subject(Struct, frozen=True, eq=False):
     """The model that is open, or the two."""
 
     models: tuple[str, ...]
@@ -33,8 +33,7 @@ class Subject:
     items: Table
 
 
-@dataclass(frozen=True, eq=False)
-class View:
+class View(Struct, frozen=True, eq=False):
     audit: Audit
     means: pl.DataFrame
     subject: Subject | None

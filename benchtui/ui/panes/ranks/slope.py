@@ -1,8 +1,8 @@
 """The models' table, with a slope chart that scrolls with it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from rich.segment import Segment
 from rich.text import Text
 
@@ -16,8 +16,7 @@ NAMED_FROM = 130  # columns; a narrower table has only ranks at the earlier end
 CROWDED = 12  # more moving lines than this in view would be a tangle
 
 
-@dataclass(frozen=True)
-class EarlierOrder:
+class EarlierOrder(Struct, frozen=True):
     """The ranking that the lines start from: each ranked model's name, rank, and line in the table."""
 
     title: str = ""

@@ -1,8 +1,9 @@
 """What the Ranks pane shows before anything is resampled. It is computed in a worker."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchtui.api import Audit
 from benchtui.audit.ranks.effects import effects
@@ -28,8 +29,7 @@ class EarlierRanking(NamedTuple):
     swaps: Rows  # a row for each pair: the model that was ahead, and the one that is
 
 
-@dataclass(frozen=True)
-class RanksView:
+class RanksView(Struct, frozen=True):
     audit: Audit
     board: Leaderboard
     gates: Eligibility

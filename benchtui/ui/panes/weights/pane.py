@@ -1,8 +1,8 @@
 """The list of settings, and the keys that edit it."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
+from msgspec import Struct
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -24,8 +24,7 @@ from benchtui.ui.widgets.panel import TextPanel, moved
 MOST_OFFERED = 2000  # families or tasks in a list to choose from
 
 
-@dataclass(frozen=True)
-class View:
+class View(Struct, frozen=True):
     policy: Policy
     settings: list[Setting]
     edited: list[bool]

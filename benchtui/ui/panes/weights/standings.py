@@ -1,7 +1,6 @@
 """The leaderboard under the policy, beside the ranking that it is best compared with."""
 
-from dataclasses import dataclass
-
+from msgspec import Struct
 from rich.text import Text
 
 from benchtui.audit.derived import AuditContext
@@ -23,8 +22,7 @@ from benchtui.ui.widgets.layout import fit, heading, spread, wrap
 WIDE = 56  # From this width, the scores under equal weights are shown too.
 
 
-@dataclass(frozen=True)
-class Standings:
+class Standings(Struct, frozen=True):
     board: Leaderboard
     #: This names the other ranking: without the exclusions or corrected keys, or else under equal weights.
     other: str

@@ -1,10 +1,10 @@
 """What the Welfare pane draws, reduced in a worker to what a screen can show."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from benchtui.analysis.welfare import LoadingMass
 from benchtui.audit.findings.loading_mass import item_quadrants, masses, welfare_frontier
@@ -20,8 +20,7 @@ MOST_POINTS = 5_000  # beyond this, one item stands for each square of a grid
 GRID = 150
 
 
-@dataclass(frozen=True, eq=False)
-class WelfareView:
+class WelfareView(Struct, frozen=True, eq=False):
     threshold: float
     #: The kept activities, with the most loaded first: id, name, tasks, auto, aug and quadrant.
     activities: list[dict[str, Any]]
