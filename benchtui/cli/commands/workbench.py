@@ -31,7 +31,6 @@ def command(options: Options, **looks: str | bool | None) -> None:
         _print_findings()
         return
 
-    sys.setswitchinterval(SWITCH_INTERVAL)
     # An edit makes many small products. Waking threads for each costs more, and they spin afterwards.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a result waits for the next frame; idle frames cost nothing
@@ -67,6 +66,7 @@ def _run(opening: Opening, looks: dict[str, str | bool]) -> None:
     if opening.done() and not isinstance(opening.exception(), UnknownColumns):
         opening.result()  # a wrong source is refused without touching the screen
     app = Workbench(opening, config)
+    sys.setswitchinterval(SWITCH_INTERVAL)
     app.run(mouse=config.mouse)
     if app.refusal:
         raise app.refusal

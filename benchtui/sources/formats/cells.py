@@ -20,6 +20,7 @@ _WRITTEN = {
     ".": r"^[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$",
     ",": r"^[-+]?(?:(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d+)?|,\d+)(?:e[-+]?\d+)?$",
 }
+_BESIDE_DECIMAL_COMMAS = (";", "\t", "|")  # separators
 _LARGEST = 1e30
 _SHORT = 50_000  # rows; up to here, one more query costs more than it could save
 _NOT_A_NUMBER = "is not a number. Correct it, or leave the cell empty if the value is missing."
@@ -68,6 +69,8 @@ def parse_number(cell: str, decimal: str | None = None) -> float | None:
 
 def numbers(table: RawTable, column: str) -> pl.Expr:
     """The column as Float64, null where missing. Every cell is checked now."""
+    if (cast := _cast(table, column)) is not None:  # parsed now, and not again for each check
+        return pl.lit(cast)
     dtype = table.schema[column]
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
         value = pl.col(column).cast(pl.Float64)
@@ -75,11 +78,9 @@ def numbers(table: RawTable, column: str) -> pl.Expr:
     if dtype.is_nested() or dtype.is_temporal() or dtype == pl.Binary:
         table.refuse(pl.col(column).is_not_null(), column, _NOT_A_NUMBER)
         return pl.lit(None, pl.Float64)
-    either_mark = table.separator in (";", "\t", "|")
-    if dtype == pl.String and not either_mark:
+    either_mark = table.separator in _BESIDE_DECIMAL_COMMAS
+    if dtype == pl.String and table.lazy:
         clean = pl.col(column).cast(pl.Float64, strict=False)
-        if not table.lazy:  # parsed now, and not again for each check
-            clean = pl.lit(table.select(clean).to_series())
         if table.select(clean.null_count() == pl.col(column).null_count()).item():
             return clean.fill_nan(None)
     cell = pl.col(column).cast(pl.String).str.strip_chars()
@@ -100,6 +101,18 @@ def numbers(table: RawTable, column: str) -> pl.Expr:
     return pl.coalesce(
         plain, cell.replace_strict(cells, parsed, default=None, return_dtype=pl.Float64)
     ).fill_nan(None)
+
+
+def _cast(table: RawTable, column: str) -> pl.Series | None:
+    """The column as Float64, if it is in memory and no cell takes more than a cast."""
+    is_plain_text = table.schema[column] == pl.String and table.separator not in _BESIDE_DECIMAL_COMMAS
+    if table.lazy or not (is_plain_text or table.schema[column].is_float()):
+        return None
+    given = table.column(column)
+    cast = given.cast(pl.Float64, strict=False)
+    if cast.null_count() > given.null_count():
+        return None
+    return cast.fill_nan(None) if math.isnan(cast.sum()) else cast
 
 
 def _parsed(table: RawTable, column: str, here: pl.Expr, text: str, decimal: str | None) -> float | None:
@@ -136,6 +149,11 @@ def _decimal_mark(table: RawTable, column: str) -> str | None:
 
 def finite(table: RawTable, column: str) -> pl.Expr:
     """The column as `numbers` gives it, with infinity refused."""
+    cast = _cast(table, column)
+    if cast is not None and all(
+        abs(end) <= _LARGEST for end in (cast.min(), cast.max()) if isinstance(end, float)
+    ):
+        return pl.lit(cast)
     value = numbers(table, column)
     if not (table.schema[column].is_integer() or table.schema[column] == pl.Boolean):
         problem = "is not finite, or too large to compute with. Correct it, or leave the cell empty."

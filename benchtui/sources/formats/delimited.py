@@ -20,12 +20,14 @@ from benchtui.text import counted
 _SEPARATORS = ",;\t|"
 _R_TABLE = re.compile(r'"[^"\n]*"(?: "[^"\n]*")+\r?\n')  # write.table separates by spaces
 _QUOTED = '"(?:[^"]|"")*"'
+_LINE, _SAMPLE_LINES = re.compile(".*\n"), 2 * grid.HEAD_ROWS
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
 
 def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]], shelf: Shelf) -> RawTable:
     """`text` gives the file's text in whole lines, each time that it is called. `start` is its beginning."""
-    sample = list(islice(io.StringIO(_with_plain_line_ends(start), newline=""), 2 * grid.HEAD_ROWS))
+    first_lines = (line[0] for line in islice(_LINE.finditer(_with_plain_line_ends(start)), _SAMPLE_LINES))
+    sample = list(islice(io.StringIO("".join(first_lines), newline=""), _SAMPLE_LINES))
     declared = re.match(r'"?sep=([,;\t|])', start)  # Excel's hint
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(sample, mark))
     if _R_TABLE.match(start):
@@ -96,10 +98,10 @@ class _Body:
             above, self.line = above - len(skipped), self.line + len(skipped)
             if '"' in (block := rest + block):
                 block, rest = self._standard_rows(block)
-            self._check_widths(block)
+            lines = self._checked_lines(block)
             data = (self.separator.join(schema) + "\n" + block).encode()
             yield pl.read_csv(data, separator=self.separator, schema=schema, truncate_ragged_lines=True)
-            self.line += block.count("\n")
+            self.line += lines
         if rest:
             raise csv.Error
 
@@ -132,11 +134,18 @@ class _Body:
             return cell.strip()
         return '"' + cell.replace('"', '""') + '"' if '"' in cell else cell
 
-    def _check_widths(self, block: str) -> None:
+    def _checked_lines(self, block: str) -> int:
+        """Count the block's lines, and see that each row is as wide as the header."""
         bare = pl.Series([block]).str.replace_all(_QUOTED, "x").item() if '"' in block else block
-        marks = self.separator * (self.width - 1) + "\n"
-        if bare.encode().translate(None, self._letters) == marks.encode() * bare.count("\n"):
-            return
+        marks = bare.encode().translate(None, self._letters)
+        count, full_row = len(marks) // self.width, self.separator * (self.width - 1) + "\n"
+        if marks != full_row.encode() * count:
+            self._check_widths(block)
+        elif bare is block:
+            return count
+        return block.count("\n")
+
+    def _check_widths(self, block: str) -> None:
         rows = pl.Series([block]).str.extract_all(f'(?:{_QUOTED}|[^"\n])*\n').explode()
         cells = rows.str.replace_all(_QUOTED, "x").str.split(self.separator)
         odd = (cells.list.len() != self.width).arg_true()

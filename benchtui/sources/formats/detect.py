@@ -8,7 +8,7 @@ from typing import Literal
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import columnar, delimited, records
-from benchtui.sources.formats.encoding import STDIN, Decoder, byte_blocks, unreadable, whole_lines
+from benchtui.sources.formats.encoding import GZIP, STDIN, Decoder, byte_blocks, unreadable, whole_lines
 from benchtui.sources.formats.raw_table import RawTable, Unrecognised
 from benchtui.sources.formats.shelf import Shelf
 
@@ -39,12 +39,15 @@ def suffix_of(path: Path) -> str:
 def read_tables(path: Path, encoding: str | None = None, shelf: Shelf | None = None) -> list[RawTable]:
     """The tables of a file or a pipe. The columns that `shelf` wants are not held in memory."""
     shelf, is_file = shelf or Shelf(), path != STDIN and path.is_file()
+    head, suffix = _first_bytes(path) if is_file else b"", suffix_of(path)
     # Polars opens only those paths that are text.
-    if is_file and str(path.absolute()).isprintable() and (head := _first_bytes(path)).startswith(_COLUMNAR):
+    if head.startswith(_COLUMNAR) and str(path.absolute()).isprintable():
         return [columnar.read_columnar(path, head, path.absolute(), shelf)]
-    # A file is measured before any of it is held. A pipe cannot be read twice, so it is held as it passes.
-    held = [block for at, block in enumerate(_within_limits(path)) if at == 0 or not is_file]
-    head, suffix = held[0] if held else b"", suffix_of(path)
+    held: list[bytes] = []
+    if not is_file or head.startswith(GZIP) or path.stat().st_size > _surely_within_limits():
+        # It is measured before any of it is parsed. A pipe cannot be read twice, so it is held as it passes.
+        held = [block for at, block in enumerate(_within_limits(path)) if at == 0 or not is_file]
+        head = held[0] if held else b""
 
     def blocks() -> Iterable[bytes]:
         return byte_blocks(path) if is_file else held
@@ -68,7 +71,7 @@ def read_tables(path: Path, encoding: str | None = None, shelf: Shelf | None = N
 def _read_text_table(
     path: Path, blocks: Callable[[], Iterable[bytes]], decoder: Decoder, shelf: Shelf
 ) -> RawTable:
-    def text() -> Iterator[str]:
+    def decoded() -> Iterator[str]:
         pieces = whole_lines(decoder.text(blocks()))
         first = next(pieces)
         if first.startswith("```"):  # copied from a chat or a README
@@ -76,8 +79,14 @@ def _read_text_table(
             first = "\n" + whole.partition("\n")[2].rstrip().removesuffix("```")
         return chain([first], pieces)
 
-    start = "".join(islice(text(), 2))
-    if not start.strip():
+    rest = decoded()
+    begun = list(islice(rest, 2))
+    start, unread = "".join(begun), [chain(begun, rest)]
+
+    def text() -> Iterator[str]:
+        return unread.pop() if unread else decoded()
+
+    if not start or start.isspace():
         raise Unrecognised(path, "empty", "Give a table with at least one row.")
     layout = _layout(suffix_of(path), start)
     if layout == "delimited":
@@ -92,12 +101,16 @@ def _read_text_table(
 
 
 def _layout(suffix: str, start: str) -> Literal["document", "lines", "delimited"]:
-    first, _, rest = start.lstrip().partition("\n")
-    if suffix not in _JSON and (suffix in SUFFIXES or not first.startswith(("{", "["))):
+    if suffix not in _JSON and (suffix in SUFFIXES or not start.lstrip().startswith(("{", "["))):
         return "delimited"
+    first, _, rest = start.lstrip().partition("\n")
     named_lines = suffix in _JSON and suffix != ".json" and not first.startswith("[")
     shaped_as_lines = first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
     return "lines" if named_lines or shaped_as_lines else "document"
+
+
+def _surely_within_limits() -> int:
+    return min(limits.MAX_LINE_BYTES, limits.MAX_DOCUMENT_BYTES)
 
 
 def _within_limits(path: Path) -> Iterator[bytes]:
@@ -122,6 +135,6 @@ def _within_limits(path: Path) -> Iterator[bytes]:
 def _first_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(8)
+            return file.read(64)
     except OSError as error:
         raise unreadable(path, error) from error

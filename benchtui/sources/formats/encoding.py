@@ -14,6 +14,7 @@ from benchtui.errors import InputError
 from benchtui.sources import limits
 
 STDIN = Path("/dev/stdin")
+GZIP = b"\x1f\x8b"
 _BLOCK = 1 << 20
 #: What a file may be in unless --encoding says otherwise, the likeliest first.
 _LIKELY = {"ascii": 0, "utf_8": 1, "cp1252": 2, "utf_16": 3, "utf_16_le": 3, "utf_16_be": 3, "utf_32": 3}
@@ -28,7 +29,7 @@ def byte_blocks(path: Path, most: int | None = None, size: int | None = None) ->
         limits.check(path, "bytes", on_disk, most, remedy)
         allowed = limits.expansion_limit(on_disk, most) if on_disk else most  # a pipe has no size
         with open(0, "rb", closefd=False) if path == STDIN else path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
             while block := stream.read(size or _BLOCK):
                 while block[-1] > 127 and len(block) < 2 * _BLOCK and (more := stream.read(64)):
                     block += more  # so that it ends on a whole character

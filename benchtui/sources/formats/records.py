@@ -1,12 +1,12 @@
 """JSON Lines and JSON documents, as frames in which no value is coerced."""
 
-import io
 import json
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -23,9 +23,18 @@ _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 _WIDE = "Give every record the same few keys."
 
 
-def _check_nesting(path: Path, text: str) -> None:
+def _parsed(text: bytes) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:  # Python writes NaN and Infinity, which only its own slower parser reads
+        return json.loads(text.decode().lstrip("\ufeff"))
+
+
+def _check_nesting(path: Path, text: bytes) -> None:
     """Parsers recurse, so the depth is measured before one sees the text."""
-    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    if text.count(b"[") + text.count(b"{") <= limits.MAX_NESTING:
+        return
+    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = unescaped.translate(None, _PLAIN).replace(b'""', b"")
     depth, in_text = 0, False
     for start in range(0, len(marks), 1 << 22):
@@ -42,17 +51,17 @@ def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
     done, warnings, accented = 0, [], False
     last: dict[str, Any] = {}
     for piece in text:
-        _check_nesting(path, piece)
         accented = accented or "\\u03" in piece
         records, lines = [], []
-        for done, line in enumerate(io.StringIO(piece, newline=None), done + 1):  # noqa: B020
-            if line.isspace():
-                continue
+        for done, line in enumerate(piece.encode().splitlines(keepends=True), done + 1):  # noqa: B020
+            _check_nesting(path, line)
             try:
-                last = json.loads(line.lstrip("\ufeff"))
+                last = _parsed(line)
             except ValueError as error:
+                if line.decode().isspace():
+                    continue
                 # A judge that was killed leaves half a line, and its other rankings are sound.
-                if not line.endswith("\n") and "ranked_gwa_ids" in last:
+                if not line.endswith((b"\n", b"\r")) and "ranked_gwa_ids" in last:
                     warnings.append(f"Line {done} is cut short, and was skipped.")
                     break
                 reason = getattr(error, "msg", error)
@@ -74,10 +83,10 @@ def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
 
 
 def read_json(path: Path, pieces: Iterable[str]) -> RawTable:
-    text = "".join(pieces)
+    text = b"".join(piece.encode() for piece in pieces)
     _check_nesting(path, text)
     try:
-        document = json.loads(text)
+        document = _parsed(text)
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}. Correct it, or save it again.") from None
     if is_harness_summary(document):
@@ -86,7 +95,7 @@ def read_json(path: Path, pieces: Iterable[str]) -> RawTable:
     found = find_table(document)
     if found is None:
         raise Unrecognised(path, "JSON that holds no table", "Give a list of objects, one for each row.")
-    table = RawTable.of(path, _frame(path, found.records), unit="record", accented="\\u03" in text)
+    table = RawTable.of(path, _frame(path, found.records), unit="record", accented=b"\\u03" in text)
     table.remarks += filter(None, [found.remark])
     table.successes_only = found.successes_only
     return table
@@ -123,14 +132,8 @@ def column(values: list[Any]) -> pl.Series:
 
 def _in_lists(entries: pl.Series, lists: list[Any]) -> pl.Series:
     """The entries of `lists`, back in their lists. Polars would slowly build a Series for each."""
-    lengths = np.array([len(own or ()) for own in lists])
-    if lengths.min() == lengths.max() > 0:
-        return entries.reshape((len(lists), -1)).arr.to_list()
-    owners = pl.DataFrame({"owner": np.repeat(np.arange(len(lists)), lengths), "entry": entries})
-    filled = owners.group_by("owner", maintain_order=True).agg("entry")["entry"]
-    places = pl.Series(np.where(lengths > 0, np.cumsum(lengths > 0), 0))  # place 0 is the empty list
-    absent = pl.Series([own is None for own in lists])
-    return pl.Series("entry", [[]], filled.dtype).append(filled).gather(places.set(absent, None))
+    lengths = pl.lit(pl.Series([None if own is None else len(own) for own in lists], dtype=pl.Int64))
+    return pl.select(pl.lit(entries.implode()).list.slice(lengths.cum_sum() - lengths, lengths)).to_series()
 
 
 def _as_text(value: Any) -> str | None:

@@ -21,6 +21,7 @@ Roles = Mapping[str, str]
 #: The task of a table that names none, and the one item of a benchmark that has only a total.
 ALL = "all"
 BATCH_ROWS = 1_000_000
+_MANY_KEYS = 100_000  # fewer are not worth a quicker method
 
 
 @dataclass(eq=False)
@@ -165,7 +166,26 @@ def _distinct(table: RawTable, keys: pl.LazyFrame) -> pl.DataFrame:
 
 
 def _each_once(keys: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(keys).lazy().unique(maintain_order=True).collect(engine="streaming")
+    every = pl.concat(keys)
+    if every.height <= _MANY_KEYS:
+        return every.unique(maintain_order=True)
+    if (slots := _slots(every)) is None:
+        return every.lazy().unique(maintain_order=True).collect(engine="streaming")
+    first = np.full(slots.max() + 1, every.height, np.uint32)
+    np.minimum.at(first, slots, np.arange(every.height, dtype=np.uint32))
+    return every[np.sort(first[first < every.height])]
+
+
+def _slots(keys: pl.DataFrame) -> NDArray[np.int64] | None:
+    """A small number for each key, if the ids are small numbers. Indexing by it is quicker than hashing."""
+    ids, tasks = keys["item"], keys.get_column("task", default=None)
+    if tasks is None or tasks.dtype not in (pl.String, pl.Categorical) or tasks.has_nulls():
+        return None
+    if not ids.dtype.is_integer() or (ids := ids.cast(pl.UInt32, strict=False)).has_nulls():
+        return None
+    codes, numbers = tasks.cast(pl.Categorical).to_physical().to_numpy(), ids.to_numpy()
+    span = int(numbers.max()) + 1
+    return codes * np.int64(span) + numbers if (int(codes.max()) + 1) * span <= 4 * keys.height else None
 
 
 def check_items(source: str, items: int) -> None:

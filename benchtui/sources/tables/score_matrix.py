@@ -107,7 +107,8 @@ def _leaderboard(
     written = sum(
         (_place_wide if part.wide else _place_long)(matrix, position, part, dtype) for part in parts
     )
-    if written != matrix.size - np.count_nonzero(np.isnan(matrix)):
+    gaps = np.count_nonzero(np.isnan(matrix))
+    if written != matrix.size - gaps:
         longs = duplicates.stacked([_long(part, dtype) for part in parts])
         settled = duplicates.settle(longs, ["row", "model"], ["score"], parts, items).collect()
         # An empty cell of a repeated wide row may have overwritten a score.
@@ -124,7 +125,7 @@ def _leaderboard(
         matrix, highest = matrix[:, has_model], highest[has_model]
     if not models:
         return None
-    if not (has_row := ~np.isnan(np.fmax.reduce(matrix, axis=1))).all():
+    if gaps and not (has_row := ~np.isnan(np.fmax.reduce(matrix, axis=1))).all():
         rows, matrix = rows[has_row], matrix[has_row]
     _check_scales(parts[0], models, highest)
     protocols = protocols_of(parts, stated)

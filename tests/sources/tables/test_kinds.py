@@ -12,6 +12,7 @@ from benchtui.errors import InputError
 from benchtui.sources.formats import columnar
 from benchtui.sources.manifest import Manifest, read_manifest, write_manifest
 from benchtui.sources.open import open_sources
+from benchtui.sources.tables import keyed_table
 
 LONG = "model,task,item,score\na,t,1,1\na,t,2,0\nb,t,1,0.5\nb,t,2,\n"
 CONDITIONS = "model,prompt,item,score\na,x,1,1\na,x,2,1\na,y,1,0\na,y,2,1\na,y,3,1\n"
@@ -387,3 +388,15 @@ def test_opening_can_be_cancelled(load):
 
     with progress.listening(cancel), pytest.raises(progress.Cancelled):
         load(s_csv=LONG)
+
+
+@pytest.mark.parametrize("ids", [lambda n: n, lambda n: n * 10**6, lambda n: n - 5, str])
+def test_many_scattered_keys_are_placed_as_few_are(monkeypatch, ids):
+    keys = [(model, task, ids(item)) for model in "mno" for item in range(12) for task in "ba"]
+    table = pl.DataFrame(keys, ["model", "task", "item"], orient="row").with_columns(score=np.arange(72) / 72)
+    table = table.sample(fraction=0.9, shuffle=True, seed=1)
+    few = open_sources([table])
+    monkeypatch.setattr(keyed_table, "_MANY_KEYS", 0)
+    many = open_sources([table])
+    assert many.items.equals(few.items) and many.items.height == 24
+    assert np.array_equal(many.scores.values, few.scores.values, equal_nan=True)
