@@ -16,7 +16,9 @@ PAPER_PRICES = {"pt": 82.0, "sft": 0.20, "rl": 0.50}
 def axis_costs(gains: Floats) -> Floats:
     """Turns gains per dollar into dollars for +0.10: infinite where nothing is gained, NaN where unknown."""
     with np.errstate(divide="ignore", over="ignore"):
-        return np.where(gains <= 0, np.inf, GAIN / gains)
+        costs: Floats = GAIN / gains
+    costs[gains <= 0] = np.inf
+    return costs
 
 
 def cheapest(by_axis: Floats) -> tuple[Floats, Rows]:

@@ -1,5 +1,7 @@
 """Pareto dominance. Values are items by axes, lower is better, with no NaN; infinity is allowed."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,18 +15,23 @@ SAMPLED_ITEMS = 2048
 _CANDIDATES, _TARGETS = 1024, 4096  # block sizes that keep the bit sets in the processor's cache
 
 
-def dense_ranks(values: Floats) -> Ranks:
+def dense_ranks(axes: Iterable[Floats]) -> Ranks:
     """Axes by items. Ranks keep every comparison, once values are rounded, and are cheaper to use."""
-    ranks = np.empty(values.shape[::-1], dtype=np.int32)
-    for axis, column in enumerate(values.T):
-        ranks[axis] = np.unique(np.round(column, DECIMALS), return_inverse=True)[1]
-    return ranks
+    return np.stack([_dense_rank(np.round(axis, DECIMALS)) for axis in axes])
+
+
+def _dense_rank(scratch: Floats | Rows) -> Ranks:
+    """What `np.unique` gives as its inverse, in a third of the memory. It sorts its argument."""
+    order, rank = np.argsort(scratch), np.zeros(len(scratch), np.int32)
+    scratch.sort()
+    rank[order[1:]] = np.cumsum(scratch[1:] != scratch[:-1], dtype=np.int32)
+    return rank
 
 
 def count_dominators(values: Floats, among: Mask | None = None) -> Rows:
     """For every item, exactly how many items dominate it. `among` limits who may dominate."""
     candidates = np.arange(len(values)) if among is None else np.flatnonzero(among)
-    return _count(dense_ranks(values), candidates)
+    return _count(dense_ranks(values.T), candidates)
 
 
 def _count(ranks: Ranks, candidates: Rows) -> Rows:
@@ -54,19 +61,19 @@ def _as_good(axis: Ranks, block: Rows) -> tuple[NDArray[np.uint64], NDArray[np.u
     return sets, np.repeat(np.arange(len(block) + 1, dtype=np.uint16), runs)[axis]
 
 
-def _twin_ids(ranks: Ranks) -> Rows:
+def _twin_ids(ranks: Ranks) -> Ranks:
     """The same number for items that are equal on every axis."""
-    ids: Rows = ranks[0].astype(np.intp)
+    ids: Ranks = ranks[0]
     for axis in ranks[1:]:
         if ids.max(initial=0) == len(ids) - 1:
             break  # all differ already
-        ids = np.unique(ids * len(ids) + axis, return_inverse=True)[1]
+        ids = _dense_rank(ids.astype(np.intp) * len(ids) + axis)
     return ids
 
 
 def frontier(values: Floats) -> Mask:
     """Exactly the items that nothing dominates, at any size."""
-    return _frontier(dense_ranks(values))
+    return _frontier(dense_ranks(values.T))
 
 
 def _frontier(ranks: Ranks) -> Mask:
@@ -79,10 +86,13 @@ def _frontier(ranks: Ranks) -> Mask:
     return np.asarray(moocore.is_nondominated(ranks.T.astype(float, order="C"), keep_weakly=True), dtype=bool)
 
 
-def dominator_counts(values: Floats, exact_items: int = EXACT_ITEMS) -> tuple[Rows, Mask]:
-    """Counts, and which are estimates from a sample. Zero is always exact, and means the frontier."""
-    items, ranks = len(values), dense_ranks(values)
-    del values  # this function is the peak of a large audit's memory
+def dominator_counts(axes: Iterable[Floats], exact_items: int = EXACT_ITEMS) -> tuple[Rows, Mask]:
+    """Counts, and which are estimates from a sample. Zero is always exact, and means the frontier.
+
+    The axes come one at a time, because this is the peak of a large audit's memory.
+    """
+    ranks = dense_ranks(axes)
+    items = ranks.shape[1]
     if len(ranks) == 1:
         tied = np.bincount(ranks[0])
         return (np.cumsum(tied) - tied)[ranks[0]], np.zeros(items, dtype=bool)

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from benchtui.dataset import Floats, Rows
+from benchtui.dataset import Floats, Mask, Rows
 
 PRIOR_ITEMS = 5  # how many items' worth of evidence the wider mean counts for
 
 
-def _predict(values: Floats, task: Rows, family: Rows, leave_out: bool) -> Floats:
+def _predict(values: Floats, task: Rows, family: Rows, wanted: Mask) -> Floats:
+    """Predicts the wanted items, each from the others."""
     known = np.isfinite(values)
     terms = np.where(known, values, 0.0)
-    own_term, own_count = (terms, known) if leave_out else (0.0, 0)
+    own_term, own_count = terms[wanted], known[wanted]
     mean: Floats = np.asarray((terms.sum() - own_term) / (known.sum() - own_count))
     for group in (family, task):
-        total, count = np.bincount(group, terms)[group], np.bincount(group, known)[group]
+        total, count = (np.bincount(group, each)[group[wanted]] for each in (terms, known))
         mean = (total - own_term + PRIOR_ITEMS * mean) / (count - own_count + PRIOR_ITEMS)
     return mean
 
@@ -25,7 +26,9 @@ def fill(values: Floats, task: Rows, family: Rows) -> Floats:
         return values
     if not np.isfinite(values).any():
         return np.where(missing, np.inf, values)
-    return np.where(missing, _predict(values, task, family, leave_out=False), values)
+    filled = values.copy()
+    filled[missing] = _predict(values, task, family, missing)
+    return filled
 
 
 def leave_one_out_r2(values: Floats, task: Rows, family: Rows) -> float | None:
@@ -33,5 +36,5 @@ def leave_one_out_r2(values: Floats, task: Rows, family: Rows) -> float | None:
     known = np.isfinite(values)
     if known.sum() < 3 or np.ptp(values[known]) == 0:
         return None
-    errors = (values - _predict(values, task, family, leave_out=True))[known]
+    errors = values[known] - _predict(values, task, family, known)
     return float(1 - np.mean(errors**2) / values[known].var())

@@ -53,7 +53,9 @@ def pool_variance(batches: Iterable[tuple[Rows, Rows, Floats]], items: int, chec
 def standardise(sigma: Floats, mean: Floats) -> Floats:
     """Gives z, which is sigma over that of a coin with the same mean."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where((mean > 0) & (mean < 1), sigma / np.sqrt(mean * (1 - mean)), np.nan)
+        z: Floats = mean * (1 - mean)
+        z[z <= 0] = np.nan
+        return np.asarray(np.divide(sigma, np.sqrt(z, out=z), out=z))
 
 
 def residual_factor(cube: Floats) -> Floats:

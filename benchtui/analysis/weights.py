@@ -48,7 +48,7 @@ def variance(sigma: Floats) -> Floats:
 def risk_scale(m: Floats, noise: Floats) -> float | None:
     """Gives r at risk 1, where the median improvable item keeps half of its welfare weight."""
     ratios = (m / noise)[(m > 0) & ~np.isnan(noise)]
-    return float(np.median(ratios)) if len(ratios) else None
+    return float(np.median(ratios, overwrite_input=True)) if len(ratios) else None
 
 
 def kept_share(m: Floats, noise: Floats, r: float) -> Floats:

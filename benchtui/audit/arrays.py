@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from benchtui.dataset import KEY, Dataset, Floats, Mask, Rows
 
@@ -34,15 +35,15 @@ def prefer(first: Floats, second: Floats) -> Floats:
     return np.where(missing, second, first) if missing.any() else first
 
 
-def labels(names: Sequence[str], codes: Rows) -> pl.Series:
+def labels(names: Sequence[str], codes: NDArray[np.signedinteger]) -> pl.Series:
     """Each code's name; null for a negative code."""
     known = pl.Series([*names, None], dtype=pl.Enum(list(dict.fromkeys(names))))
-    return known.gather(np.where(codes < 0, len(names), codes))
+    return known.gather(np.where(codes < 0, np.uint32(len(names)), codes.astype(np.uint32)))
 
 
 def first_failure(tests: Mapping[str, Mask], items: int) -> pl.Series:
     """For each item, the name of the first mask that holds; null if none does."""
-    codes = np.full(items, -1)
+    codes = np.full(items, -1, np.int8)
     for code, failed in reversed(list(enumerate(tests.values()))):
         codes[failed] = code
     return labels(list(tests), codes)
@@ -50,7 +51,7 @@ def first_failure(tests: Mapping[str, Mask], items: int) -> pl.Series:
 
 def names_holding(tests: Mapping[str, Mask], separator: str) -> pl.Series:
     """For each item, the names of all the masks that hold, joined; null if none does."""
-    codes = sum(mask.astype(np.intp) << bit for bit, mask in enumerate(tests.values()))
+    codes = sum(mask.astype(np.int16) << bit for bit, mask in enumerate(tests.values()))
     names = [
         separator.join(name for bit, name in enumerate(tests) if combination >> bit & 1)
         for combination in range(1, 2 ** len(tests))

@@ -28,7 +28,7 @@ class Groups(Struct, frozen=True):
 
 
 def _encode(values: pl.Series) -> tuple[tuple[str, ...], Rows]:
-    names = values.unique(maintain_order=True)
+    names = values.rle().struct.field("value").unique(maintain_order=True)
     return tuple(names), values.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
 
 

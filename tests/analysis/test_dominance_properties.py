@@ -22,7 +22,7 @@ def beats(values):
 @given(tied)
 def test_counts_and_frontier_match_brute_force(values):
     expected = beats(values).sum(axis=1)
-    counts, estimated = dominator_counts(values)
+    counts, estimated = dominator_counts(values.T)
     assert counts.tolist() == expected.tolist()
     assert not estimated.any()
     assert frontier(values).tolist() == (expected == 0).tolist()
@@ -37,7 +37,7 @@ def test_counts_hold_across_blocks():
 
 def test_estimates_are_marked_and_the_frontier_stays_exact():
     values = np.random.default_rng(0).normal(size=(12_000, 3))
-    exact, (counts, estimated) = count_dominators(values), dominator_counts(values, exact_items=100)
+    exact, (counts, estimated) = count_dominators(values), dominator_counts(values.T, exact_items=100)
     assert ((counts == 0) == (exact == 0)).all()
     assert (estimated == (exact > 0)).all()
     assert np.abs(counts - exact).max() < 0.04 * len(values)

@@ -23,12 +23,14 @@ class Comparison:
     #: Each item's family when items are compared only within it.
     family: Rows | None
 
+    def oriented_axes(self, rows: Rows) -> Iterator[Floats]:
+        """These items on each axis, with welfare negated so that lower is always better."""
+        for axis, values in zip(self.axes, self.values, strict=True):
+            yield -values[rows] if axis.startswith("welfare") else values[rows]
+
     def oriented(self, rows: Rows) -> Floats:
-        """These items by axes, with welfare negated so that lower is always better."""
-        oriented = np.empty((len(rows), len(self.axes)), order="F")
-        for axis, values, column in zip(self.axes, self.values, oriented.T, strict=True):
-            np.multiply(values[rows], -1 if axis.startswith("welfare") else 1, out=column)
-        return oriented
+        """The same, as items by axes."""
+        return np.stack([*self.oriented_axes(rows)]).T
 
     def pools(self) -> Iterator[Rows]:
         """The sets of rows that are compared with each other."""
@@ -66,7 +68,7 @@ def dominance(audit: AuditContext) -> Dominance:
     compared = comparison(audit)
     counts, estimated = np.full(len(compared.comparable), np.nan), np.zeros_like(compared.comparable)
     for rows in compared.pools():
-        counts[rows], estimated[rows] = dominator_counts(compared.oriented(rows))
+        counts[rows], estimated[rows] = dominator_counts(compared.oriented_axes(rows))
     return Dominance(compared.axes, compared.values, compared.comparable, compared.family, counts, estimated)
 
 

@@ -97,7 +97,8 @@ def noise(audit: AuditContext) -> Noise:
         sigma = prefer(panel.sigma, sigma)
         checkpoints = int(panel.checkpoints.max()) if panel.probabilities else None
         repeat = dataset.seed_panel.repeat if dataset.seed_panel else CHECKPOINT
-    rounded = np.where(np.isnan(sigma), np.nan, np.round(mean, 12))  # a mean on the boundary passes
+    rounded = np.round(mean, 12)  # a mean on the boundary passes
+    rounded[np.isnan(sigma)] = np.nan
     tests = {
         f"mean score below {policy.mean_min:g}": rounded < policy.mean_min,
         f"mean score above {policy.mean_max:g}": rounded > policy.mean_max,

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.analysis.slope_tests import LEVEL, any_axis_p, cheapest_by_chance, looks_shuffled, poor_line_fit
+from benchtui.audit.arrays import nothing
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
 from benchtui.audit.measures.cost import costs, gains, slope_p, slopes
@@ -17,7 +18,7 @@ SAMPLED_ITEMS = 5000  # The average curve of this many stands for the whole pane
 @derived
 def cost_p(audit: AuditContext) -> Floats:
     """Gives, by row, the chance of so clear a rise on some axis if effort did nothing. It needs a panel."""
-    return any_axis_p(slope_p(audit))
+    return any_axis_p(slope_p(audit)) if slopes(audit).lines else nothing(audit.dataset)
 
 
 @derived

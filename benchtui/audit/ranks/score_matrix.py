@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from benchtui.analysis.composite import ScoreMatrix, ratio
+from benchtui.analysis.composite import ScoreMatrix
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import responses
 from benchtui.dataset import Floats, Mask, Rows, Scores
@@ -70,7 +70,7 @@ def scores_of(audit: AuditContext, variant: str = "") -> Scores:
 def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
     scores, items = scores_of(audit, variant), audit.dataset.items
     labels = items[by].gather(scores.rows)
-    names = labels.unique(maintain_order=True).to_list()
+    names = labels.rle().struct.field("value").unique(maintain_order=True).to_list()
     codes = labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
     order = np.argsort(codes, kind="stable") if (np.diff(codes) < 0).any() else slice(None)
     rows, codes = scores.rows[order], codes[order]
@@ -79,10 +79,10 @@ def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
     reported, as_read = matrix.present, audit.dataset.scores
     if as_read and (as_read := as_read.variants[variant] if variant else as_read) is not scores:
         reported = reported | ~np.isnan(as_read.values)[:, matrix.partial][order]
-    choices = np.zeros(len(rows))
+    guess = np.full(len(rows), np.nan)
     if "choices" in items:
-        choices = items["choices"].list.len().fill_null(0).to_numpy()[rows].astype(np.float64)
-    guess = ratio(np.ones(len(rows)), np.where(choices > 1, choices, 0))
+        choices = items["choices"].list.len().fill_null(0).to_numpy()[rows]
+        np.divide(1, choices, out=guess, where=choices > 1)
     outside = (matrix.values.min(axis=1) < 0) | (matrix.values.max(axis=1) > 1)
     return ArrangedScores(
         scores=scores,

@@ -87,9 +87,9 @@ def filled_cost_and_sigma(audit: AuditContext) -> tuple[Floats, Floats]:
 def filled_gains(audit: AuditContext) -> Floats:
     """An axis with no slope on any item gains nothing."""
     gains = usable_gains(audit)
-    filled = np.empty((len(scope_rows(audit)), gains.shape[1]), order="F")
+    filled = np.asfortranarray(gains[_in_scope(audit)])  # which is `gains` itself, if all are in scope
     for index, axis in enumerate(gains.T):
-        filled[:, index] = np.nan_to_num(_fill(audit, axis))
+        filled[:, index] = np.nan_to_num(_fill(audit, axis), copy=False)
     return filled
 
 
@@ -105,9 +105,9 @@ def scale_of_risk(audit: AuditContext, kept: Mask) -> float:
     has_cost, has_sigma = (~np.isnan(values[_in_scope(audit)]) for values in (passing.cost, passing.sigma))
     # Items that pass the filters set the scale. Only if none has both values must the others stand in.
     for basis in (has_cost & has_sigma, has_cost | has_sigma, kept):
-        places = np.flatnonzero(basis & kept)
+        places: Mask | Rows = basis & kept
         if estimates := averaged_gains(audit):
-            places = spaced(places, SCALE_ITEMS)
+            places = spaced(np.flatnonzero(places), SCALE_ITEMS)
             drawn = drawn_improvability(
                 audit, rows[places], estimates.even_levels(audit.policy.seed), m[places]
             )
