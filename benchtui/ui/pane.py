@@ -12,6 +12,7 @@ from benchtui.notice import Notice
 from benchtui.progress import Cancelled
 from benchtui.ui.actions import FIRST_PANE, pane_module
 from benchtui.ui.session import Session
+from benchtui.ui.shell import chrome
 from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.panel import Lines
 
@@ -70,6 +71,12 @@ class Pane(Widget, Generic[View]):
     def entered(self) -> None:
         """Respond to coming back to the front with a view that is still good."""
         self.changed("row")
+
+    @property
+    def room(self) -> tuple[int, int]:
+        """The pane's width and height. Unlike `size`, they are right before its first layout."""
+        width, height = self.app.size
+        return width, max(height - chrome.header_height(width) - chrome.FOOT_HEIGHT, 0)
 
     def move(self, move: str) -> None:
         """Move by one of up, down, left, right, page_up, page_down, first and last."""

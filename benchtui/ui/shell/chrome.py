@@ -18,6 +18,7 @@ from benchtui.ui.widgets.layout import abridged, clip, fit, hints, spread, wrap
 #: The global actions that follow a pane's own in the footer, while there is room.
 _EVERYWHERE = ("app.freeze", "app.export", "app.undo", "app.palette")
 _PLAIN_RULES = {"": "", "macro": "tasks count equally", "uniform": "items count equally"}
+FOOT_HEIGHT = 2  # the warnings and the keys
 NAMED_TABS, ONE_ROW_OF_TABS = 60, 130  # the screen widths from which these hold
 
 

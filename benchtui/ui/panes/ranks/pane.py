@@ -162,7 +162,7 @@ class RanksPane(Pane[RanksView]):
         """Show the lists that fit, and light the one that the keys move."""
         if (view := self.view) is None:
             return
-        width, height = self.app.size.width, self.size.height
+        width, height = self.room
         roomy = width >= ROOMY[0] and height >= ROOMY[1]
         deep = self._level == DRIVERS
         self.models.display = self.caption.display = self.pairs.display = roomy or not deep

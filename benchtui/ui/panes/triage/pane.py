@@ -112,7 +112,7 @@ class TriagePane(listing.ListPane[TriageView]):
         """Give the case the lines that its question needs, and the queue's table what is left."""
         if not (view := self.view):
             return
-        width, height = self.size if self.size.area else self.app.size
+        width, height = self.room
         top = 3 if view.name in OF_MARKS else 2
         room = max(height - top, 1)
         wanted = drawing.lines_wanted(view, self.case, width - 2) if self.case else 0
