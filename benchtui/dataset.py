@@ -32,6 +32,8 @@ PRIMITIVE_COLUMNS = (  # all Float64
     "sigma_rank_hi",
     "log_ratio_med",
 )
+#: The column of imported items that says how Inspect called their task.
+HARNESS_TASK = "harness_task"
 #: In `Responses.chosen`: the response is absent or empty, or it names none of the item's options.
 NO_RESPONSE, NO_OPTION = -1, -2
 #: Values of `Panel.repeat`: one training run's checkpoints, and several samples of a model's answer.

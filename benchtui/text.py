@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+_PUBLISHER = re.compile(r"^[^(]*/")  # A run's path may follow the name, in brackets.
 # Control characters, and the marks that reorder the text around them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -77,7 +78,7 @@ def model_names(models: Sequence[str], width: int) -> Sequence[str]:
     """The names without their publisher, where they are too long and stay distinct without it."""
     if max(map(len, models)) <= width:
         return models
-    short = [model.rpartition("/")[2] or model for model in models]
+    short = [_PUBLISHER.sub("", model) or model for model in models]
     counts = Counter(short)
     return [name if counts[name] == 1 else model for name, model in zip(short, models, strict=True)]
 

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from benchtui.dataset import HARNESS_TASK
 from benchtui.errors import InputError
 from benchtui.export.samples import samples_json
 from benchtui.sources.logs.harnesses.inspect_ai import split_task
 from benchtui.text import listed
 
-#: The column of imported items that says how Inspect called their task.
-HARNESS_TASK = "harness_task"
 SAMPLES_FILE = "lm-eval-samples.json"
 _INSPECT = "inspect eval {} --model MODEL --run-config {} --log-dir logs"
 _MOST_COMMANDS = 5  # beyond which they are given as a loop

@@ -18,7 +18,7 @@ from benchtui.dataset import Floats, Mask, Rows, Scores
 from benchtui.notice import Notice
 from benchtui.text import counted
 
-ABOUT_SUSPECTS = "The strong models mostly miss a suspect. It may be faulty, or only hard: read it to tell."
+ABOUT_SUSPECTS = "A suspect may be faulty, or only hard: read it to tell."
 FEW_MODELS = 5
 #: Benchmarks have far fewer faults than this share of their items.
 MOSTLY_HARD = 1 / 3
@@ -122,7 +122,8 @@ def why_suspect(audit: AuditContext, row: int) -> str:
     assert board is not None and found is not None
     place = int(np.searchsorted(board.rows, row))
     tried = _judges(audit, board, place)
-    who = counted(int(tried.sum()), "strong model" if strong_models(audit)[tried].all() else "model")
+    are_strong = len(board.models) > 1 and strong_models(audit)[tried].all()
+    who = counted(int(tried.sum()), "strong model" if are_strong else "model")
     values = board.values[place, tried]
     if np.isin(values, (0, 1)).all():
         reason = f"missed by {int((values == 0).sum())} of {who}"

@@ -12,7 +12,6 @@ from benchtui.present.findings.ranked_models import NO_SCORES, SCORES
 from benchtui.text import counted
 
 WORST = 100  # suspects whose tasks are charted
-GIST = "missed by most of the strong models"
 LISTED = 20
 MOST_BARS = 8
 
@@ -24,12 +23,15 @@ def finding(audit: AuditContext) -> Finding:
     rows, scored, notices = found.rows, int((~np.isnan(found.suspicion)).sum()), suspect_notices(audit)
     caveats = [*(notice.text for notice in notices), ABOUT_SUSPECTS]
     figures = {"suspects": len(rows), "items": scored, "warnings": [notice.code for notice in notices]}
+    alone = audit.dataset.scores is not None and len(audit.dataset.scores.models) == 1
+    gist = "missed by the only model" if alone else "missed by most of the strong models"
     if not len(rows):
-        sentence = f"None of the {counted(scored, 'scored item')} is missed by most of the strong models."
-        glance = Glance("0", GIST)
+        sentence = f"None of the {counted(scored, 'scored item')} is {gist}."
+        glance = Glance("0", gist)
         return Finding(sentence, " ".join(caveats), figures=figures, glance=glance)
 
-    sentence = f"Most of the strong models miss {len(rows):,} of the {counted(scored, 'scored item')}."
+    who_miss = "The only model misses" if alone else "Most of the strong models miss"
+    sentence = f"{who_miss} {len(rows):,} of the {counted(scored, 'scored item')}."
     worst = rows[:WORST]
     tasks = pl.DataFrame({"task": audit.dataset.items["task"].gather(worst), "rows": worst})
     tasks = tasks.group_by("task").agg("rows").sort(-pl.col("rows").list.len().cast(pl.Int64), "task")
@@ -50,12 +52,7 @@ def finding(audit: AuditContext) -> Finding:
     }
     columns = [column("suspicion", "suspicion", ".2f"), column("evidence", "evidence")]
     table = item_table(audit, "worst", "The most suspect items", rows[:LISTED], fields, columns)
-    glance = Glance(
-        f"{len(rows):,}",
-        GIST,
-        "Read the worst first, in Triage.",
-        "triage",
-    )
+    glance = Glance(f"{len(rows):,}", gist, "Read the worst first, in Triage.", "triage")
     if notices:
         glance = glance._replace(step="Add more models, or stronger ones, first.", pane="")
     sentence += already_excluded(audit, rows)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from benchtui.dataset import HARNESS_TASK
 from benchtui.sources import limits
 from benchtui.sources.logs.content import question_key, reworded, same_answer
 from benchtui.sources.logs.model import Item, TaskLog
@@ -220,7 +221,7 @@ class Catalog:
             pl.Series("answer", [item.answer for item in items], pl.Int32),
             pl.Series("answer_text", [item.answer_text for item in items], pl.String),
             pl.Series("split", [item.split for item in items], pl.String),
-            pl.Series("harness_task", self._calls, pl.String),
+            pl.Series(HARNESS_TASK, self._calls, pl.String),
         ]
         keys = pl.DataFrame(self.keys, schema={"task": pl.String, "item": pl.String}, orient="row")
         return keys.with_columns(column for column in filled if column.is_not_null().any())

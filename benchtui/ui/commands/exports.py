@@ -192,7 +192,8 @@ def ask_where(session: Session, name: str, writer: Writer) -> None:
         else:
             write(path)
 
-    hint = "End the name in " + " or ".join(ending for ending, kind in EXTENSIONS.items() if kind in formats)
+    *others, last = (ending for ending, kind in EXTENSIONS.items() if kind in formats)
+    hint = "End the name in " + " or ".join(filter(None, [", ".join(others), last]))
     prompt = Prompt("Write to", submit, name, hint=hint, selected=True, complete=complete_path)
     session.ask(prompt)
 

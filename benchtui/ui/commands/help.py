@@ -93,7 +93,7 @@ def greet(session: Session, options: str) -> None:
         session.notify(f"To read these columns the same way again, add: {options}")
         return
     statuses = Counter(note.status for note in session.audit.dataset.notes)
-    parts = [f"Read {counted(statuses['read'], 'file')}"] if statuses["read"] else []
+    parts = [f"Read {counted(statuses['read'], 'source')}"] if statuses["read"] else []
     if statuses["skipped"]:
         parts.append(f"skipped {statuses['skipped']:,}")
     if session.policy != Policy() and session.policy_origin:

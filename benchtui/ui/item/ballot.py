@@ -9,10 +9,11 @@ from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.item import cards
 from benchtui.ui.widgets.charts import gauge
-from benchtui.ui.widgets.layout import hanging, wrap
+from benchtui.ui.widgets.layout import fit, hanging, wrap
 from benchtui.ui.widgets.table import Record
 
 _GAUGE = 5
+_ANSWER_WIDTH = 300  # so that a rambling answer leaves the key in view
 _LINES_PER_OPTION = (cards.MOST_LINES, 4, 3, 2, 1)
 
 
@@ -23,12 +24,8 @@ def ballot(record: Record, votes: Votes | None, width: int, most: int = cards.MO
     if votes and votes.strong:
         options = _with_votes(record, votes)
         silent = f"; {votes.silent:,} gave none" if votes.silent else ""
-        caption = wrap(
-            f"Answers of the {counted(votes.strong, 'strong model')}{silent} (✓ is the key):",
-            width,
-            look.DIM,
-            1,
-        )
+        whose = f"Answers of the {votes.strong:,} strong models" if votes.strong > 1 else "One model's answer"
+        caption = wrap(f"{whose}{silent} (✓ is the key):", width, look.DIM, 1)
     asked = cards.question({**record, "choices": None, "answer_text": None}, width)
     if len(asked) + len(caption) + len(options) > most:
         asked = wrap(" ".join(line.plain.strip() for line in asked if line.plain.strip()), width)
@@ -61,7 +58,7 @@ def _with_votes(record: Record, votes: Votes) -> list[tuple[Text, Text]]:
     """Put its tally before each option. Answers in free text come first, and then the right one."""
     tallies = [_tally(vote, votes.strong) for vote in votes.options]
     if all(vote.option is None for vote in votes.options):
-        said = (Text(one_line(vote.text[:2000])) for vote in votes.options)
+        said = (Text(fit(one_line(vote.text[:2000]), _ANSWER_WIDTH).rstrip()) for vote in votes.options)
         return [*zip(tallies, said, strict=True), *cards.choices_of(record)]
     if not record.get("choices"):  # only the letters are known
         key = next((vote.option for vote in votes.options if vote.is_key), None)

@@ -114,11 +114,13 @@ def question(record: Record, width: int, most: int = MOST_LINES) -> list[Text]:
 
 def choices_of(record: Record) -> list[tuple[Text, Text]]:
     """Give the letter and the words of each option, and then any answer that is not among them."""
-    made = []
-    for index, choice in enumerate((record.get("choices") or [])[:MOST_CHOICES]):
+    made, choices = [], (record.get("choices") or [])[:MOST_CHOICES]
+    only_letters = choices == list(ascii_uppercase[: len(choices)])  # the options are in the question
+    for index, choice in enumerate(choices):
         gold = index == record.get("answer")
         lead = Text(f"{'✓' if gold else ' '}{ascii_uppercase[index]} ", look.GOOD if gold else look.DIM)
-        words = Text().append(one_line((choice or "")[:2000]) or "(empty)", look.GOOD if gold else look.PLAIN)
+        text = one_line((choice or "")[:2000]) or "(empty)"
+        words = Text().append("" if only_letters else text, look.GOOD if gold else look.PLAIN)
         if OLD_KEY in record and (gold or index == record[OLD_KEY]):
             words.append(" (corrected key)" if gold else " (old key)", look.WARN)
         made.append((lead, words))

@@ -25,7 +25,7 @@ from benchtui.audit.items.table import (
 )
 from benchtui.audit.measures.cost import CostFormat, Curve, cost_format, effort_curves
 from benchtui.audit.scope import groups, has_data
-from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
+from benchtui.dataset import HARNESS_TASK, PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.present.item_standing import why_weight
@@ -205,7 +205,8 @@ def _with_values(table: pl.DataFrame, dataset: Dataset) -> tuple[str, ...]:
     names = [name for name in _SHOWN if name != "welfare" or name in dataset.items]
     if table["weight"].min() == table["weight"].max():
         names.remove("weight")
-    names += [*own_columns(dataset), "fault", "reason", "note", "text"]
+    names += [name for name in own_columns(dataset) if name != HARNESS_TASK]
+    names += ["fault", "reason", "note", "text"]
     return tuple(name for name in names if name in table and table[name].count())
 
 

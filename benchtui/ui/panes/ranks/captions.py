@@ -23,9 +23,10 @@ def headline(view: RanksView, noise: TotalNoise | None, width: int) -> list[Text
         facts.append(f"resampled by {policy.resample}")
     if policy.composite.states_weights or has_manual_edits(policy):
         facts.append("some weights set by hand")
-    if not board.is_plain_mean:
-        facts.append(view.weighting)
     title = counted(len(board.models), "model")
+    if not board.is_plain_mean:
+        fits = len("; ".join([title, *facts, view.weighting])) <= width
+        facts.append(view.weighting if fits else "weighted")
     lines = [heading(title, width, fit("; ".join(facts), width - len(title) - 2).rstrip())]
     lines += wrap(view.omissions, width, look.WARN, most=2) if view.omissions else []
     lines += [line for change in view.changes for line in wrap(change, width, most=2)]

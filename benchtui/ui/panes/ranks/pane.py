@@ -196,8 +196,9 @@ class RanksPane(Pane[RanksView]):
         elif self._against == WEIGHTS and self._spread and self.reversals.count:
             aside = f"{self._spread.tally[FIRM]:,} of them firm"
         if len(view.earlier) > 1 and self._only is None:
-            hint = f"{self.session.key('ranks.compare')} for {view.earlier[self._next_comparison()].cause}"
-            aside = f"{aside}; {hint}" if aside else hint
+            other = view.earlier[self._next_comparison()].cause
+            hint = f"({self.session.key('ranks.compare')} shows what {other} do)"
+            aside = f"{aside} {hint}" if aside else hint
         swaps = counted(len(earlier.swaps), "pair") if len(earlier.swaps) else "no pair"
         return [heading(f"{earlier.cause.capitalize()} swap {swaps}", width, aside)]
 
