@@ -56,6 +56,12 @@ def test_steps_through_the_list_it_came_from_and_goes_back(workbench, small):
     assert ui.press("escape").pane.table.cursor == 1
 
 
+def test_laying_out_the_list_again_does_not_undo_a_step(workbench, small):
+    ui = workbench(small).press("4", "enter", "l")
+    stepped_to = ui.session.state.row
+    assert ui.call(ui.app.panes["triage"].on_resize).session.state.row == stepped_to
+
+
 def test_tab_reaches_every_section_on_a_small_screen(workbench, olmes):
     ui = workbench(olmes).press("3")
     seen = "".join(ui.press("tab").text for _ in range(5))

@@ -105,8 +105,7 @@ class TriagePane(listing.ListPane[TriageView]):
             self._share_height()
 
     def on_resize(self) -> None:
-        if self.view:
-            self._arrive()
+        self._share_height()
 
     def _share_height(self) -> None:
         """Give the case the lines that its question needs, and the queue's table what is left."""
