@@ -23,7 +23,7 @@ NEGATIONS = frozenset(("not", "no", "never", "except", "least", "false", "incorr
 _OPPOSING = ("a", "ab", "anti", "de", "dis", "il", "im", "in", "ir", "non", "un")
 _BETWEEN_FIGURES = r"[^\d+*/^=<>%×÷−±≤≥]+"
 #: A Chinese character, a number, a run of letters, or a symbol that is not a sentence's punctuation.
-_WORD = re.compile(r"[\u4e00-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d_\u4e00-\u9fff]+|[^\w\s.,:;?!'\"‘’“”]")
+_WORD = r"[\u4e00-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d_\u4e00-\u9fff]+|[^\w\s.,:;?!'\"‘’“”]"
 _SORTED_TAIL = 60
 
 
@@ -110,7 +110,7 @@ def _differing_words(one: str, other: str) -> tuple[list[str], list[str]]:
             del mine[-1], theirs[-1]
         mine.reverse()
         theirs.reverse()
-    return _WORD.findall(" ".join(mine)), _WORD.findall(" ".join(theirs))
+    return re.findall(_WORD, " ".join(mine)), re.findall(_WORD, " ".join(theirs))
 
 
 def _asks_the_same(one: str, other: str, rare_answers: bool) -> bool:
@@ -119,7 +119,7 @@ def _asks_the_same(one: str, other: str, rare_answers: bool) -> bool:
     Where the two share answers that few other items have, some other words may differ too.
     """
     if rare_answers:
-        mine, theirs = Counter(_WORD.findall(one)), Counter(_WORD.findall(other))
+        mine, theirs = Counter(re.findall(_WORD, one)), Counter(re.findall(_WORD, other))
         changed = (mine - theirs) + (theirs - mine)
         if changed.total() <= (1 - LEAST_SHARED) * (mine + theirs).total() and NEGATIONS.isdisjoint(changed):
             return True

@@ -1,5 +1,6 @@
 """Every source's tables, read several at a time, before they are joined."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -20,7 +21,7 @@ from benchtui.sources.tables.read import Reading, blaming, open_file, read_parts
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
-_THREADS = 4
+_THREADS = min(os.cpu_count() or 1, 4)
 _LOGS_BESIDE_TABLES = (
     "Its harness logs were not read, because it has tables of scores. Name the logs to read them."
 )
@@ -82,8 +83,8 @@ class _Opener:
 
     def add(self, files: Sequence[Found]) -> None:
         for file in files:
-            if file.path.resolve() not in self._seen:
-                self._seen.add(file.path.resolve())
+            if (real := file.path.resolve()) not in self._seen:
+                self._seen.add(real)
                 if find.is_log(file):
                     self.log_sources += {file.source}.difference(self.log_sources)
                 else:

@@ -133,6 +133,8 @@ def _in_order(cells: pl.Series, held: np.ndarray, positions: pl.Series) -> pl.Se
 
 def one_column(pieces: list[pl.Series]) -> pl.Series:
     """Pieces of a column, whose types may differ, end to end. Lists beside single values become text."""
+    if len(pieces) == 1:
+        return pieces[0].rechunk().alias("cell")
     if len({piece.dtype.is_nested() for piece in pieces if piece.dtype != pl.Null}) > 1:
         pieces = [as_json(piece) for piece in pieces]
     frames = [piece.to_frame("cell") for piece in pieces or [pl.Series(dtype=pl.Null)]]

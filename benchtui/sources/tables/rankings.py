@@ -91,8 +91,9 @@ def _one_of(
 ) -> pl.Expr:
     """A column that holds a few set words, in any case, under their usual spelling."""
     label = _as_category(table, column)
-    usual = {text: words.get(text.lower()) for text in table.select(label.unique())[:, 0] if text is not None}
-    if None in usual.values() or (not optional and table.select(label.has_nulls()).item()):
+    found = table.select(label.unique()).to_series()
+    usual = {text: words.get(text.lower()) for text in found if text is not None}
+    if None in usual.values() or (not optional and found.has_nulls()):
         wrong = ~label.cast(pl.String).is_in([text for text, word in usual.items() if word])
         table.refuse(wrong.fill_null(not optional), column, problem)
     return (

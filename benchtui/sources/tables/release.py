@@ -84,8 +84,8 @@ def identify(table: RawTable) -> ReleaseFile | None:
 
 
 def _by_the_papers_raters(table: RawTable) -> bool:
-    raters = table.select(cells.label(table, _column(table, "rater")).cast(pl.String))[:, 0]
-    return len(table.columns) == 4 and bool(raters.is_in([*_HUMANS, _HELD_OUT_MODEL]).all())
+    raters = (str(name).strip() for name in table.column(_column(table, "rater")) if name is not None)
+    return len(table.columns) == 4 and all(name in (*_HUMANS, _HELD_OUT_MODEL, "") for name in raters)
 
 
 def _column(table: RawTable, name: str) -> str:
