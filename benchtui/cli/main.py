@@ -58,7 +58,7 @@ def cli() -> None:
 
 
 def main(args: list[str] | None = None) -> None:
-    gc.set_threshold(50_000, 20)  # at the defaults, collecting takes a tenth of the time spent on imports
+    gc.set_threshold(200_000)  # at the default of 700, collecting takes a tenth of the start-up time
     try:
         cli(args, prog_name="benchtui")
     except InputError as error:
