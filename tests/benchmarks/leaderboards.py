@@ -56,13 +56,19 @@ def memory(work, peak, most):
 
 def many_models():
     few, many = simulated_scores(2000, 500), simulated_scores(2000, 5000)
-    costs = {output: cost("ranks", many, output=output) for output in ("txt", "json")}
-    for output, work in (("txt", "`ranks`"), ("json", "`ranks` as JSON, with every reversal")):
-        work, baseline = f"{work}, 2,000 items by 5,000 models", cost("ranks", few, output=output).cpu
-        yield within(f"{work}: CPU", costs[output].cpu, "500 models", baseline, 10)
-        yield memory(f"{work}: memory", costs[output].peak_memory, 800e6)
-    report, work = cost("report", many, output="html"), "`report`, 2,000 items by 5,000 models"
-    yield within(f"{work}: CPU", report.cpu, "`ranks`", costs["txt"].cpu, 3)
+    trials = [("ranks", path, output) for path in (many, few) for output in ("txt", "json")]
+    trials.append(("report", many, "html"))
+    runs = [[cost(command, path, output=output) for command, path, output in trials] for _ in range(3)]
+    table, json, small_table, small_json, report = (Cost(*run) for run in np.median(runs, axis=0))
+    for work, ours, baseline in (
+        ("`ranks`", table, small_table),
+        ("`ranks` as JSON, with every reversal", json, small_json),
+    ):
+        work = f"{work}, 2,000 items by 5,000 models"
+        yield within(f"{work}: CPU", ours.cpu, "500 models", baseline.cpu, 10)
+        yield memory(f"{work}: memory", ours.peak_memory, 800e6)
+    work = "`report`, 2,000 items by 5,000 models"
+    yield within(f"{work}: CPU", report.cpu, "`ranks`", table.cpu, 3)
     yield memory(f"{work}: memory", report.peak_memory, 1e9)
 
 

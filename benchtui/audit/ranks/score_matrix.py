@@ -69,10 +69,10 @@ def scores_of(audit: AuditContext, variant: str = "") -> Scores:
 @derived
 def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
     scores, items = scores_of(audit, variant), audit.dataset.items
-    labels = items[by].gather(scores.rows)
+    labels = items[by] if len(scores.rows) == items.height else items[by].gather(scores.rows)
     names = labels.rle().struct.field("value").unique(maintain_order=True).to_list()
     codes = labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
-    order = np.argsort(codes, kind="stable") if (np.diff(codes) < 0).any() else slice(None)
+    order = np.argsort(codes, kind="stable") if (codes[1:] < codes[:-1]).any() else slice(None)
     rows, codes = scores.rows[order], codes[order]
     bounds = np.searchsorted(codes, np.arange(len(names) + 1))
     matrix = ScoreMatrix.of(scores.values[order], bounds)
@@ -83,7 +83,7 @@ def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
     if "choices" in items:
         choices = items["choices"].list.len().fill_null(0).to_numpy()[rows]
         np.divide(1, choices, out=guess, where=choices > 1)
-    outside = (matrix.values.min(axis=1) < 0) | (matrix.values.max(axis=1) > 1)
+    cells, starts = matrix.values.ravel(), bounds[:-1] * len(scores.models)
     return ArrangedScores(
         scores=scores,
         components=tuple(names),
@@ -91,9 +91,9 @@ def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
         component_of=codes,
         matrix=matrix,
         chance=np.add.reduceat(guess, bounds[:-1]) / np.diff(bounds),
-        fractions=~np.logical_or.reduceat(outside, bounds[:-1]),
+        fractions=(np.minimum.reduceat(cells, starts) >= 0) & (np.maximum.reduceat(cells, starts) <= 1),
         reported=reported,
-        scorable=matrix.present.sum(axis=1) + len(scores.models) > len(matrix.partial),
+        scorable=np.logical_or(matrix.present.any(axis=1), len(scores.models) > len(matrix.partial)),
     )
 
 

@@ -136,10 +136,14 @@ def _investment(audit: AuditContext, values: Floats) -> dict[str, tuple[float, f
     rows, gains = scope_rows(audit), _unadjusted_gains(audit)
     if not gains.any():
         return {}
-    counted = ~np.isnan(values[rows])
+    own = values[rows]
+    counted = ~np.isnan(own)
     if audit.policy.missing != "impute":
         counted &= measured(audit, True)["cost"][rows]
-    uniform, weighted = (investment(np.where(counted, v, 0.0), gains).tolist() for v in (1.0, values[rows]))
+    own[~counted] = 0
+    weighted = investment(own, gains).tolist()
+    own[counted] = 1
+    uniform = investment(own, gains).tolist()
     return dict(zip(slopes(audit).axes, zip(uniform, weighted, strict=True), strict=True))
 
 
@@ -154,8 +158,9 @@ def weight_summary(audit: AuditContext) -> WeightSummary | None:
     result, grouped = weights(audit), groups(audit)
     if not len(result.rows):
         return None
-    v = result.values[result.rows]
-    shares = _shares(v, grouped.family[result.rows], grouped.families)
+    rows = slice(None) if len(result.rows) == len(result.values) else result.rows  # a slice copies nothing
+    v = result.values[rows]
+    shares = _shares(v, grouped.family[rows], grouped.families)
     return WeightSummary(
         len(v),
         effective_items(v),
@@ -164,6 +169,6 @@ def weight_summary(audit: AuditContext) -> WeightSummary | None:
         result.measured_share(),
         *_losses(audit, result.values),
         shares,
-        _shares(v, grouped.task[result.rows], grouped.tasks) if len(shares) == 1 else {},
+        _shares(v, grouped.task[rows], grouped.tasks) if len(shares) == 1 else {},
         _investment(audit, result.values),
     )
