@@ -25,6 +25,7 @@ SLOPE_PRIOR_MODELS, INTERCEPT_SD = 20, 3.0
 ITEMS_PER_STRATUM = 5
 #: The models scored on one subset share much of its error, so intervals are this much wider than nominal.
 CAUTION = 1.15
+_ALIKE = 1e-3  # well above the rounding errors of the fit
 _ABILITIES = np.linspace(-6, 8, 57)
 
 
@@ -54,7 +55,9 @@ class Sampler:
     def __init__(self, scores: Floats, weights: Floats, tasks: Rows) -> None:
         self._rows = np.flatnonzero(weights > 0)
         self._shares, self._tasks = weights[self._rows] / weights.sum(), tasks[self._rows]
-        scores = scores[np.ix_(self._rows, evenly(np.argsort(weighted_mean(scores, weights)), MOST_MODELS))]
+        scores = scores[
+            np.ix_(self._rows, evenly(np.argsort(weighted_mean(scores, weights), kind="stable"), MOST_MODELS))
+        ]
         self._scale = float(np.nanmin(scores, initial=0)), float(np.nanmax(scores, initial=1))
         scores = _scaled(scores, self._scale)
         self._slope, self._intercept, ability = _curves(scores)
@@ -114,7 +117,8 @@ class Sampler:
                 continue
             spread = factors[pool] @ covariance
             own = (spread * factors[pool]).sum(axis=1) + variance[pool]
-            best = np.argmax((spread @ unseen + variance[pool] * shares[pool]) ** 2 / own)
+            gain = (spread @ unseen + variance[pool] * shares[pool]) ** 2 / own
+            best = np.argmax(gain >= gain.max() * (1 - _ALIKE))
             covariance -= np.outer(spread[best], spread[best]) / own[best]
             unseen -= shares[item := pool[best]] * factors[item]
             chances[item] = 0
@@ -196,5 +200,8 @@ def _curves(scores: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _bumps(values: Floats, count: int, width: float) -> Floats:
     """Items by `count` overlapping bands of the values' ranks."""
-    ranks = np.argsort(np.argsort(values)) / len(values)
+    # Like items share a rank, or rounding in the fit would deal them out differently on each machine.
+    ordered = np.sort(values)
+    ranks = ordered.searchsorted(values - _ALIKE) + ordered.searchsorted(values + _ALIKE)
+    ranks = ranks / (2 * len(values))
     return np.exp(-(((ranks[:, None] - np.linspace(0, 1, count)) / width) ** 2))

@@ -54,7 +54,7 @@ def trials(
 ) -> list[Trial]:
     """Both tests at each size, each by drawing again without some models. Too few models give none."""
     full = weighted_mean(scores, weights)
-    used = evenly(np.argsort(full)[: np.count_nonzero(~np.isnan(full))], MOST_MODELS)
+    used = evenly(np.argsort(full, kind="stable")[: np.count_nonzero(~np.isnan(full))], MOST_MODELS)
     if len(used) < FEWEST_MODELS:
         return []
     scores, full, random = scores[:, used], full[used], np.random.default_rng(seed)

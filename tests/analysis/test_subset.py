@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchtui.analysis.subset import Sampler, estimate, weighted_mean
+from benchtui.analysis.subset import Sampler, _curves, estimate, weighted_mean
 from benchtui.analysis.subset_trials import organisation, trials
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -74,6 +74,18 @@ def test_the_seed_decides_the_draw():
     scores, tasks = leaderboard(300, 30)
     first, again, other = (drawn(scores, np.ones(300), tasks, 30, seed).rows.tolist() for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_rounding_errors_in_the_fit_do_not_decide_the_draw(monkeypatch):
+    random = np.random.default_rng(0)
+    patterns = random.random((40, 30)) < np.linspace(0.2, 0.8, 30)
+    scores = np.repeat(patterns, 10, axis=0).astype(float)
+    exact = drawn(scores, np.ones(400), np.zeros(400, int), 30)
+    curves = _curves(scores[:, np.argsort(scores.mean(axis=0), kind="stable")])
+    monkeypatch.setattr(
+        "benchtui.analysis.subset._curves", lambda _: [c + random.normal(0, 1e-6, c.shape) for c in curves]
+    )
+    assert np.array_equal(drawn(scores, np.ones(400), np.zeros(400, int), 30).rows, exact.rows)
 
 
 def test_names_with_too_few_organisations_hold_out_other_models():
