@@ -143,8 +143,9 @@ def is_log(file: Found) -> bool:
         return False
     if file.path == STDIN or (suffix == ".parquet" and not file.path.name.startswith("details_")):
         return False
-    is_released = file.path.parent.name in release.SUBFOLDERS
-    if is_released or b'"ranked_gwa_ids"' in next(byte_blocks(file.path, size=1 << 16), b""):
+    if file.path.name in release.NOTES:
+        return False
+    if b'"ranked_gwa_ids"' in next(byte_blocks(file.path, size=1 << 16), b""):  # a judge's rankings
         return False
     from benchtui.sources.logs.direct import holds_logs
 

@@ -21,6 +21,7 @@ from benchtui.sources.tables.keyed_table import KeyedTable, Roles
 #: Its first layout has the first of these, and the later one the rest.
 SUBFOLDERS = ("heldout_raters", "item-level-evals", "llm-judge", "gwa-scores", "human-labels")
 GROUPS_FILE = "family_map.json"
+NOTES = (GROUPS_FILE, "heldout_28_items.json")  # its JSON files that are no tables
 HEADLINE_JUDGE = "claude"
 _H5 = 137 / 60
 _HUMANS, _HELD_OUT_MODEL = ("A1", "A2"), "claude3ex"

@@ -50,3 +50,12 @@ def test_a_runs_own_folder_opens_as_its_import_does(shared, run, out, case):
     for sources in ([folder], sorted(folder.iterdir())):
         scores = benchtui.load(*sources).dataset.scores
         assert (scores.models, scores.values.tolist()) == (expected.models, expected.values.tolist())
+
+
+@pytest.mark.parametrize("name", ["llm-judge", "item-level-evals", "heldout_raters"])
+def test_logs_open_whatever_their_folder_is_called(shared, tmp_path, name):
+    run = shared / "harness-logs/lm-eval/v0.4.9.2-generation-math"
+    (tmp_path / name).mkdir()
+    for file in run.iterdir():
+        (tmp_path / name / file.name).symlink_to(file)
+    assert benchtui.load(tmp_path / name).dataset.scores.values.shape == (10, 1)
