@@ -55,7 +55,7 @@ def read_rankings(table: RawTable, roles: Roles) -> KeyedTable:
         cells.require(table, roles["rater"], "rater")
         fields["rater"] = _as_category(table, roles["rater"])
     if "rationale" in roles:
-        fields["rationale"] = cells.label(replace(table, accented=False), roles["rationale"]).cast(pl.String)
+        fields["rationale"] = cells.label(table, roles["rationale"]).cast(pl.String)
     if "labelled_by" in roles:
         problem = "is neither model nor human. Write one of the two, or nothing."
         fields["labelled_by"] = _one_of(

@@ -400,3 +400,9 @@ def test_many_scattered_keys_are_placed_as_few_are(monkeypatch, ids):
     many = open_sources([table])
     assert many.items.equals(few.items) and many.items.height == 24
     assert np.array_equal(many.scores.values, few.scores.values, equal_nan=True)
+
+
+def test_a_rationale_is_one_text_however_its_accents_are_spelt(load):
+    ranking = {"item": 1, "perspective": "automation", "ranked_gwa_ids": ["analyzing_data"]}
+    dataset = load(r_jsonl=json.dumps(ranking | {"rationale": "cafe\u0301"}) + "\n")
+    assert dataset.rankings["rationale"].to_list() == ["caf\u00e9"]
