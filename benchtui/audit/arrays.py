@@ -28,6 +28,11 @@ def spread(dataset: Dataset, rows: Rows, values: Floats) -> Floats:
     return by_row
 
 
+def selector(dataset: Dataset, rows: Rows) -> Rows | slice:
+    """Gives ascending rows as a slice where it can, since a slice indexes without copying."""
+    return slice(None) if len(rows) == dataset.items.height else rows
+
+
 def prefer(first: Floats, second: Floats) -> Floats:
     missing = np.isnan(first)
     if missing.all():

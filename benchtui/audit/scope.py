@@ -27,15 +27,16 @@ class Groups(Struct, frozen=True):
     task_in_family: Rows
 
 
-def _encode(values: pl.Series) -> tuple[tuple[str, ...], Rows]:
+def encode(values: pl.Series) -> tuple[tuple[str, ...], Rows]:
+    """Gives the distinct labels in order of appearance, and each value's position among them."""
     names = values.rle().struct.field("value").unique(maintain_order=True)
     return tuple(names), values.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
 
 
 @derived
 def groups(audit: AuditContext) -> Groups:
-    tasks, task = _encode(audit.dataset.items["task"])
-    families, family = _encode(audit.dataset.items["family"])
+    tasks, task = encode(audit.dataset.items["task"])
+    families, family = encode(audit.dataset.items["family"])
     family_of = np.zeros(len(tasks), np.intp)
     family_of[task] = family
     pairs = task

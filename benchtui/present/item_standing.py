@@ -11,10 +11,10 @@ from benchtui.audit.measures.welfare import welfare
 from benchtui.audit.scope import excluded, groups, has_data
 from benchtui.audit.weights.imputed import filled, filled_cost_and_sigma
 from benchtui.audit.weights.rules import PLAIN
-from benchtui.audit.weights.weights import WeightSummary, multipliers, pins, weights
+from benchtui.audit.weights.weights import multipliers, pins, weights
 from benchtui.dataset import Floats
 from benchtui.policy.rules import RULES
-from benchtui.text import counted, listed, percent
+from benchtui.text import counted, listed
 
 
 def percentiles(audit: AuditContext, row: int) -> dict[str, float | None]:
@@ -89,16 +89,6 @@ def _level(values: Floats, place: int) -> str:
     if np.mean(values < values[place]) >= 2 / 3:
         return "high"
     return "low" if np.mean(values > values[place]) >= 2 / 3 else "typical"
-
-
-def loss_sentence(summary: WeightSummary) -> str:
-    """Says what the model expects the weights to give up. It is empty if the data cannot tell."""
-    if summary.uniform_loss is None:
-        return ""
-    equal = f"Equal weights would give up an estimated {percent(summary.uniform_loss)} of attainable welfare"
-    if summary.loss is None:
-        return f"{equal}. These weights are the best for the estimates, so their own loss is not known."
-    return f"{equal}, and these weights {percent(summary.loss)}."
 
 
 def why_weight(audit: AuditContext, row: int) -> str:

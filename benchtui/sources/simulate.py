@@ -20,6 +20,7 @@ from polars.io.plugins import register_io_source
 
 from benchtui import progress
 from benchtui.analysis.activities import ACTIVITY_IDS
+from benchtui.analysis.cost import PAPER_PRICES
 from benchtui.dataset import KEY, Floats
 from benchtui.errors import InputError
 from benchtui.sources import limits
@@ -30,7 +31,6 @@ RAW = "raw"  # the subfolder of panels and true parameters
 TRUTH = "truth.parquet"
 PANELS = ("seed_panel.parquet", "effort_panel.parquet")
 JUDGES = ("sim-judge-a", "sim-judge-b")
-PRICES = {"pt": 82.0, "sft": 0.2, "rl": 0.5}
 UNITS = {"pt": "billion tokens", "sft": "examples", "rl": "prompts"}
 EFFORTS = np.outer([300, 100_000, 40_000], np.linspace(0, 1, 6))  # axes by levels
 BLOCK_CELLS = 1_000_000
@@ -101,8 +101,8 @@ class _World:
         self.sigma = z * np.sqrt(self.mean * (1 - self.mean))
         # Gains and their noise scale with the room left, which keeps scores inside [0, 1] unclipped.
         room = np.minimum(self.mean, 1 - self.mean)
-        gain = rng.normal(0.12, 0.08, (tasks, len(PRICES)))[self.task] + rng.normal(
-            0, 0.18, (size, len(PRICES))
+        gain = rng.normal(0.12, 0.08, (tasks, len(PAPER_PRICES)))[self.task] + rng.normal(
+            0, 0.18, (size, len(PAPER_PRICES))
         )
         self.beta = gain.clip(-0.7, 0.7) * room[:, None] / EFFORTS[:, -1]
         self.effort_noise = 0.04 * room
@@ -179,7 +179,7 @@ class _World:
     def effort_panel(self, rows: slice) -> pl.DataFrame:
         scores = self.effort_scores(rows)
         _, axis, level = np.indices(scores.shape, np.int32).reshape(3, -1)
-        axes, efforts = _named(list(PRICES), axis), EFFORTS[axis, level]
+        axes, efforts = _named(list(PAPER_PRICES), axis), EFFORTS[axis, level]
         return self._long(rows, EFFORTS.size, axis=axes, effort=efforts, score=scores.ravel())
 
     def primitives(self, rows: slice) -> pl.DataFrame:
@@ -189,7 +189,7 @@ class _World:
         return self._long(
             rows,
             1,
-            **{f"beta_{axis}": slopes[:, n] for n, axis in enumerate(PRICES)},
+            **{f"beta_{axis}": slopes[:, n] for n, axis in enumerate(PAPER_PRICES)},
             anchor_score=efforts[:, :, 0].mean(axis=1),
             sigma=np.sqrt(seeds.var(axis=2, ddof=1).mean(axis=1)),
             mean_score=seeds.mean(axis=(1, 2)),
@@ -199,7 +199,7 @@ class _World:
         return self._long(
             rows,
             1,
-            **{f"true_beta_{axis}": self.beta[rows, n] for n, axis in enumerate(PRICES)},
+            **{f"true_beta_{axis}": self.beta[rows, n] for n, axis in enumerate(PAPER_PRICES)},
             true_effort_noise=self.effort_noise[rows],
             true_sigma=self.sigma[rows],
             true_mean_score=self.mean[rows],
@@ -264,7 +264,7 @@ def _fill(folder: Path, plan: Simulation) -> None:
         name=NAME,
         simulated=True,
         caveats={"general": f"Simulated with seed {plan.seed}. No value was measured on a real model."},
-        prices=PRICES,
+        prices=dict(PAPER_PRICES),
         effort_units=UNITS,
     )
     (folder / RAW).mkdir()

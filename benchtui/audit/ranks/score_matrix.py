@@ -7,8 +7,10 @@ import polars as pl
 from msgspec import Struct
 
 from benchtui.analysis.composite import ScoreMatrix
+from benchtui.audit.arrays import selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import responses
+from benchtui.audit.scope import encode
 from benchtui.dataset import Floats, Mask, Rows, Scores
 from benchtui.errors import InputError, suggest
 from benchtui.policy.composite import CHANCE, check_anchors
@@ -69,9 +71,7 @@ def scores_of(audit: AuditContext, variant: str = "") -> Scores:
 @derived
 def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
     scores, items = scores_of(audit, variant), audit.dataset.items
-    labels = items[by] if len(scores.rows) == items.height else items[by].gather(scores.rows)
-    names = labels.rle().struct.field("value").unique(maintain_order=True).to_list()
-    codes = labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
+    names, codes = encode(items[by][selector(audit.dataset, scores.rows)])
     order = np.argsort(codes, kind="stable") if (codes[1:] < codes[:-1]).any() else slice(None)
     rows, codes = scores.rows[order], codes[order]
     bounds = np.searchsorted(codes, np.arange(len(names) + 1))
@@ -86,7 +86,7 @@ def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
     cells, starts = matrix.values.ravel(), bounds[:-1] * len(scores.models)
     return ArrangedScores(
         scores=scores,
-        components=tuple(names),
+        components=names,
         rows=rows,
         component_of=codes,
         matrix=matrix,

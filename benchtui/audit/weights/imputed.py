@@ -8,6 +8,7 @@ from msgspec import Struct
 from benchtui.analysis.impute import fill, leave_one_out_r2
 from benchtui.analysis.weights import improvability, risk_scale, variance
 from benchtui.analysis.welfare import combine
+from benchtui.audit.arrays import selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.panels import spaced
 from benchtui.audit.measures.primitives import filtered
@@ -34,9 +35,7 @@ def scope_rows(audit: AuditContext) -> Rows:
 
 
 def _in_scope(audit: AuditContext) -> Rows | slice:
-    """Gives the rows in scope, as a slice where it can, since a slice indexes without copying."""
-    rows = scope_rows(audit)
-    return slice(None) if len(rows) == audit.dataset.items.height else rows
+    return selector(audit.dataset, scope_rows(audit))
 
 
 def _fill(audit: AuditContext, values: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from benchtui.analysis.weights import effective_items, investment, welfare_loss
-from benchtui.audit.arrays import rows_of
+from benchtui.audit.arrays import rows_of, selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.measures.primitives import adjustment
@@ -158,7 +158,7 @@ def weight_summary(audit: AuditContext) -> WeightSummary | None:
     result, grouped = weights(audit), groups(audit)
     if not len(result.rows):
         return None
-    rows = slice(None) if len(result.rows) == len(result.values) else result.rows  # a slice copies nothing
+    rows = selector(audit.dataset, result.rows)
     v = result.values[rows]
     shares = _shares(v, grouped.family[rows], grouped.families)
     return WeightSummary(

@@ -69,8 +69,12 @@ def parse_number(cell: str, decimal: str | None = None) -> float | None:
 
 def numbers(table: RawTable, column: str) -> pl.Expr:
     """The column as Float64, null where missing. Every cell is checked now."""
-    if (cast := _cast(table, column)) is not None:  # parsed now, and not again for each check
-        return pl.lit(cast)
+    cast = _cast(table, column)  # parsed now, and not again for each check
+    return _worked_out(table, column) if cast is None else pl.lit(cast)
+
+
+def _worked_out(table: RawTable, column: str) -> pl.Expr:
+    """The numbers of a column that `_cast` cannot give."""
     dtype = table.schema[column]
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
         value = pl.col(column).cast(pl.Float64)
@@ -150,12 +154,13 @@ def _decimal_mark(table: RawTable, column: str) -> str | None:
 def finite(table: RawTable, column: str) -> pl.Expr:
     """The column as `numbers` gives it, with infinity refused."""
     cast = _cast(table, column)
-    if cast is not None and all(
-        abs(end) <= _LARGEST for end in (cast.min(), cast.max()) if isinstance(end, float)
-    ):
-        return pl.lit(cast)
-    value = numbers(table, column)
-    if not (table.schema[column].is_integer() or table.schema[column] == pl.Boolean):
+    if cast is None:
+        value = _worked_out(table, column)
+        is_modest = table.schema[column].is_integer() or table.schema[column] == pl.Boolean
+    else:
+        value = pl.lit(cast)
+        is_modest = all(abs(end) <= _LARGEST for end in (cast.min(), cast.max()) if isinstance(end, float))
+    if not is_modest:
         problem = "is not finite, or too large to compute with. Correct it, or leave the cell empty."
         table.refuse(value.abs() > _LARGEST, column, problem)
     return value

@@ -98,10 +98,10 @@ class _Body:
             above, self.line = above - len(skipped), self.line + len(skipped)
             if '"' in (block := rest + block):
                 block, rest = self._standard_rows(block)
-            lines = self._checked_lines(block)
+            self._check_widths(block)
             data = (self.separator.join(schema) + "\n" + block).encode()
             yield pl.read_csv(data, separator=self.separator, schema=schema, truncate_ragged_lines=True)
-            self.line += lines
+            self.line += block.count("\n")
         if rest:
             raise csv.Error
 
@@ -134,18 +134,11 @@ class _Body:
             return cell.strip()
         return '"' + cell.replace('"', '""') + '"' if '"' in cell else cell
 
-    def _checked_lines(self, block: str) -> int:
-        """Count the block's lines, and see that each row is as wide as the header."""
+    def _check_widths(self, block: str) -> None:
         bare = pl.Series([block]).str.replace_all(_QUOTED, "x").item() if '"' in block else block
         marks = bare.encode().translate(None, self._letters)
-        count, full_row = len(marks) // self.width, self.separator * (self.width - 1) + "\n"
-        if marks != full_row.encode() * count:
-            self._check_widths(block)
-        elif bare is block:
-            return count
-        return block.count("\n")
-
-    def _check_widths(self, block: str) -> None:
+        if marks == (self.separator * (self.width - 1) + "\n").encode() * (len(marks) // self.width):
+            return
         rows = pl.Series([block]).str.extract_all(f'(?:{_QUOTED}|[^"\n])*\n').explode()
         cells = rows.str.replace_all(_QUOTED, "x").str.split(self.separator)
         odd = (cells.list.len() != self.width).arg_true()

@@ -44,7 +44,8 @@ def read_tables(path: Path, encoding: str | None = None, shelf: Shelf | None = N
     if head.startswith(_COLUMNAR) and str(path.absolute()).isprintable():
         return [columnar.read_columnar(path, head, path.absolute(), shelf)]
     held: list[bytes] = []
-    if not is_file or head.startswith(GZIP) or path.stat().st_size > _surely_within_limits():
+    least_limit = min(limits.MAX_LINE_BYTES, limits.MAX_DOCUMENT_BYTES)
+    if not is_file or head.startswith(GZIP) or path.stat().st_size > least_limit:
         # It is measured before any of it is parsed. A pipe cannot be read twice, so it is held as it passes.
         held = [block for at, block in enumerate(_within_limits(path)) if at == 0 or not is_file]
         head = held[0] if held else b""
@@ -107,10 +108,6 @@ def _layout(suffix: str, start: str) -> Literal["document", "lines", "delimited"
     named_lines = suffix in _JSON and suffix != ".json" and not first.startswith("[")
     shaped_as_lines = first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
     return "lines" if named_lines or shaped_as_lines else "document"
-
-
-def _surely_within_limits() -> int:
-    return min(limits.MAX_LINE_BYTES, limits.MAX_DOCUMENT_BYTES)
 
 
 def _within_limits(path: Path) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations, islice
+from statistics import mean
 
 import polars as pl
 
@@ -93,7 +94,7 @@ def _guess(readings: Sequence[Reading]) -> None:
 
     def overlap(among: list[tuple[int, int]]) -> float:
         sets = [(_content(readings[a]), _content(readings[b])) for a, b in among[:_PAIRS_COMPARED]]
-        return sum(len(one & other) / max(len(one | other), 1) for one, other in sets) / max(len(sets), 1)
+        return mean(len(one & other) / max(len(one | other), 1) for one, other in sets) if sets else 0
 
     if has_tasks:
         if overlap(namesakes):  # or else they are one model's results on different tasks

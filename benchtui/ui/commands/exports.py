@@ -23,7 +23,7 @@ from benchtui.export.samples import IdList, audited_ids, id_list
 from benchtui.export.tables import save_table, table_text
 from benchtui.notice import Notice
 from benchtui.store.merge import Merge
-from benchtui.text import counted, one_line, printable
+from benchtui.text import counted, listed, one_line, printable
 from benchtui.ui import look
 from benchtui.ui.commands.help import home_as_tilde
 from benchtui.ui.item.selection import matching
@@ -192,8 +192,8 @@ def ask_where(session: Session, name: str, writer: Writer) -> None:
         else:
             write(path)
 
-    *others, last = (ending for ending, kind in EXTENSIONS.items() if kind in formats)
-    hint = "End the name in " + " or ".join(filter(None, [", ".join(others), last]))
+    endings = [ending for ending, kind in EXTENSIONS.items() if kind in formats]
+    hint = f"End the name in {listed(endings, len(endings), 'or')}"
     prompt = Prompt("Write to", submit, name, hint=hint, selected=True, complete=complete_path)
     session.ask(prompt)
 
