@@ -8,7 +8,7 @@ import pytest
 from benchtui.ui.actions import all_actions, pane_module
 from tests.ui.datasets import SMALL, load_quiz, load_table
 
-STEPS = int(os.environ.get("BENCHTUI_RANDOM_STEPS", "500"))
+STEPS = int(os.environ.get("BENCHTUI_RANDOM_STEPS", "700"))
 SEED = int(os.environ.get("BENCHTUI_RANDOM_SEED", "0"))
 SIZES = [(80, 24), (160, 48), (200, 60), (100, 30), (60, 16), (40, 10), (20, 5), (5, 3), (1, 1)]
 TYPED = [

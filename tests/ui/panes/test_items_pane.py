@@ -1,3 +1,5 @@
+from threading import Event
+
 import numpy as np
 import pytest
 
@@ -144,12 +146,19 @@ def test_items_stay_visible_when_the_policy_gives_no_weights(workbench, small):
 
 def test_large_data_is_shown_before_it_is_computed(workbench, small, monkeypatch):
     monkeypatch.setattr(items_pane, "LARGE", 1)
-    stages, show = [], items_pane.ItemsPane.show
-    monkeypatch.setattr(
-        items_pane.ItemsPane, "show", lambda pane, view: (stages.append(view.stage), show(pane, view))
-    )
+    stages, show, half_shown = [], items_pane.ItemsPane.show, Event()
+
+    def record(pane, view):
+        stages.append(view.stage)
+        show(pane, view)
+        if view.stage == 1:
+            half_shown.set()
+
+    monkeypatch.setattr(items_pane.ItemsPane, "show", record)
+    # So few items would be finished before the middle stage is drawn.
+    monkeypatch.setattr(items_pane, "all_warnings", lambda audit: half_shown.wait(10) and [])
     assert "weight" in workbench(small).lines[4]
-    assert (stages[0], stages[-1]) == (0, 2)
+    assert stages == [0, 1, 2]
 
 
 @pytest.mark.parametrize("keys", [(), ("3",), ("4",), ("f",), ("n",), ("e",), ("r",), ("O",)])
