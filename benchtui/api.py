@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.audit.derived import AuditContext
-from benchtui.dataset import KEY, Dataset
+from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.errors import InputError
 from benchtui.policy.model import Policy
 from benchtui.sources.open import open_sources

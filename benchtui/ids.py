@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 
 _DIGITS = "0123456789"
 _WIDTH = 18  # any run of this many digits fits an Int64

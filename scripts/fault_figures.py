@@ -12,7 +12,7 @@ import polars as pl
 import benchtui
 from benchtui.analysis.suspicion import assess, strengths
 from benchtui.audit.scope import groups
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 BOARDS = {

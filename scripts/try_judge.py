@@ -26,7 +26,7 @@ from platformdirs import user_cache_path
 from benchtui.analysis.activities import ACTIVITIES, builtin_activities
 from benchtui.analysis.agreement import spearman
 from benchtui.analysis.welfare import FRAMINGS, ranking_scores
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.errors import InputError
 from benchtui.judge.prompt import RANKS
 from benchtui.judge.results import read_results

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.analysis.dominance import DECIMALS
-from benchtui.dataset import Floats, Mask
+from benchtui.benchmark.dataset import Floats, Mask
 
 #: Up to this many items, comparing every pair is quicker than importing scipy.stats.
 ALL_PAIRS_UP_TO = 2_000

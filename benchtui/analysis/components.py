@@ -6,7 +6,7 @@ import numpy as np
 
 from benchtui.analysis.composite import combine, ratio
 from benchtui.analysis.ranks import TOLERANCE, blocks, rank
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.progress import report
 
 Z = 1.959963984540054  # the normal quantile of a 95% interval

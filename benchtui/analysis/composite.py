@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from benchtui.analysis.ranks import CELLS, rank
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 CLAMPS = {"none": (-np.inf, np.inf), "below": (0.0, np.inf), "above": (-np.inf, 1.0), "both": (0.0, 1.0)}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 GAIN = 0.1  # cost is dollars for this much score
 BLOCK_POINTS = 16_000  # The working arrays of this many points stay in the processor's cache.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchtui import progress
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 Ranks = NDArray[np.int32]
 DECIMALS = 9

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from benchtui.dataset import Mask, Rows
+from benchtui.benchmark.dataset import Mask, Rows
 from benchtui.progress import report
 
 LEAST_SHARED = 0.8  # of the words of two near duplicates, and of the letters of a word and its misspelling

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchtui.analysis.moderation import LEAST_ITEMS
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 EVEN_DRAWS = 128
 QUANTILES = 9 * EVEN_DRAWS  # An odd multiple has a quantile in the middle of each even draw's stratum.

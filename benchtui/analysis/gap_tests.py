@@ -8,7 +8,7 @@ import numpy as np
 
 from benchtui.analysis.composite import ratio
 from benchtui.analysis.ranks import TOLERANCE, blocks
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 ALPHA = 0.05
 _SMALLEST_P = 1e-300

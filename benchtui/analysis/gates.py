@@ -6,7 +6,7 @@ import numpy as np
 
 from benchtui.analysis.composite import ratio
 from benchtui.analysis.ranks import TOLERANCE
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.policy.composite import Gate
 from benchtui.text import counted
 

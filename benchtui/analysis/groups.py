@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchtui.analysis.dominance import SAMPLED_ITEMS, count_dominators, frontier
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.progress import report
 
 #: Beyond this many units, random pools of them are resampled. That bounds the work and keeps the variance.

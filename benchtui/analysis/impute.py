@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 PRIOR_ITEMS = 5  # how many items' worth of evidence the wider mean counts for
 

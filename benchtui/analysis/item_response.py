@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchtui.dataset import Floats, Mask
+from benchtui.benchmark.dataset import Floats, Mask
 from benchtui.progress import report
 
 NODES = np.linspace(-4.5, 4.5, 61)  # the abilities that are integrated over

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 MOST_PRIOR = 100  # The other items never count for more observations than this.
 LEAST_ITEMS = 10  # With fewer, there is nothing to borrow from.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from msgspec import Struct
 
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 MOST_CORRELATED = 50  # Checkpoints beyond this many are thinned, since every pair of them is compared.
 

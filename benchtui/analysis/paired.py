@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchtui.analysis.ranks import TOLERANCE
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 ALPHA, POWER = 0.05, 0.8
 CRITICAL = NormalDist().inv_cdf(1 - ALPHA / 2)

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 WARN_SHARE = 0.25
 WARN_ITEMS = 50

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from benchtui.analysis.composite import Recipe, ScoreMatrix
 from benchtui.analysis.ranks import blocks, rank
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 TAILS = (0.025, 0.975)
 MOST_AT_ONCE = 200  # replicates; enough for a product to run at full speed

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from benchtui import progress
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 TAIL = 0.025
 BLOCK_CELLS = 2_000_000  # replicates by items, held at once

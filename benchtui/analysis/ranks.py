@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.progress import report
 
 TOLERANCE = 1e-12

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchtui.analysis.composite import ratio
 from benchtui.analysis.ranks import TOLERANCE
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 
 def cronbach_alpha(items: Rows, item_variances: Floats, totals: Floats) -> Floats:

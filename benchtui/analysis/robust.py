@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchtui.analysis.dominance import DECIMALS
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.progress import report
 
 NONE, UNSETTLED = -1, -2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchtui.dataset import Mask
+from benchtui.benchmark.dataset import Mask
 
 NEARLY_COMPLETE = 0.95  # of the reference items, for a model to be considered
 ENOUGH_SHARED = 0.90  # of the reference items, for the ranking to stand for the benchmark

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 LEVEL = 0.05
 LEAST_TESTED = 20

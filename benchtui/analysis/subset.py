@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchtui.analysis.item_response import fit, logistic
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.progress import report
 
 FEWEST_MODELS = 20  # with fewer, the choice of items would follow those models' quirks

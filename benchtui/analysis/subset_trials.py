@@ -8,7 +8,7 @@ import numpy as np
 
 from benchtui.analysis.agreement import kendall
 from benchtui.analysis.subset import MOST_MODELS, Sampler, estimate, evenly, weighted_mean
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.progress import report
 
 OTHER_ORGANISATIONS, OTHER_MODELS, BEST_FIFTH = "other organisations", "other models", "best fifth"

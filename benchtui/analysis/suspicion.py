@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchtui.dataset import NO_RESPONSE, Floats, Rows
+from benchtui.benchmark.dataset import NO_RESPONSE, Floats, Rows
 from benchtui.progress import report
 
 SOLVED = 0.5  # a score of at least this counts as right

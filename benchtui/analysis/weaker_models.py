@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchtui.dataset import Floats, Mask
+from benchtui.benchmark.dataset import Floats, Mask
 
 LEVEL = 0.05
 

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from benchtui.analysis.cost import GAIN
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 
 VARIANCE_FLOOR = 1e-6
 _NEWTON_STEPS = 200

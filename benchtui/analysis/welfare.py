@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 
 QUADRANTS = ("green", "automate", "augment", "red")
 QUADRANT = pl.Enum(QUADRANTS)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchtui.dataset import KEY, Dataset, Floats, Mask, Rows
+from benchtui.benchmark.dataset import KEY, Dataset, Floats, Mask, Rows
 
 
 def column(dataset: Dataset, name: str) -> Floats:

@@ -10,7 +10,7 @@ from functools import wraps
 from threading import RLock
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, cast
 
-from benchtui.dataset import Dataset
+from benchtui.benchmark.dataset import Dataset
 from benchtui.policy.fields import FIELDS
 from benchtui.policy.model import Policy
 

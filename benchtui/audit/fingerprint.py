@@ -15,7 +15,7 @@ from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.responses import scores
 from benchtui.audit.measures.welfare import judges_in_use
 from benchtui.audit.scope import computed_in_condition, excluded
-from benchtui.dataset import KEY, Floats, Panel, Scores
+from benchtui.benchmark.dataset import KEY, Floats, Panel, Scores
 from benchtui.policy.file import to_dict
 from benchtui.policy.formats import FORMAT_1, as_format_1
 from benchtui.progress import report

@@ -10,7 +10,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.welfare import framing_scores
-from benchtui.dataset import Mask, Rows
+from benchtui.benchmark.dataset import Mask, Rows
 from benchtui.errors import InputError
 
 _FROM_SCORES = {"model_mean", "irt_difficulty", "irt_discrimination", "suspicion", "rival_answer"}

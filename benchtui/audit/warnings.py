@@ -25,7 +25,7 @@ from benchtui.audit.measures.welfare import (
 from benchtui.audit.weights.imputed import absent, imputation_r2
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import CHECKPOINT
+from benchtui.benchmark.dataset import CHECKPOINT
 from benchtui.notice import Notice
 from benchtui.text import counted
 

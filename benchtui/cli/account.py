@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from benchtui.text import counted
 
 if TYPE_CHECKING:
-    from benchtui.dataset import Dataset, SourceNote
+    from benchtui.benchmark.dataset import Dataset, SourceNote
 
 _WIDEST_NAME = 30
 _MOST_LISTED = 5  # files with like notes

@@ -19,7 +19,7 @@ from benchtui.policy.model import Policy
 from benchtui.text import counted, printable
 
 if TYPE_CHECKING:
-    from benchtui.dataset import Dataset
+    from benchtui.benchmark.dataset import Dataset
     from benchtui.store.store import Store
 
 DEFAULT_POLICY = "default"

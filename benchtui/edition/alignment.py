@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.audit.measures.responses import rescored
-from benchtui.dataset import KEY, Dataset, Floats, Mask, Scores
+from benchtui.benchmark.dataset import KEY, Dataset, Floats, Mask, Scores
 from benchtui.edition.content import EDITED, HASHES, RENUMBERED, content_hashes, match_items
 from benchtui.edition.contents import EditionContents
 from benchtui.errors import InputError

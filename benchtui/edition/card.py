@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 from msgspec.structs import asdict
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.edition.contents import CORRECTED, REMOVED, STILL_FLAGGED, EditionContents, SubsetFacts
 from benchtui.edition.folder import CHANGES
 from benchtui.edition.harness_files import HarnessRun

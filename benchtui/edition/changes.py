@@ -8,7 +8,7 @@ from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.scope import excluded
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.edition.contents import CORRECTED, REMOVED, STILL_FLAGGED
 from benchtui.notice import Notice
 from benchtui.store.marks import FLAGGED, with_marks

@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 
 #: Spacing and the order of the options do not change these, since harnesses change both.
 HASHES = ("question_hash", "choices_hash", "key_hash")

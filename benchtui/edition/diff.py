@@ -7,7 +7,7 @@ import msgspec
 import polars as pl
 
 from benchtui.audit.fingerprint import FORMAT
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.edition.content import EDITED, HASHES, RENUMBERED, match_items
 from benchtui.edition.contents import REMOVED, EditionContents
 from benchtui.export.diff import Change, ModelChange, model_changes, value_changes

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from benchtui.dataset import HARNESS_TASK
+from benchtui.benchmark.dataset import HARNESS_TASK
 from benchtui.errors import InputError
 from benchtui.export.samples import samples_json
 from benchtui.sources.logs.harnesses.inspect_ai import split_task

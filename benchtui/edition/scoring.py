@@ -13,7 +13,7 @@ from benchtui.analysis.ranks import TOLERANCE
 from benchtui.analysis.subset import Subset, estimate
 from benchtui.analysis.weights import effective_items
 from benchtui.audit.ranks.uncertainty import FEW_UNITS
-from benchtui.dataset import KEY, Dataset, Floats, Mask, Rows
+from benchtui.benchmark.dataset import KEY, Dataset, Floats, Mask, Rows
 from benchtui.edition.alignment import Alignment, align
 from benchtui.edition.contents import EditionContents, Scoring, SubsetFacts
 from benchtui.errors import InputError

@@ -11,7 +11,7 @@ from benchtui.analysis.subset_trials import Trial, trials
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.scope import groups
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.edition.contents import HeldOutTest, SubsetFacts
 from benchtui.errors import InputError
 from benchtui.notice import Notice

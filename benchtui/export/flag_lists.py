@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchtui.dataset import KEY, Dataset
+from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.errors import InputError
 from benchtui.present.render.escapes import from_markdown
 from benchtui.sources import columns

@@ -11,7 +11,7 @@ from benchtui.audit.items.columns import ADDED, EVIDENCE, item_column
 from benchtui.audit.items.table import ON_REQUEST, item_table, on_request, table_with, with_requested
 from benchtui.audit.measures.position import position_notices
 from benchtui.audit.warnings import all_warnings, data_notices, labelled, warnings
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.export.tables import save_table
 from benchtui.notice import Notice
 from benchtui.store.marks import MARK_COLUMNS, REVIEW_COLUMNS, with_marks

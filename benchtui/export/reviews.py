@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.present.document import Block, Paragraph, Table, column
 from benchtui.store.agreement import agreements
 from benchtui.store.changes import DECISION

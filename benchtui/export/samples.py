@@ -13,7 +13,7 @@ import polars as pl
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.scope import excluded, has_data
-from benchtui.dataset import KEY, Mask, Rows
+from benchtui.benchmark.dataset import KEY, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.text import counted, listed

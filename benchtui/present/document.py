@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 
 Record = Mapping[str, Any]
 Tone = Literal["plain", "note", "good", "bad", "warning"]

@@ -12,7 +12,7 @@ from benchtui.audit.scope import excluded, groups, has_data
 from benchtui.audit.weights.imputed import filled, filled_cost_and_sigma
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import multipliers, pins, weights
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.policy.rules import RULES
 from benchtui.text import counted, listed
 

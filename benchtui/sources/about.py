@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchtui.analysis.activities import CREDIT
-from benchtui.dataset import About
+from benchtui.benchmark.dataset import About
 from benchtui.sources.formats.encoding import STDIN
 from benchtui.sources.formats.raw_table import stem_of
 from benchtui.sources.tables import release

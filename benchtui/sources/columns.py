@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from benchtui.dataset import PRIMITIVE_COLUMNS
+from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS
 from benchtui.errors import InputError, suggest
 
 _PREDICTIONS = (

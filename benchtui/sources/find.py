@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from benchtui.dataset import SourceNote
+from benchtui.benchmark.dataset import SourceNote
 from benchtui.errors import InputError, suggest
 from benchtui.sources.formats.columnar import is_frame
 from benchtui.sources.formats.detect import SUFFIXES, suffix_of

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from benchtui import progress
-from benchtui.dataset import Dataset, SourceNote
+from benchtui.benchmark.dataset import Dataset, SourceNote
 from benchtui.errors import InputError
 from benchtui.sources import columns, find
 from benchtui.sources.about import about

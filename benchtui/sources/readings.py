@@ -9,7 +9,7 @@ from threading import Event
 from typing import TypeVar
 
 from benchtui import progress
-from benchtui.dataset import SourceNote
+from benchtui.benchmark.dataset import SourceNote
 from benchtui.errors import InputError, UnknownColumns, suggest
 from benchtui.sources import columns, find
 from benchtui.sources.find import Found

@@ -21,7 +21,7 @@ from polars.io.plugins import register_io_source
 from benchtui import progress
 from benchtui.analysis.activities import ACTIVITY_IDS
 from benchtui.analysis.cost import PAPER_PRICES
-from benchtui.dataset import KEY, Floats
+from benchtui.benchmark.dataset import KEY, Floats
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.manifest import MANIFEST_NAME, Manifest, read_manifest, write_manifest

@@ -5,7 +5,7 @@ The changes come in the order of the log. `slot` numbers their items.
 
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.store.changes import ASIDE, DECISION, SETTLES
 from benchtui.store.matching import EDITED
 

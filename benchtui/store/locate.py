@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from platformdirs import user_state_path
 
-from benchtui.dataset import KEY, Dataset
+from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.errors import InputError
 from benchtui.sources.fetch import olmes_folder
 from benchtui.sources.find import EXAMPLE_FOLDERS

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 import polars as pl
 
-from benchtui.dataset import KEY, Dataset
+from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.errors import InputError
 from benchtui.policy.file import from_dict
 from benchtui.policy.model import Policy

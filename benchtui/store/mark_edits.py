@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.errors import InputError, suggest
 from benchtui.store.changes import DECISION, FIELDS, SETTLES
 from benchtui.store.marks import FAULTS, FLAGGED, KEPT

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.store.changes import DECISION, decode
 from benchtui.store.database import Edit
 from benchtui.store.fold import fold_decisions, fold_marks, split_by_doubt

@@ -4,7 +4,7 @@ import zlib
 
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 
 #: Why a saved id cannot be followed for sure, as the review queue says it.
 EDITED = "the item with this id has been edited or replaced"

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.store.changes import ASIDE, DECISION, FIELDS, SETTLES
 from benchtui.store.marks import FLAGGED, MarkLog, place_marks
 from benchtui.store.matching import text_hashes, with_current_keys

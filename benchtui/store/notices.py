@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.notice import Notice
 from benchtui.store.log import EditLog
 from benchtui.text import counted

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.policy.model import Policy
 from benchtui.store.matching import KEY_CHANGED, placed, text_hashes, with_current_keys, with_rows
 from benchtui.store.policy_edits import Patch, patch_between, patched

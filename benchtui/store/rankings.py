@@ -8,7 +8,7 @@ import polars as pl
 
 from benchtui.analysis.activities import ACTIVITY_IDS
 from benchtui.analysis.welfare import FRAMINGS
-from benchtui.dataset import KEY, Dataset
+from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.errors import InputError, suggest
 from benchtui.store.matching import with_rows
 

@@ -6,7 +6,7 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 from textual.widget import Widget
 
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.progress import Cancelled

@@ -10,7 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from benchtui.api import Audit
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.store.marks import FLAGGED
 
 #: What can change. "audit" is the policy, or the data when the analyst ranks an item.

@@ -5,7 +5,7 @@ import polars as pl
 
 from benchtui.analysis.activities import ACTIVITY_IDS
 from benchtui.api import Audit
-from benchtui.dataset import Dataset
+from benchtui.benchmark.dataset import Dataset
 
 ODD = "[red]x\x1b[2J 日本"
 

@@ -9,7 +9,7 @@ import pytest
 from benchtui import Audit
 from benchtui.analysis.activities import builtin_activities
 from benchtui.audit.ranks.sweep import sweep
-from benchtui.dataset import Dataset, Panel, Scores
+from benchtui.benchmark.dataset import Dataset, Panel, Scores
 from benchtui.export.report import report_text
 from benchtui.policy.composite import Composite
 from benchtui.present.ranks.sections import section

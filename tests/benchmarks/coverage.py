@@ -18,7 +18,7 @@ from benchtui.audit.measures.uncertainty import moderated_variance
 from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.audit.weights.rules import problem
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import Panel
+from benchtui.benchmark.dataset import Panel
 from tests.audit.measures.panel_worlds import Design, coverage, world
 
 RUNS = Path(__file__).parents[3] / "shared/data/training-runs"

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 import benchtui
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from tests.benchmarks.measure import PROGRAM, Unavailable
 
 FOLDER = Path(os.environ.get("BENCH_DATA") or Path(tempfile.gettempdir()) / "benchtui-bench")

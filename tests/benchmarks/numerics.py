@@ -13,7 +13,7 @@ from benchtui.audit.measures.cost import costs, slopes
 from benchtui.audit.measures.noise import pooled
 from benchtui.audit.measures.rank_intervals import sigma_intervals
 from benchtui.audit.weights.rules import problem
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from tests.benchmarks.inputs import simulated
 from tests.benchmarks.measure import (
     Result,

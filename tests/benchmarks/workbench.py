@@ -14,7 +14,7 @@ import polars as pl
 
 import benchtui
 from benchtui.audit.ranks.leaderboard import leaderboard
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from tests.benchmarks.inputs import item_table, real_sources, simulated
 from tests.benchmarks.measure import PROGRAM, Result, faster, medians, megabytes, run_program, within
 from tests.benchmarks.terminal import DOWN, ENTER, ESCAPE, PAGE_DOWN, Terminal

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchtui import Audit, InputError
-from benchtui.dataset import Dataset
+from benchtui.benchmark.dataset import Dataset
 from benchtui.export.flag_lists import read_flag_list
 from benchtui.export.formats import EXTENSIONS, TABLE_FORMATS
 from benchtui.export.items import export_items, export_weights

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from benchtui.dataset import Dataset
+from benchtui.benchmark.dataset import Dataset
 from benchtui.store.store import Store
 
 

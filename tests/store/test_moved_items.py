@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from benchtui import Policy
-from benchtui.dataset import Dataset
+from benchtui.benchmark.dataset import Dataset
 from benchtui.export.flag_lists import read_flag_list
 from benchtui.export.tables import save_table
 from benchtui.store.store import Store

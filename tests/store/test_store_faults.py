@@ -14,7 +14,7 @@ CHILD = """
 import os, resource, signal, sys
 import polars as pl
 from benchtui import InputError
-from benchtui.dataset import Dataset
+from benchtui.benchmark.dataset import Dataset
 from benchtui.store.database import Database
 from benchtui.store.store import Store
 

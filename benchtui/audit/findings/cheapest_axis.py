@@ -6,7 +6,7 @@ from benchtui.analysis.cost import cheapest
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.measures.cost import costs, slopes
 from benchtui.audit.measures.primitives import filtered
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 
 
 def items_by_axis(audit: AuditContext) -> dict[str, Rows]:

@@ -11,7 +11,7 @@ from benchtui.audit.items.dominance import comparison
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
 from benchtui.audit.scope import groups
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 
 def quantities(audit: AuditContext) -> dict[str, Floats]:

@@ -7,7 +7,7 @@ from benchtui.analysis.dominance import frontier
 from benchtui.analysis.welfare import FRAMINGS, QUADRANTS, LoadingMass, quadrant
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.welfare import activity_quadrants, framing_scores, loading_mass, rankings
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 
 #: The release's plotting script draws its quadrants here, although the paper's figure is for 3.0.
 STRICT_THRESHOLD = 3.5

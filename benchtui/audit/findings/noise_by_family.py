@@ -9,7 +9,7 @@ from benchtui.analysis.agreement import pearson
 from benchtui.audit.arrays import column
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.measures.noise import noise
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 MOST_FAMILIES = 200
 CORRELATED_ITEMS = 30  # the fewest for a family's correlation, as in the paper's release

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.measures.rank_intervals import RankIntervals
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.text import one_line
 
 QUANTILES = (0.01, 0.10, 0.50, 0.90, 0.99)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.models.answers import CELLS, Answers, answers
 from benchtui.audit.ranks.leaderboard import leaderboard
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 
 class RankedScores(Struct, frozen=True, eq=False):

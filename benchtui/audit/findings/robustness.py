@@ -14,7 +14,7 @@ from benchtui.audit.findings.loading_mass import STRICT_THRESHOLD, green_share_a
 from benchtui.audit.findings.split import Split
 from benchtui.audit.measures.variants import Variant, scored_by_ranking, variants
 from benchtui.audit.measures.welfare import activities, activity_quadrants, framing_scores, rankings
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.progress import report
 
 Record = dict[str, Any]

@@ -7,7 +7,7 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.findings.ranked_scores import RankedScores
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 
 BEST_MODELS = 5
 

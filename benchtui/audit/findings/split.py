@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from benchtui.analysis.filters import columns_used, matches
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.dataset import Mask
+from benchtui.benchmark.dataset import Mask
 from benchtui.errors import InputError
 from benchtui.text import counted, one_line
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.notice import Notice
 
 AXIS = "<axis>"

@@ -28,7 +28,7 @@ from benchtui.audit.scope import excluded
 from benchtui.audit.warnings import warnings
 from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import Dataset, Floats, Mask
+from benchtui.benchmark.dataset import Dataset, Floats, Mask
 from benchtui.text import dollars, p_value
 
 GIVEN, MEASURED, WEIGHED, ON_REQUEST = Stage

@@ -10,7 +10,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
 from benchtui.audit.scope import groups
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 
 @dataclass(frozen=True)

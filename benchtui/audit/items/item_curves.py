@@ -8,7 +8,7 @@ from benchtui.analysis.item_response import fit, logistic
 from benchtui.audit.arrays import spread
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.responses import place_of, scores, unit_scores
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.notice import Notice
 
 LEAST_MODELS = 5

@@ -10,7 +10,7 @@ from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.responses import place_of, scores
 from benchtui.audit.measures.welfare import activity_scores, rankings
 from benchtui.audit.scope import groups
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 
 class ModelScores(NamedTuple):

@@ -24,7 +24,7 @@ from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.position import position_notices
 from benchtui.audit.warnings import dominance_notices
 from benchtui.audit.weights.rules import SUPPLIED_BY
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.notice import Notice
 from benchtui.policy.model import Policy
 from benchtui.text import counted

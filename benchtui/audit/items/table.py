@@ -11,7 +11,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.column_record import ItemColumn, Stage, numbers
 from benchtui.audit.items.columns import EVIDENCE, ITEM_COLUMNS, MAIN_COLUMNS, item_column, name_in
 from benchtui.audit.measures.responses import scores
-from benchtui.dataset import PRIMITIVE_COLUMNS, Dataset
+from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, Dataset
 from benchtui.errors import InputError, suggest
 from benchtui.ids import sort_keys
 

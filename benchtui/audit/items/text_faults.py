@@ -9,7 +9,7 @@ from benchtui.analysis.shortcuts import find_shortcuts
 from benchtui.audit.arrays import names_holding
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.scope import has_data
-from benchtui.dataset import Mask
+from benchtui.benchmark.dataset import Mask
 
 _TYPES = {
     "text": pl.String(),

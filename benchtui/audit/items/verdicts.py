@@ -15,7 +15,7 @@ from benchtui.audit.measures.primitives import filtered
 from benchtui.audit.measures.rank_intervals import cost_intervals, rank_intervals
 from benchtui.audit.measures.variants import variants
 from benchtui.audit.scope import groups
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.notice import Notice
 from benchtui.progress import report
 from benchtui.text import counted

@@ -10,7 +10,7 @@ from benchtui.audit.arrays import column, first_failure, labels, prefer
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
 from benchtui.audit.measures.noise import noise
-from benchtui.dataset import CHECKPOINT, Floats, Mask
+from benchtui.benchmark.dataset import CHECKPOINT, Floats, Mask
 from benchtui.errors import InputError, suggest
 from benchtui.text import dollars
 

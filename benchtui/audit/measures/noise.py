@@ -9,7 +9,7 @@ from benchtui.analysis.noise import Pooled, pool_variance, residual_factor, stan
 from benchtui.audit.arrays import column, first_failure, prefer
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
-from benchtui.dataset import CHECKPOINT, SAMPLE, Floats, Mask, Rows
+from benchtui.benchmark.dataset import CHECKPOINT, SAMPLE, Floats, Mask, Rows
 
 LEAST_LATE = 4  # A run's late checkpoints are the later half, and at least this many.
 _NAMES = {

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from benchtui import progress
-from benchtui.dataset import Panel, Rows
+from benchtui.benchmark.dataset import Panel, Rows
 from benchtui.errors import InputError
 
 BATCH_ROWS = 100_000

@@ -11,7 +11,7 @@ from benchtui.audit.items.dominance import dominance
 from benchtui.audit.measures.primitives import position_bias, position_cells, position_shares, primitives
 from benchtui.audit.scope import groups
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.notice import Notice
 from benchtui.text import listed
 

@@ -9,7 +9,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import costs
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.scope import groups
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 
 class Primitives(Struct, frozen=True):

@@ -14,7 +14,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import costs, prices, slopes
 from benchtui.audit.measures.noise import noise, observed_noise
 from benchtui.audit.measures.uncertainty import gain_estimates, moderated_variance
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 #: The draws take minutes beyond this, so they are not started unasked.
 BOOTSTRAPPED_ITEMS = 100_000

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchtui.audit.arrays import rows_of, spread
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.dataset import NO_RESPONSE, Dataset, Floats, Scores
+from benchtui.benchmark.dataset import NO_RESPONSE, Dataset, Floats, Scores
 from benchtui.notice import Notice
 from benchtui.text import counted
 

@@ -8,7 +8,7 @@ from benchtui.audit.arrays import nothing
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
 from benchtui.audit.measures.cost import costs, gains, slope_p, slopes
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.notice import Notice
 from benchtui.text import counted, listed
 

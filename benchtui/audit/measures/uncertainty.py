@@ -9,7 +9,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
 from benchtui.audit.measures.cost import gains, prices, slopes
 from benchtui.audit.measures.noise import observed_noise, pooled, seed_cube, seed_levels
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 
 SAMPLED_CELLS = 500_000  # This much of a panel is ample for a correlation that all its items share.
 

@@ -10,7 +10,7 @@ from benchtui.analysis.welfare import FRAMINGS
 from benchtui.audit.arrays import column
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.welfare import framing_scores, judges_in_use, ranking_places
-from benchtui.dataset import Floats, Mask
+from benchtui.benchmark.dataset import Floats, Mask
 from benchtui.progress import report
 
 TOPS = (3, 4, 5)

@@ -8,7 +8,7 @@ from benchtui.analysis.activities import builtin_activities
 from benchtui.analysis.welfare import FRAMINGS, LoadingMass, combine, count_slots, quadrant, ranking_scores
 from benchtui.audit.arrays import column, nothing, prefer
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
 
 BLOCK_RANKINGS = 100_000  # Rankings are scored this many at a time, so that millions are never copied whole.

@@ -8,7 +8,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.responses import key_notices
 from benchtui.audit.ranks.score_matrix import scores_of
 from benchtui.audit.scope import excluded, groups
-from benchtui.dataset import Floats, Mask, Rows, Scores
+from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 

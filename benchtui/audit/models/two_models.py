@@ -12,7 +12,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.models.answers import answers, item_frame, score_notices
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.uncertainty import FEW_UNITS, units_of
-from benchtui.dataset import Mask, Rows
+from benchtui.benchmark.dataset import Mask, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.text import counted, listed

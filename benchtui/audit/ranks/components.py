@@ -11,7 +11,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.score_matrix import rows_named
 from benchtui.audit.ranks.uncertainty import units_of
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.notice import Notice
 from benchtui.text import counted
 

@@ -10,7 +10,7 @@ from benchtui.audit.arrays import rows_of
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.scope import excluded, has_data
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 
 

@@ -10,7 +10,7 @@ from benchtui.audit.items.table import item_table
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.score_matrix import layout, rows_named
 from benchtui.audit.scope import excluded
-from benchtui.dataset import PRIMITIVE_COLUMNS, Mask
+from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, Mask
 from benchtui.errors import InputError
 from benchtui.policy.composite import Gate
 

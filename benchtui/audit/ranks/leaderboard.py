@@ -16,7 +16,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.notices import incomplete_models, leaderboard_notices
 from benchtui.audit.ranks.score_matrix import ArrangedScores, anchors, layout
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 

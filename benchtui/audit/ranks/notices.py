@@ -8,7 +8,7 @@ import numpy as np
 from benchtui.analysis.shared_items import ENOUGH_SHARED, NEARLY_COMPLETE
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.score_matrix import ArrangedScores
-from benchtui.dataset import Mask
+from benchtui.benchmark.dataset import Mask
 from benchtui.notice import Notice
 from benchtui.text import counted, listed
 

@@ -10,7 +10,7 @@ from benchtui.analysis.ranks import TOLERANCE, blocks, summed_leads
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.effects import effects
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.dataset import KEY, Floats, Mask, Rows
+from benchtui.benchmark.dataset import KEY, Floats, Mask, Rows
 
 _DRIVERS = {"row": pl.UInt32, "task": pl.String, "item": pl.String, "component": pl.String} | dict.fromkeys(
     ("weight", "first", "second", "driver"), pl.Float64

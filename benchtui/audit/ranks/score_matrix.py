@@ -11,7 +11,7 @@ from benchtui.audit.arrays import selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import responses
 from benchtui.audit.scope import encode
-from benchtui.dataset import Floats, Mask, Rows, Scores
+from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.errors import InputError, suggest
 from benchtui.policy.composite import CHANCE, check_anchors
 

@@ -14,7 +14,7 @@ from benchtui.audit.measures.cost import prices
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.weights.relevance import features, idle_settings
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.policy.composite import CHANCE, CHOICES, Component
 from benchtui.policy.fields import FIELDS

@@ -16,7 +16,7 @@ from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.reversal import explain_reversal, reversal_measures
 from benchtui.audit.ranks.sweep import flipped_pairs, sweep
 from benchtui.audit.ranks.uncertainty import paired_tests, reversal_p, top_tests, uncertainty
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
 
 DRIVEN_REVERSALS, DRIVERS_EACH = 20, 5

@@ -12,7 +12,7 @@ from benchtui.analysis.gap_tests import GapTests
 from benchtui.analysis.weights import effective_items
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 from benchtui.text import counted

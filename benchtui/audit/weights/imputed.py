@@ -15,7 +15,7 @@ from benchtui.audit.measures.primitives import filtered
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
 from benchtui.audit.scope import groups, scope
 from benchtui.audit.weights.inputs import averaged_gains, drawn_improvability, usable_gains, weight_inputs
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 SCALE_ITEMS = 2000  # The draws of this many items are ample for one median.
 

@@ -16,7 +16,7 @@ from benchtui.audit.measures.cost import costs, gains
 from benchtui.audit.measures.noise import noise, too_quiet
 from benchtui.audit.measures.primitives import adjustment, filtered
 from benchtui.audit.measures.uncertainty import gain_estimates, moderated_variance
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 BLOCK_ITEMS = 512  # The draws of this many items stay in the processor's cache.
 

@@ -12,7 +12,7 @@ from benchtui.audit.weights.imputed import filled
 from benchtui.audit.weights.inputs import gain_factors
 from benchtui.audit.weights.rules import covariance, problem
 from benchtui.audit.weights.weights import multipliers, pins, weights
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 DRAWS = 200
 

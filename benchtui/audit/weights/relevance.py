@@ -10,7 +10,7 @@ from benchtui.audit.measures.welfare import framing_scores, has_own_welfare
 from benchtui.audit.scope import groups, has_data
 from benchtui.audit.weights.imputed import measured
 from benchtui.audit.weights.rules import weight_column
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.policy.fields import FIELDS
 from benchtui.policy.rules import RULES
 

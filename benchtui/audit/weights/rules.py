@@ -13,7 +13,7 @@ from benchtui.audit.measures.noise import seed_residuals
 from benchtui.audit.scope import groups, has_data
 from benchtui.audit.weights.imputed import absent, filled, filled_gains, measured, scale_of_risk, scope_rows
 from benchtui.audit.weights.inputs import gain_variances
-from benchtui.dataset import KEY, Floats, Mask, Rows
+from benchtui.benchmark.dataset import KEY, Floats, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.policy.rules import PRIMITIVES, RULES

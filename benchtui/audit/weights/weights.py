@@ -13,7 +13,7 @@ from benchtui.audit.measures.primitives import adjustment
 from benchtui.audit.scope import groups
 from benchtui.audit.weights.imputed import absent, filled_gains, measured, scope_rows
 from benchtui.audit.weights.rules import problem, rule, rule_weights, why_all_zero
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 

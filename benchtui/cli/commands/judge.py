@@ -138,7 +138,7 @@ def command(
 
 
 def _chosen_items(audit: Audit, where: str | None) -> list[Item]:
-    from benchtui.dataset import KEY
+    from benchtui.benchmark.dataset import KEY
     from benchtui.judge.plan import items_with_text
 
     table = audit.dataset.items

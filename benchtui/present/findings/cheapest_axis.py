@@ -11,7 +11,7 @@ from benchtui.audit.findings.cheapest_axis import items_by_axis, leader_if_deare
 from benchtui.audit.measures.cost import UNSURE_COST, cost_format, costs, partly_sloped, prices
 from benchtui.audit.measures.primitives import filtered
 from benchtui.audit.measures.slope_tests import cost_p, random_sign_shares
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.present.document import Bar, Bars, Distributions, Evidence, Table, TableColumn, column
 from benchtui.present.findings.finding import Finding, Glance, lacking
 from benchtui.present.findings.quantile_table import quantile_table

@@ -7,7 +7,7 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.scope import excluded
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.present.document import Evidence, Table, TableColumn, column
 from benchtui.text import excerpt, one_line
 

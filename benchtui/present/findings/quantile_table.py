@@ -13,7 +13,7 @@ from benchtui.audit.measures.rank_intervals import (
     beyond_bootstrap,
     rank_intervals,
 )
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.present.document import Evidence, Table, TableColumn, column, span
 
 

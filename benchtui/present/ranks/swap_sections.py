@@ -11,7 +11,7 @@ from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.reversal import explain_reversal
 from benchtui.audit.ranks.tables import DRIVEN_REVERSALS
 from benchtui.audit.ranks.uncertainty import FIRM, IMPUTED, NOISE, UNTESTED, uncertainty
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.present.document import Table, column
 from benchtui.present.ranks.sentences import (
     BEFORE,

@@ -9,7 +9,7 @@ from posixpath import dirname
 import numpy as np
 from msgspec import Struct
 
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.errors import InputError
 from benchtui.sources.logs.match_items import ItemRows
 from benchtui.sources.logs.read_runs import KeptLog

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.sources.logs.model import TaskLog
 from benchtui.text import counted
 

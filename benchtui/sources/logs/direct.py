@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 
 from msgspec import Struct
 
-from benchtui.dataset import SourceNote
+from benchtui.benchmark.dataset import SourceNote
 from benchtui.files import unwritable
 from benchtui.sources.logs import find
 from benchtui.sources.logs.importer import import_logs

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchtui.dataset import HARNESS_TASK
+from benchtui.benchmark.dataset import HARNESS_TASK
 from benchtui.sources import limits
 from benchtui.sources.logs.content import question_key, reworded, same_answer
 from benchtui.sources.logs.model import Item, TaskLog

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.sources.logs import choice_metrics
 from benchtui.sources.logs.model import TaskLog
 from benchtui.text import listed

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 import numpy as np
 
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
 

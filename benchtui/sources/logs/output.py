@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from benchtui import files, progress
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.build_tables import Block, ImportTables

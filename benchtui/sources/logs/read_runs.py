@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchtui import progress
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.errors import InputError
 from benchtui.sources.logs import choice_metrics, metrics
 from benchtui.sources.logs.find import HARNESSES, LogFile, find_reader

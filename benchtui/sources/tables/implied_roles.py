@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.sources import columns, names
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import INDEX, RawTable

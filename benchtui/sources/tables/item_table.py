@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS
+from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS
 from benchtui.errors import InputError
 from benchtui.sources.formats.raw_table import LINE, quoted
 from benchtui.sources.tables import duplicates

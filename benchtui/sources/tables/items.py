@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from benchtui.dataset import KEY, PRIMITIVE_COLUMNS, TEXT_COLUMNS
+from benchtui.benchmark.dataset import KEY, PRIMITIVE_COLUMNS, TEXT_COLUMNS
 from benchtui.errors import InputError
 from benchtui.sources import columns
 from benchtui.sources.formats import cells

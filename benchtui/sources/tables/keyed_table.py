@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchtui import progress
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.ids import natural_sorted
 from benchtui.sources import limits
 from benchtui.sources.formats import cells

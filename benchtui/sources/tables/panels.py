@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from benchtui import progress
-from benchtui.dataset import KEY, Panel
+from benchtui.benchmark.dataset import KEY, Panel
 from benchtui.errors import InputError
 from benchtui.ids import natural_sorted
 from benchtui.sources import columns

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.errors import InputError, suggest
 from benchtui.sources import columns
 from benchtui.sources.formats import cells

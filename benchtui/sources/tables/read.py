@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import msgspec
 import polars as pl
 
-from benchtui.dataset import SourceNote
+from benchtui.benchmark.dataset import SourceNote
 from benchtui.errors import InputError
 from benchtui.sources import columns
 from benchtui.sources.find import Found

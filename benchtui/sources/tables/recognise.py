@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from benchtui.dataset import KEY
+from benchtui.benchmark.dataset import KEY
 from benchtui.sources import columns, names
 from benchtui.sources.formats.raw_table import RawTable
 from benchtui.sources.read_options import ReadOptions

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from benchtui.analysis.activities import CREDIT, SCHEMA
 from benchtui.analysis.cost import PAPER_PRICES
-from benchtui.dataset import About
+from benchtui.benchmark.dataset import About
 from benchtui.errors import InputError
 from benchtui.sources import columns
 from benchtui.sources.formats import cells

@@ -9,7 +9,7 @@ import polars as pl
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from benchtui.dataset import NO_OPTION, NO_RESPONSE, Mask, Rows, Scores
+from benchtui.benchmark.dataset import NO_OPTION, NO_RESPONSE, Mask, Rows, Scores
 from benchtui.sources.formats.raw_table import LINE
 from benchtui.sources.formats.shelf import StoredColumn
 from benchtui.sources.tables import duplicates

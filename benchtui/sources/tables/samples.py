@@ -6,7 +6,7 @@ from math import comb
 
 import polars as pl
 
-from benchtui.dataset import KEY, SAMPLE, Panel
+from benchtui.benchmark.dataset import KEY, SAMPLE, Panel
 from benchtui.errors import InputError
 from benchtui.sources import columns
 from benchtui.sources.formats import cells

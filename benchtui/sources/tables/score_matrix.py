@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchtui import progress
-from benchtui.dataset import KEY, Floats, Rows, Scores
+from benchtui.benchmark.dataset import KEY, Floats, Rows, Scores
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import cells

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from benchtui.dataset import CHECKPOINT
+from benchtui.benchmark.dataset import CHECKPOINT
 from benchtui.sources import columns
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable, listed

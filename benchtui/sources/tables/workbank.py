@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from benchtui.analysis.activities import ACTIVITIES, MIN_TASKS, mean_table, share_table, summarise_ratings
-from benchtui.dataset import SourceNote
+from benchtui.benchmark.dataset import SourceNote
 from benchtui.errors import InputError, suggest
 from benchtui.sources.columns import squash
 from benchtui.sources.formats.cells import MISSING

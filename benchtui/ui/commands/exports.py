@@ -13,7 +13,7 @@ from rich.text import Text
 from benchtui import files
 from benchtui.api import Audit
 from benchtui.audit.items.columns import EVIDENCE
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.export.flag_lists import read_flag_list
 from benchtui.export.formats import EXTENSIONS, TABLE_FORMATS, format_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.store.database import Edit
 from benchtui.store.locate import Offer

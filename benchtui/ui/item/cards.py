@@ -12,7 +12,7 @@ from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.columns import formatted, item_column
 from benchtui.audit.measures.cost import CostFormat, cost_format
 from benchtui.audit.measures.slope_tests import cost_p
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.present.item_standing import percentiles
 from benchtui.text import dollars, one_line
 from benchtui.ui import look

@@ -7,7 +7,7 @@ import numpy as np
 from rich.text import Text
 
 from benchtui.audit.measures.cost import UNSURE_COST, CostFormat, Curve
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.text import one_line
 from benchtui.ui import look
 from benchtui.ui.item import cards

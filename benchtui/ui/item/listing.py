@@ -8,7 +8,7 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.columns import formatted, item_column
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.text import dollars, one_line
 from benchtui.ui import look
 from benchtui.ui.commands import filters

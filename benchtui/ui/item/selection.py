@@ -6,7 +6,7 @@ import polars as pl
 from benchtui.analysis.filters import columns_used, looks_like_sql
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.table import measured_table, quick_table, search, table_with
-from benchtui.dataset import Mask, Rows
+from benchtui.benchmark.dataset import Mask, Rows
 from benchtui.store.marks import with_marks
 from benchtui.ui import look
 from benchtui.ui.state import Marks, State

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from benchtui.dataset import Dataset
+from benchtui.benchmark.dataset import Dataset
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.policy.model import Policy

@@ -12,7 +12,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.ui import look
 from benchtui.ui.widgets.layout import abridged, fit, wrap
 from benchtui.ui.widgets.panel import Lines, moved, scroll_thumb, to_lines

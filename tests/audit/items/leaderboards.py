@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 import benchtui
-from benchtui.dataset import Dataset, Scores
+from benchtui.benchmark.dataset import Dataset, Scores
 
 OPTIONS = ["red", "green", "blue", "grey"]
 

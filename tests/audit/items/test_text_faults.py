@@ -5,7 +5,7 @@ import pytest
 from benchtui import Audit
 from benchtui.audit.items.queues import queue
 from benchtui.audit.items.text_faults import defects, duplicates, shortcuts
-from benchtui.dataset import Dataset, Scores
+from benchtui.benchmark.dataset import Dataset, Scores
 
 PLANETS = ["Mars", "Venus", "Jupiter", "Saturn"]
 LARGEST = "Which planet of the solar system has the largest mass?"

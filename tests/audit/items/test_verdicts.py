@@ -10,7 +10,7 @@ from benchtui.audit.items.dominance import dominance, nearest_dominator
 from benchtui.audit.items.verdicts import checks, shown_dominators, verdict, verdict_notices, verdicts
 from benchtui.audit.measures.primitives import filtered, primitives
 from benchtui.audit.measures.welfare import framing_scores
-from benchtui.dataset import Dataset
+from benchtui.benchmark.dataset import Dataset
 from benchtui.policy.formats import FORMAT_1
 from benchtui.progress import Cancelled, listening
 

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import betaincinv, ndtr
 
 from benchtui import Audit
-from benchtui.dataset import About, Dataset, Panel
+from benchtui.benchmark.dataset import About, Dataset, Panel
 
 AXES = ("a", "b", "c")
 

@@ -17,7 +17,7 @@ from benchtui.audit.measures.slope_tests import cost_p, slope_notices
 from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.audit.weights.rules import problem
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import CHECKPOINT, About, Dataset, Panel
+from benchtui.benchmark.dataset import CHECKPOINT, About, Dataset, Panel
 from tests.audit.measures.panel_worlds import AXES, Design, coverage, world
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.api import Audit
-from benchtui.dataset import Dataset, Scores
+from benchtui.benchmark.dataset import Dataset, Scores
 from benchtui.policy.file import FORMAT, from_dict
 
 #: Task means: A 1, 1/2; B 1/2, 1; C 1/4, 1/2. Over all six items: A 5/6, B 4/6, C 2/6.

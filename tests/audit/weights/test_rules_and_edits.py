@@ -14,7 +14,7 @@ from benchtui.audit.items.table import item_table, search
 from benchtui.audit.weights.relevance import features, idle_rules, idle_settings
 from benchtui.audit.weights.rules import WEIGHERS
 from benchtui.audit.weights.weights import weights
-from benchtui.dataset import Dataset, Scores
+from benchtui.benchmark.dataset import Dataset, Scores
 from benchtui.policy.formats import FORMAT_1
 from benchtui.policy.rules import RULES
 from benchtui.present.item_standing import percentiles, why_weight

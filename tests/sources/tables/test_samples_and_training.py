@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchtui.dataset import CHECKPOINT, SAMPLE
+from benchtui.benchmark.dataset import CHECKPOINT, SAMPLE
 from benchtui.errors import InputError
 from tests.sources.results import means, said
 

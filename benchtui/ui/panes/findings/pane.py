@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from benchtui.audit.findings.split import GroupError, Split, columns_needed, split_by
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.export.items import item_columns
 from benchtui.present.document import NO_ITEMS, Evidence

@@ -25,7 +25,7 @@ from benchtui.audit.items.table import (
 )
 from benchtui.audit.measures.cost import CostFormat, Curve, cost_format, effort_curves
 from benchtui.audit.scope import groups, has_data
-from benchtui.dataset import HARNESS_TASK, PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
+from benchtui.benchmark.dataset import HARNESS_TASK, PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.present.item_standing import why_weight

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from benchtui.audit.models.two_models import model_pair
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.text import counted, score
 from benchtui.ui import look

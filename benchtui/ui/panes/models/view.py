@@ -13,7 +13,7 @@ from benchtui.audit.items.suspects import key_of
 from benchtui.audit.models.answers import answers, model_means, score_notices
 from benchtui.audit.models.one_model import model_results
 from benchtui.audit.models.two_models import model_pair
-from benchtui.dataset import TEXT_COLUMNS
+from benchtui.benchmark.dataset import TEXT_COLUMNS
 from benchtui.notice import Notice
 from benchtui.present import models as words
 from benchtui.present.document import Table, TableColumn, column

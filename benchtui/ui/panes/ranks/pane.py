@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical
 from benchtui.audit.ranks.reversal import Explanation, explain_reversal
 from benchtui.audit.ranks.uncertainty import FIRM, Uncertainty, paired_tests, uncertainty
 from benchtui.audit.weights.total_noise import TotalNoise, total_score_noise
-from benchtui.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Floats
+from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Floats
 from benchtui.errors import InputError
 from benchtui.text import counted
 from benchtui.ui.pane import Missing, Pane

@@ -10,7 +10,7 @@ from rich.text import Text
 from benchtui.analysis.gap_tests import ALPHA
 from benchtui.audit.ranks.reversal import Explanation
 from benchtui.audit.ranks.uncertainty import FIRM, IMPUTED, Uncertainty
-from benchtui.dataset import Floats
+from benchtui.benchmark.dataset import Floats
 from benchtui.present.ranks.sentences import of_resamples, score_title, why_unexplained
 from benchtui.text import counted, model_names, p_value, percent, score
 from benchtui.ui import look

@@ -9,7 +9,7 @@ from benchtui.api import Audit
 from benchtui.audit.ranks.effects import effects
 from benchtui.audit.ranks.gates import Eligibility, standing
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.notice import Notice
 from benchtui.present.ranks import sentences
 from benchtui.present.ranks.summary import with_core_warnings

@@ -18,7 +18,7 @@ from benchtui.audit.items.verdicts import Verdict, verdict, verdict_notices, ver
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.scope import has_data
 from benchtui.audit.warnings import data_notices
-from benchtui.dataset import Rows
+from benchtui.benchmark.dataset import Rows
 from benchtui.notice import Notice
 from benchtui.store.marks import FLAGGED, with_marks
 from benchtui.ui.item import cards, listing

@@ -6,7 +6,7 @@ from rich.text import Text
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.effects import effects
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.present.ranks.sentences import (
     BEFORE,
     exclusion_sentence,

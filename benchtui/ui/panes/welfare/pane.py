@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 
 from benchtui.analysis.welfare import QUADRANTS
 from benchtui.audit.findings.loading_mass import loading_on
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.errors import InputError
 from benchtui.present.findings.loading_mass import NEEDS_RANKINGS
 from benchtui.text import counted

@@ -4,7 +4,7 @@ import numpy as np
 from rich.style import Style
 
 from benchtui.analysis.welfare import QUADRANTS, TOLERANCE
-from benchtui.dataset import Floats, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.ui import look
 from benchtui.ui.panes.welfare.view import WelfareView
 from benchtui.ui.widgets.charts import Axis, Plot

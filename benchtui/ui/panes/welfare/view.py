@@ -10,7 +10,7 @@ from benchtui.analysis.welfare import LoadingMass
 from benchtui.audit.findings.loading_mass import item_quadrants, masses, welfare_frontier
 from benchtui.audit.items.table import measured_table
 from benchtui.audit.measures.welfare import activities, framing_scores, rankings, welfare
-from benchtui.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.present.findings.loading_mass import who_ranked
 from benchtui.ui.item.selection import matching
 from benchtui.ui.state import State
