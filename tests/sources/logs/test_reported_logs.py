@@ -1,10 +1,12 @@
 """Logs that were once misread, each with its right result."""
 
 import json
+from pathlib import Path
 
 import polars as pl
 import pytest
 
+FOLDER = Path(__file__).parents[2] / "fixtures" / "reported-logs"
 ALONE = "mockllm/model"
 BOTH = {"mockllm/a": 0.5, "mockllm/b": 0.5}
 SUBJECTS = {"para(subject=law)": 4, "para(subject=math)": 4}
@@ -50,10 +52,10 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_reported_case_gives_its_right_result(shared, run, out, name):
-    root, (means, tasks, phrases) = shared.parent / "reported", CASES[name]
-    (case,) = (each for each in json.loads((root / "index.json").read_text()) if each["case"] == name)
-    outcome = run("import", root / name / "logs", "-o", out, "--strict", *case["command"][0][4:])
+def test_a_reported_case_gives_its_right_result(run, out, name):
+    means, tasks, phrases = CASES[name]
+    (case,) = (each for each in json.loads((FOLDER / "index.json").read_text()) if each["case"] == name)
+    outcome = run("import", FOLDER / name / "logs", "-o", out, "--strict", *case["command"][0][4:])
     assert outcome.status == 0, outcome.err
     said = outcome.out + outcome.err
     assert [phrase for phrase in phrases if phrase not in said] == []
