@@ -2,146 +2,97 @@
 
     PYTHONPATH=RELEASED_CHECKOUT python tests/release/record.py tests/release/COMMIT
 
-Never record a folder again. The data is simulated or made up, and the judge's replies are scripted.
+Never record a folder again. This is the script of the latest release; the commit that added an earlier folder
+has that folder's script. The data is made up, and the models' answers are drawn at random.
 """
 
 import json
 import os
 import subprocess
 import sys
-import threading
 from dataclasses import replace
-from http.server import ThreadingHTTPServer
 from pathlib import Path
-from shutil import rmtree
 
-from surface import surface
-from tests.logs.log_writers import choice_row, lm_eval
+import numpy as np
+import polars as pl
+from surface import documented, surface
 
 import benchtui
-from benchtui.export.flag_lists import read_flag_list
+from benchtui.policy.file import to_toml
 from benchtui.store.store import Store
-from tests.judge.conftest import Handler, StandIn
 
-KEYS = """format = 1
-theme = "light"
-ascii = true
-mouse = false
-
-[keys]
-app.flag = "8"
-move.page_down = ["pagedown", "ctrl+d"]
-triage.flag_all = []
-"""
-POLICY = """format = 1
-risk = 2.5
-mix = 0.25
-top = 4
-replicates = 40
-seed = 7
-exclude_where = "item = 5"
-
-[prices]
-sft = 2.0
-
-[family_multipliers]
-money = 0.5
-
-[composite]
-by = "family"
-
-[composite.components.algebra]
-weight = 2.0
-
-[composite.gates.floor]
-component = "algebra"
-at_least = 0.2
-
-[composite.capabilities]
-sums = ["algebra"]
-"""
+SOURCES = ("answers.csv", "items.jsonl")
+ITEMS = pl.DataFrame(
+    {
+        "task": ["sums"] * 24 + ["words"] * 16,
+        "item": [str(n) for n in (*range(24), *range(16))],
+        "text": [f"Café question {n}?" for n in range(40)],
+        "choices": [[f"{letter}{n}" for letter in "zxyw"] for n in range(40)],
+        "answer": [n % 4 for n in range(40)],
+    }
+)
 
 
 def run(*words):
-    subprocess.run(
-        [sys.executable, "-m", "benchtui", *words], stdin=subprocess.DEVNULL, check=words[0] != "judge"
-    )
+    subprocess.run([sys.executable, "-m", "benchtui", *words], stdin=subprocess.DEVNULL, check=True)
 
 
-def imported_folder():
-    for run_number, name in enumerate(("base", "more", "most")):
-        rows = [choice_row(n, (-1.0 - (n * run_number) % 4, -2.5, -3.0 + n / 4)) for n in range(6)]
-        lm_eval(Path("logs", name), rows, model=f"org/{name}")
-    roles = "run,model,seed,axis,effort,role\nbase,,,,,\nmore,,,,,\nbase,,,,,anchor\nbase,,,*,0,\n"
-    Path("runs.csv").write_text(f"{roles}base,m,1,,,\nmore,m,2,,,\nmore,,,sft,100,\nmost,,,sft,300,\n")
-    run("import", "logs", "-o", "imported", "--runs", "runs.csv", "--panel-metric", "gold_prob")
-    rmtree("logs")
-    Path("runs.csv").unlink()
-
-
-def judge_results():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listener:
-        listener.stand_in = server = StandIn(listener.server_port)
-        server.script = [server.error(400, "too long")]
-        threading.Thread(target=listener.serve_forever, daemon=True).start()
-        options = ("--model", "scripted", "--concurrency", "1", "-o", "judged.jsonl")
-        run("judge", "imported", "--endpoint", server.url, *options)
-        listener.shutdown()
+def answers(skills, seed):
+    """Each model picks the key with the chance that is its skill, and otherwise another option."""
+    random, tables = np.random.default_rng(seed), []
+    for model, skill in skills.items():
+        right = random.random(ITEMS.height) < skill
+        chosen = np.where(right, ITEMS["answer"], (ITEMS["answer"] + random.integers(1, 4, ITEMS.height)) % 4)
+        table = ITEMS.select("task", "item", model=pl.lit(model))
+        tables.append(table.with_columns(score=right * 1, response=pl.Series(list("ABCD"))[chosen]))
+    return pl.concat(tables)
 
 
 def audit_file():
-    """Every kind of edit: marks, a merged list, policy, named policy, ranking, undo and redo."""
-    dataset = replace(benchtui.load("simulated").dataset, sources=("simulated",))
-    keys = dataset.items.select("task", "item").rows()
-    store = Store(dataset, "audit.db", "analyst")
-    store.mark([0, 1, 2], "flagged", "too noisy", 'café, "quoted"\nand a second line')
-    store.mark(2, "")
-    store.mark(3, "kept")
-    store.set_note(4, "=1+1")
-    Path("theirs.csv").write_text(
-        "task,item,flag,reason,marked_by\n{},{},flagged,unclear,colleague\n".format(*keys[9])
-    )
-    store.merge(read_flag_list(Path("theirs.csv"), dataset), "theirs.csv")
-    Path("theirs.csv").unlink()
-    store.set_policy(benchtui.Policy(risk=3, prices={"rl": 2}).excluding(keys[:2]))
-    store.set_policy(
-        store.policy().replace(pins={keys[6][0]: {keys[6][1]: 2}}, task_multipliers={keys[-1][0]: 2})
-    )
-    store.save_policy("strict", benchtui.Policy(missing="drop", risk=10))
-    store.save_policy("gone", benchtui.Policy(rule="macro"))
-    store.delete_policy("gone")
-    store.rank(7, "automation", ["analyzing_data", "getting_information"], "It is a sum.")
-    store.undo()
-    store.redo()
-    store.mark(8, "flagged", "undone")
-    store.undo()
-    store.set_position("dominated", 3)
-    store.close()
-    weights = benchtui.load("simulated", policy=store.policy()).items()["weight"]
-    Path("workbench-weights.json").write_text(json.dumps(weights.to_list()))
+    """Two reviewers who agree, differ and settle; corrected keys, exclusions and a named policy."""
+    dataset = replace(benchtui.load(*SOURCES).dataset, sources=SOURCES)
+    first = Store(dataset, "audit.db", "first")
+    for row, task, item, key in ((1, "sums", "1", 2), (26, "words", "2", 0)):
+
+        def correct(row=row, task=task, item=item, key=key):
+            first.mark(row, "flagged", "the key is wrong", fault="wrong key")
+            first.set_policy(first.policy().replace(keys={**first.policy().keys, task: {item: key}}))
+
+        first.together(f"correct {task} {item}", correct)
+    first.mark([3, 4, 5], "flagged", "no option fits", "a private note", "none right")
+    first.mark(6, "kept", "only hard")
+    first.set_policy(first.policy().excluding([("sums", "3")]).replace(rule="macro", pins={"sums": {"7": 2}}))
+    first.save_policy("other keys", benchtui.Policy(keys={"sums": {"8": 3}}, excluded={"words": ["9"]}))
+    first.close()
+    second = Store(dataset, "audit.db", "second")
+    second.mark([1, 6], "flagged", "I read it otherwise", fault="wrong key")
+    second.mark(4, "kept", "B fits")
+    second.mark(4, "kept", "we talked it over")
+    second.set_policy(second.policy().replace(keys={**second.policy().keys, "sums": {"1": 2, "10": 1}}))
+    second.undo()
+    second.close()
+    Path("policy.toml").write_text(to_toml(second.policy()))
 
 
 def main(folder):
     folder.mkdir(parents=True)
     os.chdir(folder)
-    Path("config.toml").write_text(KEYS)
-    Path("policy.toml").write_text(POLICY)
-    Path("defaults.toml").write_text("format = 1\n")
     Path("surface.json").write_text(json.dumps(surface(), indent=1) + "\n")
-    run("simulate", "-o", "simulated", "--items", "40", "--models", "5", "--seeds", "3", "--checkpoints", "2")
-    imported_folder()
-    judge_results()
+    Path("documented.txt").write_text(documented(Path(benchtui.__file__).parents[1]))
+    ITEMS.write_ndjson("items.jsonl")
+    answers({f"model-{n}": 0.3 + n / 20 for n in range(12)}, seed=0).write_csv("answers.csv")
+    answers({"new": 0.6, "newer": 0.8}, seed=1).write_csv("new.csv")
     audit_file()
-    panels = ("simulated", "simulated/raw", "--policy", "policy.toml")
-    run("items", *panels, "-o", "items.csv")
-    run("items", "simulated", "--db", "audit.db", "--policy", "strict", "-o", "marked.csv")
-    run("items", "imported", "judged.jsonl", "--policy", "defaults.toml", "-o", "imported.csv")
-    run("ranks", *panels, "--show", "all", "-o", "ranks.json")
-    run("ranks", *panels, "-o", "ranks.csv")
-    run("audit", *panels, "-o", "audit.json")
-    run("audit", *panels, "-o", "audit.csv")
-    run("ranks", "simulated", "--rule", "macro", "-o", "macro.json")
-    run("diff", "ranks.json", "macro.json", "-o", "diff.json")
+    saved = (*SOURCES, "--db", "audit.db")
+    run("items", *saved, "--marked", "-o", "marked.csv")
+    run("ranks", *SOURCES, "--policy", "policy.toml", "-o", "ranks.csv")
+    run("ranks", *SOURCES, "--policy", "policy.toml", "--show", "all", "-o", "ranks.json")
+    run("audit", *SOURCES, "--policy", "policy.toml", "-o", "audit.json")
+    run("compare", *SOURCES, "--model", "model-0", "--model", "model-11", "-o", "compare.json")
+    for name, options in {"full": (), "text": ("--with-text",), "small": ("--size", "12")}.items():
+        run("freeze", *saved, "--from-workbench", "--exclude-flagged", *options, "-o", name)
+        run("score", name, "new.csv", "items.jsonl", "-o", f"score-{name}.json")
+    run("diff", "full", "small", "-o", "diff.json")
 
 
 main(Path(sys.argv[1]))

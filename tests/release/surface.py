@@ -1,6 +1,7 @@
-"""Everything that a program can be written against, as sets of names. It runs on any version."""
+"""Everything that a program can be written against, as sets of names."""
 
 import inspect
+import re
 
 import click
 
@@ -32,7 +33,11 @@ def python_api():
     yield from benchtui.__all__
     yield from (f"Policy.{field}" for field in benchtui.Policy.__struct_fields__)
     methods = {
-        "Audit": ("items", "ranks", "findings", "warnings", "with_policy"),
+        "Audit": (
+            *("items", "scores", "leaderboard", "compare", "ranks", "findings"),
+            *("warnings", "flag", "freeze", "with_policy"),
+        ),
+        "Edition": ("load", "save", "score", "items", "warnings"),
         "Policy": ("replace", "excluding"),
     }
     functions = {"load": benchtui.load}
@@ -53,6 +58,14 @@ def json_keys(value, path=""):
     elif isinstance(value, list):
         for inner in value:
             yield from json_keys(inner, f"{path}[]")
+
+
+def documented(checkout):
+    """The words that a release's manual sets as code. Only these columns and JSON keys are promised."""
+    pages = [checkout / "README.md", *checkout.glob("docs/*/*.md"), *checkout.glob("docs/*.md")]
+    text = "\n".join(page.read_text("utf-8") for page in pages)
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))
+    return " ".join(sorted(set(re.findall(r"[A-Za-z_]\w*", code)))) + "\n"
 
 
 def surface():
