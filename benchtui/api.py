@@ -158,6 +158,7 @@ def load(
     `policy` is a Policy, the path of a TOML file, or the name of one saved in `db`. Saved state is read
     only from `db`, whose marks `items()` then carries. The other arguments are as the commands' options.
     """
+    from benchtui.audit.items.columns import with_names_reserved
     from benchtui.store.policy_files import names_a_file, read_policy
 
     if isinstance(policy, Path) or (isinstance(policy, str) and (db is None or names_a_file(policy))):
@@ -168,6 +169,7 @@ def load(
     dataset = open_sources(
         sources, select=chosen, mapping=map or {}, encoding=encoding, samples=samples, recode=recode or {}
     )
+    dataset = with_names_reserved(dataset)
     if db is None:
         return Audit(dataset, policy if isinstance(policy, Policy) else None)
 

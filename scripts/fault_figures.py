@@ -11,7 +11,7 @@ import polars as pl
 
 import benchtui
 from benchtui.analysis.suspicion import assess, strengths
-from benchtui.audit.scope import groups
+from benchtui.audit.groups import groups
 from benchtui.benchmark.dataset import KEY
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"

@@ -10,14 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.cost import costs
-from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.responses import scores
 from benchtui.audit.measures.welfare import judges_in_use
 from benchtui.audit.scope import computed_in_condition, excluded
 from benchtui.benchmark.dataset import KEY, Floats, Panel, Scores
 from benchtui.policy.file import to_dict
-from benchtui.policy.formats import FORMAT_1, as_format_1
 from benchtui.progress import report
 from benchtui.version import __version__
 
@@ -30,20 +27,7 @@ Words = NDArray[np.uint64]
 
 def fingerprint(audit: AuditContext) -> str:
     """Equal fingerprints give equal weights and ranks, in one version of benchtui."""
-    return _digest([data_digests(audit), _settings_that_count(audit)])
-
-
-def _settings_that_count(audit: AuditContext) -> dict[str, Any]:
-    """Gives the policy, with any later setting that changes nothing here put back as format 1 had it."""
-    settings, dataset = dict(policy_data(audit)), audit.dataset
-    if not (dataset.seed_panel or dataset.effort_panel):
-        settings["estimates"] = FORMAT_1.estimates
-    if not (costs(audit).failed.count() or noise(audit).failed.count()):
-        settings["filtered"] = FORMAT_1.filtered
-    complete = (board := scores(audit)) is None or not np.isnan(board.values.sum())
-    if complete and settings["composite"]["missing"] == "common":
-        settings["composite"] = {**settings["composite"], "missing": FORMAT_1.composite.missing}
-    return as_format_1(settings)
+    return _digest([data_digests(audit), policy_data(audit)])
 
 
 def stamp(audit: AuditContext) -> dict[str, Any]:

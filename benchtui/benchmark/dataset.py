@@ -139,3 +139,5 @@ class Dataset:
     sources: tuple[str, ...] = ()
     #: The conditions that `--select` picked.
     selected: Mapping[str, str] = field(default_factory=dict)
+    #: The new names of the user's columns that gave way to a computed column, by their old names.
+    renamed: Mapping[str, str] = field(default_factory=dict)

@@ -122,9 +122,10 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def read_sources(options: Options) -> "Dataset":
+    from benchtui.audit.items.columns import with_names_reserved
     from benchtui.sources.open import open_sources
 
-    return open_sources(**{name: getattr(options, name) for name in _SOURCE_FIELDS})
+    return with_names_reserved(open_sources(**{name: getattr(options, name) for name in _SOURCE_FIELDS}))
 
 
 def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:

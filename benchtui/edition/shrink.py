@@ -9,8 +9,8 @@ import polars as pl
 from benchtui.analysis.subset import FEWEST_MODELS, Sampler
 from benchtui.analysis.subset_trials import Trial, trials
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.ranks.leaderboard import leaderboard
-from benchtui.audit.scope import groups
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.edition.contents import HeldOutTest, SubsetFacts
 from benchtui.errors import InputError

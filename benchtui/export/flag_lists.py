@@ -32,6 +32,7 @@ _NAMES = {
     "flag": ("flag", "flagged", "flags", "status"),
     "note": ("note", "notes", "comment"),
     "reason": ("reason", "reasons"),
+    # Version 0.1.0 gave these the prefix in an export where the user had a column of the name.
     **{name: (f"benchtui_{name}", name) for name in ("fault", "conflict")},
     **{name: (name,) for name in ("marked_by", "marked_at", "text_hash")},
 }

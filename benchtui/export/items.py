@@ -7,14 +7,15 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.column_record import Stage
-from benchtui.audit.items.columns import ADDED, EVIDENCE, item_column
-from benchtui.audit.items.table import ON_REQUEST, item_table, on_request, table_with, with_requested
+from benchtui.audit.items.columns import EVIDENCE, item_column
+from benchtui.audit.items.table import ON_REQUEST, item_table, table_with, with_requested
 from benchtui.audit.measures.position import position_notices
 from benchtui.audit.warnings import all_warnings, data_notices, labelled, warnings
+from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS
 from benchtui.benchmark.dataset import KEY
 from benchtui.export.tables import save_table
 from benchtui.notice import Notice
-from benchtui.store.marks import MARK_COLUMNS, REVIEW_COLUMNS, with_marks
+from benchtui.store.marks import with_marks
 
 _FROM_STORE = (*MARK_COLUMNS, "text_hash")
 
@@ -35,9 +36,7 @@ def item_columns(
         table = with_marks(table_with(audit, needed), marks, from_store)
         if set(needed) <= set(table.columns):
             return table, _notices(audit, needed)
-    # Scripts read by position, so what was added after the `warnings` column stays after it.
-    table = with_requested(audit, item_table(audit), set(ON_REQUEST) - set(ADDED)).with_columns(warnings=None)
-    table = with_requested(audit, table, {*on_request(audit.dataset), *(needed or ()), *also})
+    table = with_requested(audit, item_table(audit), {*ON_REQUEST, *(needed or ()), *also})
     table = with_marks(table, marks, from_store)
     # What explains a flag goes right after it, ahead of the long tail of details.
     front = table.columns[: table.columns.index("note") + 1]
@@ -47,7 +46,7 @@ def item_columns(
 
 def _notices(audit: AuditContext, names: Collection[str]) -> list[Notice]:
     """Gathers what bears on these columns."""
-    records = [record for name in names if (record := item_column(name, audit.dataset))]
+    records = [record for name in names if (record := item_column(name))]
     if any(record.stage == Stage.WEIGHED for record in records):
         notices = all_warnings(audit)
     elif any(name == "z" or name.startswith(("cost", "sigma")) for name in names):
@@ -71,12 +70,11 @@ def items_frame(
 
 def changed_notices(table: pl.DataFrame) -> list[Notice]:
     """Warns of items whose marks may no longer fit them."""
-    review = table.get_column("benchtui_review", default=table["review"])
-    if not (table["text_changed"].any() or review.count()):
+    if not (table["text_changed"].any() or table["review"].count()):
         return []
     text = (
         "Some of these items changed after they were marked, or have a twin. "
-        f"The columns text_changed and {review.name} say which; settle them in Triage."
+        "The columns text_changed and review say which; settle them in Triage."
     )
     return [Notice("text-changed", "marked items changed", text)]
 

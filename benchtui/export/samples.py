@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.groups import has_data
 from benchtui.audit.ranks.leaderboard import leaderboard
-from benchtui.audit.scope import excluded, has_data
+from benchtui.audit.scope import excluded
 from benchtui.benchmark.dataset import KEY, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice

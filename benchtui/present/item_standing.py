@@ -3,12 +3,13 @@
 import numpy as np
 
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.groups import groups, has_data
 from benchtui.audit.measures.cost import cost_format, costs
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.slope_tests import cost_p
 from benchtui.audit.measures.welfare import welfare
-from benchtui.audit.scope import excluded, groups, has_data
+from benchtui.audit.scope import excluded
 from benchtui.audit.weights.imputed import filled, filled_cost_and_sigma
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import multipliers, pins, weights

@@ -7,9 +7,10 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.fingerprint import fingerprint
+from benchtui.audit.groups import has_data
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.sweep import also_excluding
-from benchtui.audit.scope import excluded, has_data
+from benchtui.audit.scope import excluded
 from benchtui.audit.warnings import all_warnings
 from benchtui.audit.weights.imputed import absent, imputation_r2
 from benchtui.audit.weights.weights import weight_summary, weights

@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 import polars as pl
 
+from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS
 from benchtui.benchmark.dataset import KEY
 from benchtui.store.changes import DECISION, decode
 from benchtui.store.database import Edit
@@ -16,12 +17,6 @@ FLAGGED, KEPT = "flagged", "kept"
 DUPLICATE = "duplicate"
 #: What can be wrong with a flagged item.
 FAULTS = ("wrong key", "several right", "none right", "unclear", DUPLICATE, "other")
-
-#: What `with_marks` puts in the item table. Exports have the first group in the middle and the second last.
-MARK_COLUMNS = ("flag", "note", "reason", "marked_by", "marked_at", "text_changed")
-#: `decisions` has each author's, where several decided. `conflict` is true while they differ, and false
-#: once that is settled. `review` describes a mark that may belong to the item, and is not applied.
-REVIEW_COLUMNS = ("fault", "decisions", "conflict", "review")
 
 
 def place_marks(changes: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
@@ -107,14 +102,10 @@ def _stacked(*frames: pl.DataFrame) -> pl.DataFrame:
 def with_marks(
     table: pl.DataFrame, marks: pl.DataFrame, names: Sequence[str] = (*MARK_COLUMNS, *REVIEW_COLUMNS)
 ) -> pl.DataFrame:
-    """Fill the named columns, by the table's `row`. They are null for an item with no mark.
-
-    A user's own column named as one of REVIEW_COLUMNS stays, and ours gets "benchtui_" before its name.
-    """
+    """Fill the named columns, by the table's `row`. They are null for an item with no mark."""
     if marks["row"].has_nulls():
         marks = marks.drop_nulls("row")
-    taken = {name: f"benchtui_{name}" for name in REVIEW_COLUMNS if name in names and name in table}
-    columns = marks.select(names).rename(taken)
+    columns = marks.select(names)
     if marks.is_empty() or table.is_empty():
         return table.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in columns.schema.items())
     rows, marked = table["row"].to_numpy(), marks["row"].to_numpy()

@@ -7,10 +7,10 @@ import numpy as np
 from benchtui.analysis.groups import Gap, gap, standings
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.findings.split import Split
+from benchtui.audit.groups import groups
 from benchtui.audit.items.dominance import comparison
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
-from benchtui.audit.scope import groups
 from benchtui.benchmark.dataset import Floats, Rows
 
 

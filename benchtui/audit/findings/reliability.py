@@ -8,7 +8,7 @@ import polars as pl
 from benchtui.analysis.reliability import cronbach_alpha
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.findings.ranked_scores import RankedScores
-from benchtui.audit.scope import groups
+from benchtui.audit.groups import groups
 
 
 class Reliability(NamedTuple):

@@ -1,4 +1,6 @@
-"""What is declared of each column of the item table. The records themselves are in columns.py."""
+"""What is declared of each column of the item table. The records themselves are in columns.py
+and screening.py.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from benchtui.benchmark.dataset import Floats
 from benchtui.notice import Notice
 
 AXIS = "<axis>"
+TEXT, NUMBER = pl.String(), pl.Float64()
 
 
 class Stage(IntEnum):

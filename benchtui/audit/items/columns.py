@@ -1,7 +1,4 @@
-"""The columns of the item table, one record each, in the order that they are written.
-
-Scripts read columns by position, so a new record goes at the end of `_ADDED`.
-"""
+"""The columns of the item table, one record each, in the order that they are written."""
 
 from functools import partial
 
@@ -11,29 +8,25 @@ import polars as pl
 from benchtui.analysis.welfare import QUADRANT, quadrant
 from benchtui.audit.arrays import labels, names_holding
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.items.column_record import AXIS, ItemColumn, Stage, decimals, numbers
+from benchtui.audit.items.column_record import AXIS, NUMBER, TEXT, ItemColumn, Stage, decimals, numbers
 from benchtui.audit.items.dominance import dominance
-from benchtui.audit.items.item_curves import curve_notices, item_fit
-from benchtui.audit.items.suspects import rival_answers, suspect_notices, suspects
-from benchtui.audit.items.text_faults import defect_names, duplicate_of
+from benchtui.audit.items.screening import SCREENING_COLUMNS
 from benchtui.audit.items.verdicts import shown_dominators, verdict_notices, verdicts
 from benchtui.audit.measures.cost import costs, slopes
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.rank_intervals import rank_intervals
-from benchtui.audit.measures.responses import model_mean
 from benchtui.audit.measures.slope_tests import cost_p
 from benchtui.audit.measures.welfare import framing_scores, welfare
 from benchtui.audit.scope import excluded
 from benchtui.audit.warnings import warnings
 from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.audit.weights.weights import weights
+from benchtui.benchmark.columns import kept_apart
 from benchtui.benchmark.dataset import Dataset, Floats, Mask
 from benchtui.text import dollars, p_value
 
 GIVEN, MEASURED, WEIGHED, ON_REQUEST = Stage
-OURS = "benchtui_"
-TEXT, NUMBER = pl.String(), pl.Float64()
 
 
 def _if_any(values: pl.Series | Mask) -> pl.Series | None:
@@ -78,7 +71,7 @@ def _dominator(key: str, audit: AuditContext) -> pl.Series:
 
 
 # fmt: off
-_ORIGINAL = (
+_RECORDS = (
     ItemColumn("task", None, GIVEN, None, "The item's task.", dtype=TEXT),
     ItemColumn("item", None, GIVEN, None, "Its id, as text.", dtype=TEXT),
     ItemColumn("family", None, GIVEN, None, "Its group of tasks.", dtype=TEXT),
@@ -118,7 +111,7 @@ _ORIGINAL = (
                "Its mean score over repeats.", "mean"),
     ItemColumn("sigma_filter", lambda audit: _if_any(noise(audit).failed), MEASURED, None,
                "The filter that sets its sigma aside."),
-    ItemColumn("model_mean", model_mean, MEASURED, decimals(3), "Its mean score over the models.", "score"),
+    *SCREENING_COLUMNS.values(),
     ItemColumn("simulated", _simulated, MEASURED, None, "The data is simulated."),
     ItemColumn("dominated_by_estimated", lambda audit: _if_any(dominance(audit).estimated), WEIGHED, None,
                "The count is from a sample."),
@@ -140,24 +133,6 @@ _ORIGINAL = (
                    "An item that dominates it: robustly, and from its own task, if one does.")
         for key in ("task", "item")
     ),
-)
-#: These follow every other column, and give way to a user's own column of the same name.
-_ADDED = (
-    ItemColumn("suspicion", lambda audit: found.suspicion if (found := suspects(audit)) else None,
-               ON_REQUEST, decimals(2), "How strongly the answers suggest a fault; not a probability.",
-               dtype=NUMBER, notices=suspect_notices),
-    ItemColumn("rival_answer", rival_answers, ON_REQUEST, None,
-               "The wrong answer that strong models favour.", "rival", TEXT),
-    ItemColumn("irt_difficulty", lambda audit: (found := item_fit(audit)) and found.difficulty, ON_REQUEST,
-               decimals(2), "The ability at which a model scores a half.", "difficulty", NUMBER,
-               notices=curve_notices),
-    ItemColumn("irt_discrimination", lambda audit: (found := item_fit(audit)) and found.discrimination,
-               ON_REQUEST, decimals(2), "How fast scores rise with ability; negative if they fall.",
-               "discrimination", NUMBER, notices=curve_notices),
-    ItemColumn("duplicate_of", duplicate_of, ON_REQUEST, None, "The task/id of an item that it repeats.",
-               dtype=TEXT),
-    ItemColumn("defects", defect_names, ON_REQUEST, None, "What is wrong with its text or options.",
-               dtype=TEXT),
     ItemColumn("cost_p", cost_p, ON_REQUEST, p_value,
                "The chance of so clear a slope if effort did nothing; above 0.05, the cost may be noise.",
                dtype=NUMBER),
@@ -169,25 +144,22 @@ _ADDED = (
 )
 # fmt: on
 
-ITEM_COLUMNS = {column.name: column for column in (*_ORIGINAL, *_ADDED)}
-ADDED = tuple(column.name for column in _ADDED)
+ITEM_COLUMNS = {column.name: column for column in _RECORDS}
 #: Every table starts with these.
-MAIN_COLUMNS = {column.name: column.dtype for column in _ORIGINAL if column.dtype}
+MAIN_COLUMNS = {
+    column.name: column.dtype for column in _RECORDS if column.dtype and column.stage != ON_REQUEST
+}
 #: These explain a flag. Exports have them, and `full_table` does not.
 EVIDENCE = ("verdict", "dominator_task", "dominator_item")
 
 
-def name_in(dataset: Dataset, name: str) -> str:
-    """Gives the name that one of our columns has in this data's table."""
-    while name.removeprefix(OURS) in ADDED and name in dataset.items:
-        name = OURS + name
-    return name
+def with_names_reserved(dataset: Dataset) -> Dataset:
+    """Renames any of the user's columns that has the name of a record here. Opening an audit calls it."""
+    return kept_apart(dataset, ITEM_COLUMNS)
 
 
-def item_column(name: str, dataset: Dataset | None = None) -> ItemColumn | None:
+def item_column(name: str) -> ItemColumn | None:
     """Finds the record of a column, such as "weight" or "cost_sft". A user's own column has none."""
-    if name.removeprefix(OURS) in ADDED:
-        return None if dataset and name in dataset.items else ITEM_COLUMNS[name.removeprefix(OURS)]
     return ITEM_COLUMNS.get(name) or ITEM_COLUMNS.get(f"{name.partition('_')[0]}_{AXIS}")
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from benchtui.analysis.dominance import dominating, dominator_counts
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
-from benchtui.audit.scope import groups
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 

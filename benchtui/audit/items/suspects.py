@@ -12,8 +12,8 @@ from benchtui.analysis import suspicion
 from benchtui.analysis.suspicion import SOLVED
 from benchtui.audit.arrays import spread
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.measures.responses import options_of, place_of, same_options, scores, unit_scores
-from benchtui.audit.scope import groups
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.notice import Notice
 from benchtui.text import counted

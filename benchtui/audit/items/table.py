@@ -6,18 +6,14 @@ import polars as pl
 
 from benchtui.analysis.filters import columns_used, looks_like_sql, matches, mentions
 from benchtui.analysis.welfare import QUADRANTS
-from benchtui.audit.arrays import spread
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.items.column_record import ItemColumn, Stage, numbers
-from benchtui.audit.items.columns import EVIDENCE, ITEM_COLUMNS, MAIN_COLUMNS, item_column, name_in
-from benchtui.audit.measures.responses import scores
-from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, Dataset
+from benchtui.audit.items.column_record import Stage
+from benchtui.audit.items.columns import EVIDENCE, ITEM_COLUMNS, MAIN_COLUMNS, item_column
+from benchtui.audit.items.screening import with_named
+from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS
 from benchtui.errors import InputError, suggest
 from benchtui.ids import sort_keys
 
-MODEL_SCORE = "score:"
-#: With `model_mean`, these rest on the answers and the text alone, so `exclude_where` can use them.
-EXCLUDABLE = ("suspicion", "rival_answer", "irt_difficulty", "irt_discrimination", "duplicate_of", "defects")
 ON_REQUEST = tuple(name for name, column in ITEM_COLUMNS.items() if column.stage == Stage.ON_REQUEST)
 
 
@@ -55,43 +51,9 @@ def item_table(audit: AuditContext) -> pl.DataFrame:
     return measured_table(audit).with_columns(_computed(audit, Stage.WEIGHED))
 
 
-def on_request(dataset: Dataset) -> dict[str, ItemColumn]:
-    """The columns that are computed only when asked for, by their names in this data's table."""
-    return {name_in(dataset, name): ITEM_COLUMNS[name] for name in ON_REQUEST}
-
-
-def model_columns(dataset: Dataset) -> list[str]:
-    """The names under which a filter can ask for one model's score."""
-    return [MODEL_SCORE + model for model in dataset.scores.models] if dataset.scores else []
-
-
-def _model_score(audit: AuditContext, name: str) -> pl.Series:
-    board, known = scores(audit), model_columns(audit.dataset)
-    if board is None or name not in known:
-        advice = suggest(name, known, 10) if known else "The data has no models' scores."
-        raise InputError(f"{name!r} names no model. {advice}")
-    return numbers(spread(audit.dataset, board.rows, board.values[:, known.index(name)])).alias(name)
-
-
 def with_requested(audit: AuditContext, table: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
     """Adds the named columns that are computed only on request, as far as the data has them."""
-    lacking = set(names) - set(table.columns)
-    wanted = {name: column for name, column in on_request(audit.dataset).items() if name in lacking}
-    return table.with_columns(
-        *(series.alias(name) for name, column in wanted.items() for series in column.series(audit)),
-        *(_model_score(audit, name) for name in sorted(lacking) if name.startswith(MODEL_SCORE)),
-    )
-
-
-def excludable_table(audit: AuditContext, names: Collection[str]) -> pl.DataFrame:
-    """The sources' columns, with those of the named ones that no exclusion can change."""
-    allowed = {name_in(audit.dataset, name) for name in EXCLUDABLE}
-    table = audit.dataset.items
-    if "model_mean" in names:
-        table = table.with_columns(ITEM_COLUMNS["model_mean"].series(audit))
-    return with_requested(
-        audit, table, [name for name in names if name in allowed or name.startswith(MODEL_SCORE)]
-    )
+    return with_named(audit, table, names, [ITEM_COLUMNS[name] for name in ON_REQUEST])
 
 
 def table_with(audit: AuditContext, names: Collection[str]) -> pl.DataFrame:
@@ -102,7 +64,7 @@ def table_with(audit: AuditContext, names: Collection[str]) -> pl.DataFrame:
 
 def full_table(audit: AuditContext, also: Collection[str] = ()) -> pl.DataFrame:
     """The table with the columns on request too, which can take seconds. `also` may name models' scores."""
-    return with_requested(audit, item_table(audit), {*on_request(audit.dataset), *also} - set(EVIDENCE))
+    return with_requested(audit, item_table(audit), {*ON_REQUEST, *also} - set(EVIDENCE))
 
 
 def columns_named(where: str | None, sort: str | None) -> set[str]:

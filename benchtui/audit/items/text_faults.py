@@ -8,7 +8,7 @@ from benchtui.analysis.duplicates import Copies, find_copies
 from benchtui.analysis.shortcuts import find_shortcuts
 from benchtui.audit.arrays import names_holding
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.scope import has_data
+from benchtui.audit.groups import has_data
 from benchtui.benchmark.dataset import Mask
 
 _TYPES = {

@@ -10,11 +10,11 @@ from benchtui.analysis import robust
 from benchtui.analysis.robust import Test
 from benchtui.audit.arrays import column, labels
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.items.dominance import all_dominators, comparison, dominance
 from benchtui.audit.measures.primitives import filtered
 from benchtui.audit.measures.rank_intervals import cost_intervals, rank_intervals
 from benchtui.audit.measures.variants import variants
-from benchtui.audit.scope import groups
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.notice import Notice
 from benchtui.progress import report

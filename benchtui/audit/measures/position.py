@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.measures.primitives import position_bias, position_cells, position_shares, primitives
-from benchtui.audit.scope import groups
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import Floats
 from benchtui.notice import Notice

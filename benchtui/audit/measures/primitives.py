@@ -6,9 +6,9 @@ from msgspec import Struct
 from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE, explained_share, position_factors
 from benchtui.audit.arrays import column
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.measures.cost import costs
 from benchtui.audit.measures.noise import noise
-from benchtui.audit.scope import groups
 from benchtui.benchmark.dataset import Floats, Rows
 
 

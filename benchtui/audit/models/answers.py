@@ -5,9 +5,10 @@ import polars as pl
 from msgspec import Struct
 
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.measures.responses import key_notices
 from benchtui.audit.ranks.score_matrix import scores_of
-from benchtui.audit.scope import excluded, groups
+from benchtui.audit.scope import excluded
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice

@@ -8,7 +8,8 @@ from benchtui.analysis import components as analysis
 from benchtui.analysis.composite import ratio
 from benchtui.analysis.ranks import TOLERANCE, blocks, rank
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.board import Leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.score_matrix import rows_named
 from benchtui.audit.ranks.uncertainty import units_of
 from benchtui.benchmark.dataset import Floats, Rows

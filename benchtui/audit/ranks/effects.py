@@ -8,8 +8,10 @@ from msgspec import Struct
 from benchtui.analysis.ranks import Reordering
 from benchtui.audit.arrays import rows_of
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.audit.scope import excluded, has_data
+from benchtui.audit.groups import has_data
+from benchtui.audit.ranks.board import Leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.scope import excluded
 from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 

@@ -1,20 +1,16 @@
 """What a reader of the leaderboard must be told."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from benchtui.analysis.shared_items import ENOUGH_SHARED, NEARLY_COMPLETE
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.score_matrix import ArrangedScores
 from benchtui.benchmark.dataset import Mask
 from benchtui.notice import Notice
 from benchtui.text import counted, listed
-
-if TYPE_CHECKING:
-    from benchtui.audit.ranks.leaderboard import Leaderboard
-
 
 _INCOMPLETE = {
     "common": (
@@ -35,7 +31,7 @@ _INCOMPLETE = {
 }
 
 
-def leaderboard_notices(audit: AuditContext, board: "Leaderboard") -> Iterator[Notice]:
+def leaderboard_notices(audit: AuditContext, board: Leaderboard) -> Iterator[Notice]:
     composite, arrangement = audit.policy.composite, board.pipeline.layout
     if audit.dataset.about.simulated:
         yield Notice(
@@ -60,14 +56,14 @@ def leaderboard_notices(audit: AuditContext, board: "Leaderboard") -> Iterator[N
     yield from _component_notices(audit, board)
 
 
-def incomplete_models(board: "Leaderboard", models: Mask) -> str:
+def incomplete_models(board: Leaderboard, models: Mask) -> str:
     """Says how many scores the marked models have."""
     short = sorted((board.models[m], board.in_scope - board.lacking[m]) for m in np.flatnonzero(models))
     detail = listed([f"{name} has {count:,}" for name, count in short])
     return f"{counted(len(short), 'model')} (of {board.in_scope:,} scores, {detail})"
 
 
-def _gap_notices(board: "Leaderboard", missing: str) -> Iterator[Notice]:
+def _gap_notices(board: Leaderboard, missing: str) -> Iterator[Notice]:
     ranked, noun = board.rank_weighted > 0, board.unit
     short = (board.lacking > 0) & ~ranked if missing == "common" else board.lacking > 0
     if short.any():
@@ -92,7 +88,7 @@ def _gap_notices(board: "Leaderboard", missing: str) -> Iterator[Notice]:
         )
 
 
-def _component_notices(audit: AuditContext, board: "Leaderboard") -> Iterator[Notice]:
+def _component_notices(audit: AuditContext, board: Leaderboard) -> Iterator[Notice]:
     composite, recipe, arrangement = audit.policy.composite, board.pipeline.recipe, board.pipeline.layout
     names, weighed = np.array(arrangement.components), board.pipeline.weighted.mass[:, 0] > 0
     if recipe.stated is not None and (empty := names[(recipe.stated > 0) & ~weighed].tolist()):

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from benchtui.analysis.ranks import TOLERANCE, blocks, summed_leads
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.effects import effects
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.benchmark.dataset import KEY, Floats, Mask, Rows
 
 _DRIVERS = {"row": pl.UInt32, "task": pl.String, "item": pl.String, "component": pl.String} | dict.fromkeys(

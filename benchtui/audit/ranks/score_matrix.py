@@ -9,8 +9,8 @@ from msgspec import Struct
 from benchtui.analysis.composite import ScoreMatrix
 from benchtui.audit.arrays import selector
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import encode
 from benchtui.audit.measures import responses
-from benchtui.audit.scope import encode
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.errors import InputError, suggest
 from benchtui.policy.composite import CHANCE, check_anchors

@@ -11,7 +11,8 @@ from benchtui.analysis import rank_bootstrap as bootstrap
 from benchtui.analysis.gap_tests import GapTests
 from benchtui.analysis.weights import effective_items
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.board import Leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice

@@ -8,9 +8,9 @@ from msgspec import Struct
 from benchtui.analysis.weights import effective_items, investment, welfare_loss
 from benchtui.audit.arrays import rows_of, selector
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.measures.primitives import adjustment
-from benchtui.audit.scope import groups
 from benchtui.audit.weights.imputed import absent, filled_gains, measured, scope_rows
 from benchtui.audit.weights.rules import problem, rule, rule_weights, why_all_zero
 from benchtui.benchmark.dataset import Floats, Mask, Rows

@@ -36,7 +36,7 @@ def command(options: Options, output: Output, group: str | None = None, against:
     import polars as pl
 
     from benchtui.audit.fingerprint import fingerprint
-    from benchtui.audit.scope import has_data
+    from benchtui.audit.groups import has_data
     from benchtui.present.document import Verbatim
     from benchtui.present.findings.summary import finding_blocks, findings, findings_summary, glance_blocks
 
@@ -69,8 +69,8 @@ def command(options: Options, output: Output, group: str | None = None, against:
 
 def _split(opened: OpenedAudit, group: str, against: str) -> "Split":
     from benchtui.audit.findings.split import columns_needed, split_by
+    from benchtui.benchmark.columns import MARK_COLUMNS
     from benchtui.export.items import item_columns
-    from benchtui.store.marks import MARK_COLUMNS
 
     needed = columns_needed(group, against)
     with show_progress():

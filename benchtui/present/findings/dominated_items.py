@@ -3,10 +3,10 @@
 import numpy as np
 
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import has_data
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.items.verdicts import checks, verdict_notices, verdicts
 from benchtui.audit.measures.primitives import primitives
-from benchtui.audit.scope import has_data
 from benchtui.present.document import Bar, Bars, Evidence
 from benchtui.present.findings.finding import Finding, Glance, lacking
 from benchtui.text import counted

@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.items.text_faults import checked, duplicates
-from benchtui.audit.scope import groups
 from benchtui.present.document import Bar, Bars, Evidence, column
 from benchtui.present.findings.finding import Finding, Glance, lacking
 from benchtui.present.findings.item_table import NO_TEXT, TEXT, already_excluded, item_table

@@ -11,8 +11,8 @@ from benchtui.audit.findings.loading_mass import (
     masses,
     other_threshold,
 )
+from benchtui.audit.groups import has_data
 from benchtui.audit.measures.welfare import activities, judges_in_use, rankings
-from benchtui.audit.scope import has_data
 from benchtui.present.document import Bar, Bars, Evidence, Table, column
 from benchtui.present.findings.finding import Finding, Glance, lacking
 from benchtui.text import counted

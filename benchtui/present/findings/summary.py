@@ -11,8 +11,8 @@ import numpy as np
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.findings.split import Split, math_split
 from benchtui.audit.fingerprint import stamp
+from benchtui.audit.groups import has_data
 from benchtui.audit.items.verdicts import verdict_notices
-from benchtui.audit.scope import has_data
 from benchtui.audit.warnings import all_warnings
 from benchtui.notice import Notice
 from benchtui.present.document import Block, Cards, Heading, Paragraph

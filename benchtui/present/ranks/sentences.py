@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.effects import Effect, exclusion_effect, key_effect
 from benchtui.audit.ranks.gates import standing
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.reversal import Explanation
 from benchtui.audit.ranks.uncertainty import uncertainty
 from benchtui.audit.weights.weights import weights

@@ -1,11 +1,10 @@
 """Tables with a row to an item: its text, its primitives and the user's own columns."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
+from benchtui.benchmark.columns import is_reserved, source_name
 from benchtui.benchmark.dataset import KEY, PRIMITIVE_COLUMNS, TEXT_COLUMNS
 from benchtui.errors import InputError
 from benchtui.sources import columns
@@ -17,16 +16,7 @@ from benchtui.sources.tables import answers
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles, make_part
 from benchtui.text import counted
 
-#: Columns that an audit computes. A user's column of such a name is kept as `source_<name>`.
-_COMPUTED = re.compile(
-    "row|quadrant|cheapest_axis|z|dominated_by(_estimated)?|weight|imputed|flag|note|reason|verdict|excluded|"
-    "simulated|model_mean|marked_by|marked_at|text_changed|text_hash|dominator_task|dominator_item|warnings|"
-    "sigma_filter|sigma_adjusted|(beta|se|cost)_.+"
-)
-#: Computed too, but only in an export: elsewhere a user's column of such a name keeps it.
-_EXPORTED_MARKS = ("fault", "decisions", "conflict", "review")
 _MOST_HELD = 32 << 20  # bytes
-_MEANT = frozenset((*KEY, "family", *TEXT_COLUMNS, *PRIMITIVE_COLUMNS))
 #: No leading zeros, which an id may have, and no list such as 1,2 unless commas may mark decimals.
 _NUMBER = r"^[-+]?[$]?(?:0|[1-9][0-9]{{0,14}})?(?:{groups})*(?:e[-+]?[0-9]+)? ?%?$|^inf(?:inity)?$"
 
@@ -63,7 +53,8 @@ def read_items(table: RawTable, roles: Roles, *, beside_scores: bool = False) ->
     binary = [column for column, dtype in table.schema.items() if "Binary" in str(dtype)]  # such as images
     own = [column for column in table.columns if column not in (*roles.values(), *spread, *binary)]
     for column in own:
-        fields[_free_name(column, [*fields, *own])] = _own(table, column)
+        name = source_name(column, [*fields, *own]) if is_reserved(column) else column
+        fields[name] = _own(table, column)
     names = zip(own, list(fields)[len(meant) :], strict=True)
     if renamed := [f"{old} as {new}" for old, new in names if old != new]:
         table.remarks.append(f"to keep clear of benchtui's own columns, kept {listed(renamed, 30)}")
@@ -84,7 +75,7 @@ def read_export(table: RawTable, roles: Roles) -> KeyedTable:
     """An export's `welfare` follows the policy of the day, and must not pass for the user's own."""
     if "welfare_auto" in roles and table.select(cells.numbers(table, roles["welfare_auto"]).count()).item():
         roles = {role: column for role, column in roles.items() if role != "welfare"}
-    table, given = table.restored(), table.columns
+    table = table.restored()
     table.remarks.append("exported by benchtui, so what that audit computed is kept as source_<name>")
     filled = table.select(pl.all().count()).row(0, named=True)
     empty = [
@@ -95,10 +86,8 @@ def read_export(table: RawTable, roles: Roles) -> KeyedTable:
     if table.untyped:  # the apostrophe only kept a spreadsheet from running the cell
         restored = unguarded(pl.col(pl.String))
         table = replace(table, frame=table.collect(table.frame.with_columns(restored)).lazy())
-    marks = [name for name in _EXPORTED_MARKS if name in table.schema and "decisions" in given]
-    table = replace(table, frame=table.frame.rename({name: f"source_{name}" for name in marks}))
     part = read_items(replace(table, untyped=True), roles)  # JSON has "Infinity" as text
-    part.used.update(empty, marks)
+    part.used.update(empty)
     return part
 
 
@@ -130,16 +119,6 @@ def _primitive(table: RawTable, role: str, column: str) -> pl.Expr:
     ):
         table.warnings.append(f"{column!r} leaves the 1 to 5 scale that the quadrants' threshold assumes.")
     return value
-
-
-def _free_name(column: str, taken: Sequence[str]) -> str:
-    plain = column.casefold()
-    if plain not in _MEANT and not _COMPUTED.fullmatch(plain):
-        return column
-    name = f"source_{column}"
-    while name in taken:
-        name = f"source_{name}"
-    return name
 
 
 def _own(table: RawTable, column: str) -> pl.Expr:

@@ -6,13 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from benchtui.analysis.filters import looks_like_sql
+from benchtui.audit.groups import groups
 from benchtui.audit.items.column_record import AXIS
 from benchtui.audit.items.columns import ITEM_COLUMNS
-from benchtui.audit.items.table import measured_table, model_columns, on_request
+from benchtui.audit.items.screening import model_columns
+from benchtui.audit.items.table import ON_REQUEST, measured_table
 from benchtui.audit.measures.cost import slopes
-from benchtui.audit.scope import groups
+from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS
 from benchtui.errors import InputError
-from benchtui.store.marks import FAULTS, MARK_COLUMNS, REVIEW_COLUMNS
+from benchtui.store.marks import FAULTS
 from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.item.selection import matching
@@ -46,7 +48,7 @@ class SqlCompleter:
             *audit.dataset.items.columns,
             *MARK_COLUMNS,
             *REVIEW_COLUMNS,
-            *on_request(audit.dataset),
+            *ON_REQUEST,
             *model_columns(audit.dataset),
         ]
         self._columns = [name for name in dict.fromkeys(known) if not name.endswith(AXIS)]

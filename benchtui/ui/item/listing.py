@@ -73,7 +73,7 @@ _SPECIAL = {
 
 def column(audit: AuditContext, table: pl.DataFrame, name: str) -> Column:
     """Decide how to show a column of the item table. It samples the values, so call it in a worker."""
-    values, record = table[name], item_column(name, audit.dataset)
+    values, record = table[name], item_column(name)
     head = title(name) if record else one_line(name)
     if name in _SPECIAL:
         return replace(_SPECIAL[name], title=head)

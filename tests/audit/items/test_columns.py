@@ -6,8 +6,11 @@ import pytest
 
 from benchtui import InputError
 from benchtui.audit.items import text_faults
-from benchtui.audit.items.columns import ADDED, ITEM_COLUMNS, item_column
-from benchtui.audit.items.table import item_table, table_with
+from benchtui.audit.items.column_record import AXIS
+from benchtui.audit.items.columns import ITEM_COLUMNS
+from benchtui.audit.items.table import ON_REQUEST, item_table, table_with
+from benchtui.benchmark.columns import REVIEW_COLUMNS
+from benchtui.sources.columns import is_known
 from tests.audit.items.leaderboards import answered
 
 ANSWERS = ["CCCCC", "ABAAA", "AAAAA"]
@@ -24,19 +27,17 @@ def test_the_manual_has_every_column():
     assert [name for name in ITEM_COLUMNS if f"`{name}`" not in page] == []
 
 
-def test_added_columns_follow_all_the_others(run, tmp_path):
-    answered(tmp_path, ANSWERS, mine=1)
-    names = exported(run, tmp_path).columns
-    assert names[names.index("warnings") + 1 :][:6] == list(ADDED[:6])
-    assert "mine" in names[: names.index("warnings")]
-
-
-def test_a_users_column_keeps_its_name_and_values(run, tmp_path):
-    audit = answered(tmp_path, ANSWERS, suspicion="low")
+def test_a_users_column_gives_way_to_any_of_ours_and_keeps_its_values(run, tmp_path):
+    ours = {name for name in (*ITEM_COLUMNS, *REVIEW_COLUMNS) if AXIS not in name and not is_known(name)}
+    audit = answered(tmp_path, ANSWERS, **dict.fromkeys(ours, "mine"))
     for table in (audit.items(), exported(run, tmp_path)):
-        assert table["suspicion"].to_list() == ["low"] * 3
-        assert table["benchtui_suspicion"].arg_max() == 0
-    assert item_column("suspicion", audit.dataset) is None
+        assert [name for name in ours if table[f"source_{name}"].to_list() != ["mine"] * 3] == []
+        assert table["suspicion"].arg_max() == 0
+
+
+def test_a_column_that_gives_way_replaces_no_other(tmp_path):
+    items = answered(tmp_path, ANSWERS, Suspicion=1, source_Suspicion=2).items()
+    assert items.select("source_source_Suspicion", "source_Suspicion").row(0) == (1, 2)
 
 
 def test_a_filter_can_name_one_models_score(run, tmp_path):
@@ -49,7 +50,7 @@ def test_a_filter_can_name_one_models_score(run, tmp_path):
 def test_text_is_checked_only_on_request(run, tmp_path, monkeypatch):
     monkeypatch.setattr(text_faults, "find_copies", None)
     monkeypatch.setattr(text_faults, "find_defects", None)
-    assert not set(ADDED) & set(item_table(answered(tmp_path, ANSWERS)).columns)
+    assert not set(ON_REQUEST) & set(item_table(answered(tmp_path, ANSWERS)).columns)
     assert exported(run, tmp_path, "--columns", "item", "--sort", "-suspicion")["item"].to_list() == [0, 1, 2]
 
 

@@ -15,7 +15,6 @@ from benchtui.audit.weights.relevance import features, idle_rules, idle_settings
 from benchtui.audit.weights.rules import WEIGHERS
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import Dataset, Scores
-from benchtui.policy.formats import FORMAT_1
 from benchtui.policy.rules import RULES
 from benchtui.present.item_standing import percentiles, why_weight
 from benchtui.sources.simulate import Simulation, simulate
@@ -260,9 +259,6 @@ def test_an_item_is_not_said_to_beat_its_equals(audit):
     assert percentiles(audit, 2) == {"welfare": 0.75, "cost": 0, "sigma": 0.25}
 
 
-def test_only_a_later_setting_that_changes_something_changes_the_fingerprint(audit):
-    old = fingerprint(audit.with_policy(FORMAT_1))
-    assert fingerprint(audit.with_policy(adjust_position=False)) == old
-    assert fingerprint(audit.with_policy(FORMAT_1.with_key("a", "1", 0))) != old
-    with_filtered = audit.with_policy(FORMAT_1, variance_min=0.02)
-    assert fingerprint(with_filtered.with_policy(filtered="own")) != fingerprint(with_filtered)
+def test_a_setting_or_a_key_changes_the_fingerprint(audit):
+    others = [audit.with_policy(filtered="impute"), audit.with_policy(audit.policy.with_key("a", "1", 0))]
+    assert len({fingerprint(each) for each in (audit, audit.with_policy(), *others)}) == 3

@@ -5,11 +5,11 @@ import polars as pl
 
 from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.groups import groups
 from benchtui.audit.items.suspects import option_letter
 from benchtui.audit.measures.cost import cost_format
 from benchtui.audit.measures.position import position_effects
 from benchtui.audit.measures.primitives import primitives
-from benchtui.audit.scope import groups
 from benchtui.present.document import Bar, Bars, Evidence, Table, column
 from benchtui.present.findings.finding import Finding, Glance
 

@@ -12,9 +12,9 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from benchtui.api import Audit
+from benchtui.audit.groups import has_data
 from benchtui.audit.items.columns import item_column
 from benchtui.audit.items.one_item import model_scores
-from benchtui.audit.scope import has_data
 from benchtui.audit.warnings import all_warnings, data_notices
 from benchtui.errors import InputError
 from benchtui.notice import Notice

@@ -10,26 +10,27 @@ from msgspec import Struct
 
 from benchtui.analysis.slope_tests import LEVEL
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups, has_data
 from benchtui.audit.items.columns import formatted
 from benchtui.audit.items.dominance import all_dominators
 from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
+from benchtui.audit.items.screening import model_columns
 from benchtui.audit.items.table import (
+    ON_REQUEST,
     item_table,
     measured_table,
-    model_columns,
-    on_request,
     quick_table,
     roll_up,
     sort_order,
     with_requested,
 )
 from benchtui.audit.measures.cost import CostFormat, Curve, cost_format, effort_curves
-from benchtui.audit.scope import groups, has_data
+from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS
 from benchtui.benchmark.dataset import HARNESS_TASK, PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.present.item_standing import why_weight
-from benchtui.store.marks import MARK_COLUMNS, REVIEW_COLUMNS, with_marks
+from benchtui.store.marks import with_marks
 from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.item import cards, listing
@@ -82,7 +83,7 @@ class ItemsView(Struct, frozen=True, eq=False):
         filled = [
             name for name in self.items.columns[1:] if self.stage < COMPLETE or self.items[name].count()
         ]
-        return list(dict.fromkeys([*filled, *on_request(dataset), *model_columns(dataset)]))
+        return list(dict.fromkeys([*filled, *ON_REQUEST, *model_columns(dataset)]))
 
 
 def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
@@ -112,7 +113,7 @@ def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
         slow = sort.column in (
             *MARK_COLUMNS,
             *REVIEW_COLUMNS,
-            *on_request(audit.dataset),
+            *ON_REQUEST,
             *model_columns(audit.dataset),
             "source_reason",
         )

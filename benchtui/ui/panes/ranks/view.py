@@ -6,9 +6,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from benchtui.api import Audit
+from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.effects import effects
 from benchtui.audit.ranks.gates import Eligibility, standing
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.notice import Notice
 from benchtui.present.ranks import sentences

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.api import Audit
-from benchtui.audit.items.columns import name_in
+from benchtui.audit.groups import has_data
 from benchtui.audit.items.dominance import all_dominators, comparison, dominance, nearest_dominator
 from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
 from benchtui.audit.items.queues import QUEUE_KINDS, Queue, QueueKind, bookmark_key, queue
@@ -16,7 +16,6 @@ from benchtui.audit.items.suspects import Votes, option_votes, suspects_as_read
 from benchtui.audit.items.table import measured_table, with_requested
 from benchtui.audit.items.verdicts import Verdict, verdict, verdict_notices, verdicts
 from benchtui.audit.measures.primitives import primitives
-from benchtui.audit.scope import has_data
 from benchtui.audit.warnings import data_notices
 from benchtui.benchmark.dataset import Rows
 from benchtui.notice import Notice
@@ -78,7 +77,7 @@ class TriageView:
 def build(state: State, name: str, with_verdicts: bool) -> TriageView:
     audit, kind, scores = state.audit, QUEUE_KINDS[name], state.audit.dataset.scores
     found, notices = queue(audit, name, state.marks.frame), kind.notices(audit)
-    evidence = [name_in(audit.dataset, column) for column in kind.columns]
+    evidence = list(kind.columns)
     if name == DOMINATED:
         table, shown = _dominance_table(audit, with_verdicts)
         notices = [*notices, *(verdict_notices(audit) if with_verdicts else ())]

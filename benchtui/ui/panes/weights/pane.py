@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from benchtui.audit.scope import groups
+from benchtui.audit.groups import groups
 from benchtui.errors import InputError
 from benchtui.policy.model import Policy
 from benchtui.text import typed

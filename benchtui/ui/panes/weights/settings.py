@@ -12,7 +12,6 @@ from benchtui.audit.measures.cost import slopes
 from benchtui.audit.weights.relevance import features, idle_rules, idle_settings
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
-from benchtui.policy.formats import FORMAT_1
 from benchtui.policy.model import Policy
 from benchtui.text import counted
 from benchtui.ui.widgets.dialogs import Option
@@ -178,11 +177,8 @@ def settings(audit: AuditContext) -> list[Setting]:
         RULE, choices={name: text for name, text in RULE.choices.items() if name not in useless_rules}
     )
     others = [_field(name) for name, record in FIELDS.items() if record.listed and name != "rule"]
-    # A policy of format 1 differs from the defaults in ways that nobody chose.
     useful = [
-        each
-        for each in others
-        if each.path[0] not in idle or each.value(policy) not in (each.value(DEFAULT), each.value(FORMAT_1))
+        each for each in others if each.path[0] not in idle or each.value(policy) != each.value(DEFAULT)
     ]
     listed = [rule, *useful, *_prices(audit), *_edits(policy)]
     return sorted(listed, key=lambda setting: SECTIONS.index(setting.section))

@@ -4,8 +4,9 @@ from msgspec import Struct
 from rich.text import Text
 
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.effects import effects
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.present.ranks.sentences import (
     BEFORE,
