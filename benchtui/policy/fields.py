@@ -43,7 +43,7 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         Field(
             "How items are weighted.",
             "--rule",
-            {None: "optimal as far as the data allows, or else macro"}
+            {None: "uniform, unless there is welfare, or cost and seed noise"}
             | {name: rule.meaning for name, rule in RULES.items()},
             "Rule: rule",
         ),

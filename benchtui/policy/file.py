@@ -13,7 +13,7 @@ from msgspec import inspect
 from benchtui.errors import InputError, suggest
 from benchtui.policy import composite
 from benchtui.policy.fields import FIELDS
-from benchtui.policy.formats import FORMAT, from_format_1
+from benchtui.policy.formats import FORMAT, upgraded
 from benchtui.policy.model import Policy
 
 #: Settings whose text is one of our own words, and so matches in any case.
@@ -60,16 +60,19 @@ def from_toml(text: str, origin: str) -> Policy:
 
 
 def from_dict(data: Mapping[str, Any], origin: str = "The policy") -> Policy:
-    """Undoes `to_dict`. Keys match in any case, and a missing setting has its format's default."""
+    """Undoes `to_dict`. Keys match in any case, and a missing setting has its format's default.
+
+    Without a `format`, the settings were typed by hand, and get today's defaults.
+    """
     try:
         if not isinstance(data, Mapping):
             raise InputError("this is not a table of settings. Write each as key = value.")
-        settings, version = dict(data), 1  # Format 1 did not insist on the key.
+        settings, version = dict(data), FORMAT
         for key in [key for key in settings if _key(key) == "format"]:
             version = _typed(settings.pop(key), inspect.IntType(), "format")
             _check_format(version)
         settings = _typed(settings, inspect.type_info(Policy), "")
-        return Policy(**(from_format_1(settings) if version == 1 else settings))
+        return Policy(**upgraded(settings, version))
     except InputError as error:
         raise InputError(f"{origin}: {error}") from error
 

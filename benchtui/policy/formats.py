@@ -5,20 +5,30 @@ from typing import Any
 
 from benchtui.policy.model import Policy
 
-FORMAT = 2
+FORMAT = 3
 #: These are the settings that format 2 added, each with the value that does what format 1 did.
 _ADDED = {"estimates": "plug-in", "filtered": "impute"}
+#: Up to format 2, a policy that named no rule meant this one.
+_EARLIER_RULE = "optimal-partial"
 
 
-def from_format_1(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Fills in the defaults that have changed since format 1."""
-    composite = {"missing": "no-rank", **settings.get("composite", {})}
-    return {"adjust_position": False, **_ADDED, **settings, "composite": composite}
+def upgraded(settings: Mapping[str, Any], version: int) -> dict[str, Any]:
+    """Fills in the defaults that have changed since a format."""
+    filled = dict(settings)
+    if version < 3:
+        filled["rule"] = upgraded_rule(settings.get("rule"), version)
+    if version < 2:
+        composite = {"missing": "no-rank", **settings.get("composite", {})}
+        filled = {"adjust_position": False, **_ADDED, **filled, "composite": composite}
+    return filled
 
 
-def as_format_1(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Leaves out the later settings that change nothing, so that they change no fingerprint either."""
-    return {name: value for name, value in settings.items() if _ADDED.get(name) != value} | {"format": 1}
+def upgraded_rule(rule: str | None, version: int) -> str | None:
+    return _EARLIER_RULE if rule is None and version < 3 else rule
 
 
-FORMAT_1 = Policy(**from_format_1({}))
+def defaults_of(version: int) -> Policy:
+    return Policy(**upgraded({}, version))
+
+
+FORMAT_1 = defaults_of(1)

@@ -21,6 +21,10 @@ RULES: Mapping[str, WeightRule] = {
     "welfare": WeightRule("items count in proportion to their welfare", ("welfare",)),
     "precision": WeightRule("the less noisy an item, the more it counts", ("sigma",)),
     "optimal": WeightRule("valuable, cheap-to-improve, quiet items count most", PRIMITIVES),
+    "optimal-partial": WeightRule(
+        "items count as in optimal, by whichever of welfare, cost and noise the data has",
+        also=("only some primitives",),
+    ),
     "optimal-shared": WeightRule("items count as in optimal, but improve together", PRIMITIVES, ("slopes",)),
     "given": WeightRule("items count as the table's own weight column says", also=("weight column",)),
 }

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
 from benchtui.policy.file import from_dict, to_dict
-from benchtui.policy.formats import FORMAT, FORMAT_1
+from benchtui.policy.formats import FORMAT, defaults_of, upgraded_rule
 from benchtui.policy.model import Policy
 
 #: By setting: its new value; for a table, the entries that changed, with null for a removed one; for
@@ -57,13 +56,19 @@ def patched(policy: Policy, patch: Patch) -> Policy:
             for task, lists in change.items():
                 ids[task] = tuple(set(ids.get(task, ())).difference(lists["remove"]).union(lists["add"]))
         elif name != "format":
-            changes[name] = _value(name, getattr(policy, name), change)
+            changes[name] = _value(name, getattr(policy, name), change, _format(patch))
     return policy.replace(**changes) if changes else policy
 
 
-def _value(name: str, old: Any, change: Any) -> Any:
+def _format(patch: Patch) -> int:
+    return int(patch.get("format", 1))
+
+
+def _value(name: str, old: Any, change: Any, version: int) -> Any:
     if name == "composite":
-        return from_dict({name: change}).composite
+        return from_dict({"format": version, name: change}).composite
+    if name == "rule":
+        return upgraded_rule(change, version)
     return _with_entries(old, change) if isinstance(change, Mapping) else change
 
 
@@ -89,8 +94,7 @@ class PolicyLog:
 
     def replay(self, first: int, undone: Collection[int]) -> None:
         # Edits name only what changed, so they start from the defaults that the first was made against.
-        began_in_format_1 = any("format" not in patch for patch in islice(self.patches.values(), 1))
-        policy = FORMAT_1 if began_in_format_1 else Policy()
+        policy = defaults_of(next(map(_format, self.patches.values()), FORMAT))
         for edit, patch in self.patches.items():
             if edit >= first:
                 self._after[edit] = policy if edit in undone else patched_if_valid(policy, patch)

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 #: By seed and command, the only refusals and the cause that each names. Every other run must answer.
 REFUSALS = {
     **{(seed, "ranks"): "no model scores" for seed in (0, 1, 2)},
-    **{(1, command): "optimal-shared needs welfare" for command in ("audit", "items", "report")},
+    **{(2, command): "rule welfare needs welfare" for command in ("audit", "items", "report")},
 }
 
 

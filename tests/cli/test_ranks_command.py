@@ -47,9 +47,12 @@ def test_json_is_whole_when_it_is_written_in_parts(run, monkeypatch, tmp_path):
     names = ['a "b"\nc', "é", "z"]
     tasks = {"big": dict(zip(names, ([1] * 9, [1] * 6 + [0] * 3, [1] * 3 + [0] * 6), strict=True))}
     write_scores(tmp_path / "odd.csv", {**tasks, "small": dict(zip(names, ([0], [0.5], [1]), strict=True))})
-    found = json.loads(run("ranks", "odd.csv", "--format", "json", "--show", "all").out)
+    found = json.loads(run("ranks", "odd.csv", "--rule", "macro", "--format", "json", "--show", "all").out)
     assert len(found["reversals"]) == 3
-    assert found["reversals"] == table(benchtui.load("odd.csv"), "reversals").to_dicts()
+    assert (
+        found["reversals"]
+        == table(benchtui.load("odd.csv").with_policy(rule="macro"), "reversals").to_dicts()
+    )
 
 
 def test_exclusions_add_a_table_and_put_their_columns_last(run, tmp_path):

@@ -53,13 +53,13 @@ def test_format_1_reads_however_it_was_saved(tmp_path, encoding, end):
 
 def test_a_written_policy_reads_back(tmp_path):
     write_policy(tmp_path / "p.toml", POLICY)
-    assert (tmp_path / "p.toml").read_text("utf-8").startswith("format = 2\n")
+    assert (tmp_path / "p.toml").read_text("utf-8").startswith("format = 3\n")
     assert read_policy(tmp_path / "p.toml") == POLICY == from_dict(json.loads(json.dumps(to_dict(POLICY))))
 
 
 def test_it_reads_as_people_type_it():
     text = """
-    Format = "2"
+    Format = "3"
     Rule = "Optimal_Shared"
     RISK = "2"
     Adjust-Position = "yes"
@@ -83,7 +83,7 @@ def test_it_reads_as_people_type_it():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format = 3\nnew_setting = 1", "format 3.*Upgrade"),
+        ("format = 4\nnew_setting = 1", "format 4.*Upgrade"),
         ("", "is empty"),
         ("risk =\xa02", "no-break space"),
         ("rsik = 2", "'rsik'. Did you mean 'risk'"),
@@ -114,13 +114,36 @@ def test_a_wrong_policy_names_the_file_the_key_and_the_remedy(text, message):
         from_toml(text, "p.toml")
 
 
-@pytest.mark.parametrize("text", ["format = 1\nrisk = 2", "risk = 2"])
-def test_format_1_keeps_its_own_defaults(text):
-    policy = from_toml(text, "p.toml")
+def test_format_1_keeps_its_own_defaults():
+    policy = from_toml("format = 1\nrisk = 2", "p.toml")
+    assert policy.rule == "optimal-partial"
     assert (policy.adjust_position, policy.estimates, policy.filtered) == (False, "plug-in", "impute")
     assert policy.composite.missing == "no-rank"
     assert from_toml(to_toml(policy), "p.toml") == policy
-    assert from_toml("format = 2\nrisk = 2", "p.toml") == Policy(risk=2)
+
+
+def test_format_2_keeps_its_own_rule():
+    assert from_toml("format = 2\nrisk = 2", "p.toml") == Policy(rule="optimal-partial", risk=2)
+    assert from_toml("format = 2\nrule = 'macro'", "p.toml") == Policy(rule="macro")
+
+
+@pytest.mark.parametrize("text", ["format = 3\nrisk = 2", "risk = 2"])
+def test_no_format_means_the_present_defaults(text):
+    assert from_toml(text, "p.toml") == Policy(risk=2)
+
+
+def test_a_log_of_format_2_keeps_its_own_rule_until_it_is_reset():
+    log = PolicyLog()
+    edits = [{"risk": 2.0}, {"rule": "macro"}, {"rule": None}]
+    for number, (edit, rule) in enumerate(
+        zip(edits, ["optimal-partial", "macro", "optimal-partial"], strict=True)
+    ):
+        log.patches[number] = {"format": 2, **edit}
+        log.replay(number, ())
+        assert log.current == Policy(rule=rule, risk=2)
+    log.patches[3] = patch_between(log.current, Policy())
+    log.replay(3, ())
+    assert log.current == Policy()
 
 
 def test_a_log_starts_from_the_defaults_of_its_first_edit():

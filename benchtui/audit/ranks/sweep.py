@@ -12,7 +12,7 @@ from benchtui.analysis.ranks import Reordering, blocks
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import prices
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.audit.weights.relevance import features, idle_settings
+from benchtui.audit.weights.relevance import features, idle_rules, idle_settings
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError
@@ -182,8 +182,9 @@ def _why_no_evidence(board: Leaderboard, other: Leaderboard, change: _Change) ->
 def _weighting(audit: AuditContext) -> Iterator[_Change]:
     policy, current = audit.policy, weights(audit)
     has = features(audit)
+    unheard_of = idle_rules(has) & {"given", "optimal-partial"}
     for rule in RULES:
-        if rule != current.rule and (rule != "given" or has["weight column"]):
+        if rule not in (current.rule, policy.rule, *unheard_of):
             yield _Change("rule", rule, {"rule": rule})
     optimal, unused = current.rule.startswith("optimal"), f"the rule {current.rule} does not use it"
     for factor in FACTORS:

@@ -12,7 +12,7 @@ from benchtui.audit.weights.imputed import measured
 from benchtui.audit.weights.rules import weight_column
 from benchtui.benchmark.dataset import Floats
 from benchtui.policy.fields import FIELDS
-from benchtui.policy.rules import RULES
+from benchtui.policy.rules import PRIMITIVES, RULES
 
 
 def _any(values: Floats) -> bool:
@@ -33,6 +33,7 @@ def features(audit: AuditContext) -> dict[str, bool]:
         "cost": cost,
         "sigma": sigma,
         "cost or sigma": cost or sigma,
+        "only some primitives": 0 < sum((bool(known["welfare"].any()), cost, sigma)) < len(PRIMITIVES),
         "slopes": _any(slopes(audit).beta),
         "tasks": bool((task != task[:1]).any()),
         "weight column": weight_column(audit) is not None,

@@ -9,7 +9,7 @@ from msgspec import Struct
 from benchtui.analysis.weights import LowRank, kept_share, shared_optimum
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
-from benchtui.audit.measures.noise import seed_residuals
+from benchtui.audit.measures.noise import noise, seed_residuals
 from benchtui.audit.scope import groups, has_data
 from benchtui.audit.weights.imputed import absent, filled, filled_gains, measured, scale_of_risk, scope_rows
 from benchtui.audit.weights.inputs import gain_variances
@@ -54,6 +54,8 @@ def rule(audit: AuditContext) -> RuleInUse:
     asked, lacking = audit.policy.rule, absent(audit)
     if asked is None:
         return _default_rule(audit, lacking)
+    if asked == "optimal-partial":
+        return _partial_optimum(audit, lacking)
     for name in RULES[asked].needs:
         if name in lacking:
             raise InputError(
@@ -69,6 +71,27 @@ def rule(audit: AuditContext) -> RuleInUse:
 
 
 def _default_rule(audit: AuditContext, lacking: tuple[str, ...]) -> RuleInUse:
+    """Gives the benchmark's own score, unless the data says what items are worth or what training does.
+
+    Noise across a model's samples is p(1 - p) for 0/1 scores, so weights that follow it bias the score.
+    The noise of one training run is too unsure to weigh by unasked.
+    """
+    found = noise(audit)
+    other_noise = "sigma" not in lacking and found.repeat not in ("", "training seed")
+    if "welfare" in lacking:
+        return (
+            RuleInUse("uniform", ()) if other_noise or len(lacking) > 1 else _partial_optimum(audit, lacking)
+        )
+    if other_noise:
+        text = (
+            f"The weights go by welfare alone, because sigma is {found.name} and not noise across training "
+            "seeds. To use it all the same, choose the rule optimal-partial."
+        )
+        return RuleInUse("welfare", ("welfare",), (Notice("fallback", "weighted by welfare alone", text),))
+    return _partial_optimum(audit, lacking)
+
+
+def _partial_optimum(audit: AuditContext, lacking: tuple[str, ...]) -> RuleInUse:
     uses = tuple(name for name in PRIMITIVES if name not in lacking)
     if not uses:
         text = (

@@ -72,8 +72,8 @@ def test_unusable_given_weights_are_refused(given, message):
 
 
 def test_every_rule_has_a_formula_and_every_need_is_known(audit):
-    assert WEIGHERS.keys() == RULES.keys()
-    assert idle_rules(features(audit)) == {"optimal-shared", "given"}
+    assert WEIGHERS.keys() == RULES.keys() - {"optimal-partial"}  # It resolves to optimal or macro.
+    assert idle_rules(features(audit)) == {"optimal-partial", "optimal-shared", "given"}
     assert {"mix", "estimates", "missing"} <= idle_settings(features(audit))
 
 
@@ -118,7 +118,9 @@ def test_only_the_default_rule_falls_back():
     assert any("No item has a usable cost" in warning for warning in audit.warnings())
     with pytest.raises(InputError, match="optimal needs cost"):
         shown(audit, rule="optimal")
-    assert shown(audit_of(Scores(("m",), np.arange(4), np.ones((4, 1))))) == mean_one(1, 1, 1, 3)
+    scored = audit_of(Scores(("m",), np.arange(4), np.ones((4, 1))))
+    assert shown(scored) == mean_one(1, 1, 1, 1)
+    assert shown(scored, rule="optimal-partial") == mean_one(1, 1, 1, 3)
     assert shown(audit_of(text=["w", "x", "y", "z"])) == [None] * 4
 
 

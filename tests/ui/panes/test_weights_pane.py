@@ -108,7 +108,7 @@ def test_scores_alone_get_only_the_settings_that_matter(workbench, shared):
     ui = workbench(benchtui.load(shared / "leaderboards/mmlu-83-models.parquet"))
     ui.press("5")
     assert [setting.label for setting in ui.pane.view.settings] == ["rule", "exclude where"]
-    assert "Every task counts the same." in ui.text and "Not in this data" in ui.text
+    assert "Every item counts the same." in ui.text and "Not in this data" in ui.text
     ui.press("+", "+")
     assert ui.store.policy().rule == "macro"
     ui.press("+")
