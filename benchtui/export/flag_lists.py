@@ -13,10 +13,11 @@ from benchtui.errors import InputError
 from benchtui.present.render.escapes import from_markdown
 from benchtui.sources import columns
 from benchtui.sources.formats import cells
-from benchtui.sources.formats.detect import read_tables, suffix_of
+from benchtui.sources.formats.detect import suffix_of
 from benchtui.sources.formats.encoding import read_text
 from benchtui.sources.formats.formulas import unguarded
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed
+from benchtui.sources.layouts.documents import read_tables
 from benchtui.sources.tables.recognise import is_export
 from benchtui.store.changes import FIELDS, SETTLES
 from benchtui.store.marks import FAULTS, FLAGGED, KEPT

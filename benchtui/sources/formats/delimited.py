@@ -24,7 +24,9 @@ _LINE, _SAMPLE_LINES = re.compile(".*\n"), 2 * grid.HEAD_ROWS
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
 
-def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]], shelf: Shelf) -> RawTable:
+def read_delimited(
+    path: Path, start: str, text: Callable[[], Iterable[str]], shelf: Shelf, *, header: bool = True
+) -> RawTable:
     """`text` gives the file's text in whole lines, each time that it is called. `start` is its beginning."""
     first_lines = (line[0] for line in islice(_LINE.finditer(_with_plain_line_ends(start)), _SAMPLE_LINES))
     sample = list(islice(io.StringIO("".join(first_lines), newline=""), _SAMPLE_LINES))
@@ -32,14 +34,14 @@ def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]], sh
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(sample, mark))
     if _R_TABLE.match(start):
         separator = " "
-    head = _with_corner(_head(sample, separator))
-    at = grid.header_row(head)
-    if at is None:
+    head = grid.split_head(_with_corner(_head(sample, separator)), header=header)
+    if head is None:
         raise Unrecognised(path, "empty", "Give a table with a header row.")
-    width = len(head[at])
+    top, given = head
+    width = len(given)
     limits.check(path, "columns", width, limits.MAX_COLUMNS, "Save it long, with a row per score.")
-    above = sum(1 + "".join(row).count("\n") for row in head[: at + 1])  # lines
-    names = grid.tidy_names(head[at])
+    above = sum(1 + "".join(filter(None, row)).count("\n") for row in top)  # lines
+    names = grid.tidy_names(given)
     bulky = {str(at): name for at, name in enumerate(names) if shelf.wants(name) and names.count(name) == 1}
 
     def read(body: _Body) -> tuple[pl.DataFrame, dict[str, ShelvedColumn]]:
@@ -63,7 +65,7 @@ def read_delimited(path: Path, start: str, text: Callable[[], Iterable[str]], sh
             ) from None
         body = _Body(path, separator, width, quoting=False)  # as tab-separated files are often written
         cells, stored = read(body)
-    table = grid.to_table(path, head[:at], head[at], cells)
+    table = grid.to_table(path, top, given, cells)
     table.separator, table.stored = separator, stored
     if separator == "\t":
         _doubt_swallowed_rows(table, width)

@@ -5,6 +5,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import columnar, delimited, records
@@ -36,8 +38,13 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_tables(path: Path, encoding: str | None = None, shelf: Shelf | None = None) -> list[RawTable]:
-    """The tables of a file or a pipe. The columns that `shelf` wants are not held in memory."""
+def read_file(
+    path: Path, encoding: str | None = None, shelf: Shelf | None = None, *, header: bool = True
+) -> list[RawTable] | records.Document:
+    """The tables of a file or a pipe, or its JSON document.
+
+    The columns that `shelf` wants are not held in memory. With no `header`, the first row is one of the rest.
+    """
     shelf, is_file = shelf or Shelf(), path != STDIN and path.is_file()
     head, suffix = _first_bytes(path) if is_file else b"", suffix_of(path)
     # Polars opens only those paths that are text.
@@ -58,7 +65,7 @@ def read_tables(path: Path, encoding: str | None = None, shelf: Shelf | None = N
     if head.startswith(_ZIP):
         from benchtui.sources.formats.workbook import read_workbook
 
-        return read_workbook(path, b"".join(blocks()))
+        return read_workbook(path, b"".join(blocks()), header=header)
     for mark, why in _REFUSED.items():
         if head.startswith(mark):
             raise Unrecognised(path, *why)
@@ -66,12 +73,12 @@ def read_tables(path: Path, encoding: str | None = None, shelf: Shelf | None = N
         raise InputError(f"{path} is a Git LFS pointer, not the data. Run `git lfs pull`.")
     if suffix in _BINARY:
         raise InputError(f"{path} is not the {suffix[1:]} file that its name says. Copy or save it again.")
-    return [_read_text_table(path, blocks, Decoder(path, encoding), shelf)]
+    return _read_text(path, blocks, Decoder(path, encoding), shelf, header)
 
 
-def _read_text_table(
-    path: Path, blocks: Callable[[], Iterable[bytes]], decoder: Decoder, shelf: Shelf
-) -> RawTable:
+def _read_text(
+    path: Path, blocks: Callable[[], Iterable[bytes]], decoder: Decoder, shelf: Shelf, header: bool
+) -> list[RawTable] | records.Document:
     def decoded() -> Iterator[str]:
         pieces = whole_lines(decoder.text(blocks()))
         first = next(pieces)
@@ -91,14 +98,15 @@ def _read_text_table(
         raise Unrecognised(path, "empty", "Give a table with at least one row.")
     layout = _layout(suffix_of(path), start)
     if layout == "delimited":
-        table = delimited.read_delimited(path, start, text, shelf)
+        table = delimited.read_delimited(path, start, text, shelf, header=header)
     elif layout == "lines":
         table = records.read_json_lines(path, text(), shelf)
     else:
-        table = records.read_json(path, text())
+        document = records.read_json(path, text())
+        return replace(document, warnings=tuple(decoder.warnings))
     table.accented = table.accented or not decoder.is_ascii
     table.warnings += decoder.warnings
-    return table
+    return [table]
 
 
 def _layout(suffix: str, start: str) -> Literal["document", "lines", "delimited"]:

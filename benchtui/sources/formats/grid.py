@@ -17,6 +17,7 @@ from benchtui.text import counted
 HEAD_ROWS = 60
 _SUMMARY = re.compile(r"(?i)(?:grand )?(?:totals?|sum|average|avg|mean|median|std|stdev|sd|overall):?")
 _VALUE = re.compile(r"(?i)[-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?%?|true|false")
+_KEY = re.compile(r" *[A-J] *")
 _MOST_SUMMARIES = 5
 Cells = Sequence[str | None]
 
@@ -37,6 +38,30 @@ def header_row(rows: Sequence[Cells]) -> int | None:
     fits = [at for at in range(len(known)) if at <= full or len(filled[at]) > len(filled[full])]
     best = max(fits, key=lambda at: known[at])
     return best if known[best] > known[full] and (best <= full or known[best] > 1) else full
+
+
+def split_head(rows: Sequence[Cells], *, header: bool = True) -> tuple[Sequence[Cells], Cells] | None:
+    """The rows down to the header's own, and the names of the columns. None if there are no cells.
+
+    A table with no header has none of those rows, and its columns are column_1, column_2 and so on.
+    """
+    if (at := header_row(rows)) is None:
+        return None
+    if header and not _starts_with_a_question(rows):
+        return rows[: at + 1], rows[at]
+    return [], [f"column_{place + 1}" for place in range(max(map(len, rows)))]
+
+
+def _starts_with_a_question(rows: Sequence[Cells]) -> bool:
+    """Whether even the first row is a question, its options and a letter. The last row may be cut short."""
+    first, *rest = (row for row in rows if any(row))
+    question = (first[0] or "").strip()
+    return (
+        len(first) > 3
+        and (" " in question or not question.isascii())
+        and not columns.is_known(question)
+        and all(_KEY.fullmatch(row[-1] or "") for row in (first, *rest[: max(len(rest) - 1, 1)]))
+    )
 
 
 def _has_blank_corner(header: Cells, row: Cells) -> bool:
@@ -77,7 +102,7 @@ def checked_names(names: Sequence[str], source: object) -> list[str]:
 
 
 def to_table(path: Path, above: Sequence[Cells], header: Cells, body: pl.DataFrame) -> RawTable:
-    """`body` holds every row under the header, blank ones too, so that rows keep their numbers."""
+    """`above` and `header` are from `split_head`. `body` has blank rows too, to keep rows numbered."""
     given = tidy_names(header)
     given += [""] * (body.width - len(given))
     used = [at for at, name in enumerate(given) if name or _has_text(body[:, at])]
@@ -88,10 +113,10 @@ def to_table(path: Path, above: Sequence[Cells], header: Cells, body: pl.DataFra
     groups = column_groups.find(labels)
     names = checked_names([f"{name} {at}" for at, name in enumerate(labels)] if groups else labels, path)
     body = pl.DataFrame([body[:, at].alias(name) for at, name in zip(used, names, strict=True)])
-    body = body.with_row_index(LINE, len(above) + 2)
+    body = body.with_row_index(LINE, len(above) + 1)
 
     remarks = []
-    if titles := sum(any(cell and cell.strip() for cell in row) for row in above):
+    if titles := sum(any(cell and cell.strip() for cell in row) for row in above[:-1]):
         remarks.append(f"{counted(titles, 'row')} above the header skipped")
     lead = next((name for name in names if body[name].dtype == pl.String), None)  # the others are stored
     if lead is None:
@@ -132,7 +157,8 @@ def _refuse_headerless(path: Path, header: Sequence[str]) -> None:
         raise Unrecognised(
             path,
             "a table with no header row: its first row holds scores, not column names",
-            "Add a first row that names the models, and a first column, item, that names the items.",
+            "Add a first row that names the models, and a first column, item, that names the items; or add "
+            "--map header=none --map item=@row --map 'models=*'.",
         )
 
 

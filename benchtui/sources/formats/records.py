@@ -13,7 +13,6 @@ import polars as pl
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import grid
-from benchtui.sources.formats.documents import find_table, is_harness_summary
 from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
 from benchtui.sources.formats.shelf import Shelf, ShelvedColumn, one_column
 
@@ -21,6 +20,19 @@ _PLAIN = bytes(set(range(256)) - set(b'[]{}"'))
 _STEP = np.zeros(256, np.int8)
 _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 _WIDE = "Give every record the same few keys."
+
+
+class Document(msgspec.Struct, frozen=True):
+    """A JSON file that is one value. Its layout says where its rows are."""
+
+    path: Path
+    value: Any
+    accented: bool
+    warnings: tuple[str, ...] = ()
+
+    def table(self, records: list[dict[str, Any]]) -> RawTable:
+        frame = _frame(self.path, records)
+        return RawTable.of(self.path, frame, unit="record", accented=self.accented, warnings=[*self.warnings])
 
 
 def _parsed(text: bytes) -> Any:
@@ -82,23 +94,14 @@ def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
     )
 
 
-def read_json(path: Path, pieces: Iterable[str]) -> RawTable:
+def read_json(path: Path, pieces: Iterable[str]) -> Document:
     text = b"".join(piece.encode() for piece in pieces)
     _check_nesting(path, text)
     try:
         document = _parsed(text)
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}. Correct it, or save it again.") from None
-    if is_harness_summary(document):
-        remedy = "Run it again with --log_samples or --save-details."
-        raise Unrecognised(path, "a harness's summary, with no item scores", remedy)
-    found = find_table(document)
-    if found is None:
-        raise Unrecognised(path, "JSON that holds no table", "Give a list of objects, one for each row.")
-    table = RawTable.of(path, _frame(path, found.records), unit="record", accented=b"\\u03" in text)
-    table.remarks += filter(None, [found.remark])
-    table.successes_only = found.successes_only
-    return table
+    return Document(path, document, accented=b"\\u03" in text or not text.isascii())
 
 
 def _frame(path: Path, records: list[dict[str, Any]]) -> pl.DataFrame:

@@ -31,7 +31,7 @@ _DOUBTFUL = {
 _SMALLER = "Save the table as CSV or Parquet."
 
 
-def read_workbook(path: Path, data: bytes) -> list[RawTable]:
+def read_workbook(path: Path, data: bytes, *, header: bool = True) -> list[RawTable]:
     import fastexcel
 
     tables, hidden = [], []
@@ -48,9 +48,8 @@ def read_workbook(path: Path, data: bytes) -> list[RawTable]:
                 continue
             numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float")
             cells = pl.DataFrame(list(map(_in_full, sheet.to_polars(), numbers.to_polars())))
-            head = cells.head(grid.HEAD_ROWS).rows()
-            if (at := grid.header_row(head)) is not None:
-                tables.append(grid.to_table(path, head[:at], head[at], cells.slice(at + 1)))
+            if head := grid.split_head(cells.head(grid.HEAD_ROWS).rows(), header=header):
+                tables.append(grid.to_table(path, *head, cells.slice(len(head[0]))))
                 tables[-1].sheet, tables[-1].accented = name, True
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         reason = str(error).partition("\n")[0]

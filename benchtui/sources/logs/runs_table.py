@@ -15,9 +15,9 @@ from msgspec import Struct
 from benchtui.errors import InputError, suggest
 from benchtui.sources import columns
 from benchtui.sources.formats import cells
-from benchtui.sources.formats.detect import read_tables
 from benchtui.sources.formats.formulas import guarded, unguarded
 from benchtui.sources.formats.raw_table import LINE, RawTable
+from benchtui.sources.layouts.documents import read_tables
 from benchtui.sources.logs.metrics import number
 from benchtui.text import listed, typed
 

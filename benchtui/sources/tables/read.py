@@ -16,9 +16,9 @@ from benchtui.sources import columns
 from benchtui.sources.find import Found
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.columnar import damaged, read_frame
-from benchtui.sources.formats.detect import read_tables
 from benchtui.sources.formats.raw_table import RawTable, Unrecognised, listed
 from benchtui.sources.formats.shelf import Shelf, ShelvedColumn
+from benchtui.sources.layouts.documents import read_tables
 from benchtui.sources.manifest import Manifest, parse_manifest
 from benchtui.sources.read_options import ReadOptions
 from benchtui.sources.tables import conditions, kinds, questions, release, scores, shapes, workbank

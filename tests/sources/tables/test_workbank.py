@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 import benchtui
 from benchtui.analysis.activities import ACTIVITIES, builtin_activities, summarise_ratings
 from benchtui.errors import InputError
-from benchtui.sources.formats.detect import read_tables
+from benchtui.sources.layouts.documents import read_tables
 from benchtui.sources.tables import workbank
 from benchtui.sources.tables.workbank import ACTIVITY, AUG, AUTO, OCCUPATION, TASK, is_workbank
 

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from benchtui.sources import columns, names
-from benchtui.sources.formats.raw_table import INDEX, listed
+from benchtui.sources.formats.detect import read_file
+from benchtui.sources.formats.raw_table import INDEX, RawTable, Unrecognised, listed
+from benchtui.sources.formats.shelf import Shelf
 
 Records = list[dict[str, Any]]
 _DEEPEST = 4  # keys above a table
@@ -25,6 +28,23 @@ class JsonTable:
     remark: str = ""
     #: The document lists what was solved, and leaves out most of what was not.
     successes_only: bool = False
+
+
+def read_tables(path: Path, encoding: str | None = None, shelf: Shelf | None = None) -> list[RawTable]:
+    """A file's tables, wherever a JSON document has its rows."""
+    document = read_file(path, encoding, shelf)
+    if isinstance(document, list):
+        return document
+    if is_harness_summary(document.value):
+        remedy = "Run it again with --log_samples or --save-details."
+        raise Unrecognised(path, "a harness's summary, with no item scores", remedy)
+    found = find_table(document.value)
+    if found is None:
+        raise Unrecognised(path, "JSON that holds no table", "Give a list of objects, one for each row.")
+    table = document.table(found.records)
+    table.remarks += filter(None, [found.remark])
+    table.successes_only = found.successes_only
+    return [table]
 
 
 def is_harness_summary(document: Any) -> bool:

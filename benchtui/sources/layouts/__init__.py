@@ -1,0 +1,1 @@
+"""Where a file has its rows, and what has which role: the Layout, how one is chosen, and its reader."""
