@@ -1,6 +1,7 @@
 """Items that repeat another, found by hashing and sorting. No step compares all pairs.
 
 Items are a frame of `text`, `choices` and `key`, which is the right answer's text. Any may be null.
+It may have `passage` and `images` too, and items that differ in those are no copies.
 """
 
 import re
@@ -12,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.benchmark.dataset import Mask, Rows
+from benchtui.benchmark.identity import folded_text
 from benchtui.progress import report
 
 LEAST_SHARED = 0.8  # of the words of two near duplicates, and of the letters of a word and its misspelling
@@ -36,21 +38,25 @@ class Copies(NamedTuple):
 
 
 def _plain(text: pl.Expr) -> pl.Expr:
-    return text.str.to_lowercase().str.replace_all(r"\s\s+|[^\S ]", " ").str.strip_chars()
+    return folded_text(text).str.to_lowercase()
 
 
 def find_copies(items: pl.DataFrame) -> Copies:
+    shown = [_plain(pl.col(name)) for name in ("passage", "images") if name in items and items[name].count()]
     table = items.select(
-        _plain(pl.col("text", "key")), pl.col("choices"), at=pl.int_range(pl.len(), dtype=pl.Int64)
+        _plain(pl.col("text", "key")),
+        pl.col("choices"),
+        at=pl.int_range(pl.len(), dtype=pl.Int64),
+        setting=pl.struct(shown).hash() if shown else pl.lit(0),
     )
     figures = pl.col("text").str.replace_all(_BETWEEN_FIGURES, " ").str.strip_chars()
     # Near duplicates share their numbers and their key. Only those that might be one go any further.
-    pool = table.filter(pl.col("text") != "").with_columns(block=pl.struct(figures, "key").hash())
+    pool = table.filter(pl.col("text") != "").with_columns(block=pl.struct(figures, "key", "setting").hash())
     pool = pool.filter(pl.col("block").is_duplicated() | pl.col("text").is_duplicated())
     options = _plain(pl.col("choices").list.join("\0")).str.replace_all(" ?\0 ?", "\0").str.split("\0")
     pool = pool.with_columns(options.list.eval(pl.element().hash() // 256))  # small enough to add up
     pool = pool.with_columns(options=pl.col("choices").list.sum().fill_null(0))
-    pool = pool.with_columns(first=pl.col("at").min().over("text", "options"))
+    pool = pool.with_columns(first=pl.col("at").min().over("setting", "text", "options"))
 
     first = np.arange(items.height)
     first[pool["at"].to_numpy()] = pool["first"].to_numpy()

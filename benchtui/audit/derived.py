@@ -1,4 +1,4 @@
-"""`@derived`: compute a result once, and again only when a policy field that it read has changed.
+"""`@derived`: compute a result once, and again only when a setting or decision that it read has changed.
 
 Dependencies are recorded as the function runs, not declared, so a result cannot go stale because
 someone forgot to list a field.
@@ -6,15 +6,22 @@ someone forgot to list a field.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from copy import copy
 from functools import wraps
 from threading import RLock
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, cast
 
+from msgspec.structs import replace
+
 from benchtui.benchmark.dataset import Dataset
+from benchtui.benchmark.decisions import Decisions
 from benchtui.policy.fields import FIELDS
 from benchtui.policy.model import Policy
 
 RESULTS_KEPT = 3  # per function: enough to undo an edit or compare two policies, and bounded in memory
+#: What `varied` and the record of reads call each part of the decisions.
+_DECIDED = {"exclusions": "excluded", "corrections": "corrections", "reviews": "reviews"}
+_NO_DECISIONS = Decisions()
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -33,11 +40,11 @@ class _Shelf:
         self.entries: list[_Entry] = []
         self.computing = RLock()
 
-    def find(self, arguments: Hashable, policy: Policy) -> _Entry | None:
+    def find(self, arguments: Hashable, audit: "AuditContext") -> _Entry | None:
         entries = self.entries  # replaced, never changed in place, so readers need no lock
         for entry in entries:
             if entry.arguments == arguments and all(
-                (now := getattr(policy, name)) is then or now == then for name, then in entry.read.items()
+                (now := audit._input(name)) is then or now == then for name, then in entry.read.items()
             ):
                 if entry is not entries[0]:
                     self.entries = [entry, *(other for other in entries if other is not entry)]
@@ -56,12 +63,24 @@ class _RecordingPolicy:
         return getattr(self._policy, name)
 
 
-class AuditContext:
-    """A dataset under a policy: what every derived result is a function of."""
+class _RecordingDecisions:
+    def __init__(self, decisions: Decisions, read: dict[str, Any]) -> None:
+        self._decisions, self._read = decisions, read
 
-    def __init__(self, dataset: Dataset, policy: Policy | None = None) -> None:
+    def __getattr__(self, part: str) -> Any:
+        name = next(name for name, field in _DECIDED.items() if field == part)
+        self._read[name] = value = getattr(self._decisions, part)
+        return value
+
+
+class AuditContext:
+    """A dataset under a policy and the decisions about its items: what every result is a function of."""
+
+    def __init__(
+        self, dataset: Dataset, policy: Policy | None = None, decisions: Decisions = _NO_DECISIONS
+    ) -> None:
         self.dataset = dataset
-        self._policy = policy or Policy()
+        self._policy, self._decisions = policy or Policy(), decisions
         self._shelves: defaultdict[object, _Shelf] = defaultdict(_Shelf)
         self._read: dict[str, Any] | None = None
 
@@ -71,9 +90,24 @@ class AuditContext:
             return self._policy
         return cast(Policy, _RecordingPolicy(self._policy, self._read))
 
+    @property
+    def decisions(self) -> Decisions:
+        if self._read is None:
+            return self._decisions
+        return cast(Decisions, _RecordingDecisions(self._decisions, self._read))
+
+    def with_decisions(self, decisions: Decisions) -> Self:
+        """Gives the same data under other decisions. Results that they do not touch are reused."""
+        sibling = self._sibling(self._policy)
+        sibling._decisions = decisions
+        return sibling
+
+    def _input(self, name: str) -> Any:
+        return getattr(self._decisions, _DECIDED[name]) if name in _DECIDED else getattr(self._policy, name)
+
     def _sibling(self, policy: Policy, read: dict[str, Any] | None = None) -> Self:
-        sibling = type(self)(self.dataset, policy)
-        sibling._shelves, sibling._read = self._shelves, read
+        sibling = copy(self)
+        sibling._policy, sibling._read = policy, read
         return sibling
 
     def varied(self, **changes: Any) -> "AuditContext":
@@ -81,8 +115,14 @@ class AuditContext:
 
         The caller comes to depend on what is read through it, apart from the changed fields. What it
         computes is kept apart, so a sweep does not push the results on screen out of the cache.
+
+        `exclusions`, `corrections` and `reviews` replace those parts of the decisions.
         """
-        other = AuditContext(self.dataset, self._policy.replace(**changes))
+        settings = {name: value for name, value in changes.items() if name not in _DECIDED}
+        decided = {_DECIDED[name]: value for name, value in changes.items() if name in _DECIDED}
+        other = AuditContext(
+            self.dataset, self._policy.replace(**settings), replace(self._decisions, **decided)
+        )
         for function, shelf in list(self._shelves.items()):
             other._shelves[function].entries = shelf.entries
         if self._read is not None:
@@ -109,12 +149,12 @@ def derived(
     @wraps(function)
     def cached(audit: AuditContext, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         shelf, arguments = audit._shelves[function], (args, tuple(sorted(kwargs.items())))
-        entry = shelf.find(arguments, audit._policy)
+        entry = shelf.find(arguments, audit)
         read: dict[str, Any] = {}
         try:
             if entry is None:
                 with shelf.computing:  # a second thread waits for the first one's answer
-                    entry = shelf.find(arguments, audit._policy)
+                    entry = shelf.find(arguments, audit)
                     if entry is None:
                         result = function(audit._sibling(audit._policy, read), *args, **kwargs)
                         entry = _Entry(arguments, read, result)

@@ -7,7 +7,7 @@ import polars as pl
 
 from benchtui.audit.measures.responses import rescored
 from benchtui.benchmark.dataset import KEY, Dataset, Floats, Mask, Scores
-from benchtui.edition.content import EDITED, HASHES, RENUMBERED, content_hashes, match_items
+from benchtui.benchmark.identity import EDITED, HASHES, RENUMBERED, content_hashes, match_items
 from benchtui.edition.contents import EditionContents
 from benchtui.errors import InputError
 from benchtui.notice import Notice
@@ -33,9 +33,10 @@ def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Al
             "There are no per-item scores in these sources. Give harness logs, or a table with the columns "
             "task, item, model and score."
         )
-    theirs = dataset.items[board.rows]
-    theirs = theirs.select(KEY).hstack(content_hashes(theirs.select(KEY) if by_id else theirs))
-    ours = edition.items
+    ours, theirs = edition.items, dataset.items[board.rows]
+    theirs = theirs.select(KEY).hstack(
+        content_hashes(theirs.select(KEY) if by_id else theirs, ours["question_hash"])
+    )
     if ours["item"].is_unique().all() and theirs["item"].is_unique().all() and _lacks_task(ours, theirs):
         found = match_items(*(side.with_columns(task=pl.lit(ALL)) for side in (ours, theirs)))
     else:
@@ -81,7 +82,9 @@ def _keys_to_apply(
         if pair["comparable"]:  # the options may have been shuffled
             item = dataset.items[[int(board.rows[pair["position"]])]]
             options = item.with_columns(answer=pl.int_ranges(pl.col("choices").list.len())).explode("answer")
-            key = content_hashes(options)["key_hash"].index_of(pair["key_hash"])
+            key = content_hashes(options, pl.Series([pair["question_hash"]], dtype=pl.String))[
+                "key_hash"
+            ].index_of(pair["key_hash"])
         keys.setdefault(pair["their_task"], {})[pair["their_item"]] = key
     return keys, wanted.filter(pl.col("corrected_key").is_null())
 

@@ -96,7 +96,7 @@ REMOVED, CORRECTED, STILL_FLAGGED = "removed", "key corrected", "flagged but not
 class EditionContents:
     manifest: EditionManifest
     #: A row per item, with each component's together: task, item, component, weight (mean 1), unit (what
-    #: the bootstrap draws; -1 where only a gate uses the item), gates, corrected_key and `content.HASHES`.
+    #: the bootstrap draws; -1 where only a gate uses the item), gates, corrected_key and `identity.HASHES`.
     #: A small edition adds share, slope and intercept. Item text comes last, if it was asked for.
     items: pl.DataFrame
     #: task, item, change, why, fault, reason and marked_by.

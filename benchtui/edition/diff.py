@@ -8,7 +8,7 @@ import polars as pl
 
 from benchtui.audit.fingerprint import FORMAT
 from benchtui.benchmark.dataset import KEY
-from benchtui.edition.content import EDITED, HASHES, RENUMBERED, match_items
+from benchtui.benchmark.identity import EDITED, HASHES, RENUMBERED, match_items
 from benchtui.edition.contents import REMOVED, EditionContents
 from benchtui.export.diff import Change, ModelChange, model_changes, value_changes
 from benchtui.export.diff_blocks import change_line, model_table, short_list

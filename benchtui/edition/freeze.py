@@ -15,8 +15,8 @@ from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.uncertainty import units_of
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import HARNESS_TASK, KEY, TEXT_COLUMNS, Rows
+from benchtui.benchmark.identity import content_hashes
 from benchtui.edition.changes import changes_made, mark_notices
-from benchtui.edition.content import content_hashes
 from benchtui.edition.contents import (
     EditionContents,
     EditionManifest,

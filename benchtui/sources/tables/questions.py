@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from benchtui.benchmark.identity import folded_options, folded_text
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable
 from benchtui.sources.tables import answers
@@ -18,23 +19,25 @@ def is_keyed_by_question(roles: Roles) -> bool:
     return "text" in roles and roles.get("item") == roles["text"]
 
 
-def _plain(given: pl.Series) -> pl.Expr:
-    """Questions or lists of choices as evenly spaced text. Each is tidied once, however often it comes."""
+def _plain(given: pl.Series | None) -> pl.Expr:
+    """Questions or lists of choices as comparable text. Each is folded once, however often it comes."""
+    if given is None:
+        return pl.lit(None, pl.String)
     text = given.list.join(" | ") if given.dtype.is_nested() else given.cast(pl.String)
     distinct = text.drop_nulls().unique()
-    tidied = distinct.str.normalize("NFC").str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
-    return pl.lit(text.replace_strict(distinct, tidied, default=None, return_dtype=pl.String))
+    folded = pl.select(folded_text(pl.lit(distinct))).to_series()
+    return pl.lit(text.replace_strict(distinct, folded, default=None, return_dtype=pl.String))
 
 
 def catalogue(parts: Sequence[KeyedTable]) -> pl.DataFrame | None:
-    """The task, item, question and choices of every item that has both an id and a question."""
+    """The task, item, question, passage and choices of every item that has both an id and a question."""
     frames = []
     for part in (
         part for part in parts if part.kind == "items" and "text" in part.fields and not part.per_task
     ):
         given = part.frame.collect()
-        choices = _plain(given["choices"]) if "choices" in given else pl.lit(None, pl.String)
-        frames.append(part.text_keys().with_columns(question=_plain(given["text"]), choices=choices))
+        content = {name: _plain(given.get_column(name, default=None)) for name in ("passage", "choices")}
+        frames.append(part.text_keys().with_columns(question=_plain(given["text"]), **content))
     if not frames:
         return None
     found = pl.concat([pl.DataFrame(schema={"task": pl.String}), *frames], how="diagonal")
@@ -50,21 +53,23 @@ def with_ids(table: RawTable, roles: Roles, known: pl.DataFrame | None) -> tuple
     own = table.select(
         at=pl.int_range(pl.len()),
         question=_plain(table.column(roles["text"])),
-        choices=pl.lit(None, pl.String) if choices is None else _plain(choices),
+        passage=_plain(table.column(roles["passage"]) if "passage" in roles else None),
+        choices=_plain(choices),
         hint=cells.label(table, roles["task"]).cast(pl.String)
         if "task" in roles
         else pl.lit(table.file_label),
         model=cells.label(table, roles["model"]).cast(pl.String) if "model" in roles else pl.lit(""),
         own_id=cells.label(table, roles["text"]).cast(pl.String),
     )
-    # A question such as "Which is true?" names an item only together with its choices.
-    shared = pl.col("choices").n_unique().over("hint", "question") > 1
-    own = own.with_columns(
-        own_id=pl.when(shared)
-        .then(pl.concat_str("own_id", "choices", separator=" | ", ignore_nulls=True))
-        .otherwise("own_id")
-    )
-    matched = None if known is None else _matches(own, known)
+    # A question such as "Which is true?" names an item only together with its choices and its passage.
+    telling = [
+        pl.when(pl.col(name).n_unique().over(*within) > 1).then(name)
+        for name, within in (("choices", ["hint", "question"]), ("passage", ["hint", "question", "choices"]))
+    ]
+    own = own.with_columns(own_id=pl.concat_str("own_id", *telling, separator=" | ", ignore_nulls=True))
+    # Its letters would name other options among choices in another order.
+    lettered = any(role in roles for role in ("answer", "response", "option_probs"))
+    matched = None if known is None else _matches(own, known, any_order=not lettered)
     if matched is None or matched.is_empty():
         table.remarks.append("no id column, so each question is its own id")
         return table.with_columns(own["own_id"].alias(_ITEM)), {**roles, "item": _ITEM}
@@ -87,7 +92,9 @@ def with_ids(table: RawTable, roles: Roles, known: pl.DataFrame | None) -> tuple
         frame = frame.with_columns(rows.select(pl.coalesce("task", usual, "hint").alias(_TASK)))
         frame, roles = frame.drop(roles.get("task", [])), {**roles, "task": _TASK}
     # The items' own table has their text, and this one's may be spaced otherwise.
-    described = ("text", "choices") if known is not None and known["choices"].count() else ("text",)
+    described = ["text", "choices"] if known is not None and known["choices"].count() else ["text"]
+    if known is not None and known["passage"].count():
+        described.append("passage")
     content = [roles[role] for role in described if role in roles]
     frame = frame.with_columns(pl.when(lost).then(pl.col(name)) for name in content)
     if not lost.any():
@@ -95,16 +102,23 @@ def with_ids(table: RawTable, roles: Roles, known: pl.DataFrame | None) -> tuple
     return table.with_frame(frame), {role: name for role, name in roles.items() if name in frame}
 
 
-def _matches(own: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+def _matches(own: pl.DataFrame, known: pl.DataFrame, any_order: bool) -> pl.DataFrame:
     """at, task and item, for each row that matches one item, or several that are the same question."""
-    content = ["hint", "question", "choices"]
+    content = ["hint", "question", "passage", "choices"]
     pairs = (
         own.select(content)
         .unique()
         .with_row_index("group")
         .join(known, on="question", suffix="_known", maintain_order="right")
     )
-    pairs = pairs.filter((pl.col("choices") == pl.col("choices_known")).fill_null(True))
+    pairs = pairs.filter((pl.col("passage") == pl.col("passage_known")).fill_null(True))
+    fits = (pl.col("choices") == pl.col("choices_known")).fill_null(True)
+    if any_order and not pairs.select(fits.all()).item():
+        ours, theirs = (
+            folded_options(pl.col(name).str.split(" | ")) for name in ("choices", "choices_known")
+        )
+        fits |= (ours == theirs) & ~fits.any().over("group")
+    pairs = pairs.filter(fits)
     task, hint = (
         pl.col(name).str.to_lowercase().str.replace_all(r"[\W_]+", "_") for name in ("task", "hint")
     )
@@ -112,7 +126,7 @@ def _matches(own: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
         False
     )
     pairs = pairs.filter(is_near | ~is_near.any().over("group"))
-    pairs = pairs.filter(pl.col("choices_known").n_unique().over("group") == 1)
+    pairs = pairs.filter(pl.struct("passage_known", "choices_known").n_unique().over("group") == 1)
     pairs = pairs.with_columns(twin=pl.int_range(pl.len()).over("group"), twins=pl.len().over("group"))
     rows = own.with_columns(
         copy=pl.int_range(pl.len()).over(*content, "model"), copies=pl.len().over(*content, "model")
