@@ -15,7 +15,9 @@ Rows = NDArray[np.intp]
 
 #: Columns of `Dataset.items` that have a meaning, beside `beta_<axis>`. Each is present only if a
 #: source gave it, and is null (never NaN) for an item that lacks it.
-TEXT_COLUMNS = ("text", "choices", "answer", "answer_text")  # String, List(String), Int32 from 0, String
+#: `choices` is a List(String) and `answer` an Int32 from 0; the other text columns are String. `text` is
+#: the question without its `passage`, and `images` tells its pictures from others, as a digest or a name.
+TEXT_COLUMNS = ("text", "choices", "answer", "answer_text", "passage", "images")
 PRIMITIVE_COLUMNS = (  # all Float64
     "welfare_auto",
     "welfare_aug",

@@ -23,6 +23,8 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
     "choices": ("options", "endings"),
     "answer": ("gold", "gold_answer", "correct_answer", "answer_key", "answer_index", "target"),
     "answer_text": (),
+    "passage": (),
+    "images": (),
     "model": ("model_name", "model_id", "system"),
     "score": ("acc", "accuracy", "correct", "is_correct", "acc_norm", "exact_match", "passed"),
     "response": (

@@ -10,20 +10,12 @@ from benchtui.audit.arrays import names_holding
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import has_data
 from benchtui.benchmark.dataset import Mask
-
-_TYPES = {
-    "text": pl.String(),
-    "choices": pl.List(pl.String),
-    "answer": pl.Int32(),
-    "answer_text": pl.String(),
-}
+from benchtui.benchmark.identity import content_of
 
 
 def _texts(audit: AuditContext) -> pl.DataFrame:
     """The items as they were read, with null for what the sources lack."""
-    items = audit.dataset.items
-    blank = {name: pl.lit(None, dtype) for name, dtype in _TYPES.items() if name not in items}
-    return items.with_columns(**blank).select("task", *_TYPES)
+    return content_of(audit.dataset.items).with_columns(audit.dataset.items["task"])
 
 
 def checked(audit: AuditContext) -> Mask:
@@ -38,7 +30,7 @@ def duplicates(audit: AuditContext) -> Copies | None:
         return None
     keyed = pl.col("choices").list.get(pl.col("answer"), null_on_oob=True)
     key = pl.coalesce(keyed, "answer_text", pl.col("answer").cast(pl.String))
-    table = _texts(audit).select("text", "choices", key=key)
+    table = _texts(audit).select("passage", "text", "images", "choices", key=key)
     if checked(audit).all():
         return find_copies(table)
     # Audited items go first, so that none is called the copy of an item that is not in the benchmark.

@@ -35,9 +35,11 @@ def read_items(table: RawTable, roles: Roles, *, beside_scores: bool = False) ->
     fields = {role: _primitive(table, role, column) for role, column in roles.items() if is_primitive(role)}
     if "family" in roles:
         fields["family"] = pl.lit(cells.as_text(table.select(cells.label(table, roles["family"]))[:, 0]))
-    for role in ("text", "answer_text"):
-        if role in roles and not table.schema[roles[role]].is_nested():
+    for role in ("text", "answer_text", "passage", "images"):
+        if role in roles and not (kind := table.schema[roles[role]]).is_nested() and kind != pl.Binary:
             fields[role] = _text(table, roles[role])
+    if "images" in roles and table.schema[roles["images"]] == pl.List(pl.String):
+        fields["images"] = pl.col(roles["images"]).list.join(" ").replace("", None)
     choices, spread = answers.choices_of(table, roles)
     if choices is None and "choices" in roles:
         table.warnings.append(f'{roles["choices"]!r} holds no lists of choices. Write them as ["a", "b"].')

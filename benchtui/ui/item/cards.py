@@ -87,6 +87,18 @@ def title(record: Record, width: int) -> Text:
 
 
 def question(record: Record, width: int, most: int = MOST_LINES) -> list[Text]:
+    """The question and its choices, under as much of its passage as they leave room for."""
+    asked = _asked(record, width, most)
+    setting = [part for part in (record.get("passage"), record.get("images") and "[with images]") if part]
+    if not setting or (room := most - len(asked)) < 1:
+        return asked
+    passage = "\n".join(setting).strip()
+    if most == MOST_LINES:
+        return [*wrap(passage, width, look.DIM, most), Text(), *asked]
+    return wrap(" ".join(passage[: room * width * 2].split()), width, look.DIM, room) + asked
+
+
+def _asked(record: Record, width: int, most: int) -> list[Text]:
     """The text, then the choices with the gold one ticked. With little room, the choices run together."""
     text = record.get("text") or record.get("topic")
     if not text:
