@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
+from typing import BinaryIO
 
 from benchtui.errors import InputError
 
@@ -21,7 +23,7 @@ def atomic_write(target: Path) -> Iterator[Path]:
     try:
         scratch.touch()
         yield scratch
-        _sync(scratch)
+        sync(scratch)
         if final.is_file():
             shutil.copymode(final, scratch)
         scratch.replace(final)
@@ -37,29 +39,15 @@ def write_text(target: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
-@contextmanager
-def atomic_folder(target: Path) -> Iterator[Path]:
-    """Yield an empty scratch folder beside `target`, and put it in its place if the block succeeds."""
-    final = target.resolve()
-    scratch, old = (final.with_name(f".{final.name}.{token_hex(4)}.{end}") for end in ("part", "old"))
-    try:
-        scratch.mkdir()
-        yield scratch
-        for path in filter(Path.is_file, scratch.rglob("*")):
-            _sync(path)
-        if final.exists():
-            final.rename(old)
-        scratch.rename(final)
-    except OSError as error:
-        raise unwritable(target, error) from error
-    finally:
-        if old.exists() and not final.exists():
-            old.rename(final)
-        for leftover in (scratch, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+def lock(file: BinaryIO) -> None:
+    """Hold an open file until it is closed or the process ends. Raise OSError if another holds it."""
+    if sys.platform != "win32":  # where an open file cannot be removed, which serves as well
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     with path.open("rb") as written:
         os.fsync(written.fileno())
 

@@ -9,7 +9,8 @@ import polars as pl
 
 from benchtui.edition.card import CARD, card
 from benchtui.edition.contents import EditionContents
-from benchtui.edition.folder import read_edition, write_edition
+from benchtui.edition.destination import Destination, reserved, restore
+from benchtui.edition.folder import edition_files, read_edition
 from benchtui.edition.harness_files import harness_runs
 from benchtui.edition.score_output import score_frame
 from benchtui.edition.scoring import score_models
@@ -31,7 +32,8 @@ class Edition:
     @classmethod
     def load(cls, dir: str | Path) -> Self:
         """Read an edition's folder. A damaged or newer one is refused."""
-        return cls(read_edition(Path(dir).expanduser()))
+        restore(folder := Path(dir).expanduser())
+        return cls(read_edition(folder))
 
     @property
     def fingerprint(self) -> str:
@@ -47,12 +49,18 @@ class Edition:
 
     def save(self, dir: str | Path, overwrite: bool = False) -> None:
         """Write the folder, whole or not at all. `overwrite` replaces an edition, and never anything else."""
-        folder = Path(dir).expanduser()
-        name = folder.absolute().name
+        with reserved(Path(dir).expanduser(), overwrite) as destination:
+            self.write_to(destination)
+        if destination.remark:
+            warnings.warn(destination.remark, stacklevel=2)
+
+    def write_to(self, destination: Destination) -> None:
+        name = destination.folder.absolute().name
         runs = harness_runs(self.contents.items, name)
         extras = {path: text for run in runs for path, text in run.files.items()}
         extras[CARD] = markdown.render(card(self.contents, name, runs))
-        write_edition(folder, self.contents, extras, overwrite)
+        encoded = {path: text.encode(errors="replace") for path, text in extras.items()}
+        destination.write(edition_files(self.contents, encoded))
 
     def score(
         self,

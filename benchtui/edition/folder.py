@@ -1,4 +1,4 @@
-"""An edition's folder: written whole or not at all, and refused if any of it has changed."""
+"""An edition's folder: its own files, which are refused if they have changed."""
 
 import json
 import os
@@ -13,56 +13,37 @@ import polars as pl
 
 from benchtui.edition.contents import FORMAT, EditionContents, EditionManifest
 from benchtui.errors import InputError
-from benchtui.files import atomic_folder
 from benchtui.sources.formats.encoding import read_text, unreadable
 
 MANIFEST, ITEMS, CHANGES = "edition.json", "items.parquet", "changes.parquet"
 _REMEDY = "Copy the edition again from its source, or freeze it again."
 
 
-def write_edition(folder: Path, edition: EditionContents, extras: Mapping[str, str], overwrite: bool) -> None:
-    """Write the folder. `extras` are text files by path, for people and harnesses, and never read back."""
-    if holds_edition(folder) and not overwrite:
-        raise InputError(f"{folder} already holds an edition, and was left as it is. Choose another folder.")
-    tables = {ITEMS: _parquet(edition.items), CHANGES: _parquet(edition.changes)}
+def edition_files(edition: EditionContents, extras: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Give the folder's files by path. `extras` are for people and harnesses, and are never read back."""
+    tables = {ITEMS: parquet(edition.items), CHANGES: parquet(edition.changes)}
     fields = json.loads(msgspec.json.encode(edition.manifest))
     fields |= {
-        "tables": {name: sha256(data).hexdigest() for name, data in tables.items()},
-        "extras": list(extras),
+        part: {name: sha256(data).hexdigest() for name, data in files.items()}
+        for part, files in (("tables", tables), ("extras", extras))
     }
     manifest = json.dumps({**fields, "checksum": _checksum(fields)}, indent=1, ensure_ascii=False) + "\n"
-    texts = {name: text.encode(errors="replace") for name, text in {MANIFEST: manifest, **extras}.items()}
-    with atomic_folder(folder) as scratch:
-        for name, data in (tables | texts).items():
-            (scratch / name).parent.mkdir(exist_ok=True)
-            (scratch / name).write_bytes(data)
+    return {**tables, **extras, MANIFEST: manifest.encode(errors="replace")}
 
 
-def holds_edition(folder: Path) -> bool:
-    """Say whether writing there would replace an edition. Raise if it would harm anything else."""
-    if not os.path.isdir(folder.parent):
-        raise InputError(
-            f"Cannot write {folder}: there is no folder {folder.parent}. Make it, or choose another."
-        )
-    if not os.path.exists(folder):
-        return False
-    if not folder.is_dir():
-        raise InputError(f"{folder} is a file, and an edition is a folder. Choose another name.")
-    if folder.resolve() == Path.cwd():
-        raise InputError("An edition needs a folder of its own, and not the working folder. Give it a name.")
-    own = [MANIFEST, ITEMS, CHANGES, *_extras(folder)] if os.path.isfile(folder / MANIFEST) else []
-    for path in folder.rglob("*"):
-        if not path.is_dir() and path.relative_to(folder).as_posix() not in own:
-            raise InputError(
-                f"{folder} holds {path.relative_to(folder)}, which is no part of an edition, so it was "
-                "left as it is. Choose a new or empty folder."
-            )
-    return bool(own)
-
-
-def _extras(folder: Path) -> list[str]:
-    extras = _fields(folder).get("extras")
-    return extras if isinstance(extras, list) else []
+def written_files(folder: Path) -> dict[str, str | None]:
+    """Give what freezing wrote there: each path, with its checksum unless format 1 kept none."""
+    if not os.path.isfile(folder / MANIFEST):
+        return {}
+    fields = _fields(folder)
+    written: dict[str, str | None] = dict.fromkeys((ITEMS, CHANGES))
+    for part in (fields.get("tables"), fields.get("extras")):
+        if isinstance(part, dict):
+            written |= part
+        elif isinstance(part, list):
+            written |= dict.fromkeys(map(str, part))
+    is_whole = fields.pop("checksum", None) == _checksum(fields)
+    return written | {MANIFEST: sha256((folder / MANIFEST).read_bytes()).hexdigest() if is_whole else None}
 
 
 def read_edition(folder: Path) -> EditionContents:
@@ -117,7 +98,7 @@ def _table(folder: Path, name: str, expected: str | None) -> pl.DataFrame:
     return pl.read_parquet(data)
 
 
-def _parquet(frame: pl.DataFrame) -> bytes:
+def parquet(frame: pl.DataFrame) -> bytes:
     frame.write_parquet(held := BytesIO())
     return held.getvalue()
 

@@ -2,7 +2,6 @@
 
 import getpass
 import os
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from weakref import finalize
 
 from platformdirs import user_state_path
 
+from benchtui.files import lock
 from benchtui.store.database import Edit
 
 
@@ -35,7 +35,7 @@ class Run:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 file = path.open("wb")
                 self._release = finalize(self, _let_go, file, path)
-                _lock(file)
+                lock(file)
 
     def end(self) -> None:
         if self._release is not None:
@@ -45,13 +45,6 @@ class Run:
 
 def _lock_path(session: str) -> Path:
     return user_state_path("benchtui") / "running" / f"{session}.lock"
-
-
-def _lock(file: BinaryIO) -> None:
-    if sys.platform != "win32":  # where an open file cannot be removed, which serves as well
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _let_go(file: BinaryIO, path: Path) -> None:
@@ -65,7 +58,7 @@ def has_ended(session: str) -> bool:
         return False
     try:
         with _lock_path(session).open("r+b") as file:
-            _lock(file)
+            lock(file)
         _lock_path(session).unlink()
     except (FileNotFoundError, NotADirectoryError):
         return True

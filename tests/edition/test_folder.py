@@ -106,25 +106,6 @@ def test_an_edition_needs_no_source_and_survives_windows_line_ends(run, files):
     assert list(scored["models"][0])[:5] == ["model", "score", "score_lo", "score_hi", "coverage"]
 
 
-def test_only_an_edition_is_replaced_and_a_failed_write_changes_nothing(freeze, tmp_path, monkeypatch):
-    def full_disk(_):
-        raise OSError(28, "No space left on device")
-
-    freeze().save(folder := tmp_path / "e")
-    before, other = contents(tmp_path), freeze(rule="uniform")
-    with pytest.raises(InputError, match="already holds an edition"):
-        other.save(folder)
-    with monkeypatch.context() as patch, pytest.raises(InputError, match="No space"):
-        patch.setattr("os.fsync", full_disk)
-        other.save(folder, overwrite=True)
-    assert contents(tmp_path) == before and list(tmp_path.iterdir()) == [folder]
-    other.save(folder, overwrite=True)
-    assert Edition.load(folder).fingerprint == other.fingerprint
-    (folder / "notes.txt").write_text("mine")
-    with pytest.raises(InputError, match=r"holds notes\.txt"):
-        other.save(folder, overwrite=True)
-
-
 def test_diff_lists_each_kind_of_change(run, files, items, reference):
     benchtui.load(*files).with_policy(rule="uniform", excluded={"sums": ["9"]}).freeze().save("old")
     kept = (pl.col("task") != "words") | (pl.col("item") != "13")

@@ -20,11 +20,14 @@ def command(old: Path, new: Path, encoding: str | None, output: Output) -> None:
     For editions, it lists the items added, removed, edited, renumbered and re-weighted, and the effect on
     the reference ranking. For results, it says first what changed in the data and the policy.
     """
+    from benchtui.edition.destination import restore
     from benchtui.edition.diff import diff_editions
     from benchtui.edition.folder import MANIFEST, read_edition
     from benchtui.export.diff import diff_results
     from benchtui.export.diff_blocks import result_diff_blocks
 
+    for path in (old, new):
+        restore(path)
     if any(os.path.isdir(path) or path.name == MANIFEST for path in (old, new)):
         editions = diff_editions(read_edition(old), read_edition(new))
         data, blocks = editions.as_data(), editions.blocks()

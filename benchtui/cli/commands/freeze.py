@@ -8,7 +8,6 @@ import click
 from benchtui.cli.meter import show_progress
 from benchtui.cli.options import Options, audit_options, open_audit, tell_of_store
 from benchtui.cli.output import Output, say, warn
-from benchtui.errors import InputError
 from benchtui.text import counted
 
 if TYPE_CHECKING:
@@ -59,31 +58,30 @@ def command(
     lm-evaluation-harness and Inspect. `benchtui score` scores new models on it.
     """
     from benchtui.edition.card import CARD, accuracy, headline
+    from benchtui.edition.destination import reserved
     from benchtui.edition.edition import Edition
-    from benchtui.edition.folder import holds_edition
     from benchtui.edition.freeze import freeze
     from benchtui.present.document import Paragraph
 
     if from_workbench and options.policy:
         raise click.UsageError("Give --policy or --from-workbench, not both.")
     folder = folder.expanduser()
-    if holds_edition(folder) and not force:
-        raise InputError(
-            f"{folder} already holds an edition, and was left as it is. Add --force to replace it."
-        )
-    opened = open_audit(options, resume=from_workbench)
-    audit, store = opened.audit, opened.store
-    tell_of_store(store)
-    if exclude_flagged:
-        audit = audit.with_policy(audit.policy.excluding(store.flagged_keys(audit.policy)))
-    with show_progress():
-        contents = freeze(audit, store.marks(), size, with_text)
-    for notice in contents.manifest.warnings:
-        remedy = " To leave them out, add --exclude-flagged." if notice.code == "flagged-kept" else ""
-        warn([notice._replace(text=notice.text + remedy)])
-    if not options.policy:
-        _tell_of_unused_work(store.policy(), audit.policy)
-    Edition(contents).save(folder, overwrite=force)
+    with reserved(folder, force) as destination:
+        opened = open_audit(options, resume=from_workbench)
+        audit, store = opened.audit, opened.store
+        tell_of_store(store)
+        if exclude_flagged:
+            audit = audit.with_policy(audit.policy.excluding(store.flagged_keys(audit.policy)))
+        with show_progress():
+            contents = freeze(audit, store.marks(), size, with_text)
+        for notice in contents.manifest.warnings:
+            remedy = " To leave them out, add --exclude-flagged." if notice.code == "flagged-kept" else ""
+            warn([notice._replace(text=notice.text + remedy)])
+        if not options.policy:
+            _tell_of_unused_work(store.policy(), audit.policy)
+        Edition(contents).write_to(destination)
+    if destination.remark:
+        say(destination.remark)
     subset = contents.manifest.scoring.subset
     Output("table").write_blocks(
         [

@@ -26,11 +26,11 @@ def command(options: Options, folder: Path, by_id: bool, output: Output) -> None
     """
     if not options.sources:
         raise click.UsageError("Give the results to score after the edition: tables, or folders of logs.")
-    from benchtui.edition.folder import read_edition
+    from benchtui.edition.edition import Edition
     from benchtui.edition.score_output import all_notices, score_blocks, score_data, score_frame
     from benchtui.edition.scoring import score_models
 
-    edition = read_edition(folder.expanduser())
+    edition = Edition.load(folder).contents
     with show_progress():
         dataset = read_sources(options)
     say("\n".join(account(dataset)))

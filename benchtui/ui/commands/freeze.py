@@ -10,8 +10,8 @@ from benchtui.api import Audit
 from benchtui.edition import freeze as freezing
 from benchtui.edition.card import CARD, headline
 from benchtui.edition.contents import STILL_FLAGGED, EditionContents
+from benchtui.edition.destination import holds_edition, reserved
 from benchtui.edition.edition import Edition
-from benchtui.edition.folder import holds_edition
 from benchtui.edition.shrink import size_trials, weighted_items
 from benchtui.text import counted, listed, one_line
 from benchtui.ui import look
@@ -81,15 +81,16 @@ def _ask_folder(session: Session, audit: Audit, size: int | None, text: bool) ->
     marks = session.state.marks.frame
 
     def write(folder: Path, overwrite: bool) -> None:
-        def work() -> EditionContents:
-            contents = freezing.freeze(audit, marks, size, text)
-            Edition(contents).save(folder, overwrite)
-            return contents
+        def work() -> tuple[EditionContents, str]:
+            with reserved(folder, overwrite) as destination:
+                contents = freezing.freeze(audit, marks, size, text)
+                Edition(contents).write_to(destination)
+            return contents, destination.remark
 
         session.jobs.start(
             f"{EXPORT_JOBS}{folder}",
             work,
-            lambda contents: _report(session, contents, folder),
+            lambda written: _report(session, folder, *written),
             label="Freezing",
         )
 
@@ -105,10 +106,10 @@ def _ask_folder(session: Session, audit: Audit, size: int | None, text: bool) ->
     session.ask(prompt)
 
 
-def _report(session: Session, contents: EditionContents, folder: Path) -> None:
+def _report(session: Session, folder: Path, contents: EditionContents, remark: str) -> None:
     def paragraphs(width: int) -> Iterator[Text]:
         yield Text(one_line(f"Wrote {home_as_tilde(folder.absolute())}"), look.GOOD)
-        yield Text(headline(contents))
+        yield Text(one_line(f"{headline(contents)} {remark}"))
         yield Text()
         yield Text(f"Its {CARD} has the commands that run it. Then score a new model:")
         yield Text(one_line(f"  benchtui score {folder} LOGS_OR_TABLE"), look.BOLD)
