@@ -91,17 +91,13 @@ def _named(sql: str) -> str:
     return f"The filter {sql if len(sql) <= 200 else sql[:200] + '…'!r}"
 
 
-def _parse(sql: str, table: pl.DataFrame | None = None) -> pl.Expr:
+def _parse(sql: str) -> pl.Expr:
     try:
         found = tokens(encodable(sql))
     except ValueError as error:
         raise InputError(f"{_named(sql)} is not valid SQL: {error}. {EXAMPLE}") from None
     try:
-        if table is None:
-            check_limits(found)
-        else:
-            used, rows = {token.value for token in found} & set(table.columns), max(table.height, 1)
-            check_limits(found, {name: table[name].estimated_size() / rows for name in used}, rows)
+        check_limits(found)
     except ValueError as error:
         raise InputError(f"{_named(sql)} is refused: {error}. {EXAMPLE}") from None
     text = spelled(_escaped_likes(_ids_as_text(found)))
@@ -118,7 +114,7 @@ def columns_used(sql: str) -> set[str]:
 
 def matches(table: pl.DataFrame, sql: str) -> pl.Series:
     """Which rows a SQL condition holds for. Where it is null, it does not hold."""
-    condition = _parse(sql, table)
+    condition = _parse(sql)
     used = set(condition.meta.root_names())
     for name in sorted(used - set(table.columns)):
         raise InputError(

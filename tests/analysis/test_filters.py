@@ -39,6 +39,7 @@ TABLE = pl.DataFrame(
         ("sum(cost) OVER (ORDER BY cost ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) <= 3", [0, 1]),
         ("lpad(item, 3, '0') = '010'", [2]),
         ("length(replace(text, 'off', 'on sale')) = 11", [0]),
+        ("array_to_string(choices, '|') LIKE 'a|%' AND NOT (cost BETWEEN (2) AND (3))", [0]),
         ("substring(task FROM 1 FOR 1) || item = 'M-3'", [3]),
         ("'a' = ANY(choices) AND choices[2] IS DISTINCT FROM 'b'", [3]),
         ("CASE WHEN cost>=4 THEN cost::int ELSE -1 END*-1 < -4.5e0", [2]),
@@ -53,17 +54,21 @@ def test_a_filter_picks_the_rows_that_it_names(sql, rows):
 @pytest.mark.parametrize(
     ("sql", "cause"),
     [
-        ("item IN (SELECT item FROM read_csv('{file}'))", "reads a file"),
-        ("item IN (/* a */ FROM \"READ_CSV\" -- b\n ('{file}'))", "reads a file"),
+        ("item IN (SELECT item FROM read_csv('{file}'))", "subquery"),
+        ("item IN (/* a */ FROM \"READ_CSV\" -- b\n ('{file}'))", "subquery"),
         ("text = $$'$$ OR EXISTS ((select 1 from '{file}')) --'", "subquery"),
         ("text = $a$'$a$ OR item IN (FROM read_csv('{file}')) --'", "stray"),
-        ("lpad(text, 2000000000, 'x') = ''", "bytes for each item"),
-        ("rpad(text, 1000 * 1000 * 1000, 'x') = ''", "not a plain number"),
-        ("repeat(repeat(text, 1000), 1000) = ''", "bytes for each item"),
-        ("replace(" * 6 + "text" + ", '', 'abcdefghij')" * 6 + " = ''", "bytes for each item"),
-        ("printf('%2000000000d', cost) = ''", "bytes for each item"),
-        ("cost IN (generate_series(1, 1e12))", "bytes for each item"),
+        ("lpad(text, 2000000000, 'x') = ''", "very long text"),
+        ("rpad(text, 1000 * 1000 * 1000, 'x') = ''", "very long text"),
+        ("repeat(repeat(text, 1000), 1000) = ''", "not a function that"),
+        ("replace(" * 6 + "text" + ", '', 'abcdefghij')" * 6 + " = ''", "very long text"),
+        ("printf('%2000000000d', cost) = ''", "not a function that"),
+        ("cost IN (generate_series(1, 1e12))", "not a function that"),
         ("left(" * 30 + "text" + ", cost)" * 30 + " = ''", "nested too deeply"),
+        ("read_csv('{file}') IS NULL", "not a function that"),
+        ("lenght(text) > 3", "Did you mean 'length'"),
+        ("replace(text, 'a', text) = ''", "very long text"),
+        ("concat(" + "text, " * 1000 + "text) = ''", "operators"),
         ("cost" + " BETWEEN 0 AND 1" * 40, "nested too deeply"),
         ("(" * 5000 + "true" + ")" * 5000, "nested too deeply"),
         ("cost" + " - 1" * 50_000 + " > 0", "operators"),
@@ -77,10 +82,3 @@ def test_what_is_not_a_bounded_expression_is_refused_before_polars_sees_it(sql, 
     for use in (columns_used, lambda sql: matches(TABLE, sql)):
         with pytest.raises(InputError, match=cause):
             use(sql.replace("{file}", str(tmp_path / "other.csv")))
-
-
-def test_the_limit_on_built_text_allows_for_the_size_of_the_table():
-    sql = "lpad(item, 5000, '0') <> ''"
-    assert matches(TABLE, sql).all()
-    with pytest.raises(InputError, match="bytes for each item"):
-        matches(pl.DataFrame({"item": ["1"] * 200_000}), sql)

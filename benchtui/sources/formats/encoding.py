@@ -54,35 +54,45 @@ class Decoder:
         self.path, self.encoding = path, encoding
         self.warnings: list[str] = []
         self.is_ascii = True
+        self._is_guess = encoding is None
+        #: By whether it is UTF-8, the first line that has more than ASCII. A sound file has one kind.
+        self._first_line: dict[bool, int] = {}
         try:
             "".encode(encoding or "ascii")
         except (LookupError, ValueError):
             raise InputError(f"{encoding!r} is not an encoding. Leave it out, or {_NAME_IT}.") from None
 
     def text(self, blocks: Iterable[bytes]) -> Iterator[str]:
-        decoder = None
+        decoder, line = None, 1
         try:
             for block in blocks:
-                if (encoding := self.encoding or self._detect(block)) != "ascii":  # which settles nothing
-                    self.encoding, self.is_ascii = encoding, False
-                if decoder:
-                    yield decoder.decode(block)
-                else:
-                    decoder = codecs.getincrementaldecoder(encoding)() if self.encoding else None
-                    yield (decoder.decode(block) if decoder else block.decode()).removeprefix("\ufeff")
+                if self.encoding is None and not (block.isascii() and b"\0" not in block[:4096]):
+                    self.encoding = self._detect(block, line)
+                elif self._is_guess and self.encoding == "cp1252":
+                    self._refuse_a_mix(block, line)
+                if self.encoding and decoder is None:
+                    decoder, self.is_ascii = codecs.getincrementaldecoder(self.encoding)(), False
+                text = decoder.decode(block) if decoder else block.decode()
+                yield text.removeprefix("\ufeff") if line == 1 else text
+                line += text.count("\n")
             if decoder:
                 decoder.decode(b"", final=True)
-        except UnicodeError:
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].count(b"\n")
             raise InputError(
-                f"{self.path} is not all {self.encoding} text. Save it as UTF-8, or {_NAME_IT}."
+                f"{self.path}, line {line:,}: this is not {self.encoding} text. "
+                f"Save the whole file as UTF-8, or {_NAME_IT}."
             ) from None
 
-    def _detect(self, block: bytes) -> str:
+    def _detect(self, block: bytes, line: int) -> str:
         from charset_normalizer import from_bytes
 
         # Questions are full of symbols, so valid UTF-8 must win however messy it looks.
         readings = from_bytes(block, cp_isolation=[*_LIKELY], threshold=math.inf, preemptive_behaviour=False)
         likeliest = min(filter(_is_text, readings), key=lambda one: _LIKELY[one.encoding], default=None)
+        if likeliest is None or likeliest.encoding == "cp1252":
+            self._refuse_a_mix(block, line)
         if likeliest is None:
             raise InputError(
                 f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252. "
@@ -95,6 +105,18 @@ class Decoder:
                 f"If that is garbled, {_NAME_IT}."
             )
         return likeliest.encoding
+
+    def _refuse_a_mix(self, block: bytes, line: int) -> None:
+        """Windows-1252 gives a letter for nearly any byte, so it would garble rows of UTF-8 with no error."""
+        for number, each in enumerate(block.splitlines(), line):
+            if not each.isascii():
+                self._first_line.setdefault(each.decode(errors="ignore").encode() == each, number)
+        if len(self._first_line) > 1:
+            raise InputError(
+                f"{self.path}, line {self._first_line[False]:,}: this is not UTF-8 text, though line "
+                f"{self._first_line[True]:,} is. Type that line's accents and symbols again and save the "
+                f"file as UTF-8, or {_NAME_IT}."
+            )
 
 
 def _is_text(reading: object) -> bool:
