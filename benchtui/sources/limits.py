@@ -8,7 +8,6 @@ MAX_SCORE_CELLS = 1_000_000_000  # items times models
 MAX_COLUMNS = 20_000
 MAX_SHEET_CELLS = 100_000_000
 MAX_LINE_BYTES = 64 << 20
-MAX_NESTING = 100  # of lists and objects in JSON
 MAX_TEXT_BYTES = 16 << 30  # of a text table, after decompression
 MAX_DOCUMENT_BYTES = 2 << 30  # of a file that is parsed whole: one JSON document, or a workbook
 HELD_UNCHECKED = 128 << 20  # a longer log is measured against the limits first, and then read again

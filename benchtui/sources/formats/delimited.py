@@ -5,7 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
@@ -19,7 +20,6 @@ from benchtui.text import counted
 
 _SEPARATORS = ",;\t|"
 _R_TABLE = re.compile(r'"[^"\n]*"(?: "[^"\n]*")+\r?\n')  # write.table separates by spaces
-_QUOTED = '"(?:[^"]|"")*"'
 _LINE, _SAMPLE_LINES = re.compile(".*\n"), 2 * grid.HEAD_ROWS
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
@@ -54,17 +54,17 @@ def read_delimited(
         )
         return pl.concat(batches, rechunk=True), {bulky[place]: column for place, column in stored.items()}
 
-    body = _Body(path, separator, width)
-    try:
-        cells, stored = read(body)
-    except csv.Error:
-        if separator != "\t":
-            raise InputError(
-                f"{path}, line {body.line}: a quoted cell does not end properly. "
-                "Close it, and double any quote in it."
-            ) from None
-        body = _Body(path, separator, width, quoting=False)  # as tab-separated files are often written
-        cells, stored = read(body)
+    # Tab-separated files are often written with no quoting.
+    for quoting in (True, False) if separator == "\t" else (True,):
+        body = _Body(path, separator, width, quoting=quoting)
+        with suppress(csv.Error):
+            cells, stored = read(body)
+            break
+    else:
+        raise InputError(
+            f"{path}, line {body.line}: a quoted cell does not end properly, or a line break is outside "
+            "quotes. Put the whole cell in quotes, and double any quote in it."
+        )
     table = grid.to_table(path, top, given, cells)
     table.separator, table.stored = separator, stored
     if separator == "\t":
@@ -80,79 +80,75 @@ def read_delimited(
 class _Body:
     """Reads the rows under the header, a block of text at a time."""
 
-    def __init__(self, path: Path, separator: str, width: int, *, quoting: bool = True) -> None:
+    def __init__(self, path: Path, separator: str, width: int, *, quoting: bool) -> None:
         self.path, self.separator, self.width, self.quoting = path, separator, width, quoting
         self.line = 1  # where the next row begins
         self.short: list[int] = []  # the lines of rows that lack cells
+        self._schema = {str(at): pl.String for at in range(width)}
         self._letters = bytes(set(range(256)) - {ord(separator), ord("\n")})
-        self._mark = f"\\x{ord(separator):02x}"
-        self._cell = (
-            f' *{_QUOTED}\r?| *(?:[^ "{self._mark}\n][^{self._mark}\n]*)?'
-            if quoting
-            else f"[^{self._mark}\n]*"
-        )
 
     def batches(self, text: Iterable[str], above: int) -> Iterator[pl.DataFrame]:
         """`above` is the number of lines down to the header's last."""
-        schema, rest = {str(at): pl.String for at in range(self.width)}, ""
-        for block in filter(None, map(_with_plain_line_ends, text)):
+        blocks = filter(None, map(_with_plain_line_ends, text))
+        for block in blocks:
             *skipped, block = block.split("\n", above)
             above, self.line = above - len(skipped), self.line + len(skipped)
-            if '"' in (block := rest + block):
-                block, rest = self._standard_rows(block)
-            self._check_widths(block)
-            data = (self.separator.join(schema) + "\n" + block).encode()
-            yield pl.read_csv(data, separator=self.separator, schema=schema, truncate_ragged_lines=True)
-            self.line += block.count("\n")
-        if rest:
-            raise csv.Error
+            if self._is_plain(block):
+                data = (self.separator.join(self._schema) + "\n" + block).encode()
+                yield pl.read_csv(data, separator=self.separator, schema=self._schema, quote_char=None)
+                self.line += block.count("\n")
+            else:
+                yield from self._by_row(chain([block], blocks))
 
-    def _standard_rows(self, block: str) -> tuple[str, str]:
-        """The block's whole rows, and the start of one that it cuts.
+    def _is_plain(self, block: str) -> bool:
+        """Polars is six times faster, but it misreads a cell such as 5" nail, and names no faulty line."""
+        if self.quoting and '"' in block:
+            return False
+        marks = block.encode().translate(None, self._letters)
+        return marks == (self.separator * (self.width - 1) + "\n").encode() * (len(marks) // self.width)
 
-        Polars takes every quote for the edge of a cell, so a cell such as 5" nail is put in quotes.
-        """
-        cells = f"(?:(?:{self._cell}){self._mark})*"
-        row, plain = f"{cells}(?:{self._cell})\n", f'[^"{self._mark}\n]*'
-        rows, rest = pl.Series([block]).str.extract_all(f"{row}|(?s:.+)").explode(), ""
-        if not rows.tail(1).str.contains(f"^{row}$").item():
-            rows, rest = rows.head(-1), rows[-1]
-            if not pl.Series([rest]).str.contains(f'^{cells} *"(?:[^"]|"")*$').item():
-                self.line += block.removesuffix(rest).count("\n")
-                raise csv.Error
-        standard = f"{_QUOTED}|{plain}" if self.quoting else plain
-        odd = (~rows.str.contains(f"^(?:(?:{standard}){self._mark})*(?:{standard})\r?\n$")).arg_true()
-        rows.scatter(odd, pl.Series([self._requoted(row) for row in rows.gather(odd)], dtype=pl.String))
-        return rows.str.join("").item(), rest
+    def _by_row(self, blocks: Iterator[str]) -> Iterator[pl.DataFrame]:
+        """Reads with the csv module until a row ends where a block does."""
+        first_line, lines_taken = self.line, 0
 
-    def _requoted(self, row: str) -> str:
-        cells = re.findall(
-            f"({self._cell})[{self._mark}\n]", row.removesuffix("\n").removesuffix("\r") + "\n"
+        def lines(block: str) -> list[str]:
+            nonlocal lines_taken
+            lines_taken += len(found := io.StringIO(block, newline="\n").readlines())
+            return found
+
+        first = lines(next(blocks))
+        block_end = lines_taken
+        reader = csv.reader(
+            chain(first, chain.from_iterable(map(lines, blocks))),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
         )
-        return self.separator.join(map(self._in_quotes, cells)) + "\n"
+        cells: list[str] = []
+        for row in reader:
+            cells += row if len(row) == self.width else self._fitted(row)
+            done = reader.line_num
+            self.line = first_line + done
+            if done >= block_end:
+                yield self._frame(cells)
+                if done == lines_taken:
+                    return
+                cells, block_end = [], lines_taken
 
-    def _in_quotes(self, cell: str) -> str:
-        if self.quoting and cell.lstrip(" ").startswith('"'):
-            return cell.strip()
-        return '"' + cell.replace('"', '""') + '"' if '"' in cell else cell
+    def _fitted(self, row: list[str]) -> list[str]:
+        if any(cell.strip() for cell in row[self.width :]):
+            raise InputError(
+                f"{self.path}, line {self.line}: {len(row)} cells under a header of {self.width}. Put quotes "
+                f"around any cell that holds a {self.separator!r}, or name the extra column."
+            )
+        if len(row) < self.width and any(cell.strip() for cell in row):
+            self.short.append(self.line)
+        return (row + [""] * self.width)[: self.width]
 
-    def _check_widths(self, block: str) -> None:
-        bare = pl.Series([block]).str.replace_all(_QUOTED, "x").item() if '"' in block else block
-        marks = bare.encode().translate(None, self._letters)
-        if marks == (self.separator * (self.width - 1) + "\n").encode() * (len(marks) // self.width):
-            return
-        rows = pl.Series([block]).str.extract_all(f'(?:{_QUOTED}|[^"\n])*\n').explode()
-        cells = rows.str.replace_all(_QUOTED, "x").str.split(self.separator)
-        odd = (cells.list.len() != self.width).arg_true()
-        lines = rows.str.count_matches("\n", literal=True).cum_sum().shift(fill_value=0) + self.line
-        for line, row in zip(lines.gather(odd), cells.gather(odd).to_list(), strict=True):
-            if any(cell.strip() for cell in row[self.width :]):
-                raise InputError(
-                    f"{self.path}, line {line}: {len(row)} cells under a header of {self.width}. Put quotes "
-                    f"around any cell that holds a {self.separator!r}, or name the extra column."
-                )
-            if len(row) < self.width and any(cell.strip() for cell in row):
-                self.short.append(line)
+    def _frame(self, cells: list[str]) -> pl.DataFrame:
+        column = pl.Series(cells, dtype=pl.String).replace("", None)
+        return pl.DataFrame({name: column.gather_every(self.width, int(name)) for name in self._schema})
 
 
 def _with_plain_line_ends(text: str) -> str:

@@ -7,18 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 import polars as pl
 
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import grid
+from benchtui.sources.formats.json_text import TOO_DEEP, parse
 from benchtui.sources.formats.raw_table import LINE, RawTable, Unrecognised
 from benchtui.sources.formats.shelf import Shelf, ShelvedColumn, one_column
 
-_PLAIN = bytes(set(range(256)) - set(b'[]{}"'))
-_STEP = np.zeros(256, np.int8)
-_STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 _WIDE = "Give every record the same few keys."
 
 
@@ -35,28 +32,6 @@ class Document(msgspec.Struct, frozen=True):
         return RawTable.of(self.path, frame, unit="record", accented=self.accented, warnings=[*self.warnings])
 
 
-def _parsed(text: bytes) -> Any:
-    try:
-        return msgspec.json.decode(text)
-    except msgspec.DecodeError:  # Python writes NaN and Infinity, which only its own slower parser reads
-        return json.loads(text.decode().lstrip("\ufeff"))
-
-
-def _check_nesting(path: Path, text: bytes) -> None:
-    """Parsers recurse, so the depth is measured before one sees the text."""
-    if text.count(b"[") + text.count(b"{") <= limits.MAX_NESTING:
-        return
-    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = unescaped.translate(None, _PLAIN).replace(b'""', b"")
-    depth, in_text = 0, False
-    for start in range(0, len(marks), 1 << 22):
-        block = np.frombuffer(marks[start : start + (1 << 22)], np.uint8)
-        quoted = np.logical_xor.accumulate(block == ord('"')) ^ in_text
-        depths = depth + np.cumsum(np.where(quoted, 0, _STEP[block]))
-        limits.check(path, "levels of nesting", int(depths.max()), limits.MAX_NESTING, "Flatten it.")
-        depth, in_text = int(depths[-1]), bool(quoted[-1])
-
-
 def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
     frames: list[pl.DataFrame] = []
     stored: dict[str, ShelvedColumn] = {}
@@ -66,9 +41,10 @@ def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
         accented = accented or "\\u03" in piece
         records, lines = [], []
         for done, line in enumerate(piece.encode().splitlines(keepends=True), done + 1):  # noqa: B020
-            _check_nesting(path, line)
             try:
-                last = _parsed(line)
+                last = parse(line)
+            except RecursionError:
+                raise InputError(f"{path}, line {done}, {TOO_DEEP}. Flatten it.") from None
             except ValueError as error:
                 if line.decode().isspace():
                     continue
@@ -96,9 +72,10 @@ def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
 
 def read_json(path: Path, pieces: Iterable[str]) -> Document:
     text = b"".join(piece.encode() for piece in pieces)
-    _check_nesting(path, text)
     try:
-        document = _parsed(text)
+        document = parse(text)
+    except RecursionError:
+        raise InputError(f"{path} {TOO_DEEP}. Flatten it.") from None
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}. Correct it, or save it again.") from None
     return Document(path, document, accented=b"\\u03" in text or not text.isascii())
@@ -111,6 +88,8 @@ def _frame(path: Path, records: list[dict[str, Any]]) -> pl.DataFrame:
     try:
         cells = (column([record.get(key) for record in records]) for key in keys)
         return pl.DataFrame(dict(zip(names, cells, strict=True)))
+    except RecursionError:  # Writing a cell as text starts from deeper than parsing it did.
+        raise InputError(f"{path} {TOO_DEEP}. Flatten it.") from None
     except UnicodeError:
         raise InputError(
             f"{path} holds half of a \\u escape pair, which is not text. Save it again."

@@ -1,20 +1,20 @@
 """JSON as harnesses write it: lines or one document, with bare NaN, decoded into typed structs."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
-from functools import cache
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats.encoding import Decoder, byte_blocks
+from benchtui.sources.formats.json_text import TOO_DEEP, parse
+from benchtui.sources.formats.json_text import decoder as decoder
 
 T = TypeVar("T")
 
@@ -43,26 +43,11 @@ class Stretch(NamedTuple):
         return BytesIO(self.block[self.start : self.end]).readlines()  # several times faster than bytes.split
 
 
-@cache
-def decoder(kind: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind)
-
-
 def decode(data: bytes | bytearray | msgspec.Raw, kind: type[T], source: object) -> T:
-    strictly: msgspec.json.Decoder[T] = decoder(kind)  # type: ignore[arg-type]
     try:
-        try:
-            return strictly.decode(data)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            # Python writes NaN, Infinity and half surrogates, which strict JSON forbids.
-            loose = json.loads(bytes(data).decode(), parse_constant=lambda _: None, parse_float=_finite)
-            return strictly.decode(json.dumps(loose, ensure_ascii=False).encode(errors="replace"))
+        return cast(T, parse(data, kind))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{source} {_fault(error)}. {REMEDY}") from error
-
-
-def _finite(text: str) -> float | None:
-    return value if math.isfinite(value := float(text)) else None
 
 
 def _fault(error: Exception) -> str:
@@ -72,7 +57,7 @@ def _fault(error: Exception) -> str:
         case UnicodeDecodeError():
             return "is not UTF-8 text, as harnesses write it"
         case RecursionError():
-            return "has too many levels of nesting to be read"
+            return TOO_DEEP
         case json.JSONDecodeError():
             place = f" at line {error.lineno}" if "\n" in error.doc.strip() else ""
             return f"is cut short or is not JSON ({error.msg.removesuffix(' at')}{place})"

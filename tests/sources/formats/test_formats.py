@@ -194,7 +194,6 @@ def zipped(name, content):
     ("limit", "name", "content", "message"),
     [
         ("MAX_LINE_BYTES", "a.csv", "item,text\n1," + "x" * 200, "bytes on one line"),
-        ("MAX_NESTING", "a.jsonl", '{"item": 1, "a": ' + "[" * 50_000 + "]" * 50_000 + "}", "nesting"),
         ("MAX_TEXT_BYTES", "a.csv.gz", gzip.compress(b"item\n" + b"1\n" * 1000), "once unpacked"),
         ("MAX_DOCUMENT_BYTES", "a.xlsx", zipped("xl/a", " " * 1000), "once unpacked"),
         ("MAX_SHEET_CELLS", "a.xlsx", zipped("xl/worksheets/sheet1.xml", '<dimension ref="A1:AA9"'), "cells"),
@@ -210,6 +209,13 @@ def test_limits_are_enforced(save, monkeypatch, limit, name, content, message):
         open_sources([save(name, content)])
 
 
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+@pytest.mark.parametrize("first", ["1", "NaN"])  # each goes to another parser
+def test_json_too_deep_to_parse_is_refused(save, name, first):
+    with pytest.raises(InputError, match="too many levels of nesting"):
+        open_sources([save(name, f'{{"item": {first}, "a": {"[" * 50_000}{"]" * 50_000}}}')])
+
+
 def test_a_wide_record_keeps_the_order_of_its_keys(save):
     record = {"item": 1} | {f"key{n}": n for n in range(50)}
     assert read_table(save("a.jsonl", json.dumps(record))).columns == list(record)
@@ -220,11 +226,6 @@ def test_lists_keep_their_entries_and_their_gaps(save):
     text = "".join(json.dumps({"item": at, "a": own, "b": own and []}) + "\n" for at, own in enumerate(lists))
     table = read_table(save("a.jsonl", text))
     assert table["a"].to_list() == lists and table["b"].to_list() == [[], None, [], [], []]
-
-
-def test_brackets_inside_text_are_not_nesting(save):
-    text = '\\"' + "[" * 500
-    assert read_table(save("a.jsonl", json.dumps({"item": 1, "text": text})))["text"][0] == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
