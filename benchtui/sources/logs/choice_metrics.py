@@ -87,8 +87,8 @@ def chosen_options(log: TaskLog, logprobs: Floats, metric: str) -> Options:
     if metric in NAMES or not np.all((scores == 0) | (scores == 1) | np.isnan(scores)):
         return _best(logprobs)
     golds, tried = _golds(log), []
-    for lengths in _lengths(log, logprobs.shape[1], metric):
-        options = _best(logprobs / lengths)
+    for values in _normalised(log, logprobs, metric):
+        options = _best(values)
         if not (wrong := _contradicted(options, golds, scores)).any():
             return options
         tried.append((int(wrong.sum()), np.where(wrong, NO_OPTION, options)))
@@ -99,19 +99,32 @@ def chosen_options(log: TaskLog, logprobs: Floats, metric: str) -> Options:
     return options
 
 
-def _lengths(log: TaskLog, width: int, metric: str) -> Iterator[Floats | float]:
-    """What harnesses divide a choice's log-probability by, the likeliest for this metric's name first."""
-    if not (normalised := "norm" in metric or "bytes" in metric):
-        yield 1.0
+def _normalised(log: TaskLog, logprobs: Floats, metric: str) -> Iterator[Floats]:
+    """What harnesses compare in place of log-probabilities, the likeliest for this metric's name first."""
+    by_length = "norm" in metric or "bytes" in metric
+    # lighteval asks for the unconditional ones only when a metric needs them, and may call that one acc.
+    by_prior = "mutual_info" in metric or "pmi" in metric or len(log.metrics.keys() - NAMES) == 1
+    others = {}
+    if log.unconditional is not None and log.unconditional.shape == logprobs.shape:
+        others["prior"] = logprobs - np.where(log.unconditional == -np.inf, 0, log.unconditional)
+    if log.token_counts is not None and log.token_counts.shape == logprobs.shape:
+        others["token"] = logprobs / np.maximum(log.token_counts, 1)
+    if (named := others.pop("token" if "token" in metric else "prior" if by_prior else "", None)) is not None:
+        yield named
+    if not by_length:
+        yield logprobs
     # Characters, then with the space before the choice, then bytes.
     for size in [_byte_count] if "bytes" in metric else [len, lambda text: len(text) + 1, _byte_count]:
-        lengths = np.ones((len(log.items), width))
+        lengths = np.ones(logprobs.shape)
         for row, item in enumerate(log.items):
-            sizes = [max(size(choice), 1) for choice in (item.choices or ())[:width]]
+            sizes = [
+                max(size(each), 1) for each in (item.scored or item.choices or ())[: np.size(logprobs, 1)]
+            ]
             lengths[row, : len(sizes)] = sizes
-        yield lengths
-    if normalised:
-        yield 1.0
+        yield logprobs / lengths
+    yield from others.values()
+    if by_length:
+        yield logprobs
 
 
 def _byte_count(text: str) -> int:

@@ -39,10 +39,9 @@ def _alike(one: Item, other: Item) -> bool:
 
 
 def _retouched(one: Item, other: Item) -> bool:
-    return any(
-        len({*pair} - {None}) > 1
-        for pair in ((one.record, other.record), (one.answer_text, other.answer_text))
-    )
+    """Whether the records differ, and not just because each run shuffles the options."""
+    records = (one.record, other.record) if one.choices == other.choices else ()
+    return any(len({*pair} - {None}) > 1 for pair in (records, (one.answer_text, other.answer_text)))
 
 
 def _free_key(task: str, name: str, taken: set[tuple[str, str]]) -> tuple[str, str]:
@@ -60,7 +59,8 @@ class Catalog:
     def __init__(self) -> None:
         self.keys: list[tuple[str, str]] = []
         self.items: list[Item] = []
-        self._calls: list[str | None] = []
+        #: By task, the size and the call of its largest log. A trial run on a part has other arguments.
+        self._calls: dict[str, tuple[int, str | None]] = {}
         self._taken: set[tuple[str, str]] = set()
         self._numberings: dict[tuple[str, str, str], Numbering] = defaultdict(Numbering)
         self._by_question: dict[int, list[int]] = defaultdict(list)
@@ -70,6 +70,9 @@ class Catalog:
 
     def place(self, log: TaskLog) -> ItemRows:
         """The catalog's row for each row of the log. What is doubtful goes to the log's warnings."""
+        size = len(log.ids if log.repeats is None else set(log.ids))
+        if size > self._calls.get(log.task, (0, None))[0]:
+            self._calls[log.task] = size, log.call
         numbering = self._numberings[log.harness, log.task, log.numbering]
         if numbering.last and numbering.last[:2] == (log.ids, log.items):
             return numbering.last[2]
@@ -199,12 +202,12 @@ class Catalog:
     def _add(self, log: TaskLog, name: str, item: Item) -> int:
         self.keys.append(_free_key(log.task, name, self._taken))
         self.items.append(item)
-        self._calls.append(log.call)
         limits.check("The import", "items", len(self.keys), limits.MAX_ITEMS, "Import fewer tasks at once.")
         return len(self.keys) - 1
 
     def rename_tasks(self, names: Mapping[str, str]) -> None:
         """Give tasks their final names, after the last log is placed."""
+        self._calls = {names.get(task, task): call for task, call in self._calls.items()}
         taken = {key for key in self.keys if key[0] not in names}
         for row, (task, name) in enumerate(self.keys):
             if task in names:  # another harness may have a task of the new name
@@ -217,11 +220,13 @@ class Catalog:
         choices = [item.choices and msgspec.json.encode(item.choices).decode() for item in items]
         filled = [
             pl.Series("text", [item.text for item in items], pl.String),
+            pl.Series("passage", [item.passage for item in items], pl.String),
+            pl.Series("images", [item.images for item in items], pl.String),
             pl.Series("choices", choices, pl.String).str.json_decode(pl.List(pl.String)),
             pl.Series("answer", [item.answer for item in items], pl.Int32),
             pl.Series("answer_text", [item.answer_text for item in items], pl.String),
             pl.Series("split", [item.split for item in items], pl.String),
-            pl.Series(HARNESS_TASK, self._calls, pl.String),
+            pl.Series(HARNESS_TASK, [self._calls[task][1] for task, _ in self.keys], pl.String),
         ]
         keys = pl.DataFrame(self.keys, schema={"task": pl.String, "item": pl.String}, orient="row")
         return keys.with_columns(column for column in filled if column.is_not_null().any())

@@ -24,11 +24,18 @@ class Item(msgspec.Struct, frozen=True, gc=False):
     split: str | None = None
     #: A checksum of the whole dataset record, where the log holds it.
     record: int | None = None
+    passage: str | None = None
+    #: A digest of the item's images or recordings.
+    images: str | None = None
+    #: What the harness scored for each choice where that is not its text, such as "(A)".
+    scored: tuple[str, ...] | None = None
 
 
 UNKNOWN = Item()
-#: An option's place among the row's choices, or the text of an answer.
+#: An option's place among the row's choices, or the text of an answer: "" if blank, and None if not logged.
 Response = int | str | None
+#: Likewise, or several options. A text here is final: on an item with options it is wrong under any key.
+Extracted = Response | tuple[int, ...]
 
 
 class Attempt(msgspec.Struct, frozen=True):
@@ -71,8 +78,15 @@ class TaskLog:
     reported_items: int | None = None
     #: By metric, or under None for any, each row's answer. Without these, `logprobs` give it.
     responses: dict[str | None, Sequence[Response]] = field(default_factory=dict)
+    #: Likewise, what the harness took from each answer, where it logs that or its rule is known.
+    extracted: dict[str | None, Sequence[Extracted]] = field(default_factory=dict)
+    #: By a name such as `usd`, what was measured of each row's run.
+    measurements: dict[str, Sequence[Any]] = field(default_factory=dict)
     #: Rows by choices, with -inf after an item's last choice and NaN where none was logged.
     logprobs: Floats | None = None
+    #: Likewise: each choice's log-probability without the question, and its number of tokens.
+    unconditional: Floats | None = None
+    token_counts: Floats | None = None
     #: The metric that is 1 where the likeliest choice is gold, against which inferred golds are checked.
     plain_accuracy: str = ""
     #: Ids of one harness and task are comparable only where this is equal too.

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from benchtui.sources.logs import content, jsonio
+from benchtui.sources.logs import content, jsonio, prompts, records
 from benchtui.sources.logs.harnesses import helm, lm_eval
 from benchtui.sources.logs.metrics import add_scores, by_name, number
 from benchtui.sources.logs.model import (
@@ -74,7 +74,8 @@ class Row(Struct):
     @property
     def answer(self) -> str | None:
         extracted = [each.extracted_value for each in self.answer_attribution or () if each.is_terminal]
-        return next(filter(None, extracted), None) or content.answer_text(self.output and self.output.raw)
+        raw = content.answer_text(self.output and self.output.raw)
+        return next(filter(None, extracted), "" if "" in extracted else raw)
 
 
 class MetricConfig(Struct):
@@ -127,14 +128,21 @@ def _aggregate(path: Path, context: ReaderContext) -> Aggregate:
     return Aggregate()
 
 
-def _item(given: Input, gold: int | None = None) -> Item:
-    choices = content.strings(given.choices)
-    return content.make_item(
-        given.raw if isinstance(given.raw, str) else None,
-        choices,
-        content.gold_index(given.reference, choices) if gold is None else gold,
-        content.answer_text(given.reference),
-    )
+def _items(rows: dict[str, Row], golds: dict[str, int]) -> dict[str, Item]:
+    """The item of each row. The converter from lm-evaluation-harness gives the whole prompt as its text."""
+    choices = {name: records.strings(row.input.choices) for name, row in rows.items()}
+    keyed = ((row.input.reference, choices[name]) for name, row in rows.items())
+    letters = content.targets_are_letters(keyed, if_unclear=False)
+    items = {}
+    for name, row in rows.items():
+        text, reference = row.input.raw if isinstance(row.input.raw, str) else None, row.input.reference
+        items[name] = content.make_item(
+            prompts.own_part(text) if text and row.filter else text,
+            choices[name],
+            golds.get(name, content.gold_index(reference, choices[name], letters_first=letters)),
+            content.answer_text(reference),
+        )
+    return items
 
 
 def _log(path: Path, first: Row, keys: list[tuple[str, int]], items: dict[str, Item]) -> TaskLog:
@@ -160,13 +168,11 @@ def _describe(log: TaskLog, described: dict[str, Result]) -> None:
 
 def _from_scores(path: Path, rows: list[Row], results: list[Result]) -> TaskLog:
     several = len({row.evaluation_result_id for row in rows}) > 1
-    items: dict[str, Item] = {}
+    items = _items({str(row.sample_id): row for row in reversed(rows)}, {})
     scores: dict[tuple[str, str], list[float | None]] = defaultdict(list)  # by id and metric, one a repeat
     answers: dict[tuple[str, int], Response] = {}
     for row in rows:
         name, metric = str(row.sample_id), (row.evaluation_result_id if several else None) or SOLE_METRIC
-        if name not in items:
-            items[name] = _item(row.input)
         scores[name, metric].append(None if row.error or not row.evaluation else number(row.evaluation.score))
         answers.setdefault((name, len(scores[name, metric])), row.answer)
     warnings = []
@@ -226,8 +232,7 @@ def _from_lm_eval(path: Path, rows: list[Row], results: list[Result]) -> TaskLog
             else:
                 own[label := lm_eval.metric_name(metric, row.filter)] = value
                 answers[label][name] = row.answer
-    golds = _indexed_golds(firsts, cells)
-    items = {name: _item(row.input, golds.get(name)) for name, row in firsts.items()}
+    items = _items(firsts, _indexed_golds(firsts, cells))
     log = _log(path, rows[0], [(name, 1) for name in cells], items)
     log.unscored = unscored
     # A description reads "acc", or "exact_match (filter: strict)".
@@ -241,7 +246,9 @@ def _from_lm_eval(path: Path, rows: list[Row], results: list[Result]) -> TaskLog
     }
     for label in log.metrics:
         if not label.startswith(_OTHER_CHOICE):
-            said = [(answers[label].get(name), items[name].choices or ()) for name in cells]
+            said = [
+                (answers[label].get(name), items[name].scored or items[name].choices or ()) for name in cells
+            ]
             log.responses[label] = [
                 choices.index(text) if text in choices else text for text, choices in said
             ]
@@ -252,7 +259,7 @@ def _indexed_golds(rows: dict[str, Row], scores: dict[str, dict[str, object]]) -
     """The references as places among the choices, if that reproduces every logged accuracy."""
     golds = {}
     for name, row in rows.items():
-        choices = content.strings(row.input.choices) or []
+        choices = records.strings(row.input.choices) or []
         reference = content.answer_text(row.input.reference) or ""
         if reference not in map(str, range(len(choices))):
             return {}

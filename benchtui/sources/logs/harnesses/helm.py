@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from benchtui.sources.logs import content, jsonio
+from benchtui.sources.logs.extraction import keep_extracted
 from benchtui.sources.logs.metrics import add_scores, by_name
 from benchtui.sources.logs.model import Count, Harness, Item, Layout, ReaderContext, Response, TaskLog
 
@@ -30,6 +31,8 @@ SETTINGS = {
     *("num_train_trials", "num_trials", "num_outputs", "max_eval_instances", "eval_split", "tokenizer"),
     *("num_prompt_tokens", "num_output_tokens", "increase_max_tokens", "temperature", "increase_temperature"),
 }
+#: Where HELM looks for the letter in a chain of thought, in its order.
+CONCLUSIONS = [re.compile(r"answer is \(?([A-J])"), re.compile(r"correct answer is [^A-Z]*([A-J])")]
 
 
 class StatName(Struct):
@@ -67,8 +70,18 @@ class Spec(Struct):
     adapter_spec: Adapter = field(default_factory=Adapter)
 
 
+class Medium(Struct):
+    text: str | None = None
+    location: str | None = None
+
+
+class Media(Struct):
+    media_objects: list[Medium] = []
+
+
 class Text(Struct):
     text: str = ""
+    multimedia_content: Media | None = None
 
 
 class Reference(Struct):
@@ -81,6 +94,7 @@ class Instance(Struct):
     id: str | None = None
     references: list[Reference] = []
     perturbation: Any = None
+    split: str | None = None
 
 
 class Completions(Struct):
@@ -100,9 +114,10 @@ class Prediction(Struct):
     instance_id: str
     train_trial_index: int = 0
     perturbation: Any = None
-    predicted_text: str = ""
+    predicted_text: str | None = None
     mapped_output: str | None = None
     reference_index: int | None = None
+    stats: dict[str, float | None] = {}
 
 
 class State(Struct):
@@ -110,10 +125,32 @@ class State(Struct):
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
+    return _logs(path, jsonio.records(path, Entry), context)
+
+
+def read_display(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
+    """The leaderboard's own files, which repeat the main scores. They count where the run's are absent."""
+    if any(path.parent.glob("per_instance_stats.json*")):
+        return iter(())
+    instances = context.companion(path.with_name("instances.json"), list[Instance]) or []
+    splits = {instance.id: instance.split for instance in instances}
+    entries = (
+        Entry(
+            each.instance_id,
+            [Stat(StatName(name, splits.get(each.instance_id)), mean) for name, mean in each.stats.items()],
+            each.train_trial_index,
+            each.perturbation,
+        )
+        for each in jsonio.records(path, Prediction)
+    )
+    return _logs(path, entries, context)
+
+
+def _logs(path: Path, entries: Iterable[Entry], context: ReaderContext) -> Iterator[TaskLog]:
     splits: dict[str | None, dict[tuple[str, int], dict[str, object]]] = defaultdict(
         lambda: defaultdict(dict)
     )
-    for entry in jsonio.records(path, Entry):
+    for entry in entries:
         for stat in () if entry.perturbation else entry.stats:
             if not stat.name.perturbation:
                 row = splits[stat.name.split][entry.instance_id, entry.train_trial_index]
@@ -160,6 +197,7 @@ def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
             _response(answers.get(key), row, item)
             for (key, row), item in zip(rows.items(), items, strict=True)
         ]
+        _add_extracted(log, [answers.get(key) for key in rows])
         yield log
 
 
@@ -212,8 +250,8 @@ def _instances_and_answers(
 
 
 def _prediction(request: RequestState) -> Prediction:
-    text = next((each.text for each in (request.result or Completions()).completions), "")
-    mapped = (request.output_mapping or {}).get(text.strip())
+    text = next((each.text for each in (request.result or Completions()).completions), None)
+    mapped = (request.output_mapping or {}).get((text or "").strip())
     instance = request.instance
     return Prediction(instance.id or "", request.train_trial_index, instance.perturbation, text, mapped)
 
@@ -224,8 +262,24 @@ def _response(prediction: Prediction | None, stats: dict[str, object], item: Ite
     if prediction is None or prediction.reference_index is not None:
         return None
     # The letter is as the model was shown it, which need not be the references' order.
-    option = content.gold_index(prediction.mapped_output, item.choices)
+    option = content.by_text(prediction.mapped_output, item.choices)
+    if option is None and prediction.mapped_output is not None:  # two options have this text
+        option = content.by_letter(prediction.predicted_text, item.choices)
     return prediction.predicted_text if option is None else option
+
+
+def _add_extracted(log: TaskLog, predictions: list[Prediction | None]) -> None:
+    """Exact match takes only what HELM mapped to an option. Reasoning is searched for its conclusion."""
+    for metric in ("exact_match", "quasi_exact_match"):
+        if any(isinstance(each, int) for each in log.responses[None]):
+            keep_extracted(log, metric, log.responses[None], [lambda text, item: None])
+    texts = [each.predicted_text if each else None for each in predictions]
+    keep_extracted(log, "chain_of_thought_correctness", texts, [_conclusion])
+
+
+def _conclusion(text: str, item: Item) -> int | None:
+    found = next(filter(None, (pattern.search(text) for pattern in CONCLUSIONS)), None)
+    return content.by_letter(found[1], item.choices) if found else None
 
 
 def _item(instance: Instance | None, split: str | None) -> Item:
@@ -233,18 +287,24 @@ def _item(instance: Instance | None, split: str | None) -> Item:
         return Item(split=split)
     texts = [reference.output.text for reference in instance.references]
     correct = [index for index, reference in enumerate(instance.references) if "correct" in reference.tags]
+    media = (instance.input.multimedia_content or Media()).media_objects
     return content.make_item(
-        instance.input.text,
+        instance.input.text or "\n".join(each.text for each in media if each.text),
         texts if len(correct) < len(texts) else None,
         correct[0] if len(correct) == 1 else None,
         content.answer_text([texts[index] for index in correct]),
+        # The folder that holds the scenarios differs between machines.
+        images=[each.location.rpartition("scenarios/")[2] for each in media if each.location],
         split=split,
     )
 
 
 HARNESS = Harness(
     name=NAME,
-    layouts=[Layout(read, [{"instance_id", "stats"}])],
+    layouts=[
+        Layout(read_display, [{"instance_id", "stats", "predicted_text"}]),
+        Layout(read, [{"instance_id", "stats"}]),
+    ],
     file_names=r"per_instance_stats\.json",
     marks=[{"stats", "train_trial_index"}],
     companions=[

@@ -9,8 +9,10 @@ from typing import Any
 
 from benchtui import progress
 from benchtui.errors import InputError
-from benchtui.sources.logs import content, jsonio
+from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.archive import Archive, open_archive
+from benchtui.sources.logs.extraction import keep_extracted
+from benchtui.sources.logs.harnesses.inspect_items import message_text, read_item, rules
 from benchtui.sources.logs.harnesses.inspect_schema import (
     Aggregate,
     EvalLog,
@@ -40,12 +42,15 @@ NAME = "Inspect"
 GRADES = {letter.upper(): score for letter, score in LETTER_GRADES.items()}
 MEANS = ("accuracy", "mean")  # Inspect's names for the mean over items
 WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+#: Inspect reads the value after -T as YAML, so any text but plain words is quoted: 1.10 would be a number.
+_PLAIN_WORDS = re.compile(r"[^\W\d]([\w./ -]*\w)?")
+YAML_WORDS = {"true", "false", "yes", "no", "on", "off", "null"}
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     document = jsonio.document(path, EvalLog)
     samples = document.samples or []
-    yield _log(path, document, samples, {str(sample.id): _item(sample) for sample in samples})
+    yield _log(path, document, samples, {str(sample.id): read_item(sample) for sample in samples})
 
 
 def read_archive(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
@@ -64,11 +69,14 @@ def read_archive(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
         items: dict[str, Item] = {}
         names = [name for name in archive.members if name.startswith("samples/") and name.endswith(".json")]
         for done, name in enumerate(names):
-            # Summaries shorten the text and omit invalidation, so whole samples are read for those.
-            if summarised.get(name) not in items or document.invalidated:
+            # Summaries shorten the text and the answer, and omit invalidation. Without a target, as in
+            # most agents' tasks, there is no answer to grade again, and one epoch gives the item.
+            known = items.get(summarised.get(name, ""))
+            if not known or known.answer_text or document.invalidated:
                 progress.report(path.name, done, len(names))
-                samples.append(archive.load(name, Sample))
-                items[str(samples[-1].id)] = _item(samples[-1])
+                samples.append(sample := archive.load(name, Sample))
+                items[str(sample.id)] = known or read_item(sample)
+                sample.attachments = {}  # each is a view of the whole member
     yield _log(path, document, samples, items)
 
 
@@ -78,21 +86,6 @@ def _summaries(archive: Archive) -> list[Sample]:
     journal = [name for name in archive.members if re.fullmatch(r"_journal/summaries/\d+\.json", name)]
     journal.sort(key=lambda name: (len(name), name))
     return [sample for name in journal for sample in archive.load(name, list[Sample])]
-
-
-def _item(sample: Sample) -> Item:
-    text = sample.input
-    if isinstance(text, list):
-        asked = [message.get("content") for message in text if message.get("role", "user") == "user"]
-        text = _message_text(asked[-1]) if asked else None
-    gold = content.gold_index(sample.target, sample.choices, letters_first=True)
-    return content.make_item(text, sample.choices, gold, content.answer_text(sample.target))
-
-
-def _message_text(parts: object) -> str | None:
-    if isinstance(parts, list):
-        return "\n".join(str(part["text"]) for part in parts if isinstance(part, dict) and "text" in part)
-    return parts if isinstance(parts, str) else None
 
 
 def _number(value: object) -> float | None:
@@ -115,7 +108,7 @@ def _scores(sample: Sample, document: EvalLog) -> dict[str, Score]:
     sole_scorer = next((each.name for each in (document.results or Results()).scores), "score")
     written = next((each.message.get("content") for each in (sample.output or Output()).choices), None)
     return {
-        metric: Score(value, _message_text(written) if score.answer is None else score.answer)
+        metric: Score(value, message_text(written) if score.answer is None else score.answer)
         for scorer, score in (sample.scores or ({sole_scorer: sample.score} if sample.score else {})).items()
         for metric, value in _spread(scorer, score.value).items()
     }
@@ -140,9 +133,10 @@ def _log(path: Path, document: EvalLog, samples: list[Sample], items: dict[str, 
         warnings=list(_warnings(document, list(latest.values()), scores)),
     )
     add_scores(log, by_name([{name: _number(score.value) for name, score in row.items()} for row in scores]))
-    log.responses = {
-        name: [row[name].answer if name in row else None for row in scores] for name in log.metrics
-    }
+    options = {each.scorer or each.name: each.params for each in (document.results or Results()).scores}
+    for name in log.metrics:
+        said = log.responses[name] = [row[name].answer if name in row else None for row in scores]
+        keep_extracted(log, name, said, rules(name, options.get(name, {})))
     _add_reduced(log, document)
     _add_aggregates(log, document)
     return log
@@ -159,8 +153,9 @@ def _call(spec: Evaluation) -> str | None:
     """What follows `inspect eval` to run this task, unless its name is enough."""
     name = spec.task_registry_name or spec.task
     words = [f"{spec.task_file}@{name}" if spec.task_file else name]
-    for argument, value in _spelt(spec.task_args_passed).items():
-        words += ["-T", f"{argument}={value}"]
+    for argument, value in spec.task_args_passed.items():
+        plain = isinstance(value, str) and _PLAIN_WORDS.fullmatch(value) and value.lower() not in YAML_WORDS
+        words += ["-T", f"{argument}={value if plain else json.dumps(value, separators=(',', ':'))}"]
     return None if words == [spec.task] else shlex.join(words)
 
 

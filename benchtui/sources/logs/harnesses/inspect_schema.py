@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 
 from benchtui.sources.logs.model import Count
 
@@ -31,12 +31,16 @@ class Sample(Struct):
     score: Score | None = None  # before there could be several scorers
     error: Any = None
     invalidation: Any = None
+    metadata: dict[str, Any] | None = None
+    #: Images and long texts, which messages refer to by their key here.
+    attachments: dict[str, Raw] = {}
 
 
 class Aggregate(Struct):
     name: str = "score"
     scorer: str | None = None
     reducer: str | None = None
+    params: dict[str, Any] = {}
     metrics: dict[str, Score] = {}
 
 

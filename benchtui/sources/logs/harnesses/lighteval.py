@@ -5,17 +5,18 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from msgspec import Struct, field
 
+from benchtui.benchmark.identity import content_id
 from benchtui.sources import limits
 from benchtui.sources.formats.columnar import damaged
-from benchtui.sources.logs import content
+from benchtui.sources.logs import content, records
 from benchtui.sources.logs.choice_metrics import padded
+from benchtui.sources.logs.extraction import as_offered, bare_letters, keep_extracted
 from benchtui.sources.logs.metrics import add_scores, by_name, number
 from benchtui.sources.logs.model import (
     Harness,
@@ -51,7 +52,11 @@ class Outcome(Struct):
     scores: dict[str, object] = {}
     #: By metric, the text that it scored.
     texts: dict[str, str | None] = {}
+    #: What an extractive metric took from the text, if the task has one.
+    extracted: str | None = None
     logprobs: list[float] = []
+    unconditional: list[float] = []
+    token_counts: list[int] = []
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
@@ -91,6 +96,8 @@ def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
         reported={name: number(value) for name, value in results.results.get(task, {}).items()},
         higher_is_better=directions,
         logprobs=padded([outcome.logprobs for outcome in outcomes]),
+        unconditional=padded([outcome.unconditional for outcome in outcomes]),
+        token_counts=padded([outcome.token_counts for outcome in outcomes]),
         numbering="" if rows and "id" in rows[0] else "content",
         shots=shots if shots.isdecimal() else None,
         revision=results.config_general.model_sha,
@@ -99,9 +106,22 @@ def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     logged = by_name([outcome.scores for outcome in outcomes])
     add_scores(log, {name: logged[name] for name in (*directions, *logged) if name in logged})
     for name in log.metrics:
-        if any(texts := [outcome.texts.get(name) for outcome in outcomes]):
-            log.responses[name] = texts
+        _add_responses(log, name, outcomes)
     yield log
+
+
+def _add_responses(log: TaskLog, metric: str, outcomes: list[Outcome]) -> None:
+    texts = [outcome.texts.get(metric) for outcome in outcomes]
+    if not any(texts) and (log.logprobs is not None or set(texts) == {None}):
+        return
+    log.responses[metric] = texts
+    extracted = [outcome.extracted for outcome in outcomes]
+    if metric in ("em", "exact_match"):
+        keep_extracted(log, metric, texts, [as_offered])
+    elif None not in extracted and any(item.choices for item in log.items):
+        keep_extracted(log, metric, extracted, [bare_letters])
+    elif None not in extracted and "extractive" in metric:
+        log.extracted[metric] = extracted
 
 
 def _outcomes(rows: list[dict[str, Any]]) -> list[Outcome]:
@@ -110,7 +130,7 @@ def _outcomes(rows: list[dict[str, Any]]) -> list[Outcome]:
     by_id: dict[str, list[Outcome]] = defaultdict(list)
     for row in rows:
         item = _item(row)
-        name = str(row.get("id") or _content_id(item))
+        name = str(row.get("id") or content_id(item.text, item.choices, item.passage, item.images))
         logged = row["metrics"] if isinstance(row.get("metrics"), dict) else {}
         scores = {metric: value for metric, value in logged.items() if value is not None}
         outcome = next((each for each in by_id[name] if each.scores.keys().isdisjoint(scores)), None)
@@ -119,8 +139,18 @@ def _outcomes(rows: list[dict[str, Any]]) -> list[Outcome]:
             by_id[name].append(outcome)
         outcome.scores |= scores
         outcome.texts |= dict.fromkeys(scores, _generated(row))
-        outcome.logprobs = outcome.logprobs or _logprobs(row)
+        if (extracted := _extracted(row)) is not None:
+            outcome.extracted = extracted
+        if not outcome.logprobs:
+            outcome.logprobs, outcome.unconditional = _logprobs(row)
+            outcome.token_counts = (row.get("token_counts") or [])[: len(outcome.logprobs)]
     return outcomes
+
+
+def _extracted(row: dict[str, Any]) -> str | None:
+    specific = row.get("specific") or row.get("specifics")
+    found = specific.get("extracted_predictions") if isinstance(specific, dict) else None
+    return str(next(iter(found), "")) if isinstance(found, list) else None
 
 
 def _generated(row: dict[str, Any]) -> str | None:
@@ -138,7 +168,7 @@ def _rows(path: Path) -> list[dict[str, Any]]:
         size = frame.select(pl.len()).collect().item()
         limits.check(path, "rows", size, limits.MAX_ITEMS, "Split the evaluation.")
         if "doc" not in schema:
-            flat = ("example", "choices", "gold", "gold_index", "predictions", "metrics")
+            flat = ("example", "choices", "gold", "gold_index", "predictions", "metrics", "specifics")
             rows = frame.select(name for name in flat if name in schema).collect().to_dicts()
             printed = schema["metrics"] == pl.String
             return [
@@ -147,8 +177,8 @@ def _rows(path: Path) -> list[dict[str, Any]]:
                 for row in rows
             ]
         nested = {
-            "doc": ("id", "query", "choices", "gold_index", "task_name"),
-            "model_response": ("logprobs", "text", "text_post_processed"),
+            "doc": ("id", "query", "choices", "gold_index", "task_name", "specific", "images"),
+            "model_response": ("logprobs", "unconditioned_logprobs", "text", "text_post_processed"),
         }
         wanted = [
             pl.col(column).struct.field(each.name)
@@ -157,6 +187,12 @@ def _rows(path: Path) -> list[dict[str, Any]]:
             for each in kind.fields
             if each.name in names
         ]
+        said = schema.get("model_response")
+        if isinstance(said, pl.Struct) and said.to_schema().get("output_tokens") == pl.List(
+            pl.List(pl.Int64)
+        ):
+            tokens = pl.col("model_response").struct.field("output_tokens")
+            wanted.append(tokens.list.eval(pl.element().list.len().fill_null(0)).alias("token_counts"))
         return frame.select(*wanted, metrics="metric").collect().to_dicts()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise damaged(path, error) from error
@@ -186,7 +222,7 @@ def _literal(cell: object) -> object:
 
 
 def _item(row: dict[str, Any]) -> Item:
-    choices, query = content.strings(row.get("choices")), row.get("query")
+    choices, query = records.strings(row.get("choices")), row.get("query")
     indices = row.get("gold_index")
     golds = [
         index
@@ -199,23 +235,25 @@ def _item(row: dict[str, Any]) -> Item:
         choices if len(golds) < len(choices or ()) else None,  # a generation task lists only right answers
         golds[0] if len(golds) == 1 else None,
         content.answer_text(answers),
+        images=[
+            image.get("bytes") or image.get("path") or "" if isinstance(image, dict) else str(image)
+            for image in row.get("images") or ()
+        ],
     )
 
 
-def _content_id(item: Item) -> str:
-    return sha256(repr((item.text, item.choices)).encode()).hexdigest()[:12]
-
-
-def _logprobs(row: dict[str, Any]) -> list[float]:
+def _logprobs(row: dict[str, Any]) -> tuple[list[float], list[float]]:
+    """Those of the choices and, with mutual information, those without the question."""
     given = row.get("logprobs") or row.get("predictions")
-    count = len(content.strings(row.get("choices")) or ())
-    # With mutual information, the second half is unconditional.
+    count = len(records.strings(row.get("choices")) or ())
     if not isinstance(given, list) or len(given) not in (count, 2 * count):
-        return []
-    firsts = [each[0] if isinstance(each, list | tuple) and each else each for each in given[:count]]
+        return [], []
+    given = given + (row.get("unconditioned_logprobs") or [])
+    firsts = [each[0] if isinstance(each, list | tuple) and each else each for each in given]
     if any(isinstance(each, str) for each in firsts):
-        return []
-    return [each if isinstance(each, float) else math.nan for each in firsts]
+        return [], []
+    values = [each if isinstance(each, float) else math.nan for each in firsts]
+    return values[:count], values[count : 2 * count]
 
 
 def _results_file(path: Path, time: str) -> Path | None:

@@ -20,6 +20,7 @@ import numpy as np
 from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.choice_metrics import padded
+from benchtui.sources.logs.extraction import Rule, keep_extracted
 from benchtui.sources.logs.harnesses import lm_eval_items
 from benchtui.sources.logs.harnesses.lm_eval_run import Origin, Results, TaskConfig, find_origin, origin_in
 from benchtui.sources.logs.jsonio import Stretch
@@ -152,6 +153,7 @@ def _log(path: Path, origin: Origin, stretches: Iterator[Stretch], context: Read
         reported=_reported(origin),
         reported_items=int(size) if size else None,
         unscored={name: why for name, why in NOT_SCORES.items() if name in keys},
+        call=results.call(task),
         shots=origin.config.num_fewshot,
         revision=origin.revision,
         warnings=list(_warnings(origin, keys, rows)),
@@ -285,14 +287,20 @@ def _add_responses(log: TaskLog, rows: list[Any], labels: dict[str, str], config
         if not any(lists) and config.output_type != "loglikelihood_rolling":
             texts = tuple(map(lm_eval_items.generated, given))
             log.responses |= dict.fromkeys(labels.values(), texts)
+            if "exact_match" in labels:
+                keep_extracted(log, labels["exact_match"], texts, _exact_match_rules(config))
     if logprobs is not None and "acc_mutual_info" in labels:  # the second half of a row is unconditional
         halves = [np.array_split(row[row != -np.inf], 2) for row in logprobs]
-        log.responses[labels["acc_mutual_info"]] = [
-            int((own - alone).argmax()) if 0 < len(own) == len(alone) else None for own, alone in halves
-        ]
-        logprobs = padded([own.tolist() for own, _ in halves])
+        logprobs, log.unconditional = (padded([pair[half].tolist() for pair in halves]) for half in (0, 1))
     if log.logprobs is None:
         log.logprobs, log.plain_accuracy = logprobs, labels.get("acc", "")
+
+
+def _exact_match_rules(config: TaskConfig) -> list[Rule]:
+    """The rule that the task states or, without a results file, the strictest and the usual one."""
+    stated = [each for each in config.metric_list or () if each.metric == "exact_match"]
+    ways = [(bool(each.ignore_case), bool(each.ignore_punctuation)) for each in stated]
+    return [lm_eval_items.exact_match(*way) for way in ways or [(False, False), (True, True)]]
 
 
 HARNESS = Harness(

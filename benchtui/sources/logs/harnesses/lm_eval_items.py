@@ -1,29 +1,42 @@
 """Items out of lm-evaluation-harness rows, whose `target` may be an index, a text or neither."""
 
 import math
+import re
 from collections.abc import Sequence
+from string import ascii_uppercase, punctuation
 from typing import Any
 from zlib import crc32
 
 import numpy as np
 from msgspec import Struct, json
 
-from benchtui.sources.logs import content
+from benchtui.benchmark.identity import option_places
+from benchtui.sources.logs import content, prompts, records
 from benchtui.sources.logs.choice_metrics import AGREEMENT
+from benchtui.sources.logs.extraction import Rule, sole
 from benchtui.sources.logs.harnesses.lm_eval_run import TaskConfig
 from benchtui.sources.logs.metrics import number
 from benchtui.sources.logs.model import Item
 
 GOLD_FIELDS = ("gold", "label", "answer", "answerKey")
+_TEMPLATE_FIELD = re.compile(r"\{\{\s*(\w+)")
+#: An image that the harness printed as a Python object. Its address differs in every run.
+_PRINTED_OBJECT = re.compile(r"<[\w.]+ .*\bat 0x[0-9a-fA-F]+>")
 
 
 class Draft(Struct, gc=False):
     """An item whose gold choice is still to be settled against the rest of its file."""
 
     text: str | None
-    choices: list[str] | None
-    target: str | None
+    passage: str | None
+    images: list[str]
+    choices: Sequence[str] | None
     record: int
+    #: Of a generation task: the target, and whether the prompt letters the options.
+    target: object = None
+    lettered: bool = False
+    #: Of a task that scores each choice: what it scored.
+    scored: list[str] | None = None
     #: The gold index under each way of reading the row.
     readings: tuple[int | None, ...] = ()
     #: The choice that the model made and whether the harness scored it right, where both are known.
@@ -67,39 +80,83 @@ def _requests(arguments: object) -> list[tuple[str, object]]:
 
 
 def draft(row: dict[str, Any], config: TaskConfig) -> Draft:
-    record = crc32(json.encode(row.get("doc"), order="sorted"))
     doc = row["doc"] if isinstance(row.get("doc"), dict) else {}
-    target = row.get("target")
-    requests = _requests(row.get("arguments"))
-    scores = logprobs(row.get("filtered_resps"))
-    if row.get("acc_mutual_info") is not None:
-        requests, scores = requests[: len(requests) // 2], scores[: len(scores) // 2]
-    named = doc.get(config.doc_to_text) if isinstance(config.doc_to_text, str) else None
-    text = content.record_question(doc) or (named if isinstance(named, str) else None)
-    text = text or (requests[0][0] if requests else None)
-    listed = content.record_choices(doc)
-    if len(scores) < 2:
-        readings = (content.gold_index(target, listed),)
-        return Draft(text, listed, content.answer_text(target), record, readings)
-
+    requests, scores = _requests(row.get("arguments")), logprobs(row.get("filtered_resps"))
+    priors: list[float] = []
+    if row.get("acc_mutual_info") is not None:  # the second half is unconditional
+        half = len(scores) // 2
+        requests, scores, priors = requests[: len(requests) // 2], scores[:half], scores[half:]
     endings = [str(ending).removeprefix(config.target_delimiter or "") for _, ending in requests]
-    contexts_vary = len(set(endings)) < 2
-    scored = [context for context, _ in requests] if contexts_vary else endings
-    choices = scored if len(scored) == len(scores) else None
-    if (
-        listed
-        and len(listed) == len(scores)
-        and (not choices or contexts_vary or content.are_letters(choices))
-    ):
-        choices = listed
-    made = Draft(text, choices, None, record, _readings(target, doc, endings, len(scores)))
-    logged = number(row.get("acc"))
-    if logged is None and len(scored) == len(scores):
-        logged = number(row.get("acc_norm"))
-        scores = [score / max(len(each), 1) for score, each in zip(scores, scored, strict=True)]
-    if logged in (0, 1) and not any(map(math.isnan, scores)):
-        made.picked, made.right = scores.index(max(scores)), bool(logged)
+    contexts_vary = len(scores) > 1 and len(set(endings)) < 2
+    by_letter = len(scores) < 2 or content.are_letters(endings)
+    made = _asked(row, doc, requests[0][0] if requests else "", config, by_letter)
+    if len(scores) < 2:
+        made.target = row.get("target")
+        return made
+
+    fields = records.texts(doc) if contexts_vary else []
+    scored = (
+        [prompts.own_part(each, fields, config.framing) for each, _ in requests] if contexts_vary else endings
+    )
+    made.scored = scored if len(scored) == len(scores) else None
+    if len(made.choices or ()) != len(scores) or (made.scored and not (contexts_vary or by_letter)):
+        made.choices = made.scored
+    target = row.get("target")
+    if len(several := _indices(target, len(scores))) > 1:  # any of them is right, so no one is the key
+        made.target = [made.choices[index] for index in several] if made.choices else None
+        return made
+    made.readings = _readings(several[0] if several else target, doc, endings, len(scores))
+    logged, compared = _accuracy(row, scores, priors, made.scored)
+    if logged in (0, 1) and not any(map(math.isnan, compared)):
+        made.picked, made.right = compared.index(max(compared)), bool(logged)
     return made
+
+
+def _asked(
+    row: dict[str, Any], doc: dict[str, Any], prompt: str, config: TaskConfig, by_letter: bool
+) -> Draft:
+    """What the row asks. The record says it where its fields are known, and the prompt says the rest."""
+    named = doc.get(config.doc_to_text) if isinstance(config.doc_to_text, str) else None
+    question = records.question(doc) or (named if isinstance(named, str) else None)
+    passage, choices, fields = records.passage(doc), records.choices(doc), records.texts(doc)
+    if heading := _TEMPLATE_FIELD.findall(config.framing.description):  # it precedes the worked examples
+        fields = records.texts({k: v for k, v in doc.items() if k not in heading})
+    shown: Sequence[str] = ()
+    if not question or by_letter or (len(fields) > 1 and not passage):
+        own = prompts.own_part(prompt, fields, config.framing)
+        before, found, after = own.rpartition(question.strip()) if question else ("", "", own)
+        if by_letter:
+            shown = prompts.split_options(after.removesuffix("Answer:"))[1]
+        if question and found and not passage:
+            passage = records.shown_beside(f"{before}\0{after}", fields, choices or shown)
+        question = question or own
+    # A prompt may shuffle the record's options, and the letters that are scored follow the prompt.
+    if shown and (not choices or content.are_letters(choices) or option_places(shown, choices)):
+        keyed = content.by_letter(row.get("target"), shown) is not None
+        choices = list(shown) if choices or keyed or logprobs(row.get("filtered_resps")) else None
+    images = [
+        f"item {row.get('doc_id')}" if _PRINTED_OBJECT.fullmatch(each) else each
+        for each in records.media(doc)
+    ]
+    record = crc32(json.encode(row.get("doc"), order="sorted"))
+    return Draft(question, passage, images, choices, record, lettered=bool(shown))
+
+
+def _accuracy(
+    row: dict[str, Any], scores: list[float], priors: list[float], scored: list[str] | None
+) -> tuple[float | None, list[float]]:
+    """One accuracy that the row logs, and the values of which it takes the greatest."""
+    if (logged := number(row.get("acc"))) is not None:
+        return logged, scores
+    if len(priors) == len(scores):
+        return number(row["acc_mutual_info"]), [
+            own - prior for own, prior in zip(scores, priors, strict=True)
+        ]
+    if not scored:
+        return None, scores
+    name = "acc_norm" if "acc_norm" in row else "acc_bytes"
+    sizes = [len(each if name == "acc_norm" else each.encode()) for each in scored]
+    return number(row.get(name)), [score / max(size, 1) for score, size in zip(scores, sizes, strict=True)]
 
 
 def _readings(target: object, doc: dict[str, Any], endings: list[str], count: int) -> tuple[int | None, ...]:
@@ -117,6 +174,13 @@ def _readings(target: object, doc: dict[str, Any], endings: list[str], count: in
     )
 
 
+def _indices(target: object, count: int) -> list[int]:
+    """The options of a target that is a list of them, which most versions print as "[1, 3]"."""
+    text = str(target)
+    listed = [_index(each.strip()) for each in text[1:-1].split(",")] if text[:1] + text[-1:] == "[]" else []
+    return listed if all(0 <= index < count for index in listed) else []
+
+
 def _index(value: object) -> int:
     text = str(value)
     return int(text) if text.isdecimal() and len(text) < 6 else -1
@@ -126,17 +190,56 @@ def settle(drafts: Sequence[Draft]) -> list[Item]:
     """Items with the gold choices that reproduce the logged scores, and no others."""
     support = _support([made for made in drafts if made.picked is not None])
     best = [way for way, count in enumerate(support) if count and count == max(support)]
+    best = [way for way in best if way < 2] or best  # the target is what the harness scores by
+    generated = [made for made in drafts if not made.readings]
+    letters = content.targets_are_letters(
+        ((made.target, made.choices) for made in generated),
+        if_unclear=any(made.lettered for made in generated),
+    )
     items = []
     for made in drafts:
-        if len(made.readings) == 1:  # a generation task names its answer outright
-            gold = made.readings[0]
-        else:
+        scored = made.scored
+        if made.readings:
             golds = {made.readings[way] for way in best} - {None}
             gold = golds.pop() if len(golds) == 1 else None
             if made.picked is not None and not made.agrees(gold):
                 gold = None
-        items.append(content.make_item(made.text, made.choices, gold, made.target, record=made.record))
+        elif scored:
+            gold = None
+        else:  # a generation task names its answer outright
+            gold = content.gold_index(made.target, made.choices, letters_first=letters)
+            scored = _as_targets(made, gold) if letters else None
+        items.append(
+            content.make_item(
+                made.text,
+                made.choices,
+                gold,
+                content.answer_text(made.target),
+                passage=made.passage,
+                images=made.images,
+                scored=scored,
+                record=made.record,
+            )
+        )
     return items
+
+
+def _as_targets(made: Draft, gold: int | None) -> list[str] | None:
+    """Each option as the target would spell it, as "(A)" and "(B)" where the target is "(B)"."""
+    if gold is None or gold != content.by_letter(made.target, made.choices):
+        return None
+    target, letters = content.answer_text(made.target) or "", ascii_uppercase[: len(made.choices or ())]
+    return [target.replace(letters[gold], letter) for letter in letters]
+
+
+def exact_match(ignore_case: bool, ignore_punctuation: bool) -> Rule:
+    """The harness's metric of that name. It keeps spaces, so " A" is not "A"."""
+    dropped = str.maketrans("", "", punctuation if ignore_punctuation else "")
+
+    def plain(text: str) -> str:
+        return (text.lower() if ignore_case else text).translate(dropped)
+
+    return lambda text, item: sole(plain(text) == plain(each) for each in item.scored or item.choices or ())
 
 
 def _support(drafts: Sequence[Draft]) -> list[int]:

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from benchtui.sources.logs.model import ReaderContext, plain_name, plain_stem
+from benchtui.sources.logs.prompts import Framing
 
 _TIMED = re.compile(r"(?:samples_)?(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT\d\d[-:_]\d\d[-:_]\d\d(?:\.\d+)?)")
 MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "path", "engine")
@@ -16,6 +17,8 @@ class MetricConfig(Struct):
     metric: Any = None
     aggregation: Any = None
     higher_is_better: Any = None
+    ignore_case: Any = False
+    ignore_punctuation: Any = False
 
 
 class FilterConfig(Struct):
@@ -29,6 +32,16 @@ class TaskConfig(Struct):
     target_delimiter: str | None = " "
     doc_to_text: Any = None
     output_type: str | None = None
+    description: Any = None
+    fewshot_delimiter: str | None = None
+    gen_prefix: str | None = None
+
+    @property
+    def framing(self) -> Framing:
+        description = self.description if isinstance(self.description, str) else ""
+        return Framing(
+            description, self.num_fewshot or 0, self.fewshot_delimiter or "\n\n", self.gen_prefix or ""
+        )
 
 
 class RunConfig(Struct):
@@ -44,6 +57,19 @@ class Results(Struct):
     model_name: str | None = None
     higher_is_better: dict[str, dict[str, bool | None]] = {}
     n_samples: dict[str, dict[str, Any]] = field(default_factory=dict, name="n-samples")
+    group_subtasks: dict[str, list[str]] = {}
+
+    def call(self, task: str) -> str | None:
+        """The group to ask for instead, if it holds a task that is written inside it."""
+        groups = {member: group for group, members in self.group_subtasks.items() for member in members}
+
+        def top(name: str) -> str:
+            for _ in groups:  # no chain is longer
+                name = groups.get(name, name)
+            return name
+
+        inline = {top(name) for name in groups if "::" in name}
+        return top(task) if inline and top(task) in inline else None
 
     def arguments(self) -> dict[str, Any]:
         given = self.config.model_args or {}

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from benchtui.errors import InputError
-from benchtui.sources.logs import content, jsonio
+from benchtui.sources.logs import content, jsonio, records
 from benchtui.sources.logs.choice_metrics import padded
+from benchtui.sources.logs.extraction import as_offered, bare_letters, keep_extracted
 from benchtui.sources.logs.metrics import add_scores, by_name, number
 from benchtui.sources.logs.model import (
     Harness,
@@ -104,7 +105,9 @@ def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
         if picks := logged.get(f"predicted_index_{name.removeprefix('acc_')}"):
             log.responses[name] = [pick if type(pick) is int else None for pick in picks]
     if log.logprobs is None:
-        log.responses[None] = list(map(_generated, rows))
+        said = log.responses[None] = list(map(_generated, rows))
+        if all(row.model_output and row.model_output[0].model_answer is not None for row in rows):
+            keep_extracted(log, log.main or "exact_match", said, [bare_letters, as_offered])
     yield log
 
 
@@ -140,23 +143,32 @@ def _gold(row: Prediction) -> int | None:
 def _items(
     requests: Path, rows: list[Prediction], golds: list[int | None], context: ReaderContext
 ) -> list[Item]:
-    questions: dict[int | str, tuple[str | None, list[str] | None]] = {}
+    docs: dict[int | str, dict[str, Any]] = {}
     if not requests.is_file():
         requests = requests.with_name(requests.name + ".gz")
     try:
         for request in jsonio.records(requests, Request) if requests.is_file() else ():
-            if request.doc_id not in questions:
-                doc = request.doc
-                questions[request.doc_id] = content.record_question(doc), content.record_choices(doc)
+            docs.setdefault(request.doc_id, request.doc)
     except InputError as error:
         context.broken[requests] = str(error)
+    asked = [docs.get(row.doc_id, {}) for row in rows]
+    options = list(map(records.choices, asked))
+    letters = content.targets_are_letters(
+        zip((row.label for row in rows), options, strict=True), if_unclear=True
+    )
     items = []
-    for row, gold in zip(rows, golds, strict=True):
-        text, choices = questions.get(row.doc_id, (None, None))
-        if gold is None:
-            items.append(content.make_item(text, choices, None, content.answer_text(row.label)))
-        else:
-            items.append(content.make_item(text, choices, gold) if choices else Item(text, answer=gold))
+    for row, doc, choices, gold in zip(rows, asked, options, golds, strict=True):
+        label = row.label if gold is None else None
+        key = content.gold_index(label, choices, letters_first=letters) if gold is None else gold
+        item = content.make_item(
+            records.question(doc),
+            choices,
+            key,
+            content.answer_text(label),
+            passage=records.passage(doc),
+            images=records.media(doc),
+        )
+        items.append(item if choices else structs.replace(item, answer=gold))
     return items
 
 
