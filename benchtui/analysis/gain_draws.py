@@ -54,6 +54,11 @@ class GainEstimates:
         t: Floats = self.quantiles[levels + (start[:1] if (start == start[:1]).all() else start)]
         return np.asarray(self.gain[rows, axis] + np.nan_to_num(self.error[rows, axis]) * t)
 
+    def draw(self, rows: Rows, random: "np.random.Generator") -> Floats:
+        """Draws once, as (rows, axes)."""
+        levels = self.random_levels(random, 1, len(rows))
+        return np.column_stack([self.at(rows, axis, picks)[0] for axis, picks in enumerate(levels)])
+
     def best(self, rows: Rows, levels: Rows) -> Floats:
         """Gives the best axis's gain, or 0 if none improves. `levels` has an entry for each axis."""
         best = np.zeros((levels.shape[1], len(rows)))

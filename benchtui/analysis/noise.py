@@ -1,6 +1,6 @@
 """Seed variance. See "Variance" in docs/method/primitives.md."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from msgspec import Struct
@@ -48,6 +48,12 @@ def pool_variance(batches: Iterable[tuple[Rows, Rows, Floats]], items: int, chec
         mean = origin + cell_sums.sum(axis=1) / observations
     sigma = np.where(observations > seen, np.sqrt(variance), np.nan)
     return Pooled(sigma, mean, observations, seen, in_range and fractional, in_range and not fractional)
+
+
+def pool_cube(cube: Floats) -> Pooled:
+    """Does the same for scores (items, checkpoints, seeds), with NaN where one is missing."""
+    item, checkpoint, _ = at = np.nonzero(~np.isnan(cube))
+    return pool_variance([(item, checkpoint, cube[at])], *cube.shape[:2])
 
 
 def standardise(sigma: Floats, mean: Floats) -> Floats:
@@ -105,3 +111,23 @@ def total_sigma(factor: Floats, weights: Floats) -> float:
     """Gives how far a weighted mean of the items moves from seed to seed, as a standard deviation."""
     total = weights.sum()
     return float(np.linalg.norm(weights @ factor) / total) if total > 0 else float("nan")
+
+
+def held_out_sigma(cube: Floats, weights_without: Callable[[int], Floats], most: int) -> float | None:
+    """Does the same for new seeds, from scores (items, checkpoints, seeds). At most so many are held out.
+
+    `weights_without(seed)` fits the weights to the other seeds.
+    """
+    seeds, observed = cube.shape[2], ~np.isnan(cube)
+    counts = observed.sum(axis=2)
+    means = np.nansum(cube, axis=2) / np.maximum(counts, 1)
+    totals = []
+    for seed in range(min(seeds, most)):
+        weights = weights_without(seed)
+        if not weights.sum() > 0:
+            return None
+        present = observed[:, :, seed]
+        total = weights @ np.where(present, cube[:, :, seed] - means, 0.0) / weights.sum()
+        totals.append(np.where(present.any(axis=0), total, np.nan))
+    sigma = pool_cube(np.transpose(totals)[None]).sigma[0]
+    return None if np.isnan(sigma) else float(sigma)

@@ -45,3 +45,27 @@ def position_factors(values: Floats, family: Rows, cell: Rows) -> Floats:
     shifts = np.zeros(cell.max(initial=0) + 2)  # The spare last entry serves the cell -1.
     shifts[cell[known]] = _means(logs, family[known]) - _means(logs, cell[known])
     return np.asarray(np.exp(shifts)[cell])
+
+
+def position_centring(values: Floats, family: Rows, cell: Rows) -> tuple[Floats, Floats]:
+    """Gives the scale and the shift that swap each position's mean and spread for its family's.
+
+    They suit values of either sign, from which no factor can take a shift out.
+    """
+    known = np.isfinite(values) & (cell >= 0)
+    own, family, known_cell = values[known], family[known], cell[known]
+    means = _means(own, known_cell)
+    squares = (own - means) ** 2
+    of_family, of_cell = _means(squares, family), _means(squares, known_cell)
+    scale, shift = np.ones(cell.max(initial=0) + 2), np.zeros(cell.max(initial=0) + 2)
+    scale[known_cell] = np.sqrt(np.divide(of_family, of_cell, out=np.ones(len(own)), where=of_cell > 0))
+    shift[known_cell] = _means(own, family) - scale[known_cell] * means
+    return scale[cell], shift[cell]
+
+
+def position_ratios(values: Floats, family: Rows, cell: Rows) -> Floats:
+    """Gives the factors that swap each position's mean for its family's, or 1 where that mean is 0."""
+    known, ratios = cell >= 0, np.ones(len(values))
+    of_family, of_cell = _means(values[known], family[known]), _means(values[known], cell[known])
+    ratios[known] = np.divide(of_family, of_cell, out=np.ones(len(of_cell)), where=of_cell > 0)
+    return ratios

@@ -56,6 +56,13 @@ def kept_share(m: Floats, noise: Floats, r: float) -> Floats:
     return m / (m + r * noise)
 
 
+def optimum(w: Floats, m: LowRank, s: LowRank, r: float) -> Floats:
+    """Maximises welfare over v >= 0. Items that share neither gains nor noise are weighed one by one."""
+    if m.factor.size or s.factor.size:
+        return shared_optimum(w, m, s, r)
+    return w * kept_share(m.diagonal, s.diagonal, r)
+
+
 def shared_optimum(w: Floats, m: LowRank, s: LowRank, r: float) -> Floats:
     """Maximise welfare over v >= 0 when `M = diag(d) + GG'`.
 

@@ -81,16 +81,16 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
                 "plug-in": "take each cost and noise as exact",
             },
             "Rule: estimates",
-            "panel",
+            "errors to allow for",
         ),
     ] = "averaged"
     covariance: Annotated[
         float,
         between(0, 0.99),
         Field(
-            "Share of items' joint noise that optimal-shared uses.",
+            "Share of the items' joint noise that the optimal rules use.",
             listed="Rule: noise covariance",
-            needs="seed panel and slopes",
+            needs="seed panel",
             step=0.1,
         ),
     ] = 0.0

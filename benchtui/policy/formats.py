@@ -17,6 +17,8 @@ def upgraded(settings: Mapping[str, Any], version: int) -> dict[str, Any]:
     filled = dict(settings)
     if version < 3:
         filled["rule"] = upgraded_rule(settings.get("rule"), version)
+        if filled["rule"] != "optimal-shared":  # No other rule used the covariance.
+            filled.pop("covariance", None)
     if version < 2:
         composite = {"missing": "no-rank", **settings.get("composite", {})}
         filled = {"adjust_position": False, **_ADDED, **filled, "composite": composite}

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 import benchtui
+from benchtui.analysis.weights import welfare_loss
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.items.queues import queue
 from benchtui.audit.measures.noise import noise
@@ -15,6 +16,7 @@ from benchtui.audit.measures.slope_tests import random_sign_shares
 from benchtui.audit.measures.welfare import loading_mass
 from benchtui.audit.warnings import warnings
 from benchtui.audit.weights.imputed import imputation_r2
+from benchtui.audit.weights.rules import problem
 from benchtui.audit.weights.weights import weight_summary
 from benchtui.policy.formats import FORMAT_1
 
@@ -126,8 +128,19 @@ def test_weights_on_measured_items(olmes, changes, effective, zeros, largest, ke
     assert (summary.items, round(summary.effective_items, 2), summary.zero_weights) == (149, effective, zeros)
     assert top["weight"] == approx(largest, abs=1e-4)
     assert key in (None, (top["task"], top["item"]))
-    assert f"{summary.uniform_loss:.2%}" == uniform_loss
-    assert summary.loss is None
+    design = problem(audit, audit.policy.rule == "optimal-shared")
+    loss = welfare_loss(np.ones(149), design.best, design.w, design.m, design.s, design.r)
+    assert f"{loss:.2%}" == uniform_loss
+
+
+def test_shared_weights_follow_neither_the_answer_letter_nor_one_quiet_item(olmes):
+    audit = olmes.with_policy(benchtui.Policy(rule="optimal-shared"))
+    mmlu = audit.items("family = 'mmlu'")
+    by_letter = mmlu.group_by("answer").agg(pl.col("weight").mean(), zero=(pl.col("weight") == 0).mean())
+    assert by_letter["weight"].max() < 1.25 * by_letter["weight"].min()
+    assert by_letter["zero"].max() < 0.5
+    summary = weight_summary(audit)
+    assert summary.largest < 0.002 * summary.items and summary.effective_items > 5000
 
 
 def test_the_default_policy_takes_the_answer_letter_out_of_the_weights(olmes):

@@ -37,8 +37,8 @@ def test_a_sweep_is_run_again_when_the_cause_of_a_refusal_is_gone():
     def refusal(audit):
         return next(each.skipped for each in sweep(audit).scenarios if each.value == "optimal-shared")
 
-    assert "covariance needs a raw seed panel" in refusal(audit.with_policy(covariance=0.5))
-    assert refusal(audit) == ""
+    assert "covariance needs a raw seed panel" in refusal(audit.with_policy(rule="welfare", covariance=0.5))
+    assert refusal(audit.with_policy(rule="welfare")) == ""
 
 
 @pytest.mark.parametrize("order", [("rl", "sft"), ("sft", "rl")])
@@ -83,7 +83,9 @@ def test_a_winner_on_a_subset_is_named_with_its_coverage():
 
 def test_the_report_describes_the_weights_in_use():
     text = report_text(
-        audit_of(sigma=[0.1, 0.2, 0.1, 0.3]).with_policy(pins={"a": {"1": 2}}), "markdown", None
+        audit_of(sigma=[0.1, 0.2, 0.1, 0.3]).with_policy(rule="optimal-partial", pins={"a": {"1": 2}}),
+        "markdown",
+        None,
     )
     assert "Under the rule optimal, an item counts more if it is not noisy." in text
     assert "under the rule optimal with manual edits" in text

@@ -1,7 +1,7 @@
 """Prints the figures of "Uncertainty" in docs/method/primitives.md: `python -m tests.benchmarks.coverage`."""
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +15,21 @@ from benchtui.audit.measures.cost import costs, prices
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.rank_intervals import cost_intervals, sigma_intervals
 from benchtui.audit.measures.uncertainty import moderated_variance
-from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.audit.weights.rules import problem
-from benchtui.audit.weights.weights import weights
+from benchtui.audit.weights.weights import weight_summary, weights
 from benchtui.benchmark.dataset import Panel
-from tests.audit.measures.panel_worlds import Design, coverage, world
+from tests.audit.measures.panel_worlds import (
+    Design,
+    bert_panel,
+    coverage,
+    halves,
+    held_out_noise,
+    weight_coverage,
+    world,
+)
 
 RUNS = Path(__file__).parents[3] / "shared/data/training-runs"
-ITEMS, WORLDS = 2000, 3
+ITEMS, WORLDS = 1500, 3
 DESIGNS = {
     "4, 3, 3": Design(4, 3, 3),
     "8, 10, 6": Design(8, 10, 6),
@@ -31,6 +38,14 @@ DESIGNS = {
     "10, 1, 20; 0/1": Design(10, 1, 20, binary=True),
     "5, 4, 6; 0/1": Design(5, 4, 6, binary=True),
     "5, 4, 20; all three": Design(5, 4, 20, correlation=0.7, binary=True, missing=0.3),
+    "5, 4, 6; few gain": Design(moving=0.15),
+    "5, 4, 6; few gain, 0/1": Design(moving=0.15, binary=True),
+    "5, 4, 6; like axes": Design(axis_correlation=0.7),
+    "5, 4, 6; equal axes": Design(axis_correlation=1),
+    "5, 4, 6; equal axes, 0/1": Design(axis_correlation=1, binary=True),
+    "5, 4, 6; equal axes, ragged": Design(axis_correlation=1, missing=0.3),
+    "5, 4, 6; like axes, ragged, 0/1": Design(axis_correlation=0.7, missing=0.3, binary=True),
+    "5, 4, 6; like axes, ragged, priced": Design(axis_correlation=0.7, missing=0.3, prices=(1, 3, 10)),
 }
 
 
@@ -43,14 +58,10 @@ def print_table(header, rows):
 
 def covered(design, seed):
     audit, sigma, gains = world(design, ITEMS, seed)
-    best = gains.max(axis=1, initial=0)
-    true_weights = kept_share(best**2, sigma**2, problem(audit, False).r)
-    true_weights /= true_weights.mean()
-    low, high = weight_intervals(audit)
     return (
-        coverage(cost_intervals(audit), -best),
+        coverage(cost_intervals(audit), -gains.max(axis=1, initial=0)),
         coverage(sigma_intervals(audit), sigma),
-        np.mean(((low <= true_weights) & (true_weights <= high))[~np.isnan(low)]),
+        weight_coverage(audit, sigma, gains),
     )
 
 
@@ -115,6 +126,23 @@ def bert():
         )
 
 
+def total_noise(audit, seed_sets):
+    """Sets the total's noise against that on held-out seeds, and says what a covariance of 0.1 changes."""
+    plain, blended = (audit.with_policy(rule="optimal-partial", covariance=share) for share in (0, 0.1))
+    stated, held_out, own = held_out_noise(audit, seed_sets, rule="optimal-partial")
+    stated_blended, held_out_blended, _ = held_out_noise(
+        audit, seed_sets, rule="optimal-partial", covariance=0.1
+    )
+    effective = weight_summary(blended).effective_items / weight_summary(plain).effective_items
+    return (
+        own / held_out,
+        stated / held_out,
+        stated_blended / held_out_blended,
+        held_out_blended / held_out,
+        effective,
+    )
+
+
 def main():
     by_design = {
         label: np.mean([covered(design, n) for n in range(WORLDS)], axis=0)
@@ -131,8 +159,13 @@ def main():
         "Simulated, plug-in": simulated[3:],
     }
     print_table(("Welfare loss", "Own", "Imputed", "No weight"), rows)
+    rows = {"The example": total_noise(example, [list(three) for three in combinations("01234", 3)])}
     if RUNS.exists():
         bert()
+        for task, column in product(("hans", "mnli_matched"), ("score", "p_gold")):
+            panel = bert_panel(RUNS, task, column)
+            rows[f"BERT, {task}, {column}"] = total_noise(panel, halves(panel, 8))
+    print_table(("Total's noise", "Own seeds", "Stated", "Stated, 0.1", "Noise, 0.1", "Effective, 0.1"), rows)
 
 
 if __name__ == "__main__":

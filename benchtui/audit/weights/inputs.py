@@ -10,11 +10,13 @@ from msgspec import Struct
 from benchtui import progress
 from benchtui.analysis.cost import axis_costs
 from benchtui.analysis.gain_draws import GainEstimates
+from benchtui.analysis.position import position_centring, position_ratios
 from benchtui.audit.arrays import prefer
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.cost import costs, gains
+from benchtui.audit.groups import groups
+from benchtui.audit.measures.cost import costs, gains, slopes
 from benchtui.audit.measures.noise import noise, too_quiet
-from benchtui.audit.measures.primitives import adjustment, filtered
+from benchtui.audit.measures.primitives import adjustment, filtered, position_cells
 from benchtui.audit.measures.uncertainty import gain_estimates, moderated_variance
 from benchtui.benchmark.dataset import Floats, Rows
 
@@ -72,16 +74,52 @@ def weight_inputs(audit: AuditContext) -> WeightInputs:
 
 
 def gain_factors(audit: AuditContext) -> Floats:
-    """Gives what each row's gains are multiplied by: NaN if they are set aside, or the adjustment."""
+    """Gives what each row's best gain is multiplied by: NaN if it is set aside, or the adjustment."""
     cost, factors = weight_inputs(audit).cost, adjustment(audit)
     adjusted = np.where(np.isfinite(cost), 1 / factors.cost, 1.0) if factors else 1.0
     return np.where(np.isnan(cost), np.nan, adjusted)
 
 
+@derived
+def _adjusted_cells(audit: AuditContext) -> Rows | None:
+    if (factors := adjustment(audit)) is None:
+        return None
+    grouped = groups(audit)
+    return np.where(np.isin(grouped.families, factors.adjusted)[grouped.family], position_cells(audit), -1)
+
+
+def evened_by_position(audit: AuditContext, rows: Rows, v: Floats) -> Floats:
+    """Gives each answer position its family's mean weight, in the families that are adjusted.
+
+    Centred gains do not ensure it, since the position can also decide which items have gains at all.
+    """
+    if (cells := _adjusted_cells(audit)) is None:
+        return v
+    return v * position_ratios(v, groups(audit).family[rows], cells[rows])
+
+
+@derived
+def shared_gain_adjustment(audit: AuditContext) -> tuple[Floats, Floats]:
+    """Gives the scale and the shift, as (items, axes), that adjust signed gains for answer position.
+
+    The scale is NaN for gains that are set aside.
+    """
+    shape, set_aside = slopes(audit).beta.shape, np.isnan(weight_inputs(audit).cost)
+    scale = np.broadcast_to(np.where(set_aside, np.nan, 1.0)[:, None], shape)
+    if (cells := _adjusted_cells(audit)) is None:
+        return scale, np.broadcast_to(0.0, shape)
+    scale, shift, cells = scale.copy(), np.zeros(shape), np.where(set_aside, -1, cells)
+    for axis, values in enumerate(gains(audit).T):
+        by, shift[:, axis] = position_centring(values, groups(audit).family, cells)
+        scale[:, axis] *= by
+    return scale, shift
+
+
 def usable_gains(audit: AuditContext) -> Floats:
-    """Gives gains as (items, axes), filtered and adjusted as the cost is."""
-    values = gains(audit)
-    values *= gain_factors(audit)[:, None]
+    """Gives gains as (items, axes), filtered and adjusted."""
+    values, (scale, shift) = gains(audit), shared_gain_adjustment(audit)
+    values *= scale
+    values += shift
     return values
 
 
@@ -89,7 +127,9 @@ def gain_variances(audit: AuditContext, rows: Rows) -> Floats:
     """Gives what averaging adds to the diagonal of GG': each row's squared errors, summed over axes."""
     if (estimates := averaged_gains(audit)) is None:
         return np.zeros(len(rows))
-    return np.asarray(np.nansum((estimates.error[rows] * gain_factors(audit)[rows, None]) ** 2, axis=1))
+    return np.asarray(
+        np.nansum((estimates.error[rows] * shared_gain_adjustment(audit)[0][rows]) ** 2, axis=1)
+    )
 
 
 def drawn_improvability(audit: AuditContext, rows: Rows, levels: Rows, m: Floats) -> Floats:

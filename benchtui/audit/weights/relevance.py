@@ -27,7 +27,7 @@ def features(audit: AuditContext) -> dict[str, bool]:
         _any(costs(audit).cost),
         _any(noise(audit).sigma),
     )
-    task = groups(audit).task[listed]
+    task, shared = groups(audit).task[listed], audit.policy.rule == "optimal-shared"
     return {
         "welfare": bool(known["welfare"].any()),
         "cost": cost,
@@ -38,8 +38,8 @@ def features(audit: AuditContext) -> dict[str, bool]:
         "tasks": bool((task != task[:1]).any()),
         "weight column": weight_column(audit) is not None,
         "gaps": any(mask.any() and not mask[listed].all() for mask in known.values()),
-        "panel": bool(dataset.seed_panel or dataset.effort_panel),
-        "seed panel and slopes": bool(dataset.seed_panel) and _any(slopes(audit).beta),
+        "errors to allow for": bool(dataset.seed_panel or dataset.effort_panel) or shared,
+        "seed panel": bool(dataset.seed_panel),
         "framings": framings,
         "mixed welfare": framings and not has_own_welfare(audit),
         "rankings": bool(dataset.judges),

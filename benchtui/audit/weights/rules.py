@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from benchtui.analysis.weights import LowRank, kept_share, shared_optimum
+from benchtui.analysis.weights import LowRank, optimum
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
-from benchtui.audit.measures.noise import noise, seed_residuals
+from benchtui.audit.measures.noise import noise
 from benchtui.audit.scope import groups, has_data
 from benchtui.audit.weights.imputed import absent, filled, filled_gains, measured, scale_of_risk, scope_rows
-from benchtui.audit.weights.inputs import gain_variances
+from benchtui.audit.weights.inputs import evened_by_position, gain_variances
+from benchtui.audit.weights.noise_matrix import noise_matrix
 from benchtui.benchmark.dataset import KEY, Floats, Mask, Rows
 from benchtui.errors import InputError
 from benchtui.notice import Notice
@@ -122,24 +123,6 @@ def usable(audit: AuditContext, needs: tuple[str, ...], shared: bool) -> Mask:
     return kept
 
 
-def covariance(audit: AuditContext, rows: Rows, variance: Floats) -> LowRank:
-    """Blends the diagonal with the panel's covariance. Each item keeps its own variance."""
-    blend = audit.policy.covariance
-    if not blend:
-        return LowRank.of(variance)
-    residuals = seed_residuals(audit)
-    if residuals is None:
-        raise InputError("covariance needs a raw seed panel, and no source has one. Add one, or set it to 0.")
-    panel_rows, panel_factor = residuals
-    # An item whose sigma was set aside has an imputed variance, and no measured covariance to go with it.
-    own = np.isin(rows, panel_rows) & measured(audit, False)["sigma"][rows]
-    factor = np.zeros((len(rows), panel_factor.shape[1]))
-    factor[own] = panel_factor[np.searchsorted(panel_rows, rows[own])]
-    norms = np.linalg.norm(factor, axis=1)
-    factor *= np.divide(np.sqrt(blend * variance), norms, out=np.zeros(len(rows)), where=norms > 0)[:, None]
-    return LowRank(variance * np.where(norms > 0, 1 - blend, 1), factor)
-
-
 def _solvable(audit: AuditContext, shared: bool) -> Mask:
     return usable(audit, tuple(name for name in PRIMITIVES if name not in absent(audit)), shared)
 
@@ -155,11 +138,9 @@ def problem(audit: AuditContext, shared: bool) -> DesignProblem:
     kept = slice(None) if usable_items.all() else usable_items
     rows, w, m, variance = values.rows[kept], values.w[kept], values.m[kept], values.variance[kept]
     r = audit.policy.risk * _risk_scale(audit, shared)
-    if not shared:
-        return DesignProblem(rows, w, LowRank.of(m), LowRank.of(variance), r, w * kept_share(m, variance, r))
-    moved = LowRank(gain_variances(audit, rows), filled_gains(audit)[kept])
-    s = covariance(audit, rows, variance)
-    return DesignProblem(rows, w, moved, s, r, shared_optimum(w, moved, s, r))
+    moved = LowRank(gain_variances(audit, rows), filled_gains(audit)[kept]) if shared else LowRank.of(m)
+    s = noise_matrix(audit, rows, variance, shared)
+    return DesignProblem(rows, w, moved, s, r, optimum(w, moved, s, r))
 
 
 def _check_kept(audit: AuditContext, chosen: RuleInUse, kept: Mask) -> None:
@@ -183,6 +164,11 @@ def _check_kept(audit: AuditContext, chosen: RuleInUse, kept: Mask) -> None:
 def _macro(audit: AuditContext, kept: Mask) -> Floats:
     task = groups(audit).task[scope_rows(audit)[kept]]
     return 1 / np.bincount(task)[task]
+
+
+def _shared(audit: AuditContext, _: Mask) -> Floats:
+    design = problem(audit, True)
+    return evened_by_position(audit, design.rows, design.best)
 
 
 def weight_column(audit: AuditContext) -> str | None:
@@ -216,7 +202,7 @@ WEIGHERS: Mapping[str, Callable[[AuditContext, Mask], Floats]] = {
     "welfare": lambda audit, kept: filled(audit).w[kept],
     "precision": lambda audit, kept: 1 / filled(audit).variance[kept],
     "optimal": lambda audit, _: problem(audit, False).best,
-    "optimal-shared": lambda audit, _: problem(audit, True).best,
+    "optimal-shared": _shared,
     "given": _given,
 }
 

@@ -4,23 +4,56 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchtui.analysis.noise import total_sigma
+from benchtui import progress
+from benchtui.analysis.noise import held_out_sigma, pool_cube, residual_factor, total_sigma
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.noise import noise, seed_residuals
-from benchtui.audit.weights.weights import weights
+from benchtui.audit.measures.noise import noise, seed_cube, seed_levels, seed_residuals
+from benchtui.audit.measures.uncertainty import moderate_pooled
+from benchtui.audit.weights.reweigh import Reweigher
+from benchtui.audit.weights.weights import pins, scaled_to_mean_1, weights
+from benchtui.benchmark.dataset import Floats, Rows
+
+LEAST_SEEDS = 3
+MOST_HELD_OUT = 10
 
 
 @dataclass(frozen=True)
 class TotalNoise:
-    """Standard deviations of the total score of the seed panel's model, over `items` in scope.
-
-    The weights were estimated from the same panel, so `weighted` is likely a little low for new seeds.
-    """
+    """Standard deviations of the total score of the seed panel's model, over `items` in scope."""
 
     uniform: float
-    weighted: float
+    #: This is None where the weights come from the panel, and no figure for new seeds can be trusted.
+    weighted: float | None
     items: int
     repeat: str
+
+
+def _on_new_seeds(audit: AuditContext, panel_rows: Rows) -> float | None:
+    """Scores each seed by weights that were fitted without it. Weights look too good on their own seeds."""
+    # Under precision a few items that were quiet by luck decide the figure, which then swings widely.
+    if weights(audit).rule == "precision" or len(seed_levels(audit, "seed")) < LEAST_SEEDS:
+        return None
+    rule, cube, policy = Reweigher(audit), seed_cube(audit, panel_rows), audit.policy
+    places = np.flatnonzero(np.isin(rule.rows, panel_rows))
+    in_panel = np.searchsorted(panel_rows, rule.rows[places])
+    own = weights(audit).measured["sigma"][rule.rows[places]]
+
+    def weights_without(seed: int) -> Floats:
+        progress.report("Weighing without each seed", seed, min(cube.shape[2], MOST_HELD_OUT))
+        rest = np.delete(cube, seed, axis=2)
+        pooled = pool_cube(rest)
+        averaged = policy.estimates == "averaged"
+        variance = (moderate_pooled(audit, pooled).variance if averaged else pooled.sigma**2)[in_panel]
+        # An item with too few other seeds keeps the variance that it has.
+        usable = own & ~np.isnan(variance)
+        variances = rule.with_variances(places[usable], variance[usable])
+        residuals = (panel_rows, residual_factor(rest)) if policy.covariance else None
+        refitted = rule.weigh(variances, residuals=residuals)
+        v = np.zeros(len(panel_rows))
+        v[in_panel] = scaled_to_mean_1(refitted, pins(audit)[rule.rows])[places]
+        return v
+
+    return held_out_sigma(cube, weights_without, MOST_HELD_OUT)
 
 
 @derived
@@ -28,10 +61,11 @@ def total_score_noise(audit: AuditContext) -> TotalNoise | None:
     """It is None without a raw seed panel, since summaries do not say how items move together."""
     if (residuals := seed_residuals(audit)) is None:
         return None
-    rows, factor = residuals
-    v = weights(audit).values[rows]
+    (rows, factor), result = residuals, weights(audit)
+    v = result.values[rows]
     in_scope = ~np.isnan(v)
     if not np.nansum(v):
         return None
-    uniform, weighted = (total_sigma(factor, np.where(in_scope, x, 0.0)) for x in (1.0, v))
+    uniform, in_sample = (total_sigma(factor, np.where(in_scope, x, 0.0)) for x in (1.0, v))
+    weighted = _on_new_seeds(audit, rows) if "sigma" in result.uses else in_sample
     return TotalNoise(uniform, weighted, int(in_scope.sum()), noise(audit).repeat)

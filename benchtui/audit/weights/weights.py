@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec import Struct
 
-from benchtui.analysis.weights import effective_items, investment, welfare_loss
+from benchtui.analysis.weights import effective_items, investment
 from benchtui.audit.arrays import rows_of, selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import groups
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.measures.primitives import adjustment
-from benchtui.audit.weights.imputed import absent, filled_gains, measured, scope_rows
-from benchtui.audit.weights.rules import problem, rule, rule_weights, why_all_zero
+from benchtui.audit.weights.imputed import filled_gains, measured, scope_rows
+from benchtui.audit.weights.rules import rule, rule_weights, why_all_zero
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
@@ -42,11 +42,6 @@ class WeightSummary(Struct, frozen=True):
     zero_weights: int
     largest: float
     measured_share: dict[str, float]
-    #: Welfare given up against the optimum by these weights and by uniform ones.
-    #: Both are None when the data lacks a primitive altogether. `loss` is also None when the weights are
-    #: the optimum itself, since it would then be 0 by construction, whatever the truth.
-    loss: float | None
-    uniform_loss: float | None
     #: These give (uniform, weighted) shares. Investment is signed, and empty without slopes.
     family_shares: dict[str, tuple[float, float]]
     task_shares: dict[str, tuple[float, float]]  # only where there is one family
@@ -87,7 +82,7 @@ def pins(audit: AuditContext) -> Floats:
     return _by_item(audit, audit.policy.pins, np.nan)
 
 
-def _scale(v: Floats, pinned: Floats) -> Floats:
+def scaled_to_mean_1(v: Floats, pinned: Floats) -> Floats:
     """Scales to mean 1. A pin is the weight as shown, so the other items share what the pins leave."""
     free = np.isnan(pinned)
     if free.all():
@@ -112,18 +107,8 @@ def weights(audit: AuditContext) -> Weights:
         if not np.where(np.isnan(pinned), v, pinned).any():
             edited = "the multipliers and pins leave none. Raise one of them."
             raise InputError(f"Every weight is zero: {edited if by_rule.any() else why_all_zero(audit)}")
-        values[rows] = _scale(v, pinned)
+        values[rows] = scaled_to_mean_1(v, pinned)
     return Weights(values, rows, chosen.name, chosen.uses, measured(audit, chosen.shared), chosen.notices)
-
-
-def _losses(audit: AuditContext, values: Floats) -> tuple[float | None, float | None]:
-    if absent(audit):
-        return None, None
-    p = problem(audit, rule(audit).shared)
-    weighted, uniform = (
-        welfare_loss(v, p.best, p.w, p.m, p.s, p.r) for v in (values[p.rows], np.ones(len(p.rows)))
-    )
-    return None if weighted is None or weighted < 1e-9 else weighted, uniform
 
 
 @derived
@@ -167,7 +152,6 @@ def weight_summary(audit: AuditContext) -> WeightSummary | None:
         int((v == 0).sum()),
         float(v.max()),
         result.measured_share(),
-        *_losses(audit, result.values),
         shares,
         _shares(v, grouped.task[rows], grouped.tasks) if len(shares) == 1 else {},
         _investment(audit, result.values),

@@ -94,9 +94,10 @@ def _models(audit: AuditContext, frame: pl.DataFrame) -> Table:
     if board.uniform_all is not None:
         note += ' "All items" is the plain mean with the left-out items back in.'
     if noise := total_score_noise(audit):
+        weighted = "" if noise.weighted is None else f" and {noise.weighted:.4f} weighted"
         note += (
             f" From one {noise.repeat} to another, the panel's total score has a standard deviation of "
-            f"{noise.uniform:.4f} uniform and {noise.weighted:.4f} weighted, which the intervals leave out."
+            f"{noise.uniform:.4f} uniform{weighted}, which the intervals leave out."
         )
     return Table("models", "Leaderboard", columns, frame, note, lead=f"{basis(audit)} {verdict(audit)}")
 

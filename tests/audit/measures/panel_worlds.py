@@ -1,12 +1,21 @@
 """Simulated panels whose true sigmas and slopes are known, in the shapes that real panels have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 from scipy.special import betaincinv, ndtr
 
-from benchtui import Audit
+from benchtui import Audit, load
+from benchtui.analysis.noise import total_sigma
+from benchtui.analysis.weights import kept_share
+from benchtui.audit.measures.noise import seed_levels, seed_residuals
+from benchtui.audit.weights.intervals import weight_intervals
+from benchtui.audit.weights.rules import problem
+from benchtui.audit.weights.total_noise import total_score_noise
+from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import About, Dataset, Panel
 
 AXES = ("a", "b", "c")
@@ -23,6 +32,11 @@ class Design:
     missing: float = 0.0
     identical: bool = False
     shuffled: bool = False
+    #: This is the correlation between an item's true gains on any two axes.
+    axis_correlation: float = 0.0
+    #: This share of the items gains or loses at all.
+    moving: float = 1.0
+    prices: tuple[float, ...] = (1.0, 1.0, 1.0)
 
 
 def long_panel(scores, missing, random, **labels):
@@ -53,7 +67,14 @@ def world(design, items=2000, seed=0):
         seeds = betaincinv(mean * (1 / z**2 - 1), (1 - mean) * (1 / z**2 - 1), luck)
 
     room, effort = np.minimum(mean, 1 - mean), np.linspace(0, 1, design.efforts)
-    gains = by_item(random.normal(0.12, 0.2, (items, len(AXES), 1))).clip(-0.7, 0.7) * room
+    gains = random.normal(size=(items, len(AXES), 1))
+    if design.axis_correlation or design.moving < 1:
+        common, share = random.normal(size=(items, 1, 1)), design.axis_correlation
+        gains = np.sqrt(share) * common + np.sqrt(1 - share) * gains
+        room_to_gain = room * (random.random((items, 1, 1)) < design.moving)
+    else:
+        room_to_gain = room
+    gains = by_item(0.12 + 0.2 * gains).clip(-0.7, 0.7) * room_to_gain
     if design.binary:  # Such scores show a slope only if it is steep, and is seen at many efforts.
         line = (mean + 2 * gains.clip(-room / 2, room / 2) * (2 * effort - 1)).clip(0, 1)
         gains, efforts = 4 * gains.clip(-room / 2, room / 2), random.random(line.shape) < line
@@ -72,9 +93,9 @@ def world(design, items=2000, seed=0):
         pl.DataFrame({"task": "t", "item": np.arange(items).astype(str), "family": "t", "welfare": 1.0}),
         seed_panel=long_panel(seeds, design.missing, random, **names),
         effort_panel=long_panel(efforts, design.missing, random, axis=AXES, effort=effort),
-        about=About(simulated=True, prices=dict.fromkeys(AXES, 1.0)),
+        about=About(simulated=True, prices=dict(zip(AXES, design.prices, strict=True))),
     )
-    return Audit(dataset), (z * np.sqrt(mean * (1 - mean))).ravel(), gains[:, :, 0]
+    return Audit(dataset), (z * np.sqrt(mean * (1 - mean))).ravel(), gains[:, :, 0] / design.prices
 
 
 def coverage(intervals, truth):
@@ -83,3 +104,43 @@ def coverage(intervals, truth):
     values, low, high = pl.Series(truth[ranked]), intervals.low[ranked], intervals.high[ranked]
     held = (values.rank("min").to_numpy() <= high) & (values.rank("max").to_numpy() >= low)
     return held[~np.isnan(low)].mean()
+
+
+def weight_coverage(audit, sigma, gains):
+    """Gives the share of the weights' intervals that hold the weight which the true values would get."""
+    truth = kept_share(gains.max(axis=1, initial=0) ** 2, sigma**2, problem(audit, False).r)
+    truth /= truth.mean()
+    low, high = weight_intervals(audit)
+    return np.mean(((low <= truth) & (truth <= high))[~np.isnan(low)])
+
+
+def halves(audit, splits):
+    """Splits the seeds in two, again and again. Both halves are listed, so no seed is favoured."""
+    random, seeds = np.random.default_rng(0), seed_levels(audit, "seed")
+    return [list(half) for _ in range(splits) for half in np.array_split(random.permutation(seeds), 2)]
+
+
+def held_out_noise(audit, seed_sets, **policy):
+    """Weighs by each set of seeds. Gives the total's noise as stated, on the other seeds, and on those."""
+    panel, found = audit.dataset.seed_panel.frame.collect(), []
+    for seeds in seed_sets:
+        used = pl.col("seed").cast(pl.String).is_in(seeds)
+        seen, unseen = (
+            Audit(replace(audit.dataset, seed_panel=Panel(panel.filter(part).lazy()))).with_policy(**policy)
+            for part in (used, ~used)
+        )
+        v = weights(seen).values
+        measured = (total_sigma(factor, v[rows]) for rows, factor in map(seed_residuals, (unseen, seen)))
+        found.append([total_score_noise(seen).weighted, *measured])
+    return np.sqrt(np.mean(np.square(found), axis=0))
+
+
+def bert_panel(runs, task, column):
+    """Gives every tenth item of a task, scored by one column."""
+    seeds = pl.read_parquet(runs / "bert-seeds.parquet").filter(pl.col("doc_id") % 10 == 0, task=task)
+    with TemporaryDirectory() as folder:
+        seeds.select("task", "doc_id", "seed", score=column).write_parquet(
+            path := Path(folder, "bert.parquet")
+        )
+        dataset = load(path).dataset
+        return Audit(replace(dataset, seed_panel=Panel(dataset.seed_panel.frame.collect().lazy())))

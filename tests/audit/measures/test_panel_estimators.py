@@ -91,7 +91,7 @@ def test_degenerate_panels(tmp_path):
 
 
 def test_total_noise_and_covariance_come_from_the_panel(raw):
-    audit = benchtui.load(raw, raw.parent / "rankings.parquet").with_policy(rule="optimal-shared")
+    audit = benchtui.load(raw, raw.parent / "rankings.parquet").with_policy(rule="welfare")
     weight = audit.items().select("task", pl.col("item").cast(pl.Int32), "weight")
     totals = (
         pl.read_parquet(raw / "seed_panel.parquet")
@@ -105,9 +105,15 @@ def test_total_noise_and_covariance_come_from_the_panel(raw):
     moved = total_score_noise(audit)
     assert (moved.uniform**2, moved.weighted**2) == approx(expected.row(0))
 
-    blended, plain = problem(audit.with_policy(covariance=0.5), True), problem(audit, True)
-    np.testing.assert_allclose(blended.s.diagonal + (blended.s.factor**2).sum(axis=1), plain.s.diagonal)
-    assert not np.allclose(blended.best, plain.best)
+    for shared in (True, False):
+        blended, plain = problem(audit.with_policy(covariance=0.5), shared), problem(audit, shared)
+        np.testing.assert_allclose(blended.s.diagonal + (blended.s.factor**2).sum(axis=1), plain.s.diagonal)
+        assert not np.allclose(blended.best, plain.best)
+    # The weights that are above 0 satisfy the paper's (M + rS) v = Mw.
+    v, m = blended.best, blended.m
+    np.testing.assert_allclose(
+        (m @ v + blended.r * (blended.s @ v))[v > 0], (m @ blended.w)[v > 0], rtol=1e-6, atol=1e-22
+    )
 
 
 def test_prompt_wordings_can_stand_for_seeds(shared):

@@ -16,9 +16,19 @@ from benchtui.audit.measures.rank_intervals import cost_intervals, sigma_interva
 from benchtui.audit.measures.slope_tests import cost_p, slope_notices
 from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.audit.weights.rules import problem
+from benchtui.audit.weights.total_noise import total_score_noise
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import CHECKPOINT, About, Dataset, Panel
-from tests.audit.measures.panel_worlds import AXES, Design, coverage, world
+from tests.audit.measures.panel_worlds import (
+    AXES,
+    Design,
+    bert_panel,
+    coverage,
+    halves,
+    held_out_noise,
+    weight_coverage,
+    world,
+)
 
 
 def codes(audit):
@@ -110,11 +120,28 @@ def test_averaged_weights_lose_less_than_plug_in_ones_when_slopes_are_noisy():
     assert averaged < 0.9 * plug_in
 
 
-def test_weight_intervals_cover_the_true_weights():
-    audit, sigma, gains = world(Design(8, 4), 500)
-    truth = kept_share(gains.max(axis=1, initial=0) ** 2, sigma**2, problem(audit, False).r)
-    low, high = weight_intervals(audit)
-    assert 0.91 <= np.mean((low <= truth / truth.mean()) & (truth / truth.mean() <= high)) <= 0.98
+@pytest.mark.parametrize(
+    ("design", "most"),
+    [
+        (Design(8, 4), 0.98),
+        (Design(axis_correlation=1), 0.98),
+        (Design(binary=True, axis_correlation=0.7, missing=0.3), 0.99),
+        (Design(efforts=20, binary=True, moving=0.15), 1),
+    ],
+    ids=["graded", "equal axes", "binary and ragged", "few items gain"],
+)
+def test_weight_intervals_cover_the_true_weights(design, most):
+    # A world's items share one fitted prior, so they miss together, and it takes several worlds to tell.
+    assert 0.93 <= np.mean([weight_coverage(*world(design, 1500, seed)) for seed in range(2)]) <= most
+
+
+def test_the_weighted_total_is_as_noisy_as_stated_on_new_seeds(shared):
+    audit = bert_panel(shared / "training-runs", "hans", "score")
+    stated, on_new_seeds, on_own_seeds = held_out_noise(audit, halves(audit, 4), rule="optimal-partial")
+    assert stated == approx(on_new_seeds, rel=0.15)
+    assert on_own_seeds < 0.8 * on_new_seeds
+    assert total_score_noise(audit.with_policy(rule="precision")).weighted is None
+    assert total_score_noise(world(Design(seeds=2), 50)[0]).weighted is None
 
 
 @pytest.mark.parametrize("rule", ["precision", "optimal", "optimal-shared"])

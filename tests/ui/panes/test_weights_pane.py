@@ -32,7 +32,6 @@ def test_typing_previews_and_saves_only_when_accepted(ui):
     assert "149 items count like 95 " in ui.text
     ui.type("100")
     assert "149 items count like 40 " in ui.text
-    assert "68.0% by equal weights" in ui.text
     ui.press("escape")
     assert "like 40 " not in ui.text
     assert ui.store.policy().risk == 1

@@ -31,7 +31,8 @@ def headline(view: RanksView, noise: TotalNoise | None, width: int) -> list[Text
     lines += wrap(view.omissions, width, look.WARN, most=2) if view.omissions else []
     lines += [line for change in view.changes for line in wrap(change, width, most=2)]
     if noise:
-        moves = f"±{noise.uniform:.4f} uniform, ±{noise.weighted:.4f} weighted"
+        moves = f"±{noise.uniform:.4f} uniform"
+        moves += "" if noise.weighted is None else f", ±{noise.weighted:.4f} weighted"
         lines.append(clip(Text(f"Scores vary by {noise.repeat}: {moves} (SD)", look.DIM), width))
     return lines
 

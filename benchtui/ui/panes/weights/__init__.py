@@ -30,7 +30,6 @@ GLOSSARY = {
     "weight": "How much an item counts. The mean is 1, so uniform averaging gives every item 1.",
     "primitives": "The paper's word for an item's welfare (value to workers), cost to improve, and noise.",
     "count like": "The effective items: how many equally weighted items would be as spread out as these.",
-    "welfare lost": "The share of attainable welfare given up against the best weights. A model's estimate.",
     "measured": "The share of the weight on items where a primitive was measured and not imputed.",
     "imputed": "Filled in from the task's and family's means. A guess, used only for weights.",
     "spending": "Where the model predicts a lab would invest, chasing this score. A negative share is a cut.",

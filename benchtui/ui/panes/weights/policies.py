@@ -125,9 +125,6 @@ def _comparison(changes: list[Text], then: Results, now: Results, width: int) ->
     yield heading("Weights", width)
     yield line("items with a weight", f"{a.items:,}", f"{b.items:,}")
     yield line("equal items that they count like", f"{a.effective_items:,.1f}", f"{b.effective_items:,.1f}")
-    if a.uniform_loss is not None and b.uniform_loss is not None:
-        before, after = ("its best" if each.loss is None else percent(each.loss) for each in (a, b))
-        yield line("estimated welfare loss, each by its own settings", before, after)
     for name in dict.fromkeys([*then.uses, *now.uses]):
         before, after = (percent(each.measured_share[name]) for each in (a, b))
         yield line(f"weight on measured {PLAIN[name]}", before, after)

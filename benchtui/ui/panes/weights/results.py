@@ -13,7 +13,7 @@ from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.policy.rules import RULES
 from benchtui.present.ranks.summary import with_core_warnings
-from benchtui.text import counted, percent
+from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.panes.ranks.cells import NO_SCORES
 from benchtui.ui.panes.weights.standings import Standings, compute_standings, draw_standings
@@ -87,14 +87,6 @@ def _headline(results: Results, width: int) -> list[Text]:
         zeros = f", {summary.zero_weights:,} at 0," if summary.zero_weights else ""
         effective = (f"{summary.effective_items:,.0f}", look.BOLD)
         lines += wrap(Text.assemble(f"{items}{zeros} count like ", effective, " equal ones"), width)
-    if summary.uniform_loss is not None:
-        equal = percent(summary.uniform_loss)
-        losses = (
-            f"{equal} by equal weights"
-            if summary.loss is None
-            else f"{percent(summary.loss)}; {equal} if equal"
-        )
-        lines.append(Text(f"Est. welfare lost: {losses}"))
     shares = [(PLAIN[name], summary.measured_share[name]) for name in results.uses]
     measured = [
         Text(f"{name} {_floored(share)}!", look.WARN)
