@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchtui.benchmark.dataset import NO_RESPONSE, Floats, Rows
+from benchtui.benchmark.answers import NO_RESPONSE, is_solved
+from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.progress import report
-
-SOLVED = 0.5  # a score of at least this counts as right
 
 # These three were chosen on MMLU-Redux's labels.
 ODDS_POWER = 2  # a model's vote is its odds of being right, to this power
@@ -71,7 +70,7 @@ def assess(scores: Floats, strength: Floats, task: Rows, answers: Answers | None
         report("Weighing the models' answers", block.start, len(scores))
         voting = ~np.isnan(scores[block])
         if answers is not None:
-            wrong, answered = scores[block] < SOLVED, answers[block] != NO_RESPONSE
+            wrong, answered = voting & ~is_solved(scores[block]), answers[block] != NO_RESPONSE
             # A blank among other models' answers is a failure to answer, which says nothing about the key.
             voting &= ~(wrong & ~answered & logged & (answered & voting).any(axis=1, keepdims=True))
             # Middling models also show which wrong answer draws, so their votes are more even here.

@@ -10,8 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.responses import scores
 from benchtui.audit.measures.welfare import judges_in_use
+from benchtui.audit.revised import corrections, scores
 from benchtui.audit.scope import computed_in_condition, excluded
 from benchtui.benchmark.dataset import KEY, Floats, Panel, Scores
 from benchtui.policy.file import to_dict
@@ -62,7 +62,7 @@ def data_digests(audit: AuditContext) -> dict[str, str]:
         parts["activity rankings"] = _digest(sorted(raters.values()))
         parts["judges in use"] = _digest([raters.get(name) for name in judges_in_use(audit)])
     # Responses can be too large to read through, so they count by what they do to scores and exclusions.
-    if audit.policy.keys and (rescored := scores(audit)):
+    if corrections(audit) and (rescored := scores(audit)):
         parts["rescored scores"] = _digest(_scores(rescored))
     if computed_in_condition(audit):
         parts["excluded items"] = _hash([np.packbits(excluded(audit)).tobytes()])

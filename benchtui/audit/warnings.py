@@ -13,7 +13,6 @@ from benchtui.audit.items.dominance import dominance
 from benchtui.audit.measures.cost import borrowed_prices, costs, partly_sloped, prices
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.position import position_notices
-from benchtui.audit.measures.responses import key_notices
 from benchtui.audit.measures.slope_tests import slope_notices
 from benchtui.audit.measures.welfare import (
     activity_scores,
@@ -22,6 +21,7 @@ from benchtui.audit.measures.welfare import (
     ranking_places,
     unused_judges,
 )
+from benchtui.audit.revised import correction_notices
 from benchtui.audit.weights.imputed import absent, imputation_r2
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import weights
@@ -54,7 +54,7 @@ def data_notices(audit: AuditContext) -> list[Notice]:
             "cheapest kind of training that was measured, and another kind may be cheaper."
         )
         notices.append(Notice("partial-axes", "some costs leave out a kind of training", text))
-    notices += [*key_notices(audit), *slope_notices(audit), *_kind_of_noise(audit)]
+    notices += [*correction_notices(audit), *slope_notices(audit), *_kind_of_noise(audit)]
     if ranking_places(audit) and has_own_activity_scores(audit):
         scored = activity_scores(audit).drop_nulls(["auto", "aug"]).height
         text = (

@@ -1,12 +1,15 @@
 """What was read from the sources, in canonical form. Nothing here depends on a policy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from benchtui.benchmark.grading import Responses
+from benchtui.benchmark.runs import Runs
 
 KEY = ["task", "item"]
 Floats = NDArray[np.float64]
@@ -36,28 +39,8 @@ PRIMITIVE_COLUMNS = (  # all Float64
 )
 #: The column of imported items that says how Inspect called their task.
 HARNESS_TASK = "harness_task"
-#: In `Responses.chosen`: the response is absent or empty, or it names none of the item's options.
-NO_RESPONSE, NO_OPTION = -1, -2
 #: Values of `Panel.repeat`: one training run's checkpoints, and several samples of a model's answer.
 CHECKPOINT, SAMPLE = "checkpoint", "sample"
-
-
-class Responses(Protocol):
-    """What the models said. It stays on disk, so ask for it in a worker. A row is one of `Dataset.items`."""
-
-    def of_item(self, row: int) -> pl.DataFrame:
-        """model, response and option_probs, for each of `Scores.models` in order. Null where absent."""
-
-    def of_model(self, model: str, rows: Sequence[int] | Rows) -> pl.DataFrame:
-        """row, response and option_probs, for each of `rows` in order. Null where absent."""
-
-    @property
-    def chosen(self) -> NDArray[np.int16]:
-        """`Scores.rows` by models: the option from 0, or an id that an item's equal answers share."""
-
-    @property
-    def has_options(self) -> Mask:
-        """For each of `Scores.rows`, whether `chosen` holds options and not ids."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +56,8 @@ class Scores:
     variants: Mapping[str, "Scores"] = field(default_factory=dict)
     #: False for a table of models by benchmarks: each row is then a whole task's score.
     per_item: bool = True
+    #: Each trial behind the scores, and what the models answered. Both stay on disk until they are needed.
+    runs: Runs | None = None
     responses: Responses | None = None
 
 

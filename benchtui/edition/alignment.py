@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from benchtui.audit.measures.responses import rescored
+from benchtui.audit.revised import regraded
 from benchtui.benchmark.dataset import KEY, Dataset, Floats, Mask, Scores
 from benchtui.benchmark.identity import EDITED, HASHES, RENUMBERED, content_hashes, match_items
 from benchtui.edition.contents import EditionContents
@@ -49,7 +49,7 @@ def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Al
     keys, other_key = _keys_to_apply(usable, dataset, board)
     places, positions = usable["index"].to_numpy(), usable["position"].to_numpy()
     before, after = np.full((2, ours.height, len(board.models)), np.nan)
-    before[places], after[places] = board.values[positions], rescored(dataset, board, keys).values[positions]
+    before[places], after[places] = board.values[positions], regraded(dataset, board, keys).values[positions]
     unanswered = np.isnan(after) & ~np.isnan(before)
     notices = [
         *_content_notices(pairs, other_key),
@@ -68,25 +68,32 @@ def _lacks_task(ours: pl.DataFrame, theirs: pl.DataFrame) -> bool:
 
 def _keys_to_apply(
     pairs: pl.DataFrame, dataset: Dataset, board: Scores
-) -> tuple[dict[str, dict[str, int]], pl.DataFrame]:
-    """Give the edition's keys as the new data numbers its options, and the uncorrected items among them."""
+) -> tuple[dict[int, int], pl.DataFrame]:
+    """Give the edition's keys by the new data's rows and options, and the uncorrected items among them."""
     both_have_options = pl.col("choices_hash").is_not_null() & pl.col("their_choices_hash").is_not_null()
     comparable = both_have_options & pl.col("question_hash").eq_missing(pl.col("their_question_hash"))
     differs = pl.col("key_hash") != pl.col("their_key_hash")
     wanted = pairs.with_columns(comparable=comparable).filter(
         pl.col("corrected_key").is_not_null() | (comparable & differs)
     )
-    keys: dict[str, dict[str, int]] = {}
-    for pair in wanted.iter_rows(named=True):
-        key = pair["corrected_key"]
-        if pair["comparable"]:  # the options may have been shuffled
-            item = dataset.items[[int(board.rows[pair["position"]])]]
-            options = item.with_columns(answer=pl.int_ranges(pl.col("choices").list.len())).explode("answer")
-            key = content_hashes(options, pl.Series([pair["question_hash"]], dtype=pl.String))[
-                "key_hash"
-            ].index_of(pair["key_hash"])
-        keys.setdefault(pair["their_task"], {})[pair["their_item"]] = key
+    wanted = wanted.with_columns(row=board.rows[wanted["position"].to_numpy()], option="corrected_key")
+    keys = dict(wanted.filter(~pl.col("comparable")).select("row", "option").iter_rows())
+    # The options may have been shuffled. Most are not, so the key's own place is tried first.
+    waiting = wanted.filter("comparable")
+    keys |= _with_the_keys_text(waiting.drop_nulls("option"), dataset)
+    if len(waiting := waiting.filter(~pl.col("row").is_in(list(keys)))):
+        counts = dataset.items["choices"].list.len().gather(waiting["row"])
+        keys |= _with_the_keys_text(
+            waiting.with_columns(option=pl.int_ranges(counts)).explode("option"), dataset
+        )
     return keys, wanted.filter(pl.col("corrected_key").is_null())
+
+
+def _with_the_keys_text(options: pl.DataFrame, dataset: Dataset) -> dict[int, int]:
+    """By row, the first of these options that has the text of the edition's key."""
+    items = dataset.items[options["row"]].with_columns(answer=options["option"].cast(pl.Int32))
+    found = options.filter(content_hashes(items, options["question_hash"])["key_hash"] == options["key_hash"])
+    return dict(found.select("row", "option").reverse().iter_rows())
 
 
 def _scale_notices(edition: EditionContents, scores: Floats) -> list[Notice]:

@@ -68,11 +68,15 @@ def test_a_corrected_key_is_applied_to_responses_in_any_order_of_options(freeze,
     """Item 0's key moves from w0 to x0, which this model chose. It is right on all the others."""
     edition = freeze(rule="uniform", keys={"sums": {"0": 1}})
     first = pl.int_range(40) == 0
-    new = new.with_columns(score=(~first).cast(float), response=pl.lit("B"))
+    picks, letters = items["answer"].clone().scatter(0, 1), pl.Series(list("ABCD"))
+    new = new.with_columns(score=(~first).cast(float), response=letters[picks])
     assert only(edition.score(new))["score"] == pytest.approx(1)
     shuffled = items.with_columns(pl.col("choices").list.reverse(), answer=3 - pl.col("answer"))
-    assert only(edition.score(new.with_columns(response=pl.lit("C")), shuffled))["score"] == pytest.approx(1)
-    assert only(edition.score(new, shuffled))["score"] == pytest.approx(39 / 40)
+    assert only(edition.score(new.with_columns(response=letters[3 - picks]), shuffled))[
+        "score"
+    ] == pytest.approx(1)
+    by_letter = new.with_columns(response=letters[(3 - picks).scatter(0, 1)])
+    assert only(edition.score(by_letter, shuffled))["score"] == pytest.approx(39 / 40)
     with pytest.warns(UserWarning, match="missing, not wrong"):
         scored = only(edition.score(new.drop("response")))
     assert (scored["score"], scored["coverage"], scored["place"]) == pytest.approx((1, 39 / 40, 1))

@@ -24,8 +24,7 @@ class Saturation(NamedTuple):
 
 def saturation(audit: AuditContext, ranked: RankedScores) -> Saturation:
     best, rows, given = ranked.names[:BEST_MODELS], ranked.rows, ranked.answers
-    pass_mark = (given.pass_mark * given.sign)[ranked.places, None]
-    right = (ranked.values(slice(len(best))) > pass_mark).sum(axis=1)
+    right = given.solved(ranked.places, ranked.models[:BEST_MODELS]).sum(axis=1)
     kinds = {"solved": right == len(best), "open": (right > 0) & (right < len(best)), "unsolved": right == 0}
     tasks = (
         pl.DataFrame({"task": audit.dataset.items["task"].gather(rows), "rows": rows, **kinds})

@@ -7,7 +7,7 @@ import numpy as np
 from benchtui.analysis.item_response import fit, logistic
 from benchtui.audit.arrays import spread
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.responses import place_of, scores, unit_scores
+from benchtui.audit.revised import merits, place_of, scores
 from benchtui.benchmark.dataset import Floats
 from benchtui.notice import Notice
 
@@ -44,7 +44,7 @@ class ItemCurve(NamedTuple):
 def item_fit(audit: AuditContext) -> ItemFit | None:
     """The two-parameter model of every item. It is None without per-item scores from enough models."""
     board = scores(audit)
-    if board is None or len(board.models) < LEAST_MODELS or (values := unit_scores(board)) is None:
+    if board is None or len(board.models) < LEAST_MODELS or (values := merits(audit, board)) is None:
         return None
     slope, intercept, ability = fit(values)
     slope[(~np.isnan(values)).sum(axis=1) < LEAST_MODELS] = np.nan
@@ -59,7 +59,7 @@ def item_curve(audit: AuditContext, row: int) -> ItemCurve | None:
     board, fitted = scores(audit), item_fit(audit)
     if board is None or fitted is None or np.isnan(fitted.discrimination[row]):
         return None
-    values = unit_scores(board)
+    values = merits(audit, board)
     assert values is not None
     own = values[place_of(board, row)]
     order = [at for at in np.argsort(-fitted.ability) if not np.isnan(own[at] + fitted.ability[at])]

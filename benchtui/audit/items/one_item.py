@@ -8,8 +8,8 @@ import polars as pl
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import groups
 from benchtui.audit.measures.noise import noise
-from benchtui.audit.measures.responses import place_of, scores
 from benchtui.audit.measures.welfare import activity_scores, rankings
+from benchtui.audit.revised import place_of, scores
 from benchtui.benchmark.dataset import Floats, Rows
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from benchtui.analysis.suspicion import SOLVED
 from benchtui.analysis.weaker_models import LEVEL, weaker_lead
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
@@ -22,8 +21,10 @@ from benchtui.audit.items.text_faults import checked, defects, duplicates
 from benchtui.audit.measures.cost import costs
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.position import position_notices
+from benchtui.audit.revised import merits
 from benchtui.audit.warnings import dominance_notices
 from benchtui.audit.weights.rules import SUPPLIED_BY
+from benchtui.benchmark.answers import is_solved
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.notice import Notice
 from benchtui.policy.model import Policy
@@ -128,9 +129,13 @@ def _solvers(audit: AuditContext) -> Floats | None:
     scores, strength = audit.dataset.scores, strengths(audit)
     if scores is None or strength is None or len(strength) < LEAST_MODELS:
         return None
-    if np.nanmin(scores.values) < 0 or np.nanmax(scores.values) > 1:
+    if (
+        np.nanmin(scores.values) < 0
+        or np.nanmax(scores.values) > 1
+        or (merit := merits(audit, scores)) is None
+    ):
         return None
-    tried, solved = ~np.isnan(scores.values), scores.values >= SOLVED
+    tried, solved = ~np.isnan(scores.values), is_solved(merit)
     halves = np.array_split(np.argsort(strength, kind="stable"), 2)
     counts = np.zeros((4, audit.dataset.items.height))
     counts[:, scores.rows] = [outcome[:, half].sum(axis=1) for half in halves for outcome in (tried, solved)]

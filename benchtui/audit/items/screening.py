@@ -10,7 +10,7 @@ from benchtui.audit.items.column_record import NUMBER, TEXT, ItemColumn, Stage, 
 from benchtui.audit.items.item_curves import curve_notices, item_fit
 from benchtui.audit.items.suspects import rival_answers, suspect_notices, suspects
 from benchtui.audit.items.text_faults import defect_names, duplicate_of
-from benchtui.audit.measures.responses import model_mean, scores
+from benchtui.audit.revised import model_mean, scores
 from benchtui.benchmark.dataset import Dataset
 from benchtui.errors import InputError, suggest
 

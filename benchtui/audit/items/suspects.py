@@ -1,7 +1,6 @@
 """The items that the models' answers cast doubt on, and what the strong models answered instead."""
 
 from collections import Counter
-from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +8,12 @@ import polars as pl
 from msgspec import Struct
 
 from benchtui.analysis import suspicion
-from benchtui.analysis.suspicion import SOLVED
+from benchtui.audit import revised
 from benchtui.audit.arrays import spread
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import groups
-from benchtui.audit.measures.responses import options_of, place_of, same_options, scores, unit_scores
+from benchtui.audit.revised import merits, place_of, scores
+from benchtui.benchmark.answers import is_solved, option_letter, options_in, right_options
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.notice import Notice
 from benchtui.text import counted
@@ -52,14 +52,10 @@ class Votes(NamedTuple):
     silent: int  # strong models with no usable answer
 
 
-def option_letter(option: int) -> str:
-    return ascii_uppercase[option] if option < len(ascii_uppercase) else str(option + 1)
-
-
 @derived
 def strengths(audit: AuditContext) -> Floats | None:
     """Each model's mean score, allowing for gaps. Corrected keys do not move it."""
-    values = unit_scores(audit.dataset.scores)
+    values = merits(audit, audit.dataset.scores)
     return None if values is None else suspicion.strengths(values)
 
 
@@ -69,7 +65,7 @@ def strong_models(audit: AuditContext) -> Mask:
 
 
 def _suspects(audit: AuditContext, board: Scores | None) -> Suspects | None:
-    values, strength = unit_scores(board), strengths(audit)
+    values, strength = merits(audit, board), strengths(audit)
     if board is None or values is None or strength is None:
         return None
     answers = board.responses.chosen if board.responses else None
@@ -165,17 +161,23 @@ def rival_answers(audit: AuditContext) -> pl.Series | None:
     return answers
 
 
+def _solved(audit: AuditContext, board: Scores, place: int) -> Mask:
+    ends = revised.scale(audit)
+    assert ends is not None
+    return is_solved(ends.merit(board.values[[place]], np.array([place]))).ravel()
+
+
 def key_of(audit: AuditContext, row: int) -> int | None:
     """The option that counts as right: the corrected key, the source's, or the one that scored."""
     items, board = audit.dataset.items, audit.dataset.scores
-    if (key := audit.policy.keys.get(items["task"][row], {}).get(items["item"][row])) is not None:
-        return key
+    if (key := revised.keys(audit).get(row)) is not None:
+        return next(iter(options_in(key)), None)
     if "answer" in items and items["answer"][row] is not None:
         return int(items["answer"][row])
     place = place_of(board, row) if board else None
     if board and board.responses and place is not None and board.responses.has_options[place]:
         chosen = board.responses.chosen[place]
-        if len(scored := chosen[(board.values[place] >= SOLVED) & (chosen >= 0)]):
+        if len(scored := chosen[_solved(audit, board, place) & (chosen >= 0)]):
             return int(np.bincount(scored).argmax())
     return None
 
@@ -189,17 +191,17 @@ def option_votes(audit: AuditContext, row: int) -> Votes | None:
     chosen = board.responses.chosen[place, judges]
     counts = Counter(chosen[chosen >= 0].tolist())
     if board.responses.has_options[place]:
-        options, key = options_of(audit.dataset, row), key_of(audit, row)
-        right = [] if key is None else same_options(options, key)
+        choices = revised.items(audit)[row].to_dicts()[0].get("choices")
+        options = [(text or "").strip() for text in choices or ()]
+        right = right_options(revised.keys(audit).get(row, key_of(audit, row)), options)
         texts = options or [""] * (max(int(board.responses.chosen[place].max()), *right, -1) + 1)
         votes = [
             Vote(at, text, counts[at], counts[at] / len(judges), at in right) for at, text in enumerate(texts)
         ]
     else:
-        said, votes = board.responses.of_item(row)["response"], []
+        said, solved = board.responses.of_item(row)["response"], _solved(audit, scores(audit) or board, place)
+        votes = []
         for answer, count in counts.most_common(SHOWN_ANSWERS):
             model = int(judges[chosen == answer][0])
-            votes.append(
-                Vote(None, said[model], count, count / len(judges), board.values[place, model] >= SOLVED)
-            )
+            votes.append(Vote(None, said[model], count, count / len(judges), bool(solved[model])))
     return Votes(tuple(votes), len(judges), int((chosen < 0).sum()))

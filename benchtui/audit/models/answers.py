@@ -5,10 +5,10 @@ import polars as pl
 from msgspec import Struct
 
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.groups import groups
-from benchtui.audit.measures.responses import key_notices
 from benchtui.audit.ranks.score_matrix import scores_of
+from benchtui.audit.revised import correction_notices, scale
 from benchtui.audit.scope import excluded
+from benchtui.benchmark.answers import Scale, is_solved
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
@@ -22,10 +22,9 @@ class Answers(Struct, frozen=True, eq=False):
 
     scores: Scores
     kept: Mask  # not excluded
+    scale: Scale
     #: 1 where a higher score is better, and -1 where the policy says that a lower one is.
     sign: Floats
-    #: An answer is right if it is better than this: 0.5, or the middle of a task's range on another scale.
-    pass_mark: Floats
     #: The share of the models with a score whose answer is right.
     solved_by: Floats
 
@@ -37,30 +36,21 @@ class Answers(Struct, frozen=True, eq=False):
     def of(self, model: str) -> Floats:
         return self.scores.values[:, self.index(model)].astype(np.float64)
 
+    def solved(self, places: Rows, models: Rows) -> Mask:
+        """Whether each of these models got each of these items right."""
+        return is_solved(self.scale.merit(self.scores.values[np.ix_(places, models)], places))
+
 
 @derived
 def answers(audit: AuditContext) -> Answers:
     """Raises InputError where there are no scores."""
-    scores, sign = scores_of(audit), _signs(audit)
-    _, starts, task = np.unique(groups(audit).task[scores.rows], return_index=True, return_inverse=True)
-    low, high = (end.reduceat(end.reduce(scores.values, axis=1), starts) for end in (np.fmin, np.fmax))
-    pass_mark = np.where((low >= 0) & (high <= 1), 0.5, (low + high) / 2)[task]
-    solved_by, step = np.empty(len(task)), max(CELLS // len(scores.models), 1)
-    for block in (slice(start, start + step) for start in range(0, len(task), step)):
-        margins = (scores.values[block] - pass_mark[block, None]) * sign[block, None]
-        solved_by[block] = (margins > 0).sum(axis=1) / np.maximum((~np.isnan(margins)).sum(axis=1), 1)
-    return Answers(scores, ~excluded(audit)[scores.rows], sign, pass_mark, solved_by)
-
-
-def _signs(audit: AuditContext) -> Floats:
-    composite = audit.policy.composite
-
-    def lower_is_better(name: str) -> bool:
-        (baseline, reference), direction = composite.anchors(name), composite.direction_of(name)
-        return direction == "lower" if direction or isinstance(baseline, str) else reference < baseline
-
-    names = audit.dataset.items[composite.by].gather(scores_of(audit).rows)
-    return np.where(names.is_in(list(filter(lower_is_better, composite.components))), -1.0, 1.0)
+    scores, ends = scores_of(audit), scale(audit)
+    assert ends is not None
+    solved_by, step = np.empty(len(scores.rows)), max(CELLS // len(scores.models), 1)
+    for block in (slice(start, start + step) for start in range(0, len(scores.rows), step)):
+        merit = ends.merit(scores.values[block], block)
+        solved_by[block] = is_solved(merit).sum(axis=1) / np.maximum((~np.isnan(merit)).sum(axis=1), 1)
+    return Answers(scores, ~excluded(audit)[scores.rows], ends, ends.sign, solved_by)
 
 
 @derived
@@ -80,7 +70,7 @@ def model_means(audit: AuditContext) -> pl.DataFrame:
     return frame.sort(partial, "score", "model", descending=[False, higher, False], nulls_last=True)
 
 
-def item_frame(audit: AuditContext, places: Rows, **values: Floats) -> pl.DataFrame:
+def item_frame(audit: AuditContext, places: Rows, **values: Floats | Mask) -> pl.DataFrame:
     """The `row`, task and id of the items at these places of the scores, and their part of each array."""
     rows = answers(audit).scores.rows[places]
     columns = (pl.Series(name, each[places]) for name, each in values.items())
@@ -89,7 +79,7 @@ def item_frame(audit: AuditContext, places: Rows, **values: Floats) -> pl.DataFr
 
 def score_notices(audit: AuditContext) -> list[Notice]:
     """What bears on any model's scores."""
-    notices = list(key_notices(audit))
+    notices = list(correction_notices(audit))
     if audit.dataset.about.simulated:
         text = "These scores are simulated. They describe no real model."
         notices.append(Notice("simulated", "simulated data", text))

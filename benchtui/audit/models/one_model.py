@@ -5,8 +5,9 @@ import polars as pl
 from msgspec import Struct
 
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.measures.responses import model_mean
 from benchtui.audit.models.answers import answers, item_frame
+from benchtui.audit.revised import model_mean
+from benchtui.benchmark.answers import is_solved
 
 
 class ModelResults(Struct, frozen=True, eq=False):
@@ -30,9 +31,9 @@ def model_results(audit: AuditContext, model: str) -> ModelResults:
         score=score,
         solved_by=given.solved_by,
         all_models=means[given.scores.rows],
-        margin=(score - given.pass_mark) * given.sign,
+        wrong=~is_solved(given.scale.merit(score)),
         sign=given.sign,
-    ).with_columns(wrong=pl.col("margin") <= 0)
+    )
     tasks = items.group_by("task", maintain_order=True).agg(
         pl.len().alias("items"), pl.col("score", "all_models", "sign").mean(), pl.col("wrong").sum()
     )

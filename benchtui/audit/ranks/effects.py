@@ -6,11 +6,11 @@ import numpy as np
 from msgspec import Struct
 
 from benchtui.analysis.ranks import Reordering
-from benchtui.audit.arrays import rows_of
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import has_data
 from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.revised import corrections
 from benchtui.audit.scope import excluded
 from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
@@ -56,8 +56,8 @@ def exclusion_effect(audit: AuditContext) -> Effect | InputError | None:
 @derived
 def key_effect(audit: AuditContext) -> Effect | InputError | None:
     """Compares with the same policy under the sources' own keys. It is None where none is corrected."""
-    corrected = np.isin(rows_of(audit.dataset, audit.policy.keys), leaderboard(audit).pipeline.layout.rows)
-    return _effect(audit, int(corrected.sum()), keys={}) if corrected.any() else None
+    corrected = np.isin(list(corrections(audit)), leaderboard(audit).pipeline.layout.rows)
+    return _effect(audit, int(corrected.sum()), keys={}, corrections={}) if corrected.any() else None
 
 
 #: Each is named by what the ranking before it is on, which ends the names of its columns.

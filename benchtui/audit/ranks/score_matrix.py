@@ -7,10 +7,10 @@ import polars as pl
 from msgspec import Struct
 
 from benchtui.analysis.composite import ScoreMatrix
+from benchtui.audit import revised
 from benchtui.audit.arrays import selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import encode
-from benchtui.audit.measures import responses
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.errors import InputError, suggest
 from benchtui.policy.composite import CHANCE, check_anchors
@@ -59,7 +59,7 @@ class Anchors(Struct, frozen=True, eq=False):
 
 
 def scores_of(audit: AuditContext, variant: str = "") -> Scores:
-    scores = responses.scores(audit)
+    scores = revised.scores(audit)
     if scores is None or not len(scores.rows):
         raise InputError(
             "There are no model scores to rank. Add a table with the columns task, item, model and score, "

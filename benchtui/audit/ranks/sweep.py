@@ -12,6 +12,7 @@ from benchtui.analysis.ranks import Reordering, blocks
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import prices
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.revised import corrections
 from benchtui.audit.weights.relevance import features, idle_rules, idle_settings
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import Floats, Mask, Rows
@@ -267,7 +268,7 @@ def _selecting(audit: AuditContext) -> Iterator[_Change]:
     if by_id and by_filter:
         yield _Change("exclusions", "only the listed items", {"exclude_where": ""})
         yield _Change("exclusions", "only the filter", {"excluded": {}})
-    if policy.keys:
-        yield _Change("corrected keys", "none", {"keys": {}})
+    if corrections(audit):
+        yield _Change("corrected keys", "none", {"keys": {}, "corrections": {}})
     for variant in sorted(scores.variants) if scores else ():
         yield _Change("variant", variant, variant=variant)

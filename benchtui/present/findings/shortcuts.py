@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.items.suspects import option_letter
 from benchtui.audit.items.text_faults import checked, shortcuts
+from benchtui.benchmark.answers import option_letter
 from benchtui.present.document import Bar, Bars, Evidence, Record, Table, TableColumn, column
 from benchtui.present.findings.finding import Finding, Glance, lacking
 from benchtui.text import counted, listed, p_value

@@ -9,8 +9,9 @@ from typing import Any, Self
 
 import polars as pl
 
+from benchtui.benchmark.runs import StoredColumn
 from benchtui.errors import InputError, UnknownColumns
-from benchtui.sources.formats.shelf import StoredColumn, as_json
+from benchtui.sources.formats.shelf import as_json
 from benchtui.text import one_line
 
 #: Each row's place in its file, for messages.

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from threading import Lock
-from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -17,14 +16,6 @@ from benchtui.errors import InputError
 
 _HELD = 4 << 20  # bytes; a shelf that holds less needs no file
 _PAGE_ROWS = 5_000
-
-
-class StoredColumn(Protocol):
-    def pages(self) -> Iterator[pl.Series]:
-        """The whole column in order, a piece at a time."""
-
-    def take(self, positions: pl.Series) -> pl.Series:
-        """The cells at these positions. A null position gives a null."""
 
 
 class Shelf:

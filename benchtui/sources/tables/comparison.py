@@ -5,15 +5,15 @@ from itertools import compress
 
 import polars as pl
 
+from benchtui.benchmark.grading import compared
+from benchtui.benchmark.runs import pages
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable
-from benchtui.sources.tables import answers
-from benchtui.sources.tables.answer_key import AnswerKey
+from benchtui.sources.tables import answers, responses
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles
 from benchtui.text import counted
 
 SCORE = "score"
-_WORDIEST = 40  # bytes; a free-text response much longer than this and than the answer holds reasoning
 
 
 def with_own_key(table: RawTable, roles: Roles) -> RawTable | None:
@@ -56,21 +56,14 @@ def _graded(
 ) -> pl.DataFrame | None:
     if "answer" not in items and "answer_text" not in items:
         return None
-    key = AnswerKey(items)
-    frame = key.with_options(key.read(table.stored[roles["response"]], where))
-    frame = frame.with_columns(key.grade(frame))
-    keyed, said = pl.col("score").is_not_null(), pl.col("plain").is_not_null()
-    sizes = items["answer_text"].str.len_bytes().fill_null(0) if "answer_text" in items else [0]
-    longest = _WORDIEST + 2 * max(sizes)
-    unreadable = (
-        pl.when(pl.col("answer").is_null())
-        .then(pl.col("size") > longest)
-        .otherwise(pl.col("option").is_null())
-    )
+    frame = compared(items, pages(responses.bulky(table, roles["response"]), where))
+    if frame.is_empty():
+        return None
+    keyed = pl.col("score").is_not_null()
     answered, unread, empty, unkeyed = frame.select(
-        answered=(keyed & said).sum(),
-        unread=(keyed & said & unreadable).sum(),
-        empty=(keyed & ~said).sum(),
+        answered=(keyed & ~pl.col("blank")).sum(),
+        unread=(keyed & pl.col("unclear")).sum(),
+        empty=(keyed & pl.col("blank")).sum(),
         unkeyed=(~keyed).sum(),
     ).row(0)
     if 2 * unread >= answered:

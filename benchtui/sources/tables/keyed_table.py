@@ -43,6 +43,8 @@ class KeyedTable:
     wide: Sequence[pl.Series] = ()
     #: Scores only: they are of our own making, and give way to those that another table states.
     yields_to: Precedence | None = None
+    #: Scores only, if they combine several samples: row, model, trial, LINE, score and the runs' fields.
+    trials: pl.LazyFrame | None = None
     #: Effort panels only: CHECKPOINT for one training run.
     repeat: str | None = None
     #: Scores only: what `--select` chose, and the name of the condition if it chose another.

@@ -1,158 +1,157 @@
-"""What the models said, read from disk when it is asked for."""
+"""From score tables to the table of runs, and the check of their scores against their responses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from msgspec import Struct
-from numpy.typing import NDArray
 
-from benchtui.benchmark.dataset import NO_OPTION, NO_RESPONSE, Mask, Rows, Scores
-from benchtui.sources.formats.raw_table import LINE
-from benchtui.sources.formats.shelf import StoredColumn
+from benchtui.benchmark.dataset import KEY, Scores
+from benchtui.benchmark.grading import Responses
+from benchtui.benchmark.runs import FIELDS, ONLY_TRIAL, RUN, TRIALS_FILE, Bulky, Runs, RunSource
+from benchtui.sources.formats import cells
+from benchtui.sources.formats.raw_table import LINE, RawTable
+from benchtui.sources.formats.shelf import FileColumn, as_json, stamp_of
 from benchtui.sources.tables import duplicates
-from benchtui.sources.tables.answer_key import AnswerKey, response_text
 from benchtui.sources.tables.keyed_table import KeyedTable, coded, key_hash
-from benchtui.sources.tables.scores import SAID
-
-_TYPES = {"response": pl.String(), "option_probs": pl.List(pl.Float64)}
+from benchtui.text import counted
 
 
-class _Source(Struct, frozen=True):
-    """One table's responses."""
+def _text(given: pl.Series) -> pl.Series:
+    """Responses as text. A list of one stands for its entry."""
+    if isinstance(given.dtype, pl.List) and (given.list.len() <= 1).all():
+        given = given.list.first()
+    if given.dtype == pl.Binary:
+        return pl.Series(given.name, dtype=pl.String).extend_constant(None, len(given))
+    text = cells.as_text(given.fill_nan(None) if given.dtype.is_float() else as_json(given))
+    if text.str.starts_with('{"output":').any():  # promptfoo wraps the text
+        text = text.str.json_path_match("$.output").zip_with(text.str.starts_with('{"output":'), text)
+    return text
 
-    #: row, model, LINE, and for each role in `columns` the position of its cell.
-    where: pl.LazyFrame
-    columns: dict[str, StoredColumn]
 
-    def fetch(self, where: pl.DataFrame) -> pl.DataFrame:
-        readers = {"response": response_text, "option_probs": _probabilities}
-        return where.with_columns(
-            readers[role](cells.take(where[role])) for role, cells in self.columns.items()
-        )
+def _json(given: pl.Series) -> pl.Series:
+    return as_json(given).cast(pl.String)
 
 
 def _probabilities(given: pl.Series) -> pl.Series:
+    dtype = FIELDS["option_probs"].dtype
     if given.dtype == pl.String:
         given = given.str.extract_all(r"[^\s,;|\[\]()]+")
     if not isinstance(given.dtype, pl.List | pl.Array) or given.dtype.inner.is_nested():
-        return pl.Series(given.name, [None] * len(given), _TYPES["option_probs"])
-    return given.cast(_TYPES["option_probs"], strict=False)
+        return pl.Series(given.name, [None] * len(given), dtype)
+    return given.cast(dtype, strict=False)
 
 
-def _source(part: KeyedTable, models: pl.Enum) -> _Source | None:
-    columns = {role: part.table.stored[part.roles[role]] for role in SAID if role in part.fields}
-    if not columns:
+_TYPED = {"response": _text, "option_probs": _probabilities, "transcript": _json}
+
+
+def bulky(table: RawTable, column: str, field: str = "response") -> Bulky:
+    return Bulky(table.stored[column], _TYPED[field])
+
+
+def measured(table: RawTable) -> dict[str, pl.Expr]:
+    """The table's columns that have the name of a run's field, in that field's type."""
+    found: dict[str, pl.Expr] = {}
+    for name, field in FIELDS.items():
+        if name in ("response", "option_probs") or name not in table.schema:  # those two go by their roles
+            continue
+        if name in table.stored:
+            found |= {name: pl.col(name)} if field.bulky else {}
+        elif table.schema[name].is_nested():
+            found |= {name: pl.col(name).map_batches(_json, pl.String)} if field.bulky else {}
+        elif field.dtype == pl.Boolean and not table.schema[name].is_numeric():
+            words = pl.col(name).cast(pl.String).str.strip_chars().str.to_lowercase()
+            truths = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+            found[name] = words.replace_strict(truths, default=None)
+        else:
+            found[name] = pl.col(name).cast(field.dtype, strict=False)
+    return found
+
+
+def _source(part: KeyedTable, models: pl.Enum) -> RunSource | None:
+    """The part's runs, each with its LINE."""
+    runs = part.trials if part.trials is not None else part.placed()
+    names = [name for name in FIELDS if name in runs.collect_schema()]
+    if part.wide or part.per_task:
         return None
-    where = part.placed().select("row", LINE, coded(part, "model", models), *columns)
-    return _Source(where if part.table.lazy else where.collect().lazy(), columns)
+    model = pl.col("model").cast(models) if part.trials is not None else coded(part, "model", models)
+    trials = part.table.path.with_name(TRIALS_FILE)
+    if part.table.path.name == "scores.parquet" and part.trials is None and trials.is_file():
+        return _imported_trials(part, runs.select("row", LINE, model))
+    if not names and part.trials is None:
+        return None
+    trial = pl.col("trial") if part.trials is not None else pl.lit(ONLY_TRIAL, RUN["trial"]).alias("trial")
+    runs = runs.select("row", LINE, model, trial, pl.col("score").cast(pl.Float64), *names)
+    columns = {name: part.roles.get(name, name) for name in names}
+    stored = {name: bulky(part.table, own, name) for name, own in columns.items() if own in part.table.stored}
+    return RunSource(runs if part.table.lazy else runs.collect().lazy(), stored)
+
+
+def _imported_trials(part: KeyedTable, cells_of: pl.LazyFrame) -> RunSource:
+    """An import keeps each trial in a table beside the scores. Its keys lead to the score's line."""
+    path, on = part.table.path.with_name(TRIALS_FILE).absolute(), [*KEY, "model"]
+    trials, stamp = pl.scan_parquet(path, glob=False), stamp_of(path)
+    lines = pl.scan_parquet(part.table.path.absolute(), glob=False).select(on).with_row_index(LINE, 1)
+    names = [name for name in FIELDS if name in trials.collect_schema()]
+    stored = {n: Bulky(FileColumn(trials.select(n), path, stamp), _TYPED[n]) for n in names if n in _TYPED}
+    runs = trials.with_columns(**dict.fromkeys(stored, pl.int_range(pl.len(), dtype=pl.UInt32)))
+    runs = runs.join(lines, on=on).drop(on).join(cells_of.cast({LINE: pl.UInt32}), on=LINE)
+    return RunSource(runs.select(LINE, *RUN, *names).collect().lazy(), stored)
 
 
 def refuse_conflicts(index: pl.DataFrame, parts: Sequence[KeyedTable], models: pl.Enum) -> None:
     """Raise if one model has two different responses to one item."""
     sources = {
-        part: source for part in parts if (source := _source(part, models)) and "response" in source.columns
+        part: source for part in parts if (source := _source(part, models)) and "response" in source.bulky
     }
     if not sources:
         return
-    key, own = ["row", "model"], list(sources)
-    everyone = duplicates.stacked(
-        [source.where.select(*key, LINE, "response") for source in sources.values()]
-    )
+    key, own = ["row", "model", "trial"], list(sources)
+    everyone = duplicates.stacked([source.frame.select(*key, LINE) for source in sources.values()])
     repeated = duplicates.repeated_hashes(everyone, key, own)
     if len(repeated):
-        twice = key_hash(key).is_in(repeated.implode())
-        texts = [source.fetch(source.where.filter(twice).collect()) for source in sources.values()]
-        said = [
-            frame.lazy().select(*key, LINE, pl.col("response").str.strip_chars()).drop_nulls()
-            for frame in texts
-        ]
+        said = []
+        for source in sources.values():
+            twice = source.frame.filter(key_hash(key).is_in(repeated.implode())).collect()
+            text = _text(source.bulky["response"].cells.take(twice["response"])).str.strip_chars()
+            said.append(twice.select(*key, LINE, response=text).filter(pl.col("response") != "").lazy())
         duplicates.refuse_conflicts(duplicates.stacked(said).collect(), key, ["response"], own, index)
 
 
-def stored_responses(
-    parts: Sequence[KeyedTable], models: pl.Enum, scores: Scores, items: pl.DataFrame
-) -> "StoredResponses | None":
+def with_runs(scores: Scores, parts: Sequence[KeyedTable], models: pl.Enum, items: pl.DataFrame) -> Scores:
+    """The scores with the runs behind them, and under the items' keys if they were logged under others."""
     sources = [source for part in parts if (source := _source(part, models))]
-    return StoredResponses(sources, models, scores, items) if sources else None
+    if not sources:
+        return scores
+    runs = Runs(sources)
+    if not {"response", "option_probs"} & set(runs.fields):
+        return replace(scores, runs=runs)
+    metrics = [scores.protocols.get(model, {}).get("metric", "") for model in scores.models]
+    responses = Responses(runs, items, scores.models, scores.rows, scores.values, metrics)
+    return _checked(replace(scores, runs=runs, responses=responses), items, parts[0].table.warnings)
 
 
-@dataclass(frozen=True, eq=False)
-class StoredResponses:
-    """The `Responses` of score tables."""
-
-    sources: Sequence[_Source]
-    models: pl.Enum  # the type of their `model`, which may have more than the leaderboard does
-    scores: Scores
-    items: pl.DataFrame
-
-    def of_item(self, row: int) -> pl.DataFrame:
-        wanted = pl.DataFrame({"model": self.scores.models})
-        return self._fetch(wanted, pl.col("row") == row)
-
-    def of_model(self, model: str, rows: Sequence[int] | Rows) -> pl.DataFrame:
-        wanted = pl.DataFrame({"row": np.asarray(rows, np.uint32)})
-        is_model = pl.col("model").cast(pl.String) == model
-        return self._fetch(wanted, pl.col("row").is_in(wanted["row"].implode()) & is_model)
-
-    def _fetch(self, wanted: pl.DataFrame, holds: pl.Expr) -> pl.DataFrame:
-        (by,) = wanted.columns
-        found = [pl.DataFrame(schema={**wanted.schema, **_TYPES})]
-        for source in self.sources:
-            if (where := source.where.filter(holds).collect()).height:
-                found.append(source.fetch(where).select(pl.col(by).cast(wanted[by].dtype), *source.columns))
-        firsts = pl.concat(found, how="diagonal").group_by(by).agg(pl.all().drop_nulls().first())
-        return wanted.join(firsts, on=by, how="left", maintain_order="left")
-
-    @property
-    def chosen(self) -> NDArray[np.int16]:
-        return self._choices[0]
-
-    @property
-    def has_options(self) -> Mask:
-        return self._choices[1]
-
-    @cached_property
-    def _choices(self) -> tuple[NDArray[np.int16], Mask]:
-        scores = self.scores
-        chosen = np.full(scores.values.shape, NO_RESPONSE, np.int16)
-        items = self.items[scores.rows]
-        key = AnswerKey(items)
-        has_options = key.items.select(
-            pl.col("count").is_not_null() | pl.col("answer").is_not_null()
-        ).to_series()
-        readings = [
-            key.read(source.columns["response"], self._on_the_leaderboard(source))
-            for source in self.sources
-            if "response" in source.columns
-        ]
-        if not readings:
-            return chosen, has_options.to_numpy()
-        frame = key.with_options(pl.concat(readings).drop_nulls("plain"))
-        if not has_options.all():
-            # With no choices and no key to go by, a task whose responses are mostly letters has options.
-            by_task = frame.group_by(task=pl.lit(items["task"].gather(frame["row"])))
-            lettered = by_task.agg(pl.col("letter").is_not_null().mean()).filter(pl.col("letter") > 0.7)
-            has_options |= items["task"].is_in(lettered["task"].implode()) & key.items["gold"].is_null()
-        frame = frame.select("row", "model", "option", "plain")
-        is_option = has_options.gather(frame["row"])
-        options, free = frame.filter(is_option), frame.filter(~is_option)
-        ids = free.select(pl.col("plain").rank("dense").over("row") - 1).to_series()
-        for own, values in ((options, options["option"].fill_null(NO_OPTION)), (free, ids)):
-            chosen[own["row"].to_numpy(), own["model"].to_numpy()] = values.to_numpy()
-        return chosen, has_options.to_numpy()
-
-    def _on_the_leaderboard(self, source: _Source) -> pl.DataFrame:
-        """The source's responses by their row and column in the score matrix, each with its score."""
-        scores, where = self.scores, source.where.select("row", "model", "response").collect()
-        places = {name: at for at, name in enumerate(scores.models)}
-        column_of = np.array([places.get(name, -1) for name in self.models.categories])
-        row_of = np.full(self.items.height, -1)
-        row_of[scores.rows] = np.arange(len(scores.rows))
-        rows, columns = row_of[where["row"].to_numpy()], column_of[where["model"].to_physical().to_numpy()]
-        where = where.with_columns(
-            row=rows, model=columns, score=pl.Series(scores.values[rows, columns], nan_to_null=True)
+def _checked(scores: Scores, items: pl.DataFrame, warnings: list[str]) -> Scores:
+    if not scores.responses or not (found := scores.responses.contradictions()):
+        return scores
+    if len(odd := found.unexplained):
+        row, model = odd.row(0)
+        warnings.append(
+            f"{counted(len(odd), 'score does', 'scores do')} "
+            f"not follow from the response and the key, such as that of {scores.models[model]} on "
+            f"{duplicates.item_name(items, row)}. No other key explains that, so the scores stand. Check "
+            "that the responses are those that were scored, and the options in the order that the models saw."
         )
-        return where.filter((rows >= 0) & (columns >= 0)).cast({"row": pl.UInt32, "model": pl.UInt32})
+    if not len(rows := found.regraded.rows):
+        return scores
+    places, values = np.searchsorted(scores.rows, rows), scores.values.copy()
+    values[places] = found.regraded.values
+    was, now = scores.values[places], values[places]
+    lost = int((np.isnan(now) & ~np.isnan(was)).sum())
+    warnings.append(
+        f"The scores on {counted(len(rows), 'item')}, such as {duplicates.item_name(items, int(rows[0]))}, "
+        "fit another key than the items now have, so they were regraded from the responses: "
+        f"{counted(int((np.abs(now - was) > 0).sum()), 'score')} changed"
+        + (f", and {lost:,} with no usable response are now missing." if lost else ".")
+    )
+    return replace(scores, values=values)

@@ -1,12 +1,13 @@
 """Several samples of each item: their mean or pass rate is the score, and their spread the noise."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import comb
 
 import polars as pl
 
 from benchtui.benchmark.dataset import KEY, SAMPLE, Panel
+from benchtui.benchmark.runs import FIELDS
 from benchtui.errors import InputError
 from benchtui.sources import columns
 from benchtui.sources.formats import cells
@@ -72,9 +73,7 @@ def read_samples(table: RawTable, roles: Roles) -> KeyedTable:
             f"Each epoch was read as a sample. If they are epochs of training, add --map "
             f"effort={roles['seed']}."
         )
-    part = scores.read_long(
-        table, {role: name for role, name in roles.items() if role not in scores.SAID}, seed=number
-    )
+    part = scores.read_long(table, roles, seed=number)
     part.kind, part.labels["seed"] = "samples", labels
     part.summary += f", with up to {len(labels):,} samples of each"
     return part
@@ -117,9 +116,26 @@ def combine_samples(
         part.table.remarks.append(f"an item's score is {rule or 'the mean'} of its samples")
         condition = {**part.condition, "metric": str(rule)} if rule else part.condition
         labels = {"model": cells.as_text(part.labels["model"])}
-        scored.append(replace(part.with_placed(own), kind="scores", labels=labels, condition=condition))
+        trials = _trials(part, types, frame.filter(pl.col(duplicates.PART) == at))
+        combined = part.with_placed(own)
+        scored.append(replace(combined, kind="scores", labels=labels, condition=condition, trials=trials))
     repeated = frame.select("row", "seed", checkpoint="model", score="score")
     return Panel(repeated, _what_varies(parts[0])) if (items["n"] > 1).any() else None, scored
+
+
+def _trials(part: KeyedTable, types: Mapping[str, pl.Enum], counted: pl.LazyFrame) -> pl.LazyFrame:
+    """The samples that count, with the runs' fields. They are numbered as in the table, or else from 1."""
+    numbers = types["seed"].categories.cast(pl.Int32, strict=False)
+    trial = pl.col("seed").to_physical().rank("dense").over("row", "model")
+    if numbers.n_unique() == numbers.count() == len(numbers):
+        trial = pl.col("seed").replace_strict(types["seed"].categories, numbers)
+    runs = counted.select("row", LINE, pl.col("model").cast(pl.String), "score", trial=trial.cast(pl.Int32))
+    if names := [name for name in FIELDS if name in part.fields]:
+        fields = part.placed().select(
+            "row", LINE, coded(part, "model", types["model"]).cast(pl.String), *names
+        )
+        runs = runs.join(fields, on=["row", LINE, "model"], maintain_order="left")
+    return runs
 
 
 def _what_varies(part: KeyedTable) -> str:

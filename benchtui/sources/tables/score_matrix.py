@@ -136,7 +136,7 @@ def _leaderboard(
         {name: protocols[name] for name in models if name in protocols},
         per_item=not parts[0].per_task,
     )
-    return replace(scores, responses=responses.stored_responses(parts, dtype, scores, items))
+    return responses.with_runs(scores, parts, dtype, items)
 
 
 def _place(matrix: Floats, position: Rows, long: pl.DataFrame) -> None:

@@ -11,6 +11,7 @@ from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed, stem_of
 from benchtui.sources.tables.grades import score_columns, score_of
 from benchtui.sources.tables.keyed_table import KeyedTable, Roles, make_part
+from benchtui.sources.tables.responses import measured
 from benchtui.text import counted
 
 Protocols = dict[str, dict[str, str]]
@@ -35,7 +36,9 @@ def read_long(table: RawTable, roles: Roles, **more: pl.Expr) -> KeyedTable:
         model, models = pl.lit(table.title), pl.Series([table.title])
         table.remarks.append(f"no model column, so the model is called {table.title}")
     said = {role: pl.col(roles[role]) for role in SAID if roles.get(role) in table.stored and "item" in roles}
+    said |= measured(table) if "item" in roles else {}
     part = make_part(table, "scores", roles, {"model": model, "score": score, **said, **more})
+    part.used.update(said.keys() & {"extracted"})
     part.labels["model"] = models
     part.used.update(_protocol_columns(table).values())
     return _summarised(part)

@@ -6,7 +6,7 @@ import benchtui
 from benchtui.audit.items.item_curves import item_curve
 from benchtui.audit.items.queues import first_queue, queue
 from benchtui.audit.items.suspects import Vote, option_votes, suspect_notices, suspects
-from benchtui.audit.measures.responses import key_notices, scores
+from benchtui.audit.revised import correction_notices, scores
 from scripts.fault_figures import BOARDS, judged, labels_of
 from tests.analysis.item_responses import simulated_scores
 from tests.audit.items.leaderboards import answered, scored
@@ -54,20 +54,20 @@ def test_free_text_has_a_rival_too(tmp_path):
 def test_a_corrected_key_rescores_the_models_and_leaves_the_queue_still(tmp_path):
     audit = answered(tmp_path, ["CCDAB-", *EASY], ["red", "green", "blue", "blue "])
     corrected = audit.with_policy(keys={"t": {"0": 2}})
-    np.testing.assert_array_equal(scores(corrected).values[0], [1, 1, 1, 0, 0, np.nan])
+    np.testing.assert_array_equal(scores(corrected).values[0], [1, 1, 1, 0, 0, 0])
     assert scores(audit).values[0].tolist() == [0, 0, 0, 1, 0, 0]
-    assert corrected.items()["model_mean"][0] == 0.6
+    assert corrected.items()["model_mean"][0] == 0.5
     assert suspects(corrected).suspicion[0] < suspects(audit).suspicion[0]
     assert queue(corrected, "suspects").rows.tolist() == [0]
     assert [vote.is_key for vote in option_votes(corrected, 0).options] == [False, False, True, True]
-    assert "1 score missing" in key_notices(corrected)[0].text
+    assert not correction_notices(corrected)
 
 
 @pytest.mark.parametrize(("keys", "codes"), [({"0": 0}, []), ({"99": 1}, []), ({"0": 7}, ["unknown-keys"])])
 def test_a_key_that_changes_nothing_or_cannot_apply_keeps_the_scores(tmp_path, keys, codes):
     audit = answered(tmp_path, ["CCDAB-", *EASY]).with_policy(keys={"t": keys})
     assert scores(audit) is audit.dataset.scores
-    assert [notice.code for notice in key_notices(audit)] == codes
+    assert [notice.code for notice in correction_notices(audit)] == codes
 
 
 def test_without_responses_a_corrected_item_is_missing_for_every_model():

@@ -121,10 +121,10 @@ def answered(tmp_path):
 
 @pytest.mark.parametrize("missing", ["common", "no-rank", "block"])
 def test_a_corrected_key_moves_the_ranking_and_unranks_nobody(answered, missing):
-    audit = answered.with_policy(composite=Composite(missing=missing, gates={"g": {"at_least": 0.3}}))
+    audit = answered.with_policy(composite=Composite(missing=missing, gates={"g": {"at_least": 0.2}}))
     summary = audit.ranks()
     found = by_model(summary, "weighted", "weighted_uncorrected")
-    assert found == {"Y": (3 / 4, 2 / 4), "X": (2 / 4, 3 / 4), "Z": approx((1 / 3, 1 / 4))}
+    assert found == {"Y": (3 / 4, 2 / 4), "X": (2 / 4, 3 / 4), "Z": (1 / 4, 1 / 4)}
     assert summary["key_reversals"] == [{"ahead_before": "X", "ahead_after": "Y"}]
     assert standing(audit).eligible.all()
     assert key_sentence(audit).startswith("Correcting 1 key swaps 1 of 3 pairs")

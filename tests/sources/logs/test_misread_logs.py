@@ -68,7 +68,7 @@ CHECKS = {
     "lm-eval-key-not-found": every_key_is_found,
 }
 #: Cases that are still misread. One that starts to pass fails until it is taken off this list.
-MISREAD = [name for name in CHECKS if "rescor" in name] + ["inspect-unparsed-answer"]
+MISREAD = ["inspect-epochs-rescored", "lm-eval-lenient-rescoring"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchtui.benchmark.dataset import NO_OPTION, NO_RESPONSE
+from benchtui.benchmark.answers import NO_OPTION, NO_RESPONSE
 from benchtui.errors import InputError, UnknownColumns
 from benchtui.sources.formats import columnar, shelf
 from benchtui.sources.open import open_sources

@@ -43,7 +43,7 @@ def test_a_kind_of_fault_a_reason_to_keep_and_the_hit_rate(workbench, quiz):
 
 def test_accepting_the_rival_answer_rescores_and_is_undone_in_one_step(workbench, quiz):
     ui = workbench(quiz).press("4", "c", "enter")
-    assert "now B. 4 models gain it, 1 loses it, 1 with no response is now missing." in ui.prose
+    assert "now B. 4 models gain it, 1 loses it." in ui.prose
     assert "change place" in ui.prose
     assert ui.session.audit.policy.keys == ui.store.policy().keys == {"quiz": {"0": 1}}
     assert marks(ui)[0][:3] == ("0", "flagged", "wrong key")

@@ -6,10 +6,10 @@ import polars as pl
 from benchtui.analysis.position import WARN_ITEMS, WARN_SHARE
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.groups import groups
-from benchtui.audit.items.suspects import option_letter
 from benchtui.audit.measures.cost import cost_format
 from benchtui.audit.measures.position import position_effects
 from benchtui.audit.measures.primitives import primitives
+from benchtui.benchmark.answers import option_letter
 from benchtui.present.document import Bar, Bars, Evidence, Table, column
 from benchtui.present.findings.finding import Finding, Glance
 

@@ -118,6 +118,6 @@ def reading(audit: Audit, models: Sequence[str], row: int) -> Reading:
             response = responses.of_model(model, np.array([row]))["response"][0]
             if record.get("choices") and responses.has_options[place] and responses.chosen[place, index] >= 0:
                 option = int(responses.chosen[place, index])
-        return Answer(value, (value - given.pass_mark[place]) * given.sign[place] > 0, response, option)
+        return Answer(value, bool(given.solved(np.array([place]), np.array([index])).all()), response, option)
 
     return Reading(record | {"answer": key_of(audit, row)}, [answer(model) for model in models])

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from benchtui.api import Audit
-from benchtui.audit.items.suspects import option_letter
-from benchtui.audit.measures.responses import place_of, scores
 from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.revised import place_of, scores
+from benchtui.benchmark.answers import option_letter
 from benchtui.errors import InputError
 from benchtui.text import counted
 from benchtui.ui.item import cards

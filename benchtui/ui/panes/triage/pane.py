@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from benchtui.api import Audit
 from benchtui.audit.items.dominance import all_dominators
 from benchtui.audit.items.queues import first_queue
-from benchtui.audit.items.suspects import option_letter
 from benchtui.audit.items.verdicts import verdicts
+from benchtui.benchmark.answers import option_letter
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
 from benchtui.store.agreement import agreements

@@ -1,0 +1,381 @@
+"""Which answer a response gives, and in what form.
+
+An answer is one number, `said`, so that millions compare quickly: an option's place, a code for several
+options, or a hash of words. The form is kept because graders differ: one takes "B. Paris" for B, and another
+for nothing.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from enum import IntEnum, auto
+from string import ascii_uppercase
+
+import polars as pl
+
+from benchtui.benchmark.answers import Key, right_options
+
+
+class Form(IntEnum):
+    NONE = auto()  # no response
+    BLANK = auto()
+    UNREAD = auto()  # it names no option that we can find
+    FINAL = auto()  # as the harness extracted it
+    LETTER = auto()  # B, or A, C
+    SMALL_LETTER = auto()  # b
+    DRESSED = auto()  # (B), or Answer: B
+    LABELLED = auto()  # B. Paris
+    POSITION = auto()  # 1
+    TEXT = auto()  # Paris
+    LOOSE_TEXT = auto()  # paris.
+    # The rest are read out of prose.
+    BOXED = auto()
+    TAGGED = auto()
+    STATED = auto()  # ... so the answer is B.
+    RESTATED = auto()  # two such statements differ, and the last is taken
+    LAST_WORD = auto()  # a closing letter, or the last number
+
+
+_LONGEST_OPTION = 4_000  # bytes
+_LETTERS, _DIGITS = 26, 10  # how many options an item may have, where its choices are not known
+_SEVERAL = 1 << 32  # with a bit for each option, the code for several options together
+#: A task with no choices and no keys has options if this share of its responses are letters.
+_MOSTLY_LETTERS = 0.7
+
+_LETTER = r"^(?i:(?:the )?answer(?: is)?:? *)?[(*]*([A-Za-z])(?:[.):*]*$|[.):] )"
+_BETWEEN = r"""(?:[\s,;/+&|()\[\]{}'"]|\band\b)"""
+_LETTER_SET = rf"^{_BETWEEN}*(?:[A-Z](?:{_BETWEEN}*[A-Z])+|[a-z](?:{_BETWEEN}+[a-z])+){_BETWEEN}*\.?$"
+_LIST = r"[A-Z](?:(?:, ?|,? and )[A-Z]\b)+"
+_OPTION_STATED = "|".join(
+    [
+        rf"\\boxed\{{\s*(?:\\[a-z]+\{{)?\s*\(?(?:{_LIST}|[A-Z])(?:[.):]|\s*\}})",
+        rf"<answer>\s*\(?(?:{_LIST}|[A-Z])(?:[.):]|\s*<)",
+        # A and I are words too, so no other word may follow them.
+        rf"(?i:answer(?:s are| is)?)[*:\s]+[$(*\[]*(?:{_LIST}|[B-HJ-Z]\b|[AI](?:[^\w ']| \W|$))",
+    ]
+)
+_WORDS_STATED = (
+    r"\\boxed\{(?:[^{}]|\{[^{}]*\})*\}|<answer>[^<]*</answer>|(?:(?i:answer is:?|answer:)|####) *[^\n\\]+"
+)
+_AROUND_WORDS = r"^(?:\\boxed\{|<answer>|(?i:answer is:?|answer:)|####)|</answer>$"
+_NUMBER = r"-?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?"
+
+
+def _hashed(text: pl.Expr) -> pl.Expr:
+    return pl.when(text.is_not_null()).then(text.hash().reinterpret(signed=True))
+
+
+def _plain(text: pl.Expr) -> pl.Expr:
+    """A hash that answers share if they differ only in case, spacing, a final stop or a number's form."""
+    text = (
+        text.str.strip_chars().str.strip_suffix(".").str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ")
+    )
+    number = text.str.replace_all(",", "", literal=True).str.replace(r"(\.[0-9]*[1-9])0+$|\.0+$", "${1}")
+    return _hashed(pl.when(text.str.contains(f"^{_NUMBER}$")).then(number).otherwise(text))
+
+
+def _place(letter: pl.Expr) -> pl.Expr:
+    return letter.replace_strict(list(ascii_uppercase), range(26), default=None, return_dtype=pl.Int64)
+
+
+def _letters_code(letters: pl.Expr) -> pl.Expr:
+    """The `said` of a text of capital letters, whatever their order and whatever is between them."""
+    each = letters.str.extract_all("[A-Z]").list.unique()
+    bits = each.list.eval(pl.lit(2, pl.Int64).pow(_place(pl.element()))).list.sum()
+    count = each.list.len()
+    return pl.when(count == 1).then(_place(each.list.first())).when(count > 1).then(bits + _SEVERAL)
+
+
+def _letter_set(text: pl.Expr) -> pl.Expr:
+    """The code of a text that is several letters, such as "AC", "a, c" or "['C', 'A']"."""
+    letters = pl.when(text.str.contains(_LETTER_SET)).then(text)
+    return _letters_code(letters.str.replace_all(r"\band\b", "").str.to_uppercase())
+
+
+def _within(said: pl.Expr, count: pl.Expr) -> pl.Expr:
+    """`said`, if the item has its options."""
+    all_bits = pl.lit(2, pl.Int64).pow(count.clip(0, _LETTERS))
+    return pl.when((said < count) | said.is_between(_SEVERAL, _SEVERAL + all_bits - 1)).then(said)
+
+
+def _statement_form(statements: pl.Expr, answers: pl.Expr) -> pl.Expr:
+    last = statements.list.last()
+    return (
+        pl.when(answers.list.n_unique() > 1)
+        .then(Form.RESTATED)
+        .when(last.str.starts_with("\\"))
+        .then(Form.BOXED)
+        .when(last.str.starts_with("<"))
+        .then(Form.TAGGED)
+        .otherwise(Form.STATED)
+    )
+
+
+def _as_options(responses: pl.DataFrame) -> pl.DataFrame:
+    """For each distinct `response`, the option that it could name by a letter or a number, or in prose."""
+    text, short, found = pl.col("text"), pl.col("short"), pl.col("found")
+    letter = _place(short.str.extract(_LETTER).str.to_uppercase())
+    bare = (
+        pl.element().str.replace_all(r"(?i)answer(?:s are| is)?|\\[a-z]+", "").str.replace_all("[^A-Z]", "")
+    )
+    frame = responses.lazy().with_columns(text=pl.col("response").str.strip_chars())
+    frame = frame.with_columns(
+        short=pl.when(text.str.len_bytes() <= _LONGEST_OPTION).then(text),
+        found=text.str.extract_all(_OPTION_STATED),
+    ).with_columns(letter=letter, several=_letter_set(short), stated=found.list.eval(bare))
+    stated = _letters_code(pl.col("stated").list.last())
+    is_labelled = short.str.contains(r"[.):] \S") & ~short.str.contains(r"^(?i:the )?(?i:answer)\S* \S*$")
+    return frame.select(
+        "response",
+        size=text.str.len_bytes(),
+        exact=_hashed(short),
+        plain=_plain(short),
+        # "A. is wrong, so the answer is B" opens with a label, and names B.
+        letter=pl.when(is_labelled & (stated != pl.col("letter")))
+        .then(None)
+        .otherwise(pl.coalesce("letter", "several")),
+        letter_form=pl.when(short.str.contains("^[A-Z]$") | pl.col("several").is_not_null())
+        .then(Form.LETTER)
+        .when(short.str.len_bytes() == 1)
+        .then(Form.SMALL_LETTER)
+        .when(is_labelled)
+        .then(Form.LABELLED)
+        .otherwise(Form.DRESSED)
+        .cast(pl.UInt8),
+        number=short.str.strip_suffix(".0").cast(pl.Int32, strict=False),
+        prose=pl.coalesce(stated, _place(text.str.tail(12).str.extract(r"[\s(*:]([A-Z])[\s.)*!]*$"))),
+        prose_form=pl.when(stated.is_not_null())
+        .then(_statement_form(found, pl.col("stated")))
+        .otherwise(Form.LAST_WORD)
+        .cast(pl.UInt8),
+    ).collect()
+
+
+def _as_words(responses: pl.DataFrame) -> pl.DataFrame:
+    """For each distinct `response`, hashes of all of it, the answer that it states and its last number."""
+    text, found = pl.col("response").str.strip_chars(), pl.col("found")
+    inside = (
+        pl.when(pl.element().str.starts_with("\\")).then(pl.element().str.head(-1)).otherwise(pl.element())
+    )
+    bare = inside.str.replace_all(_AROUND_WORDS, "").str.strip_chars(" *$.\n")
+    frame = responses.lazy().with_columns(found=text.str.extract_all(_WORDS_STATED))
+    frame = frame.with_columns(
+        stated=found.list.eval(bare).list.eval(pl.element().filter(pl.element() != ""))
+    )
+    return frame.select(
+        "response",
+        size=text.str.len_bytes(),
+        exact=_hashed(text),
+        plain=_plain(text),
+        prose=_plain(pl.col("stated").list.last()),
+        prose_form=_statement_form(found, pl.col("stated")).cast(pl.UInt8),
+        last_number=_plain(text.str.tail(200).str.extract_all(_NUMBER).list.last()),
+    ).collect()
+
+
+class Namer:
+    """Reads responses to items that have any of the columns task, choices, answer and answer_text."""
+
+    def __init__(self, items: pl.DataFrame) -> None:
+        types: dict[str, pl.DataType] = {
+            "task": pl.String(),
+            "choices": pl.List(pl.String),
+            "answer": pl.Int32(),
+            "answer_text": pl.String(),
+        }
+        absent = (pl.lit(None, dtype).alias(name) for name, dtype in types.items() if name not in items)
+        items = items.with_columns(absent).select(*types)
+        self.choices = items["choices"]
+        items = items.with_columns(
+            count=pl.col("choices").list.len().replace(0, None),
+            words=pl.when(pl.col("answer").is_null()).then(pl.col("answer_text").str.strip_chars()),
+        )
+        count, words = pl.col("count"), pl.col("words")
+        letters = pl.lit(None, pl.Int64)
+        if items["words"].count():
+            single = _place(words)
+            letters = _within(pl.coalesce(single, _letter_set(words)), count.fill_null(_DIGITS))
+            # With no choices to go by, "ACE" is three options only in a task that has keys such as "A" too.
+            lettered = (letters.count() == words.count()) & (single.count() > 0)
+            letters = pl.when(count.is_not_null() | lettered.over("task")).then(letters)
+        key = pl.coalesce(pl.col("answer").cast(pl.Int64), letters)
+        #: By row: task (numbered), count (of choices), key (the `said` of its options), words (any other
+        #: right answer), and has_options, which is null where only the responses can tell.
+        self.items = items.with_columns(key=key).select(
+            "count",
+            "key",
+            task=pl.col("task").rle_id(),
+            words=pl.when(pl.col("key").is_null()).then(words),
+            has_options=pl.when(count.is_not_null() | pl.col("key").is_not_null())
+            .then(True)
+            .when(words.is_not_null())
+            .then(False),
+        )
+
+    def read(self, pages: Iterable[pl.DataFrame]) -> tuple[pl.DataFrame, pl.Series]:
+        """What each run `said`, with its `form` and `size`; and by row, whether the item has options.
+
+        The pages have row, model and response, and may have score and extracted. Other columns are kept.
+        """
+        has_options = self.items["has_options"]
+        options, words = [], []
+        for page in pages:
+            page = page if "extracted" in page else page.with_columns(extracted=pl.lit(None, pl.Boolean))
+            known = has_options.gather(page["row"])
+            if (own := page.filter(known.fill_null(True))).height:
+                options.append(self._with_texts(_joined(own, _as_options)))
+            if (own := page.filter(~known.fill_null(False))).height:
+                words.append(_joined(own, _as_words))
+        if options and has_options.has_nulls():
+            has_options = has_options.fill_null(self._lettered(pl.concat(options)))
+        has_options, found = has_options.fill_null(False), []
+        for frames, name, wanted in (
+            (options, self._options, has_options),
+            (words, self._words, ~has_options),
+        ):
+            if frames:
+                frame = pl.concat(frames)
+                found.append(_settled(name(frame.filter(wanted.gather(frame["row"])))))
+        return pl.concat(found) if found else pl.DataFrame(), has_options
+
+    def _lettered(self, readings: pl.DataFrame) -> pl.Series:
+        is_letter = (pl.col("letter") < _LETTERS) | (pl.col("prose_form") != Form.LAST_WORD)
+        by_task = readings.filter(pl.col("size") > 0).group_by(task=pl.lit(self.items["task"]).gather("row"))
+        tasks = by_task.agg(share=is_letter.fill_null(False).mean()).filter(pl.col("share") > _MOSTLY_LETTERS)
+        return self.items["task"].is_in(tasks["task"].implode())
+
+    def _with_texts(self, found: pl.DataFrame) -> pl.DataFrame:
+        """With by_exact and by_plain: the option whose text the response is."""
+        count = pl.lit(self.items["count"].gather(found["row"]))
+        is_bare_letter = ((pl.col("size") == 1) & (pl.col("letter") < count)).fill_null(False)
+        rows = found.filter(pl.col("size") > 0, count > 0, ~is_bare_letter)["row"].unique()
+        option = pl.col("choices").str.strip_chars()
+        options = (
+            pl.DataFrame([rows, self.choices.gather(rows)])
+            .with_columns(option=pl.int_ranges(pl.col("choices").list.len()))
+            .explode("choices", "option")
+            .select("row", "option", exact=_hashed(option), plain=_plain(option))
+        )
+        for by in ("exact", "plain"):
+            firsts = options.select("row", by, pl.col("option").alias(f"by_{by}"))
+            firsts = firsts.unique(["row", by], keep="first")
+            found = found.join(firsts, on=["row", by], how="left", maintain_order="left")
+        return found
+
+    def _options(self, readings: pl.DataFrame) -> pl.DataFrame:
+        """A model's numbers may be positions from 0 or from 1, or the options' own text.
+
+        The reading that fits most of its responses, and agrees best with its scores, is tried first.
+        """
+        frame = readings.hstack(self.items.select("count", "key")[readings["row"]])
+        count, key, number = pl.col("count"), pl.col("key"), pl.col("number").cast(pl.Int64)
+        limit = count.fill_null(pl.when(key.is_not_null()).then(_DIGITS))
+        is_word = ((pl.col("letter") > _SEVERAL) & pl.col("by_exact").is_not_null()).fill_null(False)  # "BAD"
+        ways = {
+            "by_letter": pl.when(~is_word).then(_within(pl.col("letter"), count.fill_null(_LETTERS))),
+            "by_text": pl.coalesce("by_exact", "by_plain"),
+            "from_0": pl.when(number.is_between(0, limit - 1)).then(number),
+            "from_1": pl.when(number.is_between(1, count)).then(number - 1),
+        }
+        frame = frame.with_columns(**ways, prose=_within(pl.col("prose"), count.fill_null(_LETTERS)))
+        best = pl.lit(0)
+        if frame["number"].count() or frame["by_text"].count():
+            passed = pl.col("score") == 1 if "score" in frame else pl.lit(None, pl.Boolean)
+
+            def merit(way: pl.Expr) -> pl.Expr:
+                return way.count() + ((way == key) == passed).sum() + (way == key).mean().fill_null(0) / 2
+
+            merits = frame.group_by("model").agg(merit(pl.col(way)).alias(way) for way in ways)
+            best = pl.col("model").replace_strict(merits["model"], merits.select(*ways).to_numpy().argmax(1))
+        frame = frame.with_columns(best=best)
+        text_form = pl.when(pl.col("by_exact").is_null()).then(Form.LOOSE_TEXT).otherwise(Form.TEXT)
+        forms = [pl.col("letter_form"), text_form, pl.lit(Form.POSITION), pl.lit(Form.POSITION)]
+        order: list[tuple[pl.Expr, pl.Expr]]
+        order = [(pl.when(pl.col("best") == at).then(way), forms[at]) for at, way in enumerate(ways)]
+        order += [(pl.col("by_text"), text_form), (pl.col("by_letter"), forms[0])]
+        order += [(pl.col("prose"), pl.col("prose_form"))]
+        # A harness's own answer is a letter, or past Z the option's text. Anything else named no option.
+        lettered = pl.when(pl.col("letter_form") == Form.LETTER).then("by_letter")
+        final = pl.coalesce(lettered, pl.when(pl.col("by_exact") >= _LETTERS).then("by_exact"))
+        return frame.with_columns(
+            said=pl.when("extracted").then(final).otherwise(pl.coalesce(said for said, _ in order)),
+            form=pl.coalesce(*(pl.when(said.is_not_null()).then(form) for said, form in order), Form.UNREAD),
+        )
+
+    def _words(self, readings: pl.DataFrame) -> pl.DataFrame:
+        words = pl.col("words")
+        keys = self.items.select(
+            key=_plain(words), exact_key=_hashed(words), numeric=words.str.contains(f"^{_NUMBER}$")
+        )
+        whole = pl.col("extracted").fill_null(False) | pl.col("plain").eq_missing(pl.col("key"))
+        is_stated = ~whole & pl.col("prose").is_not_null()
+        last = pl.col("last_number")
+        is_last = ~whole & pl.col("numeric") & (last != pl.col("plain"))
+        is_loose = (pl.col("plain") == pl.col("key")) & (pl.col("exact") != pl.col("exact_key"))
+        return readings.hstack(keys[readings["row"]]).with_columns(
+            said=pl.when(is_stated).then("prose").when(is_last).then(last).otherwise("plain"),
+            form=pl.when(is_stated)
+            .then("prose_form")
+            .when(is_last)
+            .then(Form.LAST_WORD)
+            .when(is_loose)
+            .then(Form.LOOSE_TEXT)
+            .otherwise(Form.TEXT),
+        )
+
+    def stated_keys(self) -> pl.DataFrame:
+        """row, and each `said` that the item's own key accepts."""
+        items = self.items.with_row_index("row")
+        options = items.select("row", said="key").drop_nulls()
+        return pl.concat([options, _accepted_words(items.filter(~pl.col("has_options")))])
+
+    def is_keyed_text(self, rows: pl.Series, said: pl.Series) -> pl.Series:
+        """Whether each option has the text of its item's key. Two sometimes do, and both are right."""
+        choices = self.choices.gather(rows)
+        chosen, keyed = (
+            choices.list.get(at.cast(pl.Int32, strict=False), null_on_oob=True).str.strip_chars()
+            for at in (said, self.items["key"].gather(rows))
+        )
+        return ((chosen == keyed) & (keyed != "")).fill_null(False)
+
+    def accepted(self, keys: Mapping[int, Key], has_options: pl.Series) -> pl.DataFrame:
+        """row, and each `said` that its key accepts. A key of which the item has no option accepts none."""
+        numbered = [row for row, key in keys.items() if not isinstance(key, str)]
+        choices = self.choices.gather(pl.Series(numbered, dtype=pl.UInt32)).to_list()
+        pairs = [
+            (row, option)
+            for row, texts in zip(numbered, choices, strict=True)
+            for option in right_options(keys[row], texts)
+        ]
+        options = pl.DataFrame(pairs, {"row": pl.UInt32, "said": pl.Int64}, orient="row")
+        worded = [(row, key) for row, key in keys.items() if isinstance(key, str)]
+        if not worded:
+            return options
+        words = pl.DataFrame(worded, {"row": pl.UInt32, "words": pl.String}, orient="row")
+        lettered, text = words.filter(has_options.gather(words["row"])), pl.col("words")
+        count = pl.lit(self.items["count"].gather(lettered["row"])).fill_null(_LETTERS)
+        letters = lettered.select("row", said=_within(pl.coalesce(_place(text), _letter_set(text)), count))
+        free = _accepted_words(words.filter(~has_options.gather(words["row"])))
+        return pl.concat([options, letters.drop_nulls(), free])
+
+
+def _accepted_words(keys: pl.DataFrame) -> pl.DataFrame:
+    """Several right answers are written "Paris | City of Light"."""
+    words = pl.col("words")
+    each = keys.select("row", pl.concat_list(words, words.str.split(" | "))).explode("words")
+    return each.select("row", said=_plain(words)).drop_nulls().unique(maintain_order=True)
+
+
+def _joined(page: pl.DataFrame, meanings: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
+    """Most responses are one of a few letters, so each distinct text is read once."""
+    distinct = meanings(page.select(pl.col("response").unique().drop_nulls()))
+    return page.join(distinct, on="response", how="left", maintain_order="left").drop("response")
+
+
+def _settled(frame: pl.DataFrame) -> pl.DataFrame:
+    """The runs' own columns, and what was made of their responses."""
+    size = pl.col("size")
+    form = pl.when(size.is_null()).then(Form.NONE).when(size == 0).then(Form.BLANK)
+    return frame.select(
+        *frame.columns[: frame.columns.index("size") + 1],
+        said=pl.when(size > 0).then("said"),
+        form=form.when("extracted").then(Form.FINAL).otherwise("form").cast(pl.UInt8),
+    )

@@ -1,0 +1,123 @@
+"""The table of runs: a row for each item, model and trial, with what the model said and what was measured.
+
+Its parts stay where they lie, in the user's Parquet files or in a temporary file, so ask for rows in a
+worker. To keep another fact about a run, add its record to `FIELDS`: a score table's column of that name,
+or a harness's entry in `TaskLog.measured`, then arrives here.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+from msgspec import Struct
+
+from benchtui import progress
+
+
+class RunField(Struct, frozen=True):
+    name: str
+    dtype: pl.DataType
+    #: Too large to hold for every run. It is read by `Runs.fetch`, and never by `Runs.frame`.
+    bulky: bool = False
+
+
+FIELDS = {
+    field.name: field
+    for field in (
+        RunField("response", pl.String(), bulky=True),  # empty if blank, and null if it was not kept
+        RunField("option_probs", pl.List(pl.Float64), bulky=True),
+        RunField("extracted", pl.Boolean()),  # the response is the answer as the harness extracted it
+        RunField("outcome", pl.String()),
+        RunField("graded", pl.Boolean()),
+        RunField("exception", pl.String()),
+        RunField("usd", pl.Float64()),
+        RunField("input_tokens", pl.Float64()),
+        RunField("output_tokens", pl.Float64()),
+        RunField("seconds", pl.Float64()),
+        RunField("steps", pl.Float64()),
+        RunField("transcript", pl.String(), bulky=True),  # the run's place in its log
+    )
+}
+#: What every run has. `row` is one of `Dataset.items`, and `score` is as it was logged.
+RUN = {"row": pl.UInt32(), "model": pl.String(), "trial": pl.Int32(), "score": pl.Float64()}
+#: The trial of a run that was not repeated.
+ONLY_TRIAL = 1
+#: In an imported folder, each trial behind the scores of `scores.parquet`.
+TRIALS_FILE = "trials.parquet"
+
+
+class StoredColumn(Protocol):
+    def pages(self) -> Iterator[pl.Series]:
+        """The whole column in order, a piece at a time."""
+
+    def take(self, positions: pl.Series) -> pl.Series:
+        """The cells at these positions. A null position gives a null."""
+
+
+class Bulky(Struct, frozen=True):
+    """A bulky field's cells on disk, and what turns them into the field's type."""
+
+    cells: StoredColumn
+    typed: Callable[[pl.Series], pl.Series]
+
+
+class RunSource(Struct, frozen=True):
+    """The runs that one table gave."""
+
+    #: The columns of `RUN`, and any fields. A bulky field holds the position of its cell.
+    frame: pl.LazyFrame
+    bulky: Mapping[str, Bulky]
+
+    def columns(self, names: Sequence[str]) -> pl.LazyFrame:
+        """`RUN` and these fields, which are null if the table lacks them."""
+        held = self.frame.collect_schema()
+        absent = {name: pl.lit(None, FIELDS[name].dtype) for name in names if name not in held}
+        return self.frame.with_columns(**absent).select(*RUN, *names)
+
+
+class Runs:
+    """A model whose table gave one score to an item, and nothing more, has no rows here."""
+
+    def __init__(self, sources: Sequence[RunSource]) -> None:
+        self._sources = sources
+        held = {name for source in sources for name in source.frame.collect_schema()}
+        #: The names in `FIELDS` that some source has.
+        self.fields = tuple(name for name in FIELDS if name in held)
+
+    def frame(self, *names: str) -> pl.LazyFrame:
+        """Every run: the columns of `RUN`, and these fields, none of which may be bulky."""
+        assert not any(FIELDS[name].bulky for name in names)
+        return pl.concat(source.columns(names).cast({"model": pl.String}) for source in self._sources)
+
+    def fetch(self, holds: pl.Expr, *names: str) -> pl.DataFrame:
+        """The runs for which `holds`, with any fields, as in `fetch(pl.col("row") == 7, "response")`."""
+        found = []
+        for source in self._sources:
+            runs = source.columns(names).cast({"model": pl.String}).filter(holds).collect()
+            if runs.height:
+                stored = {name: source.bulky[name] for name in names if name in source.bulky}
+                found.append(runs.with_columns(b.typed(b.cells.take(runs[n])) for n, b in stored.items()))
+        empty = pl.DataFrame(schema=RUN | {name: FIELDS[name].dtype for name in names})
+        return pl.concat([empty, *found]).sort("row", "model", "trial", maintain_order=True)
+
+    def response_pages(self) -> Iterator[pl.DataFrame]:
+        """Every run of the tables that have responses, with `response` and `extracted`, a page at a time."""
+        for source in self._sources:
+            if "response" in source.bulky:
+                yield from pages(
+                    source.bulky["response"], source.columns(["response", "extracted"]).collect()
+                )
+
+
+def pages(responses: Bulky, runs: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """`runs` with text in place of the positions in `response`, in the order of the file."""
+    runs = runs.drop_nulls("response").sort("response", maintain_order=True)
+    positions, start = runs["response"].to_numpy(), 0
+    for page in responses.cells.pages():
+        first, last = np.searchsorted(positions, [start, start + len(page)])
+        progress.report("Reading the responses", int(last), len(positions))
+        if last > first:
+            text = responses.typed(page.gather(positions[first:last] - start))
+            yield runs[first:last].with_columns(text.alias("response"))
+        start += len(page)
