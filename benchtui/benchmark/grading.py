@@ -139,10 +139,10 @@ class Responses:
     def _read(self) -> tuple[pl.DataFrame, pl.Series]:
         runs, has_options = self._namer.read(self._pages())
         if runs.is_empty():
-            types = {"trial": pl.Int32, "score": pl.Float64, "extracted": pl.Boolean, "logged": pl.Float64}
+            types = {"trial": pl.Int32, "score": pl.Float64, "final": pl.Boolean, "logged": pl.Float64}
             schema = dict.fromkeys(_CELL, pl.UInt32) | types | {"said": pl.Int64, "form": pl.UInt8}
             runs = pl.DataFrame(schema=schema)
-        return runs.drop("size", strict=False), has_options
+        return runs.drop("size", "option_order", strict=False), has_options
 
     @cached_property
     def has_options(self) -> NDArray[np.bool_]:
@@ -191,7 +191,7 @@ class Responses:
         absent = _FORM == Form.NONE
         if runs.select(absent.any()).item():
             are_blanks = ((~absent).any() & ~(absent & (_SCORE != 0)).any()).over("model", "task")
-            is_blank = absent & pl.col("extracted").is_null() & are_blanks
+            is_blank = absent & pl.col("final").is_null() & are_blanks
             runs = runs.with_columns(form=pl.when(is_blank).then(Form.BLANK).otherwise(_FORM).cast(pl.UInt8))
         return runs
 

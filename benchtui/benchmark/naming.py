@@ -39,6 +39,7 @@ _LETTERS, _DIGITS = 26, 10  # how many options an item may have, where its choic
 _SEVERAL = 1 << 32  # with a bit for each option, the code for several options together
 #: A task with no choices and no keys has options if this share of its responses are letters.
 _MOSTLY_LETTERS = 0.7
+_OPTIONAL = {"final": pl.Boolean(), "option_order": pl.String()}
 
 _LETTER = r"^(?i:(?:the )?answer(?: is)?:? *)?[(*]*([A-Za-z])(?:[.):*]*$|[.):] )"
 _BETWEEN = r"""(?:[\s,;/+&|()\[\]{}'"]|\band\b)"""
@@ -94,6 +95,17 @@ def _within(said: pl.Expr, count: pl.Expr) -> pl.Expr:
     """`said`, if the item has its options."""
     all_bits = pl.lit(2, pl.Int64).pow(count.clip(0, _LETTERS))
     return pl.when((said < count) | said.is_between(_SEVERAL, _SEVERAL + all_bits - 1)).then(said)
+
+
+def _reordered(column: str) -> pl.Expr:
+    """Options as a model numbered them, in the item's own order."""
+    said, order = pl.col(column), pl.col("option_order")
+    places = [_place(order.str.slice(at, 1)) for at in range(_LETTERS)]
+    bits = pl.sum_horizontal(
+        said // (1 << at) % 2 * pl.lit(2, pl.Int64).pow(to) for at, to in enumerate(places)
+    )
+    moved = pl.when(said > _SEVERAL).then(bits + _SEVERAL).otherwise(_place(order.str.slice(said, 1)))
+    return pl.when(order.is_null() | said.is_null()).then(said).otherwise(moved).alias(column)
 
 
 def _statement_form(statements: pl.Expr, answers: pl.Expr) -> pl.Expr:
@@ -213,12 +225,14 @@ class Namer:
     def read(self, pages: Iterable[pl.DataFrame]) -> tuple[pl.DataFrame, pl.Series]:
         """What each run `said`, with its `form` and `size`; and by row, whether the item has options.
 
-        The pages have row, model and response, and may have score and extracted. Other columns are kept.
+        The pages have row, model and response, and may have score, final and option_order. The rest is kept.
         """
         has_options = self.items["has_options"]
         options, words = [], []
         for page in pages:
-            page = page if "extracted" in page else page.with_columns(extracted=pl.lit(None, pl.Boolean))
+            page = page.with_columns(
+                pl.lit(None, kind).alias(n) for n, kind in _OPTIONAL.items() if n not in page
+            )
             known = has_options.gather(page["row"])
             if (own := page.filter(known.fill_null(True))).height:
                 options.append(self._with_texts(_joined(own, _as_options)))
@@ -276,6 +290,8 @@ class Namer:
             "from_1": pl.when(number.is_between(1, count)).then(number - 1),
         }
         frame = frame.with_columns(**ways, prose=_within(pl.col("prose"), count.fill_null(_LETTERS)))
+        if frame["option_order"].count():
+            frame = frame.with_columns(map(_reordered, ("by_letter", "from_0", "from_1", "prose")))
         best = pl.lit(0)
         if frame["number"].count() or frame["by_text"].count():
             passed = pl.col("score") == 1 if "score" in frame else pl.lit(None, pl.Boolean)
@@ -296,7 +312,7 @@ class Namer:
         lettered = pl.when(pl.col("letter_form") == Form.LETTER).then("by_letter")
         final = pl.coalesce(lettered, pl.when(pl.col("by_exact") >= _LETTERS).then("by_exact"))
         return frame.with_columns(
-            said=pl.when("extracted").then(final).otherwise(pl.coalesce(said for said, _ in order)),
+            said=pl.when("final").then(final).otherwise(pl.coalesce(said for said, _ in order)),
             form=pl.coalesce(*(pl.when(said.is_not_null()).then(form) for said, form in order), Form.UNREAD),
         )
 
@@ -305,7 +321,7 @@ class Namer:
         keys = self.items.select(
             key=_plain(words), exact_key=_hashed(words), numeric=words.str.contains(f"^{_NUMBER}$")
         )
-        whole = pl.col("extracted").fill_null(False) | pl.col("plain").eq_missing(pl.col("key"))
+        whole = pl.col("final").fill_null(False) | pl.col("plain").eq_missing(pl.col("key"))
         is_stated = ~whole & pl.col("prose").is_not_null()
         last = pl.col("last_number")
         is_last = ~whole & pl.col("numeric") & (last != pl.col("plain"))
@@ -377,5 +393,5 @@ def _settled(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(
         *frame.columns[: frame.columns.index("size") + 1],
         said=pl.when(size > 0).then("said"),
-        form=form.when("extracted").then(Form.FINAL).otherwise("form").cast(pl.UInt8),
+        form=form.when("final").then(Form.FINAL).otherwise("form").cast(pl.UInt8),
     )

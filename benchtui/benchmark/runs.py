@@ -27,7 +27,8 @@ FIELDS = {
     for field in (
         RunField("response", pl.String(), bulky=True),  # empty if blank, and null if it was not kept
         RunField("option_probs", pl.List(pl.Float64), bulky=True),
-        RunField("extracted", pl.Boolean()),  # the response is the answer as the harness extracted it
+        RunField("extracted", pl.String()),  # the answer as the harness took it, in the items' letters
+        RunField("option_order", pl.String()),  # "CAB" if what the model saw as A is the item's C
         RunField("outcome", pl.String()),
         RunField("graded", pl.Boolean()),
         RunField("exception", pl.String()),
@@ -102,12 +103,25 @@ class Runs:
         return pl.concat([empty, *found]).sort("row", "model", "trial", maintain_order=True)
 
     def response_pages(self) -> Iterator[pl.DataFrame]:
-        """Every run of the tables that have responses, with `response` and `extracted`, a page at a time."""
+        """Every run that has answers, a page at a time, with `response`, `option_order` and `final`.
+
+        Where `final`, the response is the answer as extracted. It is null if the table has no such column.
+        """
         for source in self._sources:
-            if "response" in source.bulky:
-                yield from pages(
-                    source.bulky["response"], source.columns(["response", "extracted"]).collect()
+            held = source.frame.collect_schema()
+            if "response" not in held and "extracted" not in held:
+                continue
+            extracted = pl.col("extracted")
+            final = extracted.is_not_null() if "extracted" in held else pl.lit(None, pl.Boolean)
+            runs = (
+                source.columns(["response", "extracted", "option_order"]).with_columns(final=final).collect()
+            )
+            if len(finals := runs.filter("final")):
+                yield finals.with_columns(response=extracted, option_order=pl.lit(None, pl.String)).drop(
+                    "extracted"
                 )
+            if len(rest := runs.filter(extracted.is_null()).drop("extracted")) and "response" in source.bulky:
+                yield from pages(source.bulky["response"], rest)
 
 
 def pages(responses: Bulky, runs: pl.DataFrame) -> Iterator[pl.DataFrame]:

@@ -134,6 +134,25 @@ def test_each_trial_is_regraded(tmp_path, rule, right):
     assert trials.select("trial", "response").rows() == [(0, "C"), (1, "D"), (2, "C")]
 
 
+def test_a_reply_follows_its_options_text_in_the_order_that_the_model_saw(tmp_path):
+    seen = pl.DataFrame(runs_of(FORMS["boxed"])).with_columns(option_order=pl.lit("BCDA"))
+    seen = seen.with_columns(response=pl.DataFrame(runs_of(FORMS["boxed"], (PICKS - 1) % 4))["response"])
+    assert (values(opened(tmp_path, seen), NEW) == (with_keys(NEW)[:, None] == PICKS)).all()
+
+
+def test_each_run_keeps_what_was_measured(tmp_path):
+    (tmp_path / "runs.csv").write_text(
+        "item,model,trial,score,usd,graded,transcript\n"
+        + "".join(f"{n // 2},m,try-{n},{n % 2},0.{n + 1},{n > 0},t{n}.json\n" for n in range(4))
+    )
+    runs = benchtui.load(tmp_path / "runs.csv").dataset.scores.runs
+    assert runs.frame("usd", "seconds").collect()["usd"].sum() == pytest.approx(1)
+    assert runs.fetch(pl.col("row") == 0, "graded", "transcript").rows() == [
+        (0, "m", 1, 0, False, "t0.json"),
+        (0, "m", 2, 1, True, "t1.json"),
+    ]
+
+
 def test_either_of_two_keys_is_right(tmp_path):
     assert values(opened(tmp_path, runs_of()), {0: (0, 2), 1: (2, 3)})[:2].tolist() == [[0, 0, 1], [1, 1, 1]]
 

@@ -13,7 +13,7 @@ from benchtui.benchmark.dataset import Floats
 from benchtui.errors import InputError
 from benchtui.sources.logs.match_items import ItemRows
 from benchtui.sources.logs.read_runs import KeptLog
-from benchtui.sources.logs.responses import Responses
+from benchtui.sources.logs.responses import KeptRuns
 from benchtui.sources.logs.runs_table import EVERY_AXIS, Assignment
 from benchtui.text import counted
 
@@ -31,7 +31,7 @@ class Block(Struct, frozen=True):
     labels: Labels
     rows: ItemRows
     scores: Floats
-    responses: Responses | None = None
+    runs: KeptRuns | None = None
 
 
 @dataclass
@@ -90,7 +90,7 @@ def _blocks(logs: Iterable[KeptLog], labels: Labels, table: str, made: ImportTab
         measure = log.leaderboard if table == "scores" else log.panel and log.panel.by_item()
         if measure and len(measure.rows):
             made.metrics[table][measure.metric].add(log.task)
-            blocks.append(Block(labels, measure.rows, measure.scores, measure.responses))
+            blocks.append(Block(labels, measure.rows, measure.scores, measure.runs))
     return blocks
 
 

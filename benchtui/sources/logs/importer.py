@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 
 from msgspec import Struct
 
@@ -23,8 +22,6 @@ from benchtui.sources.logs.read_runs import RunSet, read_runs
 from benchtui.sources.logs.runs_table import assign, compile_pattern, draft, read_runs_table
 from benchtui.sources.manifest import Manifest, read_manifest
 from benchtui.text import counted
-
-RESPONSES_IN_MEMORY = 64 << 20  # bytes; more go to a temporary file
 
 
 class ImportSummary(Struct, frozen=True):
@@ -85,26 +82,25 @@ def import_logs(
     matcher = None if pattern is None else compile_pattern(pattern)
     found = [each for each in find_files(logs, output) if each.path != (runs_table and runs_table.absolute())]
 
-    with SpooledTemporaryFile(RESPONSES_IN_MEMORY) as spool:
-        read = read_runs(found, metric, panel_metric, strict, spool)
-        _refuse_empty(read, logs)
-        kept = [log for own in read.runs.values() for log in own]
-        if metric and not any(log.leaderboard for log in kept):
-            raise _unknown_metric(read, metric_option, metric)
-        if panel_metric and not any(log.panel for log in kept):
-            raise _unknown_metric(read, "--panel-metric ", panel_metric)
-        uses = assign([own[0].run for own in read.runs.values()], table, matcher, warnings.append)
-        made = build_tables(read.runs, uses)
-        if panel_metric and made.metrics.keys() <= {"scores"}:
-            warnings.append("--panel-metric had no effect, since no run is in a panel")
-        draft_name = _draft_name(folder, runs_table)
-        with folder.replacing() as stage:
-            sizes = write_tables(stage, read.catalog.frame(), made)
-            # Logs and a runs table that are kept in the output folder are not among its tables.
-            inside = [p.name for p in (runs_table, *logs) if p and p.resolve().parent == output.resolve()]
-            write_description(stage, manifest, made, inside)
-            if draft_name:
-                files.write_text(stage / draft_name, draft(uses))
+    read = read_runs(found, metric, panel_metric, strict)
+    _refuse_empty(read, logs)
+    kept = [log for own in read.runs.values() for log in own]
+    if metric and not any(log.leaderboard for log in kept):
+        raise _unknown_metric(read, metric_option, metric)
+    if panel_metric and not any(log.panel for log in kept):
+        raise _unknown_metric(read, "--panel-metric ", panel_metric)
+    uses = assign([own[0].run for own in read.runs.values()], table, matcher, warnings.append)
+    made = build_tables(read.runs, uses)
+    if panel_metric and made.metrics.keys() <= {"scores"}:
+        warnings.append("--panel-metric had no effect, since no run is in a panel")
+    draft_name = _draft_name(folder, runs_table)
+    with folder.replacing() as stage:
+        sizes = write_tables(stage, read.catalog.frame(), made)
+        # Logs and a runs table that are kept in the output folder are not among its tables.
+        inside = [p.name for p in (runs_table, *logs) if p and p.resolve().parent == output.resolve()]
+        write_description(stage, manifest, made, inside)
+        if draft_name:
+            files.write_text(stage / draft_name, draft(uses))
 
     notes += [*read.chooser.choices(f"{metric_option}NAME"), *made.notes, *_left_out(read)]
     warnings += [*made.warnings, *(f"{some_files(paths)}: {text}" for text, paths in read.warnings.items())]

@@ -13,16 +13,16 @@ import polars as pl
 
 from benchtui import files, progress
 from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.runs import FIELDS, ONLY_TRIAL, RUN, TRIALS_FILE
 from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.build_tables import Block, ImportTables
-from benchtui.sources.logs.responses import response_columns
 from benchtui.sources.logs.runs_table import AMOUNTS
 from benchtui.sources.manifest import Manifest, write_manifest
 
 RECORD_NAME = ".benchtui-import.json"
 FORMAT = 1
-TABLES = ("items.parquet", "scores.parquet", "seed_panel.parquet", "effort_panel.parquet")
+TABLES = ("items.parquet", "scores.parquet", "seed_panel.parquet", "effort_panel.parquet", TRIALS_FILE)
 #: A table of the user's by this name is in the way only if the import has curves to write.
 CURVES = "checkpoints.parquet"
 RUNS = "runs.csv"
@@ -53,55 +53,72 @@ def write_tables(folder: Path, items: pl.DataFrame, made: ImportTables) -> dict[
     sizes = {"items.parquet": int(kept.sum())}
     for name, blocks in tables.items():
         if blocks:
-            _write_blocks(folder / f"{name}.parquet", items.select(KEY), blocks)
-            sizes[f"{name}.parquet"] = sum(len(block.rows) for block in blocks)
+            sizes[f"{name}.parquet"] = _write_blocks(folder / f"{name}.parquet", items.select(KEY), blocks)
+    if any(block.runs and block.runs.is_repeated for block in made.scores):
+        sizes[TRIALS_FILE] = _write_blocks(
+            folder / TRIALS_FILE, items.select(KEY), made.scores, by_trial=True
+        )
     return sizes
 
 
-def _write_blocks(path: Path, keys: pl.DataFrame, blocks: Sequence[Block]) -> None:
+def _write_blocks(path: Path, keys: pl.DataFrame, blocks: Sequence[Block], by_trial: bool = False) -> int:
     """Ids and labels are spelt out a piece at a time, so the whole table is never in memory."""
-    said = [block.responses for block in blocks if block.responses]
+    kept = [block.runs for block in blocks if block.runs]
     filled = {name for block in blocks for name, label in block.labels.items() if label is not None}
-    filled |= {name for each in said for name in each.columns}
-    sizes = [len(b.rows) + (b.responses.text_bytes // ROW_BYTES if b.responses else 0) for b in blocks]
+    filled |= {name for runs in kept for name in (runs.fields if by_trial else runs.item_fields)}
+    counts = [block.runs.count if by_trial and block.runs else len(block.rows) for block in blocks]
+    sizes = np.add(counts, [block.runs.text_bytes // ROW_BYTES if block.runs else 0 for block in blocks])
     # A row group is held whole, to be written or read, so long responses make for short ones.
-    group_rows = max(1, GROUP_ROWS * sum(len(block.rows) for block in blocks) // sum(sizes))
+    group_rows = max(1, GROUP_ROWS * sum(counts) // int(sizes.sum()))
     numbers, done = iter(np.cumsum(sizes) // PIECE_ROWS), 0
     with TemporaryDirectory(dir=path.parent) as scratch:
         pieces = []
         for number, group in groupby(blocks, lambda _: next(numbers)):
             progress.report(f"Writing {path.name}", done, len(blocks))
             pieces.append(Path(scratch, f"{number}.parquet"))
-            _frame(keys, piece := list(group), filled).write_parquet(pieces[-1], row_group_size=group_rows)
+            frame = _frame(keys, piece := list(group), filled, by_trial)
+            frame.write_parquet(pieces[-1], row_group_size=group_rows)
             done += len(piece)
         if len(pieces) == 1:
             pieces[0].rename(path)
         else:
             whole = pl.scan_parquet(pieces, glob=False, hive_partitioning=False)
             whole.sink_parquet(path, row_group_size=group_rows)
+    return sum(counts)
 
 
-def _frame(keys: pl.DataFrame, blocks: Sequence[Block], filled: set[str]) -> pl.DataFrame:
-    """The blocks' rows, with the labels and response columns that are `filled` somewhere in the table."""
-    counts = [len(block.rows) for block in blocks]
+def _frame(keys: pl.DataFrame, blocks: Sequence[Block], filled: set[str], by_trial: bool) -> pl.DataFrame:
+    """The blocks' rows, with the labels and the runs' fields that are `filled` somewhere in the table."""
+    types = {name: field.dtype for name, field in FIELDS.items() if name in filled}
+    types |= {"option_probs": pl.List(pl.Float32)} if "option_probs" in types else {}
+    frames = [_runs(block, by_trial) for block in blocks]
+    runs = pl.concat(
+        [frames[0].select(pl.exclude(*FIELDS)).clear(), pl.DataFrame(schema=types), *frames], how="diagonal"
+    )
     schema = {
         name: pl.Float64 if name in AMOUNTS else pl.String for name in blocks[0].labels if name in filled
     }
     labels = pl.DataFrame([dict(block.labels) for block in blocks], schema)[
-        np.repeat(range(len(blocks)), counts)
+        np.repeat(range(len(blocks)), list(map(len, frames)))
     ]
-    frame = keys[np.concatenate([block.rows for block in blocks])].hstack(labels)
-    frame = frame.with_columns(score=np.concatenate([block.scores for block in blocks]))
-    if filled.issubset(schema):
-        return frame
-    said = response_columns([(block.responses, len(block.rows)) for block in blocks])
-    return frame.with_columns(column for column in said if column.name in filled)
+    return keys[runs["row"]].hstack(labels).hstack(runs.drop("row"))
+
+
+def _runs(block: Block, by_trial: bool) -> pl.DataFrame:
+    """row, perhaps trial, score, and any fields."""
+    if by_trial and block.runs:
+        trials = block.runs.trials()
+        return trials.drop("at").insert_column(0, pl.Series("row", block.rows[trials["at"].to_numpy()]))
+    frame = pl.DataFrame({"row": block.rows, "score": block.scores})
+    if by_trial:
+        return frame.select("row", pl.lit(ONLY_TRIAL, RUN["trial"]).alias("trial"), "score")
+    return frame.hstack(block.runs.by_item()) if block.runs and block.runs.item_fields else frame
 
 
 def write_description(folder: Path, manifest: Manifest, made: ImportTables, ignore: Sequence[str]) -> None:
     """Write the manifest, keeping what the user added to an earlier one, such as prices."""
     protocols = {model: manifest.protocols.get(model, {}) | facts for model, facts in made.protocols.items()}
-    ignore = tuple(dict.fromkeys([*manifest.ignore, *ignore, RUNS, NEW_RUNS]))
+    ignore = tuple(dict.fromkeys([*manifest.ignore, *ignore, RUNS, NEW_RUNS, TRIALS_FILE]))
     write_manifest(
         folder, msgspec.structs.replace(manifest, repeat=made.repeat, protocols=protocols, ignore=ignore)
     )

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +13,13 @@ from numpy.typing import NDArray
 from benchtui import progress
 from benchtui.benchmark.dataset import Floats
 from benchtui.errors import InputError
+from benchtui.sources.formats.shelf import Shelf
 from benchtui.sources.logs import choice_metrics, metrics
 from benchtui.sources.logs.find import HARNESSES, LogFile, find_reader
 from benchtui.sources.logs.match_items import Catalog, ItemRows
 from benchtui.sources.logs.metrics import MetricChooser
 from benchtui.sources.logs.model import Attempt, ReaderContext, TaskLog
-from benchtui.sources.logs.responses import Responses, keep_responses
+from benchtui.sources.logs.responses import KeptRuns, keep_runs
 from benchtui.sources.logs.runs_table import RunName
 from benchtui.sources.logs.task_variants import TaskVariants
 from benchtui.text import counted, encodable
@@ -34,7 +34,7 @@ class Measure:
     scores: Floats
     #: Without these, each item has one score.
     repeats: NDArray[np.int64] | None = None
-    responses: Responses | None = None
+    runs: KeptRuns | None = None
 
     def by_item(self) -> "Measure":
         """The same with one score an item, which is the mean of its epochs or trials."""
@@ -83,17 +83,15 @@ class RunSet:
     unscored: dict[str, str] = field(default_factory=dict)
 
 
-def read_runs(
-    files: Sequence[LogFile], metric: str | None, panel_metric: str | None, strict: bool, spool: IO[bytes]
-) -> RunSet:
-    """Read every log. Free-text responses go to `spool`, which must stay open until they are written."""
-    context, variants = ReaderContext(), TaskVariants()
+def read_runs(files: Sequence[LogFile], metric: str | None, panel_metric: str | None, strict: bool) -> RunSet:
+    """Read every log. Its runs go to a temporary file, since all the responses may not fit in memory."""
+    context, variants, shelf = ReaderContext(), TaskVariants(), Shelf()
     read = RunSet(broken=context.broken)
     kept = []
     for file, log in _logs(files, context, read, strict):
         _check_completeness(log)
         log.task = variants.name(log)
-        kept.append(_keep(file, log, read, metric, panel_metric, spool))
+        kept.append(_keep(file, log, read, metric, panel_metric, shelf))
     names = variants.final_names()
     read.catalog.rename_tasks(names)
     read.chooser.rename_tasks(names)
@@ -153,7 +151,7 @@ def _check_completeness(log: TaskLog) -> None:
 
 
 def _keep(
-    file: LogFile, log: TaskLog, read: RunSet, metric: str | None, panel_metric: str | None, spool: IO[bytes]
+    file: LogFile, log: TaskLog, read: RunSet, metric: str | None, panel_metric: str | None, shelf: Shelf
 ) -> KeptLog:
     rows = read.catalog.place(log)
     if metric in choice_metrics.NAMES or panel_metric in choice_metrics.NAMES:
@@ -174,10 +172,8 @@ def _keep(
             np.cumsum(scored) - 1 if leaderboard is measures[first] else leaderboard.rows.searchsorted(rows)
         )
         listed = list(map(read.catalog.items.__getitem__, rows.tolist()))
-        responses = keep_responses(
-            log, log.uncombined.get(first, first), np.where(scored, places, -1), listed, spool
-        )
-        leaderboard = replace(leaderboard, responses=responses)
+        runs = keep_runs(log, log.uncombined.get(first, first), np.where(scored, places, -1), listed, shelf)
+        leaderboard = replace(leaderboard, runs=runs)
     return KeptLog(
         path=log.path,
         run=_run_name(file, log),

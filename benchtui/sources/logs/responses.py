@@ -1,151 +1,165 @@
-"""What the model said on each item, kept compactly until the score table is written."""
+"""A log's runs, in the fields of `benchmark.runs`. They wait on disk until the tables are written."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import zip_longest
-from os import SEEK_END
 from string import ascii_uppercase
-from typing import IO
 
-import msgspec
 import numpy as np
 import polars as pl
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from benchtui.files import unwritable
+from benchtui.benchmark.identity import option_places
+from benchtui.benchmark.runs import FIELDS, ONLY_TRIAL, RUN
+from benchtui.sources.formats.shelf import Shelf
 from benchtui.sources.logs import content
-from benchtui.sources.logs.choice_metrics import NO_OPTION, Options, chosen_options, probabilities
-from benchtui.sources.logs.model import Item, Response, TaskLog
+from benchtui.sources.logs.choice_metrics import chosen_options, probabilities
+from benchtui.sources.logs.model import Extracted, Item, Response, TaskLog
 
 NO_ROOM = "Set TMPDIR to a folder that is writable and has room."
+#: The `extracted` of a response in which the harness found none of the item's options.
+NO_OPTION = "(no option)"
+_LONGEST_ANSWER = 200  # characters; a longer one is read from the response, and not kept twice
 _LETTERS = pl.Series([*ascii_uppercase, None])
+_SHOWN = ("response", "option_probs")
 
 
-class SpooledTexts(msgspec.Struct, frozen=True):
-    """A log's free-text answers, which wait in a file because all the logs' may not fit in memory."""
+class KeptRuns(Struct, frozen=True):
+    """Options are numbered as in the items table, whatever their order in the log."""
 
-    file: IO[bytes]
-    start: int
-    size: int
+    shelf: Shelf
+    place: tuple[int, int]
+    fields: tuple[str, ...]
+    count: int
+    text_bytes: int
+    is_repeated: bool
 
-    @classmethod
-    def write(cls, file: IO[bytes], texts: Sequence[str | None]) -> "SpooledTexts":
-        try:
-            return cls(file, file.seek(0, SEEK_END), file.write(msgspec.msgpack.encode(texts)))
-        except OSError as error:
-            raise unwritable("a temporary file", error, NO_ROOM) from error
+    def trials(self) -> pl.DataFrame:
+        """`at` (the place among the log's scored items), trial, score and the fields, in that order."""
+        return self.shelf.get(*self.place).struct.unnest()
 
-    def read(self) -> list[str | None]:
-        self.file.seek(self.start)
-        return msgspec.msgpack.decode(self.file.read(self.size), type=list[str | None])
-
-
-class Responses(msgspec.Struct, frozen=True):
-    """One response an item. Options are numbered as in the items table, whatever their order in the log."""
-
-    options: NDArray[np.int8]
-    #: Items by options, with NaN after an item's last option.
-    probabilities: NDArray[np.float32] | None
-    texts: SpooledTexts | None
+    def by_item(self) -> pl.DataFrame:
+        """The fields of each item's run. Of several, what one that gave the commonest answer said."""
+        runs = self.trials()
+        if not self.is_repeated:
+            return runs.select(self.fields)
+        answer = pl.coalesce(*(name for name in ("extracted", "response") if name in runs), pl.lit(""))
+        runs = runs.with_columns(answer=answer.replace("", None))
+        typical = runs.sort("at", -pl.col("answer").count().over("at", "answer").cast(pl.Int64), "trial")
+        return typical.unique("at", keep="first", maintain_order=True).select(self.item_fields)
 
     @property
-    def columns(self) -> list[str]:
-        """The columns of the score table that these fill."""
-        answered = self.texts or (self.options != NO_OPTION).any()
-        held = {"response": answered, "option_probs": self.probabilities is not None}
-        return [name for name, is_held in held.items() if is_held]
-
-    @property
-    def text_bytes(self) -> int:
-        return self.texts.size if self.texts else 0
+    def item_fields(self) -> list[str]:
+        return [name for name in self.fields if name in _SHOWN or not self.is_repeated]
 
 
-def keep_responses(
-    log: TaskLog, metric: str, members: NDArray[np.intp], listed: Sequence[Item], spool: IO[bytes]
-) -> Responses | None:
-    """The responses that a metric scored.
+def keep_runs(
+    log: TaskLog, metric: str, members: NDArray[np.intp], listed: Sequence[Item], shelf: Shelf
+) -> KeptRuns | None:
+    """The runs that a metric scored. None if the log tells nothing of them but one score to an item.
 
     `members` has an entry for each row of the log: its place among the scored items, or -1. `listed` has each
     row's item as the items table holds it.
     """
-    shares = None
+    orders = _orders(log.items, listed)
+    fields = _answers(log, metric, listed, orders)
     if log.logprobs is not None:
-        shares = np.where(log.logprobs == -np.inf, np.nan, probabilities(log.logprobs)).astype(np.float32)
-    texts: list[str | None] = []
-    if (logged := log.responses.get(metric, log.responses.get(None))) is not None:
-        said = list(map(_as_option, logged, log.items))
-        options = np.array([each if isinstance(each, int) else NO_OPTION for each in said], np.intp)
-        texts = [each if isinstance(each, str) else None for each in said]
-    elif log.logprobs is not None:
-        options = chosen_options(log, log.logprobs, metric)
-    else:
+        fields.append(_probabilities(log.logprobs, orders))
+    fields += [
+        pl.Series(name, own, FIELDS[name].dtype, strict=False) for name, own in log.measurements.items()
+    ]
+    fields = [field.fill_nan(None) if field.dtype.is_float() else field for field in fields]
+    # Beside responses, even an empty `extracted` says that a missing response is no blank.
+    has_answers = any(field.name in ("response", "extracted") and field.count() for field in fields)
+    fields = [field for field in fields if field.count() or (field.name == "extracted" and has_answers)]
+    if not fields and log.repeats is None:
         return None
-    if listed != log.items:
-        _reorder(options, shares, log.items, listed)
-    for row in np.flatnonzero(options >= len(ascii_uppercase)).tolist():  # past Z, it goes by its text
-        texts = texts or [None] * len(options)
-        texts[row], options[row] = dict(enumerate(listed[row].choices or ())).get(options[row]), NO_OPTION
-    rows = np.flatnonzero(members >= 0) if log.repeats is None else _commonest(options, texts, members)
-    rows = rows[np.argsort(members[rows])]
-    return Responses(
-        options[rows].astype(np.int8),
-        None if shares is None else shares[rows],
-        SpooledTexts.write(spool, [texts[row] for row in rows]) if any(texts) else None,
-    )
+    trials = np.full(len(members), ONLY_TRIAL) if log.repeats is None else log.repeats
+    keys = [pl.Series("at", members), pl.Series("trial", trials, RUN["trial"], strict=False)]
+    runs = pl.DataFrame([*keys, pl.Series("score", log.metrics[metric], nan_to_null=True), *fields])
+    if log.repeats is not None or (members < 0).any():
+        runs = runs.filter(pl.col("at") >= 0, pl.col("score").is_not_null()).sort("at", "trial")
+    text_bytes = int(runs["response"].estimated_size()) if "response" in runs else 0
+    names = tuple(field.name for field in fields)
+    return KeptRuns(shelf, shelf.put(runs.to_struct()), names, len(runs), text_bytes, log.repeats is not None)
 
 
-def _as_option(response: Response, item: Item) -> Response:
-    if not isinstance(response, str):
-        return response if response is not None and 0 <= response < 2**31 else None
-    option = content.gold_index(response, item.choices, letters_first=True)
-    return (response.strip() or None) if option is None else option
+def _orders(own: Sequence[Item], listed: Sequence[Item]) -> dict[int, list[int]]:
+    """By row, where each option of an item that this log shuffled stands in the items table."""
+    if listed == own:
+        return {}
+    return {
+        row: option_places(item.choices, other.choices)
+        for row, (item, other) in enumerate(zip(own, listed, strict=True))
+        if item.choices and other.choices and item.choices != other.choices
+    }
 
 
-def _reorder(
-    options: Options, shares: NDArray[np.float32] | None, own: Sequence[Item], listed: Sequence[Item]
-) -> None:
-    """Renumber the options of items that this log shuffled."""
-    for row, (item, other) in enumerate(zip(own, listed, strict=True)):
-        if not item.choices or not other.choices or item.choices == other.choices:
-            continue
-        places = content.option_places(item.choices, other.choices)
-        options[row] = dict(enumerate(places)).get(options[row], NO_OPTION)
-        if shares is not None:
-            moved = np.full_like(shares[row], np.nan)
-            if len(places) <= len(moved):
-                moved[places] = shares[row, : len(places)]
-            shares[row] = moved
+def _answers(
+    log: TaskLog, metric: str, listed: Sequence[Item], orders: dict[int, list[int]]
+) -> list[pl.Series]:
+    """response, extracted, and option_order where a reply's own letters are of another order."""
+    said = log.responses.get(metric, log.responses.get(None))
+    taken = log.extracted.get(metric, log.extracted.get(None))
+    if said is None and taken is None:
+        if log.logprobs is None:
+            return []
+        options = chosen_options(log, log.logprobs, metric)
+        if not orders and options.max(initial=0) < len(ascii_uppercase):
+            return [_LETTERS[options].alias(name) for name in ("response", "extracted")]
+        said = options.tolist()
+    nothing = [None] * len(listed)
+    runs = [
+        _answer(reply, final, item, other, orders.get(row))
+        for row, (reply, final, item, other) in enumerate(
+            zip(said or nothing, taken or nothing, log.items, listed, strict=True)
+        )
+    ]
+    schema = dict.fromkeys(("response", "extracted", "option_order"), pl.String)
+    return pl.DataFrame(runs, schema, orient="row").get_columns()
 
 
-def _commonest(options: Options, texts: Sequence[str | None], members: NDArray[np.intp]) -> NDArray[np.intp]:
-    """For each item, the first of its repeats that gave its commonest answer."""
-    said = list(zip_longest(options.tolist(), texts))
-    repeats: dict[int, list[int]] = defaultdict(list)
-    for row in np.flatnonzero(members >= 0).tolist():
-        repeats[members[row]].append(row)
-    chosen = []
-    for rows in repeats.values():
-        counts = Counter(said[row] for row in rows if said[row] != (NO_OPTION, None))
-        chosen.append(max(rows, key=lambda row: counts[said[row]]))
-    return np.array(chosen, np.intp)
+def _answer(
+    reply: Response, final: Extracted, item: Item, listed: Item, order: list[int] | None
+) -> tuple[str | None, str | None, str | None]:
+    def named(option: int) -> str | None:
+        if order is not None:
+            option = order[option] if 0 <= option < len(order) else -1
+        if option < len(ascii_uppercase):
+            return ascii_uppercase[option] if option >= 0 else None
+        return dict(enumerate(listed.choices or ())).get(option)  # past Z, it goes by its text
+
+    if isinstance(reply, int) and final is None:
+        final = reply
+    if isinstance(final, str):
+        extracted = NO_OPTION if final.strip() and item.choices and item.answer is not None else final.strip()
+        extracted_or_none = extracted if len(extracted) <= _LONGEST_ANSWER else None
+    else:
+        letters = [named(option) for option in ([final] if isinstance(final, int) else final or ())]
+        extracted_or_none = None if final is None or None in letters else ", ".join(sorted(map(str, letters)))
+    if not isinstance(reply, str):
+        shown = named(reply) if reply is not None else final if isinstance(final, str) else extracted_or_none
+        return shown, extracted_or_none, None
+    reply = reply.strip()
+    option = content.by_letter(reply, item.choices) if item.choices and len(reply) == 1 else None
+    if option is not None and (final is not None or content.by_text(reply, item.choices) in (None, option)):
+        return named(option), extracted_or_none, None
+    if order is None or not reply:
+        return reply, extracted_or_none, None
+    return reply, extracted_or_none, "".join(named(option) or "" for option in range(min(len(order), 26)))
 
 
-def response_columns(logs: Sequence[tuple[Responses | None, int]]) -> list[pl.Series]:
-    """`response` and `option_probs` for consecutive logs, each given with its number of items."""
-    ends = np.cumsum([count for _, count in logs])
-    width = max((r.probabilities.shape[1] for r, _ in logs if r and r.probabilities is not None), default=1)
-    options, shares = np.full(ends[-1], NO_OPTION), np.full((ends[-1], width), np.nan, np.float32)
-    texts: list[str | None] = []
-    for (kept, count), end in zip(logs, ends, strict=True):
-        texts += kept.texts.read() if kept and kept.texts else [None] * count
-        if kept:
-            options[end - count : end] = kept.options
-        if kept and kept.probabilities is not None:
-            shares[end - count : end, : kept.probabilities.shape[1]] = kept.probabilities
+def _probabilities(logprobs: NDArray[np.float64], orders: dict[int, list[int]]) -> pl.Series:
+    shares = np.where(logprobs == -np.inf, np.nan, probabilities(logprobs)).astype(np.float32)
+    for row, places in orders.items():
+        moved = np.full_like(shares[row], np.nan)
+        if len(places) <= len(moved):
+            moved[places] = shares[row, : len(places)]
+        shares[row] = moved
     known = ~np.isnan(shares)
-    counts = pl.Series(np.where(known.any(axis=1), width - known[:, ::-1].argmax(axis=1), 0))
-    lists = pl.lit(pl.Series(np.nan_to_num(shares))).arr.to_list().list.head(pl.lit(counts))
+    lists = pl.Series("option_probs", np.nan_to_num(shares)).arr.to_list()
+    if known.all():
+        return lists
+    counts = pl.Series(np.where(known.any(axis=1), known.shape[1] - known[:, ::-1].argmax(axis=1), 0))
     return pl.select(
-        response=pl.coalesce(_LETTERS[options], pl.Series(texts, dtype=pl.String)),
-        option_probs=pl.when(counts > 0).then(lists),
-    ).get_columns()
+        option_probs=pl.when(counts > 0).then(pl.lit(lists).list.head(pl.lit(counts)))
+    ).to_series()

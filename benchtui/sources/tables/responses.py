@@ -124,7 +124,7 @@ def with_runs(scores: Scores, parts: Sequence[KeyedTable], models: pl.Enum, item
     if not sources:
         return scores
     runs = Runs(sources)
-    if not {"response", "option_probs"} & set(runs.fields):
+    if not {"response", "option_probs", "extracted"} & set(runs.fields):
         return replace(scores, runs=runs)
     metrics = [scores.protocols.get(model, {}).get("metric", "") for model in scores.models]
     responses = Responses(runs, items, scores.models, scores.rows, scores.values, metrics)

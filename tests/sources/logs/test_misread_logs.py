@@ -68,16 +68,9 @@ CHECKS = {
     "lm-eval-key-not-found": every_key_is_found,
 }
 #: Cases that are still misread. One that starts to pass fails until it is taken off this list.
-MISREAD = ["inspect-epochs-rescored", "lm-eval-lenient-rescoring"]
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=pytest.mark.xfail(name in MISREAD, reason="misread", strict=True))
-        for name in CHECKS
-    ],
-)
+@pytest.mark.parametrize("name", CHECKS)
 def test_a_run_gives_its_right_result(run, monkeypatch, tmp_path, name):
     monkeypatch.chdir(FOLDER / name)
     for command in CASES[name]["command"]:

@@ -5,7 +5,8 @@ import math
 import polars as pl
 import pytest
 
-from benchtui.sources.logs import importer, output
+from benchtui.sources.formats import shelf
+from benchtui.sources.logs import output
 from tests.conftest import SHARED
 from tests.sources.logs import log_writers as w
 
@@ -73,7 +74,7 @@ def test_each_filter_has_its_own_text(logs, bring, table, metric, response):
 
 
 def test_texts_survive_the_temporary_file_and_the_pieces(logs, bring, table, monkeypatch):
-    monkeypatch.setattr(importer, "RESPONSES_IN_MEMORY", 10)
+    monkeypatch.setattr(shelf, "_HELD", 10)
     monkeypatch.setattr(output, "PIECE_ROWS", 2)
     texts = ["=1+1\n\x1b[31m [b]é", "x" * 500]
     w.lm_eval(logs / "a", [generation_row(0, texts[0]), generation_row(1, "unscored", None)], model="a")
@@ -93,6 +94,15 @@ def test_of_several_epochs_the_commonest_answer_is_kept(logs, bring, table):
     w.inspect_json(logs / "a.json", samples)
     bring()
     assert table("scores", "item", "response") == [("1", "B"), ("0", "A")]
+    trials = table("trials", "item", "trial", "response")
+    assert sorted(trials) == [
+        ("0", 1, None),
+        ("0", 2, None),
+        ("0", 3, "A"),
+        ("1", 1, "C"),
+        ("1", 2, "B"),
+        ("1", 3, "B"),
+    ]
 
 
 def test_helm_answers_come_from_its_summary(logs, bring, table):
