@@ -1,7 +1,8 @@
 """Items that repeat another, found by hashing and sorting. No step compares all pairs.
 
-Items are a frame of `text`, `choices` and `key`, which is the right answer's text. Any may be null.
-It may have `passage` and `images` too, and items that differ in those are no copies.
+Items are a frame of `text`, `choices` and `key`, which is the right answer's text, and may be null.
+`task` numbers the tasks. It may have `passage` and `images` too, and items that differ in those are no
+copies.
 """
 
 import re
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from benchtui.analysis.shared_inputs import is_bare, link_twins
 from benchtui.benchmark.dataset import Mask, Rows
 from benchtui.benchmark.identity import folded_text
 from benchtui.progress import report
@@ -35,6 +37,7 @@ class Copies(NamedTuple):
     original: Rows  # the first item of those that it repeats; -1 if there is none
     exact: Mask  # it differs from that one only in case, spacing and the order of options
     other_key: Mask  # their right answers differ
+    shared_input: Mask  # no copy, though an earlier item has its text: their tasks ask different things
 
 
 def _plain(text: pl.Expr) -> pl.Expr:
@@ -45,7 +48,8 @@ def find_copies(items: pl.DataFrame) -> Copies:
     shown = [_plain(pl.col(name)) for name in ("passage", "images") if name in items and items[name].count()]
     table = items.select(
         _plain(pl.col("text", "key")),
-        pl.col("choices"),
+        pl.col("choices", "task"),
+        answer=pl.col("key").str.strip_chars(),
         at=pl.int_range(pl.len(), dtype=pl.Int64),
         setting=pl.struct(shown).hash() if shown else pl.lit(0),
     )
@@ -56,14 +60,22 @@ def find_copies(items: pl.DataFrame) -> Copies:
     options = _plain(pl.col("choices").list.join("\0")).str.replace_all(" ?\0 ?", "\0").str.split("\0")
     pool = pool.with_columns(options.list.eval(pl.element().hash() // 256))  # small enough to add up
     pool = pool.with_columns(options=pl.col("choices").list.sum().fill_null(0))
-    pool = pool.with_columns(first=pl.col("at").min().over("setting", "text", "options"))
+    pool = pool.with_columns(
+        input=pl.struct("setting", "text", "options").hash(),
+        bare=is_bare(pl.col("text"), pl.col("choices")) & pl.lit(not shown),
+    )
 
-    first = np.arange(items.height)
-    first[pool["at"].to_numpy()] = pool["first"].to_numpy()
-    original = _joined(items.height, _near_pairs(pool.filter(pl.col("at") == pl.col("first"))))[first]
-    copied = original != np.arange(items.height)
+    task, places = items["task"].to_numpy(), np.arange(items.height)
+    links = link_twins(pool.select("at", "input", "task", "answer", "bare"), np.bincount(task))
+    first = _joined(items.height, links.twins)
+    # Bare words that differ by a letter are different words.
+    near = _near_pairs(pool.filter(pl.Series((first == places)[pool["at"].to_numpy()]), ~pl.col("bare")))
+    near = [pair for pair in near if tuple(sorted(task[list(pair)])) not in links.unlike]
+    original = _joined(items.height, np.array(near, np.intp))[first]
+    copied, repeated = original != places, np.zeros(items.height, bool)
+    repeated[pool.filter(~pl.col("input").is_first_distinct())["at"].to_numpy()] = True
     other_key = (table["key"] != table["key"].gather(original)).fill_null(False).to_numpy()
-    return Copies(np.where(copied, original, -1), copied & (original == first), other_key)
+    return Copies(np.where(copied, original, -1), copied & (original == first), other_key, repeated & ~copied)
 
 
 def _neighbours(pool: pl.DataFrame) -> pl.DataFrame:
@@ -144,10 +156,10 @@ def _same_word(one: str, other: str) -> bool:
     return SequenceMatcher(None, one, other).ratio() >= LEAST_SHARED
 
 
-def _joined(items: int, pairs: list[tuple[int, int]]) -> Rows:
+def _joined(items: int, pairs: Rows) -> Rows:
     """For each item, the first one that a chain of pairs links it to, which may be itself."""
     first = np.arange(items)
-    one, other = np.array(pairs, np.intp).reshape(-1, 2).T
+    one, other = pairs.reshape(-1, 2).T
     while (first[one] != first[other]).any():
         np.minimum.at(first, one, first[other])
         np.minimum.at(first, other, first[one])

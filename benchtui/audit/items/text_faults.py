@@ -8,7 +8,7 @@ from benchtui.analysis.duplicates import Copies, find_copies
 from benchtui.analysis.shortcuts import find_shortcuts
 from benchtui.audit.arrays import names_holding
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.groups import has_data
+from benchtui.audit.groups import groups, has_data
 from benchtui.benchmark.dataset import Mask
 from benchtui.benchmark.identity import content_of
 
@@ -30,14 +30,32 @@ def duplicates(audit: AuditContext) -> Copies | None:
         return None
     keyed = pl.col("choices").list.get(pl.col("answer"), null_on_oob=True)
     key = pl.coalesce(keyed, "answer_text", pl.col("answer").cast(pl.String))
-    table = _texts(audit).select("passage", "text", "images", "choices", key=key)
+    table = _texts(audit).select("passage", "text", "images", "choices", key=key, task=groups(audit).task)
     if checked(audit).all():
         return find_copies(table)
     # Audited items go first, so that none is called the copy of an item that is not in the benchmark.
     order = np.argsort(~checked(audit), kind="stable")
     found, back = find_copies(table[order]), np.argsort(order)
     original = np.where(found.original < 0, -1, order[found.original])
-    return Copies(original[back], found.exact[back], found.other_key[back])
+    return Copies(original[back], *(mask[back] for mask in found[1:]))
+
+
+def twin_of(audit: AuditContext, row: int) -> int | None:
+    """An item that asks the same as this one, with another key if any has."""
+    if (found := duplicates(audit)) is None:
+        return None
+    if found.original[row] >= 0:
+        return int(found.original[row])
+    copies = np.flatnonzero(found.original == row)
+    return int(copies[found.other_key[copies].argmax()]) if len(copies) else None
+
+
+def twin_keys_differ(audit: AuditContext) -> Mask:
+    """By row, whether it is one of two twins with different keys."""
+    differ = np.zeros(audit.dataset.items.height, bool)
+    if (found := duplicates(audit)) is not None:
+        differ[found.other_key] = differ[found.original[found.other_key]] = True
+    return differ
 
 
 def duplicate_of(audit: AuditContext) -> pl.Series | None:

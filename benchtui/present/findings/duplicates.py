@@ -30,16 +30,20 @@ def finding(audit: AuditContext) -> Finding:
         "across tasks": rows[task[rows] != task[found.original[rows]]],
     }
     counts = {name.replace(" ", "_"): len(each) for name, each in kinds.items()}
-    figures = {"duplicates": len(rows), "items": with_text, **counts}
+    shared = int((found.shared_input & checked(audit)).sum())
+    figures = {"duplicates": len(rows), "items": with_text, **counts, "shared_input": shared}
+    aside = (
+        f" Not copies, since their task asks something else of the same input: {shared:,}." if shared else ""
+    )
     glance = Glance(f"{len(rows):,}", "item repeats another" if len(rows) == 1 else "items repeat another")
     if not len(rows):
-        sentence = f"None of the {counted(with_text, 'item')} with text repeats another."
+        sentence = f"None of the {counted(with_text, 'item')} with text repeats another.{aside}"
         return Finding(sentence, CAVEAT, figures=figures, glance=glance)
 
     sentence = (
         f"Copies of an earlier item: {len(rows):,} of {with_text:,}, of which {counts['exact']:,} exact and "
         f"{counts['across_tasks']:,} from another task. With a different key from their twin's: "
-        f"{counts['other_key']:,}.{already_excluded(audit, rows)}"
+        f"{counts['other_key']:,}.{already_excluded(audit, rows)}{aside}"
     )
     bars = [
         Bar(name, len(each), f"{len(each):,}", Evidence(f"duplicates: {name}", each))

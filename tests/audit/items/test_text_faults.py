@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchtui import Audit
+from benchtui import Audit, load
 from benchtui.audit.items.queues import queue
-from benchtui.audit.items.text_faults import defects, duplicates, shortcuts
+from benchtui.audit.items.text_faults import defects, duplicates, shortcuts, twin_keys_differ, twin_of
 from benchtui.benchmark.dataset import Dataset, Scores
 
 PLANETS = ["Mars", "Venus", "Jupiter", "Saturn"]
@@ -62,6 +62,42 @@ def test_templated_items_are_not_duplicates(items):
 def test_keys_are_compared_when_the_options_are_part_of_the_text():
     text = f"{LARGEST} A. Mars B. Jupiter"
     assert duplicates(audit_of((text, None, 1), (text, None, 0))).other_key.tolist() == [False, True]
+
+
+WORDS = ["level", "take", "change", "doctor", "heart", "hear"]
+
+
+def tasks_of(inputs, **answers):
+    items = [(text, None, None, answer(text)) for answer in answers.values() for text in inputs]
+    return audit_of(*items, tasks=[name for name in answers for _ in inputs])
+
+
+@pytest.mark.parametrize(
+    "inputs", [WORDS, WORDS[1:2], [f"{word} is the word that is given" for word in WORDS]]
+)
+def test_one_input_in_tasks_that_ask_different_things_is_no_copy(inputs):
+    found = duplicates(tasks_of(inputs, copy=str, reverse=lambda text: text[::-1], upper=str.upper))
+    assert (found.original == -1).all()  # not even "level", which reads the same backwards
+    assert found.shared_input.sum() == 2 * len(inputs)
+
+
+def test_tasks_that_ask_the_same_have_twins_and_one_may_have_another_key():
+    audit = tasks_of(WORDS, a=str.upper, b=str.title, c=lambda word: word.upper().replace("TAKE", "TOOK"))
+    found = duplicates(audit)
+    assert found.original.tolist() == [-1] * 12 + list(range(6))
+    assert np.flatnonzero(twin_keys_differ(audit)).tolist() == [1, 13]
+    assert [twin_of(audit, row) for row in (1, 7, 13)] == [13, None, 1]
+
+
+def test_the_checkpoint_items_share_inputs(shared):
+    audit = load(shared / "training-runs/checkpoint-items.parquet")
+    found, items = duplicates(audit), audit.dataset.items
+    # What is left are words that two translation tasks really do key differently, such as "haut".
+    assert items["task"].gather(found.original[found.other_key]).unique().to_list() == [
+        "compositional_translate_fr_eng_lower"
+    ]
+    assert found.other_key.sum() == 8
+    assert found.shared_input.sum() > 4000
 
 
 def test_a_scored_item_is_not_the_copy_of_an_unscored_one():
