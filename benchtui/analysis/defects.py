@@ -2,6 +2,9 @@
 
 import polars as pl
 
+#: The defects that can change which answer is right.
+GRAVE = ("key outside the options", "repeated option", "empty option")
+
 #: A LaTeX command whose backslash and first letter were read as an escape, such as a tab and "imes".
 _ESCAPED = (
     r"[\x07\x08\x0b][a-z]{2}|\x0c(?:rac|orall)|\t(?:imes|heta|riangle|ilde|frac|ext(?:bf|it|rm)?\{|au[^a-z])"

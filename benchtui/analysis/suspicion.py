@@ -92,6 +92,12 @@ def assess(scores: Floats, strength: Floats, task: Rows, answers: Answers | None
     return Assessment(np.where(cast > 0, odds / (1 + odds), np.nan), missed, rival)
 
 
+def with_ungraded(suspicion: Floats, ungraded: Floats, expected: Floats) -> Floats:
+    """Scales the odds by how much more often than usual an item's runs ended with no grade."""
+    ratio = np.nan_to_num((ungraded + 1) / (expected + 1), nan=1)
+    return np.asarray(suspicion * ratio / (1 + suspicion * (ratio - 1)))
+
+
 def _agreement(wrong: NDArray[np.bool_], answers: Answers, say: Floats) -> tuple[Floats, Rows]:
     """Finds the leading wrong answer's share of the wrong votes (NaN if unknown), and the rival answer."""
     items, width = len(wrong), max(int(answers.max()), 0) + 1

@@ -118,6 +118,9 @@ class Dataset:
     #: Activity tables by variant, "share" (the default) and "mean": id, name, tasks (nullable), and
     #: auto and aug on the 1 to 5 scale, null for a dropped activity. Empty means the built-in figures.
     activities: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    #: Judges' opinions on whether items are faulty, one per item and judge: row (UInt32), judge, says_faulty,
+    #: and the nullable texts fault, fix and reason. They are model-labelled.
+    verdicts: pl.DataFrame | None = None
     seed_panel: Panel | None = None
     effort_panel: Panel | None = None
     about: About = field(default_factory=About)

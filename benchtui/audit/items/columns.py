@@ -10,7 +10,9 @@ from benchtui.audit.arrays import labels, names_holding
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.column_record import AXIS, NUMBER, TEXT, ItemColumn, Stage, decimals, numbers
 from benchtui.audit.items.dominance import dominance
+from benchtui.audit.items.fault_chances import fault_chances
 from benchtui.audit.items.screening import SCREENING_COLUMNS
+from benchtui.audit.items.suspects import suspect_notices
 from benchtui.audit.items.verdicts import shown_dominators, verdict_notices, verdicts
 from benchtui.audit.measures.cost import costs, slopes
 from benchtui.audit.measures.noise import noise
@@ -133,6 +135,9 @@ _RECORDS = (
                    "An item that dominates it: robustly, and from its own task, if one does.")
         for key in ("task", "item")
     ),
+    ItemColumn("fault_p", fault_chances, ON_REQUEST, decimals(2),
+               "Its estimated chance of being faulty, after the saved decisions.", dtype=NUMBER,
+               notices=suspect_notices),
     ItemColumn("cost_p", cost_p, ON_REQUEST, p_value,
                "The chance of so clear a slope if effort did nothing; above 0.05, the cost may be noise.",
                dtype=NUMBER),

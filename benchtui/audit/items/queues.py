@@ -10,6 +10,7 @@ from msgspec import Struct
 from benchtui.analysis.weaker_models import LEVEL, weaker_lead
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
+from benchtui.audit.items.leaks import leaks, why_leak
 from benchtui.audit.items.suspects import (
     ABOUT_SUSPECTS,
     strengths,
@@ -26,6 +27,7 @@ from benchtui.audit.warnings import dominance_notices
 from benchtui.audit.weights.rules import SUPPLIED_BY
 from benchtui.benchmark.answers import is_solved
 from benchtui.benchmark.dataset import Floats, Mask, Rows
+from benchtui.benchmark.faults import DUPLICATE, LEAK
 from benchtui.notice import Notice
 from benchtui.policy.model import Policy
 from benchtui.text import counted
@@ -215,6 +217,17 @@ def _defects(audit: AuditContext) -> Queue:
     )
 
 
+def _leaks(audit: AuditContext) -> Queue:
+    if (found := leaks(audit)) is None:
+        return _unfilled("the items' text, and their reference solutions in a column `solution` or `patch`")
+    return Queue(
+        _worst_first(checked(audit) & (found.found > 0), found.leak),
+        int((checked(audit) & ~np.isnan(found.leak)).sum()),
+        "A task that quotes its solution may be solved by copying.",
+        partial(why_leak, found),
+    )
+
+
 def _of_marks(marks: pl.DataFrame | None, member: pl.Expr, reason: str, about: str) -> Queue:
     """Lists the marked items for which `member` holds. `reason` is a column of the marks."""
     if marks is None or marks.is_empty():
@@ -258,10 +271,11 @@ QUEUE_KINDS = {
     "solved-by-none": QueueKind("Solved by none", _cached(partial(_unanimous, solved_it=False))),
     "weaker-win": QueueKind("Weaker models do better", _cached(_weaker_win)),
     "suspects": QueueKind("Suspects", _cached(_suspects), ("suspicion", "rival_answer"), suspect_notices),
-    "duplicates": QueueKind("Duplicates", _cached(_duplicates), ("duplicate_of",), fault="duplicate"),
+    "duplicates": QueueKind("Duplicates", _cached(_duplicates), ("duplicate_of",), fault=DUPLICATE),
     "defects": QueueKind("Defects in the text", _cached(_defects), ("defects",)),
     "review": QueueKind("Marks to check", _to_review, ()),
     "conflicts": QueueKind("Reviewers disagree", _conflicts, ()),
+    "leaks": QueueKind("Leaked solutions", _cached(_leaks), ("leak", "model_mean"), fault=LEAK),
 }
 
 

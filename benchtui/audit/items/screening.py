@@ -8,11 +8,14 @@ from benchtui.audit.arrays import spread
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.column_record import NUMBER, TEXT, ItemColumn, Stage, decimals, numbers
 from benchtui.audit.items.item_curves import curve_notices, item_fit
+from benchtui.audit.items.leaks import leaks
 from benchtui.audit.items.suspects import rival_answers, suspect_notices, suspects
 from benchtui.audit.items.text_faults import defect_names, duplicate_of
+from benchtui.audit.measures.item_runs import ungraded_runs, usd_per_run
 from benchtui.audit.revised import model_mean, scores
 from benchtui.benchmark.dataset import Dataset
 from benchtui.errors import InputError, suggest
+from benchtui.text import dollars
 
 MEASURED, ON_REQUEST = Stage.MEASURED, Stage.ON_REQUEST
 MODEL_SCORE = "score:"
@@ -35,6 +38,11 @@ _RECORDS = (
                dtype=TEXT),
     ItemColumn("defects", defect_names, ON_REQUEST, None, "What is wrong with its text or options.",
                dtype=TEXT),
+    ItemColumn("ungraded", lambda audit: (lost := ungraded_runs(audit)) and lost.share, ON_REQUEST,
+               decimals(2), "The share of its runs that ended with no grade."),
+    ItemColumn("usd", usd_per_run, ON_REQUEST, dollars, "The mean price of one run of it."),
+    ItemColumn("leak", lambda audit: found.leak if (found := leaks(audit)) else None, ON_REQUEST, decimals(2),
+               "How likely its text is to give away its solution; an ordering, not a probability."),
 )
 # fmt: on
 SCREENING_COLUMNS = {column.name: column for column in _RECORDS}

@@ -12,6 +12,7 @@ from benchtui.audit import revised
 from benchtui.audit.arrays import spread
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import groups
+from benchtui.audit.measures.item_runs import ungraded_runs
 from benchtui.audit.revised import merits, place_of, scores
 from benchtui.benchmark.answers import is_solved, option_letter, options_in, right_options
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
@@ -22,6 +23,7 @@ ABOUT_SUSPECTS = "A suspect may be faulty, or only hard: read it to tell."
 FEW_MODELS = 5
 #: Benchmarks have far fewer faults than this share of their items.
 MOSTLY_HARD = 1 / 3
+MANY_LEVEL = 20  # a tie this long at the top of the list is worth a warning
 STRONG_VOTE = 0.25  # half the odds of the third best model
 SHOWN_ANSWERS = 5  # of free text
 LONGEST_ANSWER = 200  # characters, in the item table
@@ -64,18 +66,30 @@ def strong_models(audit: AuditContext) -> Mask:
     return np.zeros(0, bool) if strength is None else suspicion.votes(strength) >= STRONG_VOTE
 
 
-def _suspects(audit: AuditContext, board: Scores | None) -> Suspects | None:
+def _suspects(audit: AuditContext, board: Scores | None, without: int | None = None) -> Suspects | None:
     values, strength = merits(audit, board), strengths(audit)
     if board is None or values is None or strength is None:
         return None
     answers = board.responses.chosen if board.responses else None
+    if without is not None:
+        values = np.delete(values, without, axis=1)
+        answers = None if answers is None else np.delete(answers, without, axis=1)
+        strength = suspicion.strengths(values)
     found = suspicion.assess(values, strength, groups(audit).task[board.rows], answers)
+    doubt = spread(audit.dataset, board.rows, found.suspicion)
+    if lost := ungraded_runs(audit):
+        doubt = suspicion.with_ungraded(doubt, lost.ungraded, lost.expected)
     rival = np.full(audit.dataset.items.height, -1)
     if board.responses:
         rival[board.rows] = np.where(board.responses.has_options, found.rival, -1)
-    doubted = np.flatnonzero(found.missed > 0.5)
-    worst_first = board.rows[doubted[np.argsort(-found.suspicion[doubted], kind="stable")]]
-    return Suspects(spread(audit.dataset, board.rows, found.suspicion), rival, worst_first, found.rival)
+    doubted = board.rows[found.missed > 0.5]
+    return Suspects(doubt, rival, doubted[np.argsort(-doubt[doubted], kind="stable")], found.rival)
+
+
+def suspects_without(audit: AuditContext, model: str) -> Suspects | None:
+    """The suspects as read, had this model not voted. There must be another model."""
+    board = audit.dataset.scores
+    return _suspects(audit, board, board.models.index(model)) if board else None
 
 
 @derived
@@ -109,7 +123,24 @@ def suspect_notices(audit: AuditContext) -> list[Notice]:
             "faulty item from a hard one: most suspects are only hard. Add stronger models."
         )
         notices.append(Notice("weak-models", "models too weak to tell faulty from hard", text))
+    level = int((found.suspicion == found.suspicion[found.rows[0]]).sum()) if len(found.rows) else 0
+    if level >= MANY_LEVEL and not board.responses:  # models that agree on a wrong answer are evidence enough
+        text = (
+            f"{rests_on(audit)} By that, the first {level:,} suspects are level, and their order means "
+            "nothing. Stronger models, or `benchtui judge --ask faults`, would part them."
+        )
+        notices.append(Notice("level-suspects", f"the first {level:,} suspects are level", text))
     return notices
+
+
+def rests_on(audit: AuditContext) -> str:
+    """Says in a sentence which evidence the data has for `suspicion`."""
+    board = audit.dataset.scores
+    assert board is not None
+    what = "scores and answers" if board.responses else "scores"
+    more = ", and on how often an item goes ungraded" if ungraded_runs(audit) else ""
+    alone = "" if board.responses or more else " alone"
+    return f"Suspicion rests on the {what} of {counted(len(board.models), 'model')}{alone}{more}."
 
 
 def why_suspect(audit: AuditContext, row: int) -> str:
@@ -130,7 +161,12 @@ def why_suspect(audit: AuditContext, row: int) -> str:
         answer = (
             f"chose {option_letter(found.rival[row])}" if found.rival[row] >= 0 else "gave the same answer"
         )
-        return f"{reason}; {agreeing} {answer}" if agreeing > 1 else reason
+        reason += f"; {agreeing} {answer}" if agreeing > 1 else ""
+    if (lost := ungraded_runs(audit)) and lost.ungraded[row] > 0:
+        reason += (
+            f"; {lost.ungraded[row]:,.0f} of {counted(int(lost.runs[row]), 'run')} ungraded, "
+            f"where {lost.expected[row]:,.{0 if lost.expected[row] >= 1.5 else 1}f} would be usual"
+        )
     return reason
 
 

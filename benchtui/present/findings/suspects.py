@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.items.suspects import ABOUT_SUSPECTS, suspect_notices, suspects, why_suspect
+from benchtui.audit.items.suspects import ABOUT_SUSPECTS, rests_on, suspect_notices, suspects, why_suspect
 from benchtui.present.document import Bar, Bars, Evidence, column
 from benchtui.present.findings.finding import Finding, Glance, lacking
 from benchtui.present.findings.item_table import already_excluded, item_table
@@ -22,6 +22,8 @@ def finding(audit: AuditContext) -> Finding:
         return lacking(SCORES, NO_SCORES)
     rows, scored, notices = found.rows, int((~np.isnan(found.suspicion)).sum()), suspect_notices(audit)
     caveats = [*(notice.text for notice in notices), ABOUT_SUSPECTS]
+    if not any(rests_on(audit) in caveat for caveat in caveats):
+        caveats.append(rests_on(audit))
     figures = {"suspects": len(rows), "items": scored, "warnings": [notice.code for notice in notices]}
     alone = audit.dataset.scores is not None and len(audit.dataset.scores.models) == 1
     gist = "missed by the only model" if alone else "missed by most of the strong models"

@@ -1,0 +1,41 @@
+"""Which of the analyst's decisions say whether an item is faulty."""
+
+import numpy as np
+import polars as pl
+from msgspec import Struct
+
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.benchmark.dataset import Mask, Rows
+from benchtui.benchmark.decisions import FLAGGED
+from benchtui.benchmark.faults import DUPLICATE, LEAK
+
+SPOT_CHECK = "spot-check"
+#: These queues ask whether an item is worth its place, so a plain flag or keep there is no word on faults.
+_OF_WORTH = ("dominated", "noisy", "stuck", "solved-by-all", "duplicates", "leaks")
+
+
+class Reviewed(Struct, frozen=True, eq=False):
+    """Each array has an entry for each decided item, the earliest decision first."""
+
+    rows: Rows
+    flagged: Mask
+    #: The decision says whether it has a fault of the kind that models' failures point to.
+    on_faults: Mask
+    at_random: Mask  # a spot check drew it
+
+
+@derived
+def reviewed(audit: AuditContext) -> Reviewed:
+    via, fault = pl.col("via"), pl.col("fault")
+    on_faults = (~fault.is_in([DUPLICATE, LEAK])).fill_null(~via.is_in(_OF_WORTH)).fill_null(True)
+    frame = audit.decisions.reviews.frame.sort("edit", "row").select(
+        "row", pl.col("flag") == FLAGGED, on_faults, via.eq_missing(SPOT_CHECK)
+    )
+    rows, *masks = (column.to_numpy() for column in frame)
+    return Reviewed(rows.astype(np.intp), *masks)
+
+
+def undecided(audit: AuditContext) -> Mask:
+    left = np.ones(audit.dataset.items.height, bool)
+    left[reviewed(audit).rows] = False
+    return left
