@@ -28,7 +28,7 @@ from benchtui.analysis.agreement import spearman
 from benchtui.analysis.welfare import FRAMINGS, ranking_scores
 from benchtui.benchmark.dataset import KEY
 from benchtui.errors import InputError
-from benchtui.judge.prompt import RANKS
+from benchtui.judge.questions.activities import QUESTION, RANKS
 from benchtui.judge.results import read_results
 from benchtui.sources.open import open_sources
 
@@ -106,8 +106,8 @@ def released_rankings(sources, items_file):
 
 
 def report(output, released):
-    latest = {(r.task, r.item, r.perspective): r for r in read_results(output).results}
-    valid = {key: result.ranked_gwa_ids for key, result in latest.items() if result.ok}
+    latest = {(r.task, r.item, r.perspective): r for r in read_results(output, QUESTION).results}
+    valid = {key: result.answer["ranked_gwa_ids"] for key, result in latest.items() if result.ok}
     print(f"{MODEL}: {len(valid)} valid rankings of {len(latest)} asked for (model-labelled)")
     print(f"Random rankings would share {RANKS**2 / len(ACTIVITIES):.2f} of {RANKS} activities.")
     for perspective, axis in FRAMINGS.items():

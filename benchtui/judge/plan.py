@@ -10,36 +10,36 @@ import polars as pl
 from msgspec import Struct
 
 from benchtui.errors import InputError
-from benchtui.judge.prompt import FRAMINGS, PROMPT_VERSION, Item, instructions
+from benchtui.judge.prompt import Item, Question
 from benchtui.judge.results import Result
 
-#: Rules of thumb for `Plan.estimated_tokens`.
+#: A rule of thumb for `Plan.estimated_tokens`.
 CHARACTERS_PER_TOKEN = 4
-REPLY_TOKENS = 100
 
 
 class Plan(Struct, frozen=True):
+    question: Question
     items: int
     #: (item, perspective). An item's framings are side by side, so an interrupted run leaves whole items.
     calls: list[tuple[Item, str]]
 
     @property
     def saved(self) -> int:
-        return self.items * len(FRAMINGS) - len(self.calls)
+        return self.items * len(self.question.instructions) - len(self.calls)
 
     def estimated_tokens(self) -> tuple[int, int]:
         """Tokens sent and received, if no call has to be repeated."""
-        fixed = {perspective: len(instructions(perspective)) for perspective in FRAMINGS}
-        characters = sum(fixed[perspective] + len(item.as_data()) for item, perspective in self.calls)
-        return math.ceil(characters / CHARACTERS_PER_TOKEN), REPLY_TOKENS * len(self.calls)
+        fixed = self.question.instructions
+        characters = sum(len(fixed[perspective]) + len(item.as_data()) for item, perspective in self.calls)
+        return math.ceil(characters / CHARACTERS_PER_TOKEN), self.question.reply_tokens * len(self.calls)
 
 
-def items_with_text(table: pl.DataFrame) -> list[Item]:
-    if "text" not in table:
-        return []
-    choices = pl.col("choices") if "choices" in table else pl.lit(None)
-    rows = table.filter(pl.col("text").str.strip_chars() != "").select("task", "item", "text", choices)
-    return [Item(task, item, text, tuple(options or ())) for task, item, text, options in rows.iter_rows()]
+def with_text(table: pl.DataFrame) -> pl.DataFrame:
+    return table.filter(pl.col("text").str.strip_chars() != "") if "text" in table else table.clear()
+
+
+def items_for(question: Question, table: pl.DataFrame) -> list[Item]:
+    return [Item(row["task"], row["item"], question.shown(row)) for row in table.iter_rows(named=True)]
 
 
 def stratified_sample(items: Sequence[Item], size: int, seed: int = 0) -> list[Item]:
@@ -61,31 +61,33 @@ def stratified_sample(items: Sequence[Item], size: int, seed: int = 0) -> list[I
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])[:size]]
 
 
-def plan_calls(items: Sequence[Item], saved: Sequence[Result], rater: str, model: str, path: Path) -> Plan:
-    """The calls that `saved` has no ranking for. It refuses to mix two measurements under one rater."""
+def plan_calls(
+    question: Question, items: Sequence[Item], saved: Sequence[Result], rater: str, model: str, path: Path
+) -> Plan:
+    """The calls that `saved` has no answer for. It refuses to mix two measurements under one rater."""
     done = {}
     for result in saved:
         if result.rater != rater or not result.ok:
             continue
-        if (result.model, result.prompt_version) != (model, PROMPT_VERSION):
+        if (result.model, result.prompt_version) != (model, question.version):
             raise InputError(
                 f"In {path}, the rater {rater!r} is {result.model} with prompt version "
-                f"{result.prompt_version}, and this run is {model} with version {PROMPT_VERSION}. "
+                f"{result.prompt_version}, and this run is {model} with version {question.version}. "
                 "Give -o another file, or --rater another name."
             )
         done[result.task, result.item, result.perspective] = result.text_hash
     calls = []
     for item in items:
-        for perspective in FRAMINGS:
+        for perspective in question.instructions:
             judged = done.get((item.task, item.item, perspective))
             if judged is None:
                 calls.append((item, perspective))
             elif judged != item.text_hash():
                 raise InputError(
-                    f"{path} ranks {item.task} {item.item} with other text than it has now. Give -o another "
+                    f"{path} judged {item.task} {item.item} with other text than it has now. Give -o another "
                     "file, or delete that item's lines to judge it again."
                 )
     # Untried calls go first, or items that always fail could stop every resumed run before it reached them.
     failures = Counter((r.task, r.item, r.perspective) for r in saved if r.rater == rater and not r.ok)
     calls.sort(key=lambda call: failures[call[0].task, call[0].item, call[1]])
-    return Plan(len(items), calls)
+    return Plan(question, len(items), calls)

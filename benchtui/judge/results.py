@@ -6,11 +6,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 
 from benchtui.errors import InputError
+from benchtui.judge.prompt import Question
 from benchtui.sources.limits import MAX_LINE_BYTES
 
 FORMAT = 1
@@ -18,19 +19,26 @@ _LINE_START = b'{"format":'
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = FORMAT
     task: str
     item: str
-    perspective: str
+    perspective: str = ""
     rater: str
-    ranked_gwa_ids: tuple[str, ...] | None = None
-    rationale: str | None = None
-    labelled_by: str = "model"
+    #: The values of the question's `answer_keys`. It is empty if the call failed.
+    answer: dict[str, Any] = {}
     ok: bool
     error: str | None = None
     model: str
     prompt_version: int
     text_hash: str
+
+    def line(self, question: Question) -> bytes:
+        fields: dict[str, Any] = {"format": FORMAT, "task": self.task, "item": self.item}
+        fields |= {"perspective": self.perspective} if self.perspective else {}
+        fields |= {question.rater_key: self.rater}
+        fields |= {key: self.answer.get(key) for key in question.answer_keys}
+        fields |= {"labelled_by": "model"}
+        fields |= {key: getattr(self, key) for key in ("ok", "error", "model", "prompt_version", "text_hash")}
+        return msgspec.json.encode(fields) + b"\n"
 
 
 class _Version(msgspec.Struct):
@@ -43,19 +51,19 @@ class Saved(msgspec.Struct, frozen=True):
     intact: int
 
 
-def read_results(path: Path) -> Saved:
+def read_results(path: Path, question: Question) -> Saved:
     """What an earlier run left. A file that is not the judge's is refused, so that it is never written."""
     results, intact = [], 0
     if not path.exists():
         return Saved([], 0)
     if not path.is_file():
-        raise InputError(f"{path} is not an ordinary file. Give -o a file such as rankings.jsonl.")
+        raise InputError(f"{path} is not an ordinary file. Give -o a file such as {question.noun}s.jsonl.")
     try:
         with path.open("rb") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
                 if content := line.removeprefix(b"\xef\xbb\xbf").strip():
                     try:
-                        results.append(_decode(content, path))
+                        results.append(_decode(content, path, question))
                     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                         if _is_cut_off(line):
                             break
@@ -69,10 +77,16 @@ def read_results(path: Path) -> Saved:
     return Saved(results, intact)
 
 
-def _decode(line: bytes, path: Path) -> Result:
+def _decode(line: bytes, path: Path, question: Question) -> Result:
     if (version := msgspec.json.decode(line, type=_Version).format) > FORMAT:
         raise InputError(f"{path} has format {version}, and this benchtui reads up to {FORMAT}. Upgrade it.")
-    return msgspec.json.decode(line, type=Result)
+    fields = msgspec.json.decode(line)
+    if "prompt_version" in fields and question.answer_keys[0] not in fields:
+        raise InputError(
+            f"{path} holds answers to another question, not {question.noun}s. Give -o another file."
+        )
+    answer = {key: fields.get(key) for key in question.answer_keys}
+    return msgspec.convert(fields | {"rater": fields.get(question.rater_key), "answer": answer}, Result)
 
 
 def _is_cut_off(line: bytes) -> bool:
@@ -83,14 +97,14 @@ def _is_cut_off(line: bytes) -> bool:
 class ResultLog:
     """An open results file, which threads can share."""
 
-    def __init__(self, path: Path, file: BinaryIO) -> None:
-        self._path, self._file = path, file
+    def __init__(self, path: Path, file: BinaryIO, question: Question) -> None:
+        self._path, self._file, self._question = path, file, question
         self._lock = threading.Lock()
-        self.saved = read_results(path)
+        self.saved = read_results(path, question)
         self._end = self.saved.intact
 
     def append(self, result: Result) -> None:
-        line = msgspec.json.encode(result) + b"\n"
+        line = result.line(self._question)
         with self._lock:
             try:
                 if os.fstat(self._file.fileno()).st_size > self._end:
@@ -111,10 +125,10 @@ class ResultLog:
 
 
 @contextmanager
-def open_log(path: Path) -> Iterator[ResultLog]:
+def open_log(path: Path, question: Question) -> Iterator[ResultLog]:
     created = not path.exists()
     if not created and not path.is_file():
-        raise InputError(f"{path} is not an ordinary file. Give -o a file such as rankings.jsonl.")
+        raise InputError(f"{path} is not an ordinary file. Give -o a file such as {question.noun}s.jsonl.")
     try:
         file = path.open("a+b", buffering=0)
     except OSError as error:
@@ -124,7 +138,7 @@ def open_log(path: Path) -> Iterator[ResultLog]:
     with file:
         _claim(file, path)
         try:
-            yield ResultLog(path, file)
+            yield ResultLog(path, file, question)
         finally:
             if created and os.fstat(file.fileno()).st_size == 0:
                 with suppress(OSError):

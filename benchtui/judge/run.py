@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.judge.endpoint import CallFailed, Endpoint, ItemRefused, Stopped
 from benchtui.judge.plan import Plan
-from benchtui.judge.prompt import PROMPT_VERSION, BadReply, Item, correction, messages, parse_reply
+from benchtui.judge.prompt import BadReply, Item, Question
 from benchtui.judge.results import Result, ResultLog
 from benchtui.text import encodable
 
@@ -20,7 +21,7 @@ GIVE_UP_AFTER = 20
 
 @dataclass
 class Tally:
-    ranked: int = 0
+    answered: int = 0
     failures: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -28,17 +29,17 @@ class Tally:
         return self.failures.total()
 
 
-def rank(endpoint: Endpoint, item: Item, perspective: str) -> tuple[tuple[str, ...], str]:
-    """One ranking and its rationale. A model that gives a bad reply is told why, and asked once more."""
-    asked = messages(item, perspective)
+def ask(endpoint: Endpoint, question: Question, item: Item, perspective: str) -> dict[str, Any]:
+    """One answer. A model that gives a bad reply is told why, and asked once more."""
+    asked = question.messages(item, perspective)
     reply = endpoint.ask(asked)
     try:
-        return parse_reply(reply.text)
+        return question.answer_in(reply.text)
     except BadReply as fault:
         if not reply.cut_short:
-            reply = endpoint.ask(asked + correction(reply.text, fault))
+            reply = endpoint.ask(asked + question.correction(reply.text, fault), after=reply)
     try:
-        return parse_reply(reply.text)
+        return question.answer_in(reply.text)
     except BadReply:
         if reply.cut_short:
             raise BadReply(
@@ -51,6 +52,7 @@ class JudgeRun:
     def __init__(self, plan: Plan, endpoint: Endpoint, log: ResultLog, rater: str) -> None:
         self.tally = Tally()
         self._endpoint, self._log, self._rater = endpoint, log, rater
+        self._question = plan.question
         self._total = len(plan.calls)
         self._calls = iter(plan.calls)
         self._lock = threading.Condition()
@@ -65,8 +67,8 @@ class JudgeRun:
                 # Daemons, so that a second Ctrl+C ends the program without waiting.
                 threading.Thread(target=self._work, daemon=True).start()
             while not self._finished():
-                label = f"Judging: {self.tally.ranked:,} ranked, {self.tally.failed:,} failed"
-                progress.report(label, self.tally.ranked + self.tally.failed, self._total)
+                label = f"Judging: {self.tally.answered:,} answered, {self.tally.failed:,} failed"
+                progress.report(label, self.tally.answered + self.tally.failed, self._total)
         except KeyboardInterrupt:
             self._endpoint.stop.set()
             on_interrupt()
@@ -80,7 +82,7 @@ class JudgeRun:
 
     def _finished(self) -> bool:
         def idle() -> bool:
-            done = self.tally.ranked + self.tally.failed == self._total
+            done = self.tally.answered + self.tally.failed == self._total
             return not self._working and (done or self._endpoint.stop.is_set())
 
         with self._lock:
@@ -112,11 +114,11 @@ class JudgeRun:
             perspective=perspective,
             rater=self._rater,
             model=self._endpoint.model,
-            prompt_version=PROMPT_VERSION,
+            prompt_version=self._question.version,
             text_hash=item.text_hash(),
         )
         try:
-            ranked, rationale = rank(self._endpoint, item, perspective)
+            answer = ask(self._endpoint, self._question, item, perspective)
         except (BadReply, CallFailed) as failure:
             error = self._endpoint.redact(str(failure))
             self._log.append(result(ok=False, error=error))
@@ -130,8 +132,9 @@ class JudgeRun:
                         f"The last: {error.rstrip('.')}. Put that right, and run the same command to go on."
                     ) from None
         else:
-            rationale = encodable(self._endpoint.redact(rationale))
-            self._log.append(result(ok=True, ranked_gwa_ids=ranked, rationale=rationale))
+            for key, value in answer.items():
+                answer[key] = encodable(self._endpoint.redact(value)) if isinstance(value, str) else value
+            self._log.append(result(ok=True, answer=answer))
             with self._lock:
-                self.tally.ranked += 1
+                self.tally.answered += 1
                 self._unanswered = 0

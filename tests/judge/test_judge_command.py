@@ -10,6 +10,7 @@ import pytest
 import benchtui
 from benchtui.analysis.activities import builtin_activities
 from benchtui.judge import run as running
+from benchtui.judge.questions.activities import QUESTION
 from benchtui.judge.results import open_log
 
 
@@ -148,7 +149,7 @@ def test_two_measurements_are_not_mixed(judge, server, items):
 
 
 def test_two_runs_do_not_share_a_file(judge, output):
-    with open_log(output):
+    with open_log(output, QUESTION):
         assert "Another `benchtui judge`" in judge().err
 
 

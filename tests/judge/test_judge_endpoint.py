@@ -8,14 +8,14 @@ import pytest
 
 from benchtui.errors import InputError
 from benchtui.judge.endpoint import ATTEMPTS, CallFailed, Endpoint
-from benchtui.judge.prompt import REPLY_SCHEMA
+from benchtui.judge.questions.activities import QUESTION, REPLY_SCHEMA
 from benchtui.network import retry_after
 
 KEY = "made-up-key-0123456789"
 
 
 def connect(url, key="", timeout=30):
-    return closing(Endpoint(url, "m", key=key, timeout=timeout, max_tokens=99))
+    return closing(Endpoint(url, "m", QUESTION, key=key, timeout=timeout, max_tokens=99))
 
 
 def ask(url, **options):

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchtui.analysis.activities import ACTIVITY_IDS
-from benchtui.judge import prompt
 from benchtui.judge.plan import stratified_sample
-from benchtui.judge.prompt import BadReply, Item, messages, parse_reply
+from benchtui.judge.prompt import BadReply, Item
+from benchtui.judge.questions.activities import QUESTION
 
 FIVE = ACTIVITY_IDS[3:8]
 
@@ -19,22 +19,23 @@ def reply(ranking=FIVE, rationale="Why."):
 
 
 def test_a_changed_prompt_needs_a_new_version():
-    item = Item("t", "1", "Q", ("a", "b"))
-    sent = [messages(item, framing) for framing in prompt.FRAMINGS]
-    sent += [prompt.REPLY_SCHEMA, prompt.correction("x", BadReply("y"))]
-    assert (prompt.PROMPT_VERSION, sha256(json.dumps(sent).encode()).hexdigest()[:12]) == (1, "34c9d11500db")
+    item = Item("t", "1", QUESTION.shown({"text": "Q", "choices": ["a", "b"]}))
+    sent = [QUESTION.messages(item, framing) for framing in QUESTION.instructions]
+    sent += [QUESTION.schema, QUESTION.correction("x", BadReply("y"))]
+    assert (QUESTION.version, sha256(json.dumps(sent).encode()).hexdigest()[:12]) == (1, "34c9d11500db")
 
 
 def test_the_framings_differ_and_list_every_activity():
-    alone, assisting = (prompt.instructions(framing) for framing in ("automation", "augmentation"))
+    alone, assisting = (QUESTION.instructions[framing] for framing in ("automation", "augmentation"))
     assert alone != assisting
     assert all(f"\n{name}: " in alone for name in ACTIVITY_IDS)
 
 
 @given(st.lists(st.text() | st.sampled_from(['"}', "<|im_end|>", "</s>", "[INST]", "\\", "\n"])).map("".join))
 def test_item_text_stays_data(text):
-    system, user = messages(Item("t", "1", text, (text,)), "automation")
-    assert system["content"] == prompt.instructions("automation")
+    item = Item("t", "1", QUESTION.shown({"text": text, "choices": [text]}))
+    system, user = QUESTION.messages(item, "automation")
+    assert system["content"] == QUESTION.instructions["automation"]
     assert json.loads(user["content"]) == {"question": text, "choices": [text]}
     assert not any(mark in user["content"] for mark in ("<|", "</s>", "[INST]", "\n"))
 
@@ -49,7 +50,7 @@ def test_item_text_stays_data(text):
     ],
 )
 def test_a_ranking_is_found_in_its_wrapping(text):
-    assert parse_reply(text) == (FIVE, "Why.")
+    assert QUESTION.answer_in(text) == {"ranked_gwa_ids": list(FIVE), "rationale": "Why."}
 
 
 @pytest.mark.parametrize(
@@ -69,11 +70,11 @@ def test_a_ranking_is_found_in_its_wrapping(text):
 )
 def test_anything_else_is_refused(text, fault):
     with pytest.raises(BadReply, match=fault):
-        parse_reply(text)
+        QUESTION.answer_in(text)
 
 
 def population(**sizes):
-    return [Item(task, str(number), "Q") for task, size in sizes.items() for number in range(size)]
+    return [Item(task, str(number), {}) for task, size in sizes.items() for number in range(size)]
 
 
 def test_a_sample_follows_the_sizes_of_the_tasks():
@@ -86,7 +87,7 @@ def test_a_sample_repeats_and_grows():
     items = population(a=60, b=31, c=7)
     assert stratified_sample(items[::-1], 40)[:10] == stratified_sample(items, 10)
     assert stratified_sample(items, 10, seed=1) != stratified_sample(items, 10)
-    assert set(stratified_sample(items, 1000)) == set(items)
+    assert sorted(stratified_sample(items, 1000), key=repr) == sorted(items, key=repr)
 
 
 def test_small_tasks_are_not_shut_out():

@@ -15,19 +15,29 @@ from benchtui.cli.meter import show_progress
 from benchtui.cli.options import Options, audit_options, open_audit
 from benchtui.cli.output import say
 from benchtui.errors import InputError
+from benchtui.judge import questions
 from benchtui.text import counted
 
 if TYPE_CHECKING:  # `benchtui --help` imports this module, so Polars and httpx wait until they are needed
+    import polars as pl
+
     from benchtui.api import Audit
     from benchtui.judge.endpoint import Endpoint
     from benchtui.judge.plan import Plan
-    from benchtui.judge.prompt import Item
+    from benchtui.judge.prompt import Item, Question
     from benchtui.judge.run import JudgeRun
 
 INTERRUPTED = 130
 
 
 @click.command("judge")
+@click.option(
+    "--ask",
+    type=click.Choice(questions.NAMES),
+    default="activities",
+    show_default=True,
+    help="The work activities that an item draws on, or whether it is faulty.",
+)
 @click.option("--endpoint", "url", metavar="URL", help="An OpenAI-compatible server. Usually ends in /v1.")
 @click.option("--model", metavar="NAME", required=True, help="The model, as the server names it.")
 @click.option(
@@ -36,7 +46,7 @@ INTERRUPTED = 130
     type=click.Path(path_type=Path),
     metavar="FILE",
     required=True,
-    help="JSON Lines file to add the rankings to. What it already has is not asked again.",
+    help="JSON Lines file to add the answers to. What it already has is not asked again.",
 )
 @click.option("--rater", metavar="NAME", help="The judge's name in the audit.  [default: the model]")
 @click.option("--where", metavar="SQL", help="Judge only the items that match.")
@@ -44,7 +54,7 @@ INTERRUPTED = 130
     "--sample",
     type=click.IntRange(1),
     metavar="N",
-    help="Judge N items, stratified by task. --seed picks them.",
+    help="Judge N items, stratified by task and picked by --seed. For faults, the N likeliest (default 200).",
 )
 @click.option("--dry-run", is_flag=True, help="Estimate calls and tokens. Sends and writes nothing.")
 @click.option(
@@ -74,6 +84,7 @@ INTERRUPTED = 130
 @audit_options
 def command(
     options: Options,
+    ask: str,
     url: str | None,
     model: str,
     output: Path,
@@ -85,14 +96,15 @@ def command(
     timeout: int,
     max_tokens: int,
 ) -> None:
-    """Have a language model rank each item's work activities.
+    """Have a language model rank items' work activities, or look for faults.
 
-    That gives any item with text a welfare score, which is model-labelled. Item text is sent to the
-    endpoint, with the key in OPENAI_API_KEY if that is set. Run the same command again to resume, and to
-    retry what failed. Then add FILE to your sources.
+    Rankings give any item with text a welfare score. Verdicts on faults are a second opinion in Triage,
+    and change no key. Both are model-labelled. Item text is sent to the endpoint, with the key in
+    OPENAI_API_KEY if that is set. Run the same command again to resume, and to retry what failed. Then add
+    FILE to your sources.
     """
     from benchtui.judge.endpoint import Endpoint
-    from benchtui.judge.plan import plan_calls, stratified_sample
+    from benchtui.judge.plan import plan_calls
     from benchtui.judge.results import open_log, read_results
     from benchtui.judge.run import JudgeRun
 
@@ -106,17 +118,17 @@ def command(
     if not rater or not model.strip():
         raise click.UsageError("--model and --rater cannot be blank.")
     audit = open_audit(options).audit
-    items = _chosen_items(audit, where)
-    if sample:
-        items = stratified_sample(items, sample, audit.policy.seed)
+    question = questions.question(ask)
+    items = _chosen_items(audit, question, where, sample or question.default_sample)
     if url is None or dry_run:
-        _print_estimate(plan_calls(items, read_results(output).results, rater, model, output))
+        saved = read_results(output, question).results
+        _print_estimate(plan_calls(question, items, saved, rater, model, output))
         return
 
     key = os.environ.get("OPENAI_API_KEY", "")
-    endpoint = Endpoint(url, model, key=key, timeout=timeout, max_tokens=max_tokens)
-    with closing(endpoint), open_log(output) as log:
-        plan = plan_calls(items, log.saved.results, rater, model, output)
+    endpoint = Endpoint(url, model, question, key=key, timeout=timeout, max_tokens=max_tokens)
+    with closing(endpoint), open_log(output, question) as log:
+        plan = plan_calls(question, items, log.saved.results, rater, model, output)
         say(_describe(plan))
         if endpoint.key_is_exposed:
             say("Warning: OPENAI_API_KEY goes to this endpoint unencrypted. Use https, or unset it.")
@@ -130,73 +142,86 @@ def command(
             say("Interrupted. Run the same command to go on.")
             sys.exit(INTERRUPTED)
         finally:
-            _print_outcome(run, endpoint, output)
-    if run.tally.ranked or plan.saved:
-        say(f"Open them with: {_command_to_open(options, audit, output, rater)}")
+            _print_outcome(run, question, endpoint, output)
+    if run.tally.answered or plan.saved:
+        say(f"Open them with: {_command_to_open(options, audit, question, output, rater)}")
     if run.tally.failed:
         sys.exit(1)
 
 
-def _chosen_items(audit: Audit, where: str | None) -> list[Item]:
+def _chosen_items(audit: Audit, question: Question, where: str | None, sample: int | None) -> list[Item]:
     from benchtui.benchmark.dataset import KEY
-    from benchtui.judge.plan import items_with_text
+    from benchtui.judge.plan import items_for, stratified_sample, with_text
 
     table = audit.dataset.items
     if where:
         table = table.join(audit.items(where=where), on=KEY, how="semi", maintain_order="left")
         if table.is_empty():
             raise InputError(f"No item matches --where {where}. Try it with `benchtui items`.")
-    items = items_with_text(table)
-    if not items:
+    readable = with_text(table)
+    if readable.is_empty():
         raise InputError(
             f"None of the {counted(len(table), 'item')} has text to judge. Add a source with the columns "
             "task, item and text, or name your column with --map text=COLUMN."
         )
-    if without := len(table) - len(items):
+    if without := len(table) - len(readable):
         say(f"Left out {counted(without, 'item')} with no text.")
-    return items
+    if question.first_by:
+        return items_for(question, _highest_first(audit, readable, question.first_by)[:sample])
+    items = items_for(question, readable)
+    return stratified_sample(items, sample, audit.policy.seed) if sample else items
 
 
-def _command_to_open(options: Options, audit: Audit, output: Path, rater: str) -> str:
+def _highest_first(audit: Audit, table: pl.DataFrame, column: str) -> pl.DataFrame:
+    from benchtui.benchmark.dataset import KEY
+
+    order = audit.items(where="flag IS NULL", sort=f"-{column}").select(KEY)
+    return order.join(table, on=KEY, maintain_order="left")
+
+
+def _command_to_open(options: Options, audit: Audit, question: Question, output: Path, rater: str) -> str:
     words = ["benchtui", *dict.fromkeys([*options.sources, str(output)])]
     words += options.reading_arguments()
-    if others := [judge for judge in audit.dataset.judges if judge != rater]:
+    others = [judge for judge in audit.dataset.judges if judge != rater]
+    if others and question.rater_key == "rater":
         words += ["--judge", rater, "--judge", others[0]]  # else the sources' own judge would hide this one
     return shlex.join(words)
 
 
 def _describe(plan: Plan) -> str:
-    saved = f"; {counted(plan.saved, 'ranking')} already saved" if plan.saved else ""
-    return f"{counted(len(plan.calls), 'call')} for {counted(plan.items, 'item')} under two framings{saved}."
+    saved = f"; {counted(plan.saved, plan.question.noun)} already saved" if plan.saved else ""
+    framings = " under two framings" if len(plan.question.instructions) == 2 else ""
+    return f"{counted(len(plan.calls), 'call')} for {counted(plan.items, 'item')}{framings}{saved}."
 
 
 def _print_estimate(plan: Plan) -> None:
-    from benchtui.judge.plan import CHARACTERS_PER_TOKEN, REPLY_TOKENS
+    from benchtui.judge.plan import CHARACTERS_PER_TOKEN
 
     sent, received = plan.estimated_tokens()
     click.echo(_describe(plan))
     click.echo(
         f"Estimated tokens: {sent:,} in and {received:,} out, at {CHARACTERS_PER_TOKEN} characters a token "
-        f"and {REPLY_TOKENS} tokens a reply. Retries and a model's reasoning come on top."
+        f"and {plan.question.reply_tokens} tokens a reply. Retries and a model's reasoning come on top."
     )
 
 
-def _print_outcome(run: JudgeRun, endpoint: Endpoint, output: Path) -> None:
-    from benchtui.judge.prompt import PROMPT_VERSION
-
+def _print_outcome(run: JudgeRun, question: Question, endpoint: Endpoint, output: Path) -> None:
     tally = run.tally
-    if tally.ranked:
+    if tally.answered:
         say(
-            f"Saved {counted(tally.ranked, 'model-labelled ranking')} in {output} "
-            f"({endpoint.model}, prompt version {PROMPT_VERSION}, {endpoint.reply_format})."
+            f"Saved {counted(tally.answered, f'model-labelled {question.noun}')} in {output} "
+            f"({endpoint.model}, prompt version {question.version}, {endpoint.reply_format})."
         )
-    if tally.ranked and endpoint.temperature_refused:
-        say("The server refused temperature 0 and used its own, so another run may rank differently.")
+    if tally.answered and endpoint.temperature_refused:
+        say("The server refused temperature 0 and used its own, so another run may answer differently.")
+    if tally.answered and not endpoint.has_system_role:
+        say("The server has no system role, so the instructions went at the start of the user's message.")
     if endpoint.tokens_in:
         say(f"Tokens, by the server's count: {endpoint.tokens_in:,} in and {endpoint.tokens_out:,} out.")
     if tally.failed:
         say(
-            f"{counted(tally.failed, 'call')} failed, and gave no ranking. The same command tries them again."
+            f"{counted(tally.failed, 'call')} failed, and gave no {question.noun}. "
+            "The same command tries them again."
         )
         for error, count in tally.failures.most_common(3):
             say(f"  {count:,} × {error}")
