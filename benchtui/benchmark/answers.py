@@ -57,6 +57,13 @@ def options_in(key: Key | None) -> tuple[int, ...]:
     return () if key is None or isinstance(key, str) else (key,) if isinstance(key, int) else tuple(key)
 
 
+def options_named(key: Key | None) -> tuple[int, ...]:
+    """Every option that a key of an item with options names, whether any one or all must be given."""
+    if isinstance(key, str) and re.fullmatch(r"[A-Z](\+[A-Z])+", key):
+        return tuple(map(ascii_uppercase.index, key.split("+")))
+    return options_in(key)
+
+
 def key_name(key: Key) -> str:
     """A key in words: "B", "B or D", or the answer itself."""
     return key if isinstance(key, str) else " or ".join(map(option_letter, options_in(key)))

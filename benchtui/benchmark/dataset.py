@@ -99,6 +99,13 @@ class About:
     effort_units: Mapping[str, str] = field(default_factory=dict)
     #: Checkpoints behind a summarised `sigma`, if it is known to come from probability scores.
     checkpoints: int | None = None
+    #: By model and task, its metric and shots, for a model whose tasks were not all run alike.
+    task_protocols: Mapping[str, Mapping[str, Mapping[str, str]]] = field(default_factory=dict)
+    #: What the table of items called "item", "text", "passage", "choices" and "answer". The choices can be
+    #: several columns. An edition ships its data under these names.
+    item_columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: How that table wrote a key.
+    key_coding: Literal["from 0", "from 1", "letter", "text"] = "from 0"
 
 
 @dataclass(frozen=True, eq=False)

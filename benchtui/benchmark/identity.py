@@ -8,7 +8,7 @@ Audit files, policy files, lists and editions store these hashes, so a new recip
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from hashlib import sha256
+from hashlib import scrypt, sha256
 
 import polars as pl
 
@@ -165,6 +165,11 @@ def _partial_forms(content: pl.DataFrame) -> Iterator[pl.DataFrame]:
     for lacking in (["images"], ["passage"], ["images", "passage"]):
         if all(content[name].count() for name in lacking):
             yield content.with_columns(pl.lit(None, pl.String).alias(name) for name in lacking)
+
+
+def keys_digest(key_hashes: pl.Series) -> str:
+    """Give one hash of many items' keys. It is slow to compute, so that guessing at the keys is too."""
+    return scrypt("".join(key_hashes).encode(), salt=b"benchtui keys", n=2**14, r=8, p=1, dklen=8).hex()
 
 
 # Two whole lists

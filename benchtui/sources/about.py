@@ -38,6 +38,7 @@ def about(first: Path, readings: Sequence[Reading]) -> About:
         prices=prices,
         effort_units=units,
         checkpoints=base.checkpoints,
+        task_protocols={model: tasks for own in manifests for model, tasks in own.task_protocols.items()},
     )
 
 

@@ -27,6 +27,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     repeat: str | None = None
     #: By model: source, metric, shots, revision and the like.
     protocols: dict[str, dict[str, str | int | float | None]] = {}
+    #: By model and task, the metric and shots of a model whose tasks were not all run alike.
+    task_protocols: dict[str, dict[str, dict[str, str]]] = {}
     #: Names of files and folders that are not to be read.
     ignore: tuple[str, ...] = ()
 

@@ -44,6 +44,7 @@ class ImportTables:
     checkpoints: list[Block] = field(default_factory=list)
     anchor: list[Block] = field(default_factory=list)
     protocols: dict[str, dict[str, str]] = field(default_factory=dict)
+    task_protocols: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
     repeat: str | None = None
     #: By table, the tasks that each metric scores.
     metrics: dict[str, dict[str, set[str]]] = field(
@@ -70,6 +71,8 @@ def build_tables(runs: Runs, uses: Sequence[Assignment]) -> ImportTables:
                 blocks, f"The leaderboard entry {name}", "Import those logs from separate folders."
             )
             made.protocols[name] = _protocol(logs, varied)
+            if by_task := _task_protocols(logs):
+                made.task_protocols[name] = by_task
     if by_kind["seed"]:
         _training_seeds(runs, by_kind["seed"], made)
     else:
@@ -168,6 +171,17 @@ def _protocol(logs: Sequence[KeptLog], varied: set[tuple[str, str]]) -> dict[str
         ),
     }
     return {name: fact for name, fact in facts.items() if fact}
+
+
+def _task_protocols(logs: Sequence[KeptLog]) -> dict[str, dict[str, str]]:
+    """Each task's metric and shots, or nothing if all have the same."""
+    facts = {
+        log.task: {"metric": log.leaderboard.metric}
+        | ({} if log.shots is None else {"shots": str(log.shots)})
+        for log in logs
+        if log.leaderboard
+    }
+    return facts if len({tuple(each.items()) for each in facts.values()}) > 1 else {}
 
 
 def _family(model: str) -> str:

@@ -120,7 +120,14 @@ def write_description(folder: Path, manifest: Manifest, made: ImportTables, igno
     protocols = {model: manifest.protocols.get(model, {}) | facts for model, facts in made.protocols.items()}
     ignore = tuple(dict.fromkeys([*manifest.ignore, *ignore, RUNS, NEW_RUNS, TRIALS_FILE]))
     write_manifest(
-        folder, msgspec.structs.replace(manifest, repeat=made.repeat, protocols=protocols, ignore=ignore)
+        folder,
+        msgspec.structs.replace(
+            manifest,
+            repeat=made.repeat,
+            protocols=protocols,
+            task_protocols=made.task_protocols,
+            ignore=ignore,
+        ),
     )
 
 
