@@ -206,6 +206,8 @@ class Responses:
         is_option = pl.lit(self._read[1]).gather("row")
         misfit &= is_option | (pl.col("hit") & (_FORM != Form.LOOSE_TEXT))
         odd = runs.filter(misfit).join(self._namer.stated_keys(), on="row", how="semi")
+        if odd.is_empty():
+            return odd.select(*_CELL, "task", "form", explained="fits")
         runs = runs.join(odd, on="row", how="semi").with_columns(misfit=misfit)
         # Prose may have been misread, so there it takes two runs, and every model must fit the other key.
         is_prose = (pl.col("misfit") & (_FORM < Form.BOXED)).sum().over("row") == 0

@@ -35,6 +35,8 @@ class Form(IntEnum):
 
 
 _LONGEST_OPTION = 4_000  # bytes
+_LONGEST_PLAIN = 300  # bytes; a longer answer must match exactly, since folding essays is slow
+_CLOSING = 100  # characters at the end of a response, in which its last number is looked for
 _LETTERS, _DIGITS = 26, 10  # how many options an item may have, where its choices are not known
 _SEVERAL = 1 << 32  # with a bit for each option, the code for several options together
 #: A task with no choices and no keys has options if this share of its responses are letters.
@@ -56,7 +58,7 @@ _OPTION_STATED = "|".join(
 _WORDS_STATED = (
     r"\\boxed\{(?:[^{}]|\{[^{}]*\})*\}|<answer>[^<]*</answer>|(?:(?i:answer is:?|answer:)|####) *[^\n\\]+"
 )
-_AROUND_WORDS = r"^(?:\\boxed\{|<answer>|(?i:answer is:?|answer:)|####)|</answer>$"
+_AROUND_WORDS = r"^(?:<answer>|(?i:answer is:?|answer:)|####)|</answer>$"
 _NUMBER = r"-?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?"
 
 
@@ -66,11 +68,11 @@ def _hashed(text: pl.Expr) -> pl.Expr:
 
 def _plain(text: pl.Expr) -> pl.Expr:
     """A hash that answers share if they differ only in case, spacing, a final stop or a number's form."""
-    text = (
-        text.str.strip_chars().str.strip_suffix(".").str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ")
-    )
+    whole = text.str.strip_chars()
+    text = pl.when(whole.str.len_bytes() <= _LONGEST_PLAIN).then(whole)
+    text = text.str.strip_suffix(".").str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ")
     number = text.str.replace_all(",", "", literal=True).str.replace(r"(\.[0-9]*[1-9])0+$|\.0+$", "${1}")
-    return _hashed(pl.when(text.str.contains(f"^{_NUMBER}$")).then(number).otherwise(text))
+    return _hashed(pl.when(text.str.contains(f"^{_NUMBER}$")).then(number).otherwise(text.fill_null(whole)))
 
 
 def _place(letter: pl.Expr) -> pl.Expr:
@@ -108,32 +110,50 @@ def _reordered(column: str) -> pl.Expr:
     return pl.when(order.is_null() | said.is_null()).then(said).otherwise(moved).alias(column)
 
 
-def _statement_form(statements: pl.Expr, answers: pl.Expr) -> pl.Expr:
-    last = statements.list.last()
+def _statement_form(last: pl.Expr, is_restated: pl.Expr) -> pl.Expr:
     return (
-        pl.when(answers.list.n_unique() > 1)
+        pl.when(is_restated)
         .then(Form.RESTATED)
         .when(last.str.starts_with("\\"))
         .then(Form.BOXED)
         .when(last.str.starts_with("<"))
         .then(Form.TAGGED)
         .otherwise(Form.STATED)
+        .cast(pl.UInt8)
     )
 
 
 def _as_options(responses: pl.DataFrame) -> pl.DataFrame:
     """For each distinct `response`, the option that it could name by a letter or a number, or in prose."""
     text, short, found = pl.col("text"), pl.col("short"), pl.col("found")
+    if (
+        responses["response"].is_in(["", *ascii_uppercase]).all()
+    ):  # usual, and it spares compiling the patterns
+        response = pl.col("response")
+        return responses.with_columns(
+            size=response.str.len_bytes(),
+            exact=_hashed(response),
+            plain=_hashed(response.str.to_lowercase()),
+            letter=_place(response),
+            letter_form=pl.lit(Form.LETTER.value, pl.UInt8),
+            number=pl.lit(None, pl.Int32),
+            prose=pl.lit(None, pl.Int64),
+            prose_form=pl.lit(Form.LAST_WORD.value, pl.UInt8),
+        )
     letter = _place(short.str.extract(_LETTER).str.to_uppercase())
-    bare = (
-        pl.element().str.replace_all(r"(?i)answer(?:s are| is)?|\\[a-z]+", "").str.replace_all("[^A-Z]", "")
-    )
-    frame = responses.lazy().with_columns(text=pl.col("response").str.strip_chars())
-    frame = frame.with_columns(
+    frame = responses.with_columns(text=pl.col("response").str.strip_chars()).with_columns(
         short=pl.when(text.str.len_bytes() <= _LONGEST_OPTION).then(text),
         found=text.str.extract_all(_OPTION_STATED),
-    ).with_columns(letter=letter, several=_letter_set(short), stated=found.list.eval(bare))
-    stated = _letters_code(pl.col("stated").list.last())
+    )
+    frame = frame.with_columns(first=found.list.first(), last=found.list.last())
+    statements = pl.concat([frame["first"], frame["last"]]).unique()
+    letters = pl.first().str.replace_all(r"(?i)answer(?:s are| is)?|\\[a-z]+", "")
+    options = statements.to_frame().select(_letters_code(letters)).to_series()
+    ends = (
+        pl.col(end).replace_strict(statements, options).alias(f"{end}_option") for end in ("first", "last")
+    )
+    frame = frame.with_columns(*ends, letter=letter, several=_letter_set(short))
+    stated = pl.col("last_option")
     is_labelled = short.str.contains(r"[.):] \S") & ~short.str.contains(r"^(?i:the )?(?i:answer)\S* \S*$")
     return frame.select(
         "response",
@@ -155,32 +175,36 @@ def _as_options(responses: pl.DataFrame) -> pl.DataFrame:
         number=short.str.strip_suffix(".0").cast(pl.Int32, strict=False),
         prose=pl.coalesce(stated, _place(text.str.tail(12).str.extract(r"[\s(*:]([A-Z])[\s.)*!]*$"))),
         prose_form=pl.when(stated.is_not_null())
-        .then(_statement_form(found, pl.col("stated")))
+        .then(_statement_form(pl.col("last"), pl.col("first_option") != stated))
         .otherwise(Form.LAST_WORD)
         .cast(pl.UInt8),
-    ).collect()
+    )
 
 
 def _as_words(responses: pl.DataFrame) -> pl.DataFrame:
     """For each distinct `response`, hashes of all of it, the answer that it states and its last number."""
     text, found = pl.col("response").str.strip_chars(), pl.col("found")
-    inside = (
-        pl.when(pl.element().str.starts_with("\\")).then(pl.element().str.head(-1)).otherwise(pl.element())
-    )
-    bare = inside.str.replace_all(_AROUND_WORDS, "").str.strip_chars(" *$.\n")
-    frame = responses.lazy().with_columns(found=text.str.extract_all(_WORDS_STATED))
-    frame = frame.with_columns(
-        stated=found.list.eval(bare).list.eval(pl.element().filter(pl.element() != ""))
-    )
-    return frame.select(
+    frame = responses.select(
         "response",
         size=text.str.len_bytes(),
         exact=_hashed(text),
         plain=_plain(text),
-        prose=_plain(pl.col("stated").list.last()),
-        prose_form=_statement_form(found, pl.col("stated")).cast(pl.UInt8),
-        last_number=_plain(text.str.tail(200).str.extract_all(_NUMBER).list.last()),
-    ).collect()
+        found=text.str.extract_all(_WORDS_STATED),
+        number=text.str.tail(_CLOSING).str.extract_all(_NUMBER).list.last(),
+    ).with_columns(first=found.list.first(), last=found.list.last())
+    # Essays differ, but the answers in them repeat.
+    stated, numbers = pl.concat([frame["first"], frame["last"]]).unique(), frame["number"].unique()
+    words = pl.col("first").str.replace(r"^\\boxed\{((?s:.*))\}$", "${1}").str.replace_all(_AROUND_WORDS, "")
+    answers = stated.to_frame().select(_plain(words.str.strip_chars(" *$.\n").replace("", None))).to_series()
+    first, last = (pl.col(end).replace_strict(stated, answers) for end in ("first", "last"))
+    return frame.select(
+        *("response", "size", "exact", "plain"),
+        prose=last,
+        prose_form=_statement_form(pl.col("last"), first != last),
+        last_number=pl.col("number").replace_strict(
+            numbers, numbers.to_frame().select(_plain(pl.first())).to_series()
+        ),
+    )
 
 
 class Namer:
@@ -261,6 +285,8 @@ class Namer:
         count = pl.lit(self.items["count"].gather(found["row"]))
         is_bare_letter = ((pl.col("size") == 1) & (pl.col("letter") < count)).fill_null(False)
         rows = found.filter(pl.col("size") > 0, count > 0, ~is_bare_letter)["row"].unique()
+        if rows.is_empty():
+            return found.with_columns(pl.lit(None, pl.Int64).alias(by) for by in ("by_exact", "by_plain"))
         option = pl.col("choices").str.strip_chars()
         options = (
             pl.DataFrame([rows, self.choices.gather(rows)])
@@ -341,7 +367,8 @@ class Namer:
         """row, and each `said` that the item's own key accepts."""
         items = self.items.with_row_index("row")
         options = items.select("row", said="key").drop_nulls()
-        return pl.concat([options, _accepted_words(items.filter(~pl.col("has_options")))])
+        worded = items.filter(~pl.col("has_options"))
+        return pl.concat([options, _accepted_words(worded)]) if len(worded) else options
 
     def is_keyed_text(self, rows: pl.Series, said: pl.Series) -> pl.Series:
         """Whether each option has the text of its item's key. Two sometimes do, and both are right."""
