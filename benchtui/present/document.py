@@ -178,6 +178,46 @@ class Slopes(NamedTuple):
     rows: Sequence[tuple[str, int, int]]
 
 
+class Scale(NamedTuple):
+    """A linear axis. present/scales.py makes them."""
+
+    title: str
+    low: float
+    high: float
+    ticks: Sequence[tuple[float, str]]
+
+    def share(self, value: float) -> float:
+        return (value - self.low) / (self.high - self.low)
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    label: str = ""
+    leads: bool = False
+
+
+class Scatter(NamedTuple):
+    """Points, with a staircase through those that lead. Only those are labelled."""
+
+    title: str
+    across: Scale
+    up: Scale
+    points: Sequence[Point]
+    leading: str  # what the leading points are
+
+    @property
+    def leaders(self) -> list[Point]:
+        return sorted(point for point in self.points if point.leads)
+
+    @property
+    def staircase(self) -> list[tuple[float, float]]:
+        """The corners of the line, which holds each leader's level until the next, or the last point."""
+        leaders = self.leaders
+        ends = [*(point.x for point in leaders[1:]), max(point.x for point in self.points)]
+        return [(x, point.y) for point, end in zip(leaders, ends, strict=False) for x in (point.x, end)]
+
+
 class Card(NamedTuple):
     """One result at a glance."""
 
@@ -194,7 +234,7 @@ class Cards(NamedTuple):
 
 
 #: Ranges and Slopes go with a table of the same numbers, so only HTML draws them.
-Chart = Bars | Distributions | Ranges | Slopes
+Chart = Bars | Distributions | Ranges | Slopes | Scatter
 Block = Heading | Paragraph | Bullets | Verbatim | Table | Cards | Chart
 
 

@@ -1,13 +1,24 @@
 """The screen's renderer: charts and tables as lines of text, or as a scrolling table's columns."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
-from benchtui.present.document import Bars, Card, Distributions, Record, Table, TableColumn, Tone
+from benchtui.present.document import (
+    Bars,
+    Card,
+    Distributions,
+    Record,
+    Scale,
+    Scatter,
+    Table,
+    TableColumn,
+    Tone,
+)
 from benchtui.text import one_line
 from benchtui.ui import look
 from benchtui.ui.widgets.charts import Axis, Plot
@@ -95,6 +106,38 @@ def curve_lines(chart: Distributions, width: int, height: int) -> list[Text]:
         plot.marks(np.quantile(curve, shares, method="inverted_cdf"), shares, badge.symbol, badge.style)
         legend.append(f"{badge.symbol} {name}  ", badge.style)
     return [clip(legend.append("share at or below", look.DIM), width), *plot.lines()]
+
+
+@dataclass(frozen=True)
+class _GivenTicks(Axis):
+    given: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, scale: Scale) -> "_GivenTicks":
+        names = dict(scale.ticks)
+        return cls(scale.low, scale.high, scale.title, format=names.__getitem__, given=tuple(names))
+
+    def ticks(self, most: int) -> list[float]:
+        return list(self.given[:: 1 if len(self.given) <= most + 2 else 2])
+
+
+def scatter_lines(chart: Scatter, width: int, height: int) -> list[Text]:
+    across, up = _GivenTicks.of(chart.across), _GivenTicks.of(chart.up)
+    plot = Plot(width, height, across, replace(up, label=f"{up.label}   (● {chart.leading})"))
+    corners = np.array(chart.staircase)
+    plot.line(corners[:, 0], corners[:, 1], look.ACCENT)
+    for leads, symbol, style in ((False, "○", look.DIM), (True, "●", look.ACCENT)):
+        points = [point for point in chart.points if point.leads == leads]
+        plot.marks([point.x for point in points], [point.y for point in points], symbol, style)
+    # Nothing lies above and to the left of a leader, so a label there covers no point.
+    named = set()
+    for point in reversed(chart.leaders):
+        column, row = (int(part[0]) for part in plot.cells(point.x, point.y))
+        if point.label and row not in named and column > NARROWEST_TEXT:
+            label = abridged(one_line(point.label), min(column - 1, 32))
+            plot.text(point.x, point.y, label, shift=-cell_len(label) - 1)
+        named.add(row)
+    return plot.lines()
 
 
 def table_lines(table: Table, width: int) -> list[Text]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from benchtui.present.document import NO_ITEMS, Bars, Card, Distributions, Evidence, Record, Table
+from benchtui.present.document import NO_ITEMS, Bars, Card, Distributions, Evidence, Record, Scatter, Table
 
 
 class Glance(NamedTuple):
@@ -22,7 +22,7 @@ class Finding:
     #: The result, or else why there is none.
     sentence: str
     caveat: str = ""
-    charts: Sequence[Bars | Distributions] = ()
+    charts: Sequence[Bars | Distributions | Scatter] = ()
     tables: Sequence[Table] = ()
     behind: Evidence = NO_ITEMS
     figures: Record = field(default_factory=dict)  # the numbers in the sentence, for JSON

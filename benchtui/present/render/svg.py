@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from benchtui.present.document import Bars, Chart, Distributions, Ranges, Slopes
+from benchtui.present.document import Bars, Chart, Distributions, Ranges, Scatter, Slopes
 from benchtui.text import one_line
 
 WIDTH, ROW, LETTER, LONGEST = 860, 22, 7.8, 44
@@ -22,6 +22,8 @@ def draw(chart: Chart) -> str:
             canvas = _ranges(chart)
         case Slopes():
             canvas = _slopes(chart)
+        case Scatter():
+            canvas = _scatter(chart)
     canvas.root.set("aria-label", one_line(chart.title))
     return tostring(canvas.root, encoding="unicode")
 
@@ -156,6 +158,43 @@ def _ranges(chart: Ranges) -> _Canvas:
             )
         canvas.add("circle", cx=axis.at(row.value), cy=y, r=4, fill=_colour(0))
     canvas.text(left, bottom + 34, chart.legend, soft=True)
+    return canvas
+
+
+def _scatter(chart: Scatter) -> _Canvas:
+    left, right, top, bottom = 64, WIDTH - 30, 28, 328
+    canvas = _Canvas(bottom + 44)
+
+    def at(x: float, y: float) -> tuple[float, float]:
+        return left + chart.across.share(x) * (right - left), bottom - chart.up.share(y) * (bottom - top)
+
+    for tick, name in chart.across.ticks:
+        x, _ = at(tick, 0)
+        canvas.line(x, top, x, bottom, RULE)
+        canvas.text(x, bottom + 12, name, "middle", soft=True)
+    for tick, name in chart.up.ticks:
+        _, y = at(0, tick)
+        canvas.line(left, y, right, y, RULE)
+        canvas.text(left - 8, y, name, "end", soft=True)
+    canvas.text(left, 10, chart.up.title, soft=True)
+    canvas.text(right, 10, f"● {chart.leading}", "end", soft=True)
+    canvas.text((left + right) / 2, bottom + 34, chart.across.title, "middle", soft=True)
+    corners = " ".join("{:.1f},{:.1f}".format(*at(*corner)) for corner in chart.staircase)
+    canvas.add("polyline", points=corners, fill="none", stroke=_colour(0), stroke_width=1.5)
+    for point in sorted(chart.points, key=lambda point: point.leads):
+        x, y = at(point.x, point.y)
+        style = {"fill": _colour(0)} if point.leads else {"fill": "none", "stroke": SOFT}
+        dot = canvas.add("circle", cx=x, cy=y, r=4.5 if point.leads else 3.5, **style)
+        SubElement(dot, "title").text = one_line(point.label)
+    free = -math.inf  # Labels go from the top down, and one that would cover another is left out.
+    for point in (point for point in reversed(chart.leaders) if point.label):
+        (x, y), label = at(point.x, point.y), _short(point.label)
+        if y >= free:
+            fits = x - LETTER * len(label) > left
+            canvas.text(
+                x - 8 if fits else x + 8, y - 8 if fits else y + 10, label, "end" if fits else "start"
+            )
+            free = y + (14 if fits else 32)
     return canvas
 
 

@@ -17,12 +17,14 @@ from benchtui.present.document import (
     Distributions,
     Heading,
     Paragraph,
+    Scatter,
     Table,
     Verbatim,
 )
 from benchtui.text import dollars, one_line, printable
 
 CHART_WIDTH = 40
+PLOT_WIDTH, PLOT_HEIGHT = 66, 13
 BOX_LEGEND = "5%--[25%=|=75%]--95%"
 WIDEST_CELL, WIDEST_TITLE = 60, 22
 
@@ -64,6 +66,8 @@ def _block(block: Block, width: int) -> Iterator[str]:
             full = block.full
             rows = [[bar.label, bar.text, "#" * round(bar.value / full * CHART_WIDTH)] for bar in bars]
             yield textwrap.indent(f"{one_line(title)}\n{text_table(rows[0], rows[1:], right=[1])}", "  ")
+        case Scatter():
+            yield textwrap.indent("\n".join(_scatter(block)), "  ")
         case Distributions():
             boxes, scale = _box_plots(block, CHART_WIDTH)
             indent = max(map(len, boxes))
@@ -117,6 +121,32 @@ def _rounded(number: float) -> str:
     if abs(number) >= 1000:
         return f"{number:,.0f}" if abs(number) < 1e12 else f"{number:.2e}"
     return f"{number:.3f}" if abs(number) >= 0.001 or number == 0 else f"{number:.2e}"
+
+
+def _scatter(chart: Scatter) -> Iterator[str]:
+    def column(x: float) -> int:
+        return round(chart.across.share(x) * (PLOT_WIDTH - 1))
+
+    def line(y: float) -> int:
+        return round((1 - chart.up.share(y)) * (PLOT_HEIGHT - 1))
+
+    cells, corners = np.full((PLOT_HEIGHT, PLOT_WIDTH), " "), chart.staircase
+    for (start, y), (end, _) in zip(corners[::2], corners[1::2], strict=True):
+        cells[line(y), column(start) : column(end) + 1] = "-"
+    for point in sorted(chart.points, key=lambda point: point.leads):
+        cells[line(point.y), column(point.x)] = "*" if point.leads else "o"
+    names, numbers = {line(tick): name for tick, name in chart.up.ticks}, ""
+    margin = max(map(len, names.values()))
+    yield f"{one_line(chart.title)}  (* {chart.leading})"
+    yield from (f"{names.get(at, ''):>{margin}} |{''.join(row)}".rstrip() for at, row in enumerate(cells))
+    for tick, name in chart.across.ticks:
+        if (start := max(margin + 2 + column(tick) - len(name) // 2, 0)) > len(numbers) or not numbers:
+            numbers = numbers.ljust(start) + name
+    yield from (
+        f"{'':{margin}} +{'-' * PLOT_WIDTH}",
+        numbers,
+        chart.across.title.center(PLOT_WIDTH + 2 * margin).rstrip(),
+    )
 
 
 def _box_plots(chart: Distributions, width: int) -> tuple[dict[str, str], str]:

@@ -7,11 +7,19 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from benchtui.present.document import NO_ITEMS, Bars, Distributions, Evidence
+from benchtui.present.document import NO_ITEMS, Bars, Distributions, Evidence, Scatter
 from benchtui.present.findings.finding import Finding
 from benchtui.text import counted, one_line
 from benchtui.ui import look
-from benchtui.ui.render import bar_lines, caption, card_lines, card_title, curve_lines, table_lines
+from benchtui.ui.render import (
+    bar_lines,
+    caption,
+    card_lines,
+    card_title,
+    curve_lines,
+    scatter_lines,
+    table_lines,
+)
 from benchtui.ui.widgets.layout import beside, clip, heading, wrap
 
 WIDEST_PROSE = 130
@@ -86,6 +94,10 @@ def evidence(finding: Finding, width: int, height: int) -> Page:
         if isinstance(chart, Bars):
             lines = bar_lines(chart, min(width, 100))
             page.add_each([Text(), heading(caption(chart), width)], lines, [b.behind for b in chart.bars], [])
+        elif isinstance(chart, Scatter):
+            page.lines.append(Text())
+            plot = scatter_lines(chart, min(width, 120), max(12, min(height - 3, 24)))
+            page.add([heading(chart.title, width), *plot])
     across = 2 if width >= 110 and len(curves) > 1 else 1
     each = min((width - 3 * (across - 1)) // across, 100)
     for start in range(0, len(curves), across):
