@@ -1,7 +1,9 @@
-"""Paired tests of the gaps between models, corrected for every pair without holding every pair."""
+"""The one test of whether two models differ, and its correction for every pair without holding every pair."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +12,32 @@ from benchtui.analysis.composite import ratio
 from benchtui.analysis.ranks import TOLERANCE, blocks
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 
-ALPHA = 0.05
+ALPHA, POWER = 0.05, 0.8
+CRITICAL = NormalDist().inv_cdf(1 - ALPHA / 2)
 _SMALLEST_P = 1e-300
+_TIER_STEP = 64  # models that are set against a tier's leader at once
+
+
+def critical_t(units: float) -> float:
+    """How many standard errors a 95% interval reaches on each side, from this many observations."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(units - 1, 1.0), 1 - ALPHA / 2))
+
+
+class Gaps(NamedTuple):
+    """The first model's score less the second's, with its 95% interval. Arrays have one entry per pair."""
+
+    gap: Floats
+    gap_lo: Floats
+    gap_hi: Floats
+    p: Floats
+    error: Floats  # the gap's standard error
+
+    @property
+    def differ(self) -> Mask:
+        """Marks the pairs whose gap is too large for chance. Their intervals, and no others, exclude 0."""
+        return self.p < ALPHA
 
 
 class _HolmSteps(NamedTuple):
@@ -31,10 +57,14 @@ class GapTests:
 
     `scores` has one entry per model, NaN for an unranked one, and `resampled` is replicates by models.
     `units` is the effective number of resampled units. Under equal weights this is the paired t test, up to
-    the noise of resampling.
+    the noise of resampling. `span` is the largest possible gap, and `counts` says that each unit is one
+    item, scored 0 or 1.
     """
 
-    def __init__(self, scores: Floats, resampled: Floats, units: float) -> None:
+    def __init__(
+        self, scores: Floats, resampled: Floats, units: float, span: float = 1, counts: bool = False
+    ) -> None:
+        self._units, self._span, self._counts = units, span, counts
         self._scores, self._ranked = scores, np.flatnonzero(~np.isnan(scores))
         self.pairs = len(self._ranked) * (len(self._ranked) - 1) // 2
         self._freedom = max(units - 1, 1.0)
@@ -48,14 +78,68 @@ class GapTests:
 
     def p(self, first: Rows, second: Rows) -> Floats:
         """Gives the two-sided p of each listed pair."""
-        t = np.empty(len(first))
-        for part in blocks("Testing the gaps", len(first), 16 * self._centred.shape[1]):
-            t[part] = self._statistics(first[part], second[part])
-        return self._tail(t)
+        return self.gaps(first, second).p
 
-    def p_among(self, models: Rows) -> Floats:
-        """Gives the p of every pair of these models, in the order of `numpy.triu_indices`."""
-        return np.concatenate([self._tail(t) for t in self._statistics_among(models)])
+    def gaps(self, first: Rows, second: Rows) -> Gaps:
+        """Tests each listed pair."""
+        error = np.empty(len(first))
+        for part in blocks("Testing the gaps", len(first), 16 * self._centred.shape[1]):
+            error[part] = self._errors(first[part], second[part])
+        return self._tested(first, second, error)
+
+    def gaps_among(self, models: Rows) -> Gaps:
+        """Tests every pair of these models, in the order of `numpy.triu_indices`."""
+        first, second = (models[places] for places in np.triu_indices(len(models), 1))
+        return self._tested(first, second, np.concatenate(list(self._among(models, self._errors))))
+
+    def _tested(self, first: Rows, second: Rows, error: Floats) -> Gaps:
+        gap = self._scores[first] - self._scores[second]
+        gap[np.abs(gap) <= TOLERANCE] = 0
+        p, margin = self._tail(_t(np.abs(gap), error)), critical_t(self._units) * error
+        # Resamples cannot show a kind of unit that the benchmark happens to lack. Wilson's bound on the
+        # share of those keeps a width where two models seldom or never disagree.
+        unseen, flat = CRITICAL**2 / (self._units + CRITICAL**2), error <= 1e-7 * self._span
+        doubted = np.fmax(np.abs(gap), np.where(flat | self._counts, unseen * self._span, 0))
+        least = np.where(p < ALPHA, np.where(flat, 2 * unseen * np.abs(gap), 0), doubted)
+        margin, reach = np.fmax(margin, least), np.maximum(self._span, np.abs(gap))
+        return Gaps(gap, np.maximum(gap - margin, -reach), np.minimum(gap + margin, reach), p, error)
+
+    def tiers(self, order: Rows, least_gap: float = 0) -> Rows:
+        """Numbers the tiers of ranked models, given best first, from 1.
+
+        A new tier starts at the first model that differs from the tier's leader, by over `least_gap`.
+        """
+        starts, leader, tried = np.zeros(len(order), np.intp), 0, 1
+        while tried < len(order):
+            others = order[tried : tried + _TIER_STEP]
+            found = self.gaps(np.full(len(others), order[leader]), others)
+            if len(apart := np.flatnonzero(found.differ & (found.gap > least_gap))):
+                leader = tried + int(apart[0])
+                starts[leader], tried = 1, leader + 1
+            else:
+                tried += len(others)
+        return 1 + np.cumsum(starts)
+
+    def detectable_gap(self, error: float) -> float:
+        """Gives the smallest true gap that these units find at ALPHA with POWER. It is NaN if unknown."""
+        from scipy.special import stdtrit
+
+        if not self._counts and not error > 1e-7 * self._span:
+            return math.nan
+        errors = critical_t(self._units) + float(stdtrit(self._freedom, POWER))
+        # A true gap g in 0/1 scores brings a variance of g(1 - g) with it, however alike the two seem now.
+        return max(errors * error, self._counts * self._span * errors**2 / (self._units + errors**2))
+
+    def growth_needed(self, error: float, gap: float) -> float:
+        """Gives how many times the units it takes to find a true gap of this size, likewise."""
+        from statsmodels.stats.power import normal_sample_size_one_tail
+
+        variance = max(error**2 * self._units, self._counts * abs(gap) * (self._span - abs(gap)))
+        if not gap or not (self._counts or error > 1e-7 * self._span):
+            return math.nan
+        units = float(normal_sample_size_one_tail(abs(gap), POWER, ALPHA / 2, std_null=math.sqrt(variance)))
+        # A t test needs this many more than one with a known variance (Guenther 1981), and none passes on 5.
+        return max(units + CRITICAL**2 / 2, 1 - math.log2(ALPHA)) / self._units
 
     def beyond_chance(self, first: Rows, second: Rows) -> Mask:
         """Marks the listed pairs that pass a one-sided test at ALPHA over the number of pairs."""
@@ -105,20 +189,24 @@ class GapTests:
 
         least, most = -stdtrit(self._freedom, np.maximum([high, low / self.pairs], _SMALLEST_P) / 2)
         kept, remaining = [], self.pairs
-        for t in self._statistics_among(self._ranked):
+        for t in self._among(self._ranked, self._statistics):
             remaining -= int((t > most).sum())
             kept.append(self._tail(t[(t >= least) & (t <= most)]))
         band = np.sort(np.concatenate(kept))
         steps = np.append(self.pairs * self._floor, band * (remaining - np.arange(len(band))))
         return _HolmSteps(band, np.maximum.accumulate(steps), remaining)
 
-    def _statistics_among(self, models: Rows) -> Iterator[Floats]:
+    @staticmethod
+    def _among(models: Rows, measure: Callable[[Rows, Rows], Floats]) -> Iterator[Floats]:
         for part in blocks("Testing every pair", len(models), 4 * len(models)):
-            t = self._statistics(models[part, None], models[part.start :])
-            yield t[np.arange(len(t))[:, None] < np.arange(t.shape[1])]
+            values = measure(models[part, None], models[part.start :])
+            yield values[np.arange(len(values))[:, None] < np.arange(values.shape[1])]
 
     def _statistics(self, first: Rows, second: Rows) -> Floats:
-        """Gives |t| for listed pairs or, where `first` is a column, for each of it against each `second`."""
+        return _t(np.abs(self._scores[first] - self._scores[second]), self._errors(first, second))
+
+    def _errors(self, first: Rows, second: Rows) -> Floats:
+        """Gives the errors of listed pairs or, where `first` is a column, of each against each `second`."""
 
         def inner(left: Floats, right: Floats) -> Floats:
             if first.ndim == 1:
@@ -136,9 +224,7 @@ class GapTests:
             squares = inner(self._squared, known) + inner(known, self._squared)
         variance = ratio(squares - 2 * inner(centred, centred), count) - ratio(sums, count) ** 2
         error = np.sqrt(np.maximum(variance, 0) * (self._freedom + 1) / self._freedom)
-        gap = np.abs(self._scores[first] - self._scores[second])
-        t = np.where(error == 0, np.inf, ratio(gap, error))
-        return np.where((gap > TOLERANCE) & (count > 1), t, 0.0)
+        return np.where(count > 1, error, np.nan)
 
     @cached_property
     def _squared(self) -> Floats:
@@ -149,6 +235,11 @@ class GapTests:
 
         p: Floats = np.maximum(2 * stdtr(self._freedom, -t), self._floor)
         return p
+
+
+def _t(gap: Floats, error: Floats) -> Floats:
+    t = np.where(error == 0, np.inf, ratio(gap, error))
+    return np.where((gap > TOLERANCE) & ~np.isnan(error), t, 0.0)
 
 
 def _row_products(left: Floats, right: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchtui.analysis.composite import Recipe, ScoreMatrix
+from benchtui.analysis.composite import Recipe, ScoreMatrix, ratio
 from benchtui.analysis.ranks import blocks, rank
 from benchtui.benchmark.dataset import Floats, Rows
 
@@ -34,16 +34,21 @@ def resample(
 
     if (used := units >= 0).mean() < 0.5:  # Otherwise the copy would cost more than it saves.
         matrix, weights, units, used = matrix.only(used), weights[used], units[used], used[used]
-    items, models = matrix.values.shape
     count, whole = int(units.max()) + 1, _whole_components(matrix.bounds, units)
-    in_order = np.array_equal(units, np.arange(items))
     gaps = not matrix.present[used].all(where=recipe.ranked[matrix.partial])
     alike = recipe.stated is None and recipe.aggregate == "mean" and np.ptp(weights[used]) == 0
+    plain, sizes = matrix, None
+    starts = np.union1d(np.flatnonzero(np.diff(units)) + 1, matrix.bounds[matrix.bounds < len(units)])
+    if not gaps and len(starts) * 2 <= len(units):  # Items that are always drawn together are added up once.
+        (plain, sizes), units = _merged(matrix, np.ones(len(units)), starts), units[starts]
+        matrix, weights = _merged(matrix, weights, starts)
+    items, models = matrix.values.shape
+    in_order = np.array_equal(units, np.arange(items))
 
-    def score(by: Recipe, times: Floats, repeats: Floats) -> Floats:
+    def score(by: Recipe, scores: ScoreMatrix, times: Floats, repeats: Floats) -> Floats:
         if by.is_linear(gaps):
-            return by.linear_score(matrix, times, repeats, gaps)
-        return by.score(matrix.totals(times), repeats[..., None])
+            return by.linear_score(scores, times, repeats, gaps)
+        return by.score(scores.totals(times), repeats[..., None])
 
     width = max(items, 4 * models * (1 if recipe.is_linear(gaps) else len(whole)))
     random = np.random.default_rng(seed)
@@ -55,10 +60,18 @@ def resample(
                 row[:count] = np.bincount(random.integers(count, size=count), minlength=count)
             repeats = np.where(whole >= 0, drawn[:, whole], 1.0)
             times = drawn[:, :count] if in_order else drawn.take(units, axis=1)
-            uniform[part] = score(recipe.plain, times, repeats)
+            uniform[part] = score(recipe.plain, plain, times if sizes is None else times * sizes, repeats)
             times *= weights
-            weighted[part] = uniform[part] if alike else score(recipe, times, repeats)
+            weighted[part] = uniform[part] if alike else score(recipe, matrix, times, repeats)
     return Resamples(uniform, weighted)
+
+
+def _merged(matrix: ScoreMatrix, weights: Floats, starts: Rows) -> tuple[ScoreMatrix, Floats]:
+    """Makes one item of each run of items, with their weighted mean score and their whole weight."""
+    mass, stops = np.add.reduceat(weights, starts), [*starts[1:], len(weights)]
+    sums = np.array([weights[a:b] @ matrix.values[a:b] for a, b in zip(starts, stops, strict=True)])
+    means = np.nan_to_num(ratio(sums, mass[:, None]))
+    return ScoreMatrix.of(means, np.searchsorted(starts, matrix.bounds)), mass
 
 
 def _whole_components(bounds: Rows, units: Rows) -> Rows:

@@ -23,13 +23,3 @@ def feldt_interval(alpha: float, items: int, models: int) -> tuple[float, float]
 
     low, high = 1 - (1 - alpha) * fdtri(models - 1, (models - 1) * (items - 1), [0.975, 0.025])
     return float(low), float(high)
-
-
-def alpha_at(alpha: float, length: float) -> float:
-    """The Spearman-Brown forecast for `length` times as many items of the same kind."""
-    return length * alpha / (1 + (length - 1) * alpha)
-
-
-def length_for(alpha: float, target: float) -> float:
-    """How many times the items it takes to reach `target`, by the same forecast."""
-    return target * (1 - alpha) / (alpha * (1 - target))

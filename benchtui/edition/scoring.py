@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from benchtui.analysis import rank_bootstrap as bootstrap
 from benchtui.analysis.composite import Recipe, ScoreMatrix, Totals, combine, ratio
 from benchtui.analysis.gates import FAIL, INCONCLUSIVE, PASS, judge_gate
 from benchtui.analysis.ranks import TOLERANCE
+from benchtui.analysis.score_spread import score_spreads
 from benchtui.analysis.subset import Subset, estimate
 from benchtui.analysis.weights import effective_items
 from benchtui.audit.ranks.uncertainty import FEW_UNITS
@@ -130,11 +130,8 @@ def _measured(edition: EditionContents, results: Alignment, recipe: Recipe) -> F
     )
     bounds = np.searchsorted(_component_of(edition), np.arange(len(scoring.components) + 1))
     matrix, shares = ScoreMatrix.of(results.scores, bounds), weights / weights.sum()
-    intervals = np.full((len(results.models), 2), np.nan)
-    if len(np.unique(units[weights > 0])) > 1:
-        resamples = bootstrap.resample(matrix, shares, units, recipe, scoring.replicates, scoring.seed)
-        intervals = bootstrap.score_intervals(resamples.weighted)
-    return np.vstack([recipe.score(matrix.totals(shares[None]).at(0)), *intervals.T])
+    _, spread = score_spreads(matrix, shares, units, recipe, scoring.replicates, scoring.seed)
+    return np.vstack([spread.scores, *spread.intervals.T])
 
 
 def _estimated(edition: EditionContents, facts: SubsetFacts, scores: Floats) -> Floats:

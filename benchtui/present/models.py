@@ -1,70 +1,83 @@
 """One model, or two side by side, in words and tables: for `benchtui compare` and the Models pane."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import polars as pl
 
-from benchtui.analysis.paired import ALPHA, POWER
+from benchtui.analysis.gap_tests import ALPHA, POWER
+from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.fingerprint import fingerprint, stamp
 from benchtui.audit.models.one_model import ModelResults
-from benchtui.audit.models.two_models import ModelPair, leaderboard_gap
+from benchtui.audit.models.two_models import ModelPair
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.weights.rules import rule
 from benchtui.errors import InputError, suggest
 from benchtui.present.document import Block, Heading, Paragraph, Table, column
-from benchtui.text import counted, excerpt, p_value, score, score_decimals
+from benchtui.present.ranks import difference
+from benchtui.present.ranks.sentences import AGGREGATES
+from benchtui.text import counted, excerpt, score
 
 MOST_TASKS, MOST_ITEMS = 15, 10  # rows of a table that was not asked for by name
 EXCERPT = 60
+_TESTED = ("gap", "gap_lo", "gap_hi", "p", "p_holm", "differ", "task_gap_lo", "task_gap_hi", "seed_gap")
 
 
-def _gap_format(pair: ModelPair, sign: str = "+") -> Callable[[float], str]:
-    """Writes a gap to as many decimals as the two scores have."""
-    return f"{{:{sign},.{score_decimals(max(map(abs, pair.scores)))}f}}".format
+def _gap_format(pair: ModelPair, sign: str = "+") -> difference.Shown:
+    return difference.gap_format(*pair.scores, sign=sign)
 
 
-def gap_sentence(pair: ModelPair) -> str:
-    """The gap with its interval and test. A and B are the two models, as in the tables."""
-    found, signed = pair.paired, _gap_format(pair)
-    gap = f"A − B is {signed(found.gap)} on {counted(pair.items, 'item')}"
-    if found.test is None:
-        return f"{gap}, which is too little for a test."
-    p = p_value(found.p)
-    return f"{gap} (95% interval {signed(found.gap_lo)} to {signed(found.gap_hi)}; p {p}, {found.test})."
+def gap_sentences(pair: ModelPair) -> list[str]:
+    """The gap with its interval and test, and what qualifies it. A and B are the models, as in the tables."""
+    found, signed = pair.difference, _gap_format(pair)
+    gap = f"A − B is {signed(found.gap)} on {counted(pair.board.items, pair.board.unit)}"
+    if math.isnan(found.p):
+        return [f"{gap}, with nothing to resample for a test."]
+    return [f"{gap} ({difference.tested(found, signed)}).", *difference.doubts(found, signed)]
 
 
 def verdict(pair: ModelPair) -> str:
     """Who is ahead, if the items can say, and on how many each does better."""
-    ahead = (
-        f"{'A' if pair.paired.gap > 0 else 'B'} is ahead." if pair.paired.p < ALPHA else "Too close to call."
-    )
     better = "alone is right" if pair.binary else "does better"
-    return f"{ahead} A {better} on {counted(pair.only_first, 'item')}, and B on {pair.only_second:,}."
+    wins = f"A {better} on {counted(pair.only_first, 'item')}, and B on {pair.only_second:,}."
+    return f"{difference.who_is_ahead(pair.difference)} {wins}"
 
 
-def power_sentence(pair: ModelPair) -> str:
-    """The smallest gap that these items can detect, and the items that this gap needs."""
-    found = pair.paired
-    if math.isnan(found.detectable_gap):
+def power_sentence(pair: ModelPair, wanted: float | None = None) -> str:
+    """The smallest gap that these items can detect, and the items that the wanted gap, or this one, needs."""
+    if math.isnan(pair.detectable_gap):
         return ""
-    detects = f"These items can detect a gap of {_gap_format(pair, sign='')(found.detectable_gap)}"
-    if found.items_needed is None:
-        return f"{detects}; no number of items settles a gap of 0."
-    rough = float(f"{found.items_needed:.2g}")
-    return f"{detects}; one this size takes about {rough:,.0f}."
+    plain, needed = _gap_format(pair, sign=""), pair.items_needed(wanted)
+    detects = f"These items can detect a gap of {plain(pair.detectable_gap)}"
+    if needed is None:
+        return f"{detects}."
+    size = "this size" if wanted is None else f"of {plain(wanted)}"
+    return f"{detects}; one {size} takes about {float(f'{needed:.2g}'):,.0f}."
 
 
-def weights_sentence(audit: AuditContext, pair: ModelPair) -> str:
-    """That the comparison is unweighted, and what the leaderboard says if that differs."""
-    weighted = leaderboard_gap(audit, *pair.models)
-    if weighted is None or math.isclose(weighted, pair.paired.gap, abs_tol=1e-9):
+def basis_sentence(audit: AuditContext, pair: ModelPair) -> str:
+    """What the two scores are."""
+    how, aggregate = f"under the rule {rule(audit).name}", audit.policy.composite.aggregate
+    if aggregate != "mean":
+        how += f", as the {AGGREGATES[aggregate]}"
+    if pair.ranked:
+        return f"The scores are the leaderboard's, {how}."
+    return f"The leaderboard does not rank both. These scores are on the items that both have, {how}."
+
+
+def own_score_sentence(audit: AuditContext, results: ModelResults) -> str:
+    """How one model's score stands to its results by task."""
+    board = leaderboard(audit)
+    if not board.rank_weighted[place := board.index(results.model)]:
+        return "It is not ranked, so its score is the plain mean of its own items."
+    if math.isclose(board.weighted[place], results.score, abs_tol=1e-9):
         return "Every item counts the same."
-    gap = _gap_format(pair)(weighted)
-    return f"Every item counts the same. On the leaderboard ({rule(audit).name}), A − B is {gap}."
+    items = counted(int(board.items_scored[place]), board.unit)
+    return f"Its score is the leaderboard's ({rule(audit).name}, {items}). Below are plain means."
 
 
 def pair_tasks(pair: ModelPair) -> Table:
@@ -84,29 +97,33 @@ def model_tasks(results: ModelResults) -> Table:
     return Table("tasks", "By task, its weakest beside other models first", columns, results.tasks)
 
 
-def pair_figures(audit: AuditContext, pair: ModelPair) -> dict[str, Any]:
-    """The comparison's numbers, with None for what is not defined."""
-    paired = {
-        k: None if isinstance(v, float) and math.isnan(v) else v for k, v in pair.paired._asdict().items()
-    }
-    return {
+def pair_figures(pair: ModelPair, wanted: float | None = None) -> dict[str, Any]:
+    """The comparison's numbers, with None for what is not defined. `wanted` is a gap to plan for."""
+    found = pair.difference
+    figures = {
         "items": pair.items,
         "only_first": pair.only_first,
         "only_second": pair.only_second,
-        **paired,
+        **{name: getattr(found, name) for name in _TESTED},
+        "detectable_gap": pair.detectable_gap,
+        "items_needed": pair.items_needed(wanted),
+        "test": "paired bootstrap" if pair.tests else None,
         "score_first": pair.scores[0],
         "score_second": pair.scores[1],
-        "leaderboard_gap": leaderboard_gap(audit, *pair.models),
+        "leaderboard_gap": found.gap if pair.ranked else None,
         "items_excluded": pair.excluded,
         "items_unshared": pair.unshared,
     }
+    return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in figures.items()}
 
 
-def comparison_table(audit: AuditContext, pair: ModelPair, name: str = "summary") -> pl.DataFrame:
+def comparison_table(
+    audit: AuditContext, pair: ModelPair, name: str = "summary", wanted: float | None = None
+) -> pl.DataFrame:
     """One of "summary" (a single row), "tasks" and "items" (those on which the two differ)."""
     builders = {
         "summary": lambda: pl.DataFrame(
-            [dict(zip(("first", "second"), pair.models, strict=True)) | pair_figures(audit, pair)]
+            [dict(zip(("first", "second"), pair.models, strict=True)) | pair_figures(pair, wanted)]
         ),
         "tasks": lambda: pair.tasks,
         "items": lambda: _with_text(audit, pair, pair.differing),
@@ -128,18 +145,22 @@ def _with_text(audit: AuditContext, pair: ModelPair, items: pl.DataFrame) -> pl.
     return items.drop("row")
 
 
-def comparison_summary(audit: AuditContext, pair: ModelPair, tables: Sequence[str] = ()) -> dict[str, Any]:
+def comparison_summary(
+    audit: AuditContext, pair: ModelPair, tables: Sequence[str] = (), wanted: float | None = None
+) -> dict[str, Any]:
     """The JSON of `benchtui compare`. The items on which the two differ come only if `tables` has "items"."""
     stamped = stamp(audit)
     provenance = stamped.pop("provenance")
-    summary = {**stamped, "models": list(pair.models), **pair_figures(audit, pair)}
+    summary = {**stamped, "models": list(pair.models), **pair_figures(pair, wanted)}
     summary |= {"warnings": [notice.text for notice in pair.notices], "tasks": pair.tasks.to_dicts()}
     if "items" in tables:
         summary["differing_items"] = comparison_table(audit, pair, "items").to_dicts()
     return summary | {"provenance": provenance}
 
 
-def comparison_blocks(audit: AuditContext, pair: ModelPair, tables: Sequence[str] = ()) -> Iterator[Block]:
+def comparison_blocks(
+    audit: AuditContext, pair: ModelPair, tables: Sequence[str] = (), wanted: float | None = None
+) -> Iterator[Block]:
     """The comparison, with the tables that were asked for by name whole and the others cut short."""
     yield Heading("Two models (simulated data)" if audit.dataset.about.simulated else "Two models")
     sides = [
@@ -148,16 +169,16 @@ def comparison_blocks(audit: AuditContext, pair: ModelPair, tables: Sequence[str
     yield Table(
         "models", "", [column("", "side"), column("model", "model"), column("score", "score", score)], sides
     )
-    yield Paragraph(f"{verdict(pair)} {gap_sentence(pair)}")
-    if power := power_sentence(pair):
+    yield Paragraph(" ".join([verdict(pair), *gap_sentences(pair)]))
+    if power := power_sentence(pair, wanted):
+        advice = "" if wanted else " For the items that a gap of your choice takes, give --gap."
         yield Paragraph(
-            f"{power} Both figures are for a test at {ALPHA:.0%} that finds the gap {POWER:.0%} of the time. "
-            "The second takes the gap seen here to be the true one, so it is rough."
+            f"{power} That is for a test at {ALPHA:.0%} that finds it {POWER:.0%} of the time.{advice}"
         )
-    scope = weights_sentence(audit, pair)
+    scope = basis_sentence(audit, pair)
     if pair.excluded:
         scope += f" The policy excludes {counted(pair.excluded, 'item')}."
-    if corrected := sum(map(len, audit.policy.keys.values())):
+    if corrected := len(revised.keys(audit)):
         scope += f" The scores follow {counted(corrected, 'corrected key')}."
     yield Paragraph(scope)
     if pair.tasks.height > 1 or "tasks" in tables:

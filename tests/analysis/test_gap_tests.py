@@ -22,7 +22,7 @@ def test_some_pairs_are_corrected_as_they_are_among_all(units, gaps, monkeypatch
         resampled[random.random(resampled.shape) < 0.1] = np.nan
     tests = GapTests(scores, resampled, units)
     p = tests.p(*np.triu_indices(60, 1))
-    assert tests.p_among(np.arange(60)) == approx(p, rel=1e-6, abs=1e-200)
+    assert tests.gaps_among(np.arange(60)).p == approx(p, rel=1e-6, abs=1e-200)
     expected = multipletests(p, method="holm")[1]
     for some in (
         *random.integers(len(p), size=(5, 40)),

@@ -11,6 +11,8 @@ from tests.release.surface import json_keys
 
 #: Intervals and verdicts may be corrected, and warnings reworded.
 CORRECTABLE = "^(.*_(lo|hi)|verdict|dominator_.*|warnings)$"
+#: The manual has these keys' words, but never showed the keys. The changelog says why each went.
+WITHDRAWN_KEYS = {".findings.reliability.figures.target"}
 
 
 def recorded(name):
@@ -24,7 +26,7 @@ def promised():
 def lost_keys(name, now):
     """The keys of a recorded result that its manual showed, and that a new result lacks."""
     shown = promised()
-    lost = set(json_keys(recorded(name))) - set(json_keys(json.loads(now)))
+    lost = set(json_keys(recorded(name))) - set(json_keys(json.loads(now))) - WITHDRAWN_KEYS
     return sorted(path for path in lost if shown >= set(path.replace("[]", "").split(".")[1:]))
 
 

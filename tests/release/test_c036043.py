@@ -65,4 +65,7 @@ def test_an_edition_scores_as_it_did(printed, name):
     then = recorded(f"score-{name}.json")
     assert now["edition"] == then["edition"]
     for model, was in zip(now["models"], then["models"], strict=True):
+        # An interval that was too narrow has been widened to Wilson's.
+        assert was["score_lo"] - 0.02 < model["score_lo"] <= was.pop("score_lo") + 1e-9
+        assert was["score_hi"] + 0.02 > model["score_hi"] >= was.pop("score_hi") - 1e-9
         assert {key: model[key] for key in was} == pytest.approx(was)

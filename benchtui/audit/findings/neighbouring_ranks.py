@@ -1,25 +1,35 @@
-"""Whether each model can be told from the next one down. Only neighbours are compared, never all pairs."""
+"""The leaderboard's tiers, and whether each model can be told from the next one down."""
 
 import numpy as np
 import polars as pl
 
-from benchtui.analysis.paired import gaps_needed
-from benchtui.analysis.ranks import TOLERANCE
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.findings.ranked_scores import RankedScores
-from benchtui.audit.ranks.uncertainty import units_of
+from benchtui.audit.ranks.differences import differ, gaps, seed_gap, tiers
+from benchtui.audit.ranks.leaderboard import leaderboard
 
 
-def neighbours(audit: AuditContext, ranked: RankedScores) -> pl.DataFrame:
-    """A row for each model but the last: place, ahead, behind, gap, gap_needed and apart."""
-    clusters = None if audit.policy.resample == "item" else units_of(audit, ranked.rows)
-    needed = []
-    for block in ranked.blocks(overlap=1):
-        differences = block[:, :-1] - block[:, 1:]
-        if clusters is not None:
-            differences = np.column_stack([np.bincount(clusters, pair) for pair in differences.T])
-        needed.append(gaps_needed(differences) / len(ranked.places))
-    names, gaps = ranked.names, np.abs(np.diff(ranked.means))
-    pairs = {"ahead": names[:-1], "behind": names[1:], "gap": gaps, "gap_needed": np.concatenate(needed)}
-    apart = pl.col("gap") > pl.col("gap_needed") + TOLERANCE
-    return pl.DataFrame(pairs).with_row_index("place", 1).with_columns(apart=apart)
+def neighbours(audit: AuditContext) -> pl.DataFrame:
+    """Has a row for each ranked model but the last: place, ahead, behind, gap, gap_needed, p and apart."""
+    board = leaderboard(audit)
+    order = board.order[: np.count_nonzero(board.rank_weighted)]
+    tested, names = gaps(audit, order[:-1], order[1:]), pl.Series(board.models).gather(order)
+    pairs = {
+        "ahead": names[:-1],
+        "behind": names[1:],
+        "gap": tested.gap,
+        "gap_needed": np.fmax(tested.gap - tested.gap_lo, seed_gap(audit)),
+        "p": tested.p,
+        "apart": differ(audit, tested),
+    }
+    return pl.DataFrame(pairs).with_row_index("place", 1)
+
+
+def tier_table(audit: AuditContext) -> pl.DataFrame:
+    """Has a row for each tier: its number, its count of models, its leader, and its best and worst score."""
+    board = leaderboard(audit)
+    models = pl.DataFrame({"tier": tiers(audit), "model": board.models, "score": board.weighted})[board.order]
+    return (
+        models.filter(pl.col("tier") > 0)
+        .group_by("tier", maintain_order=True)
+        .agg(models=pl.len(), leader=pl.first("model"), best=pl.max("score"), worst=pl.min("score"))
+    )

@@ -16,8 +16,7 @@ class RankedScores(Struct, frozen=True, eq=False):
 
     answers: Answers
     places: Rows  # the items, as ascending rows of `answers.scores.values`
-    models: Rows  # the best first
-    means: Floats  # of those models
+    models: Rows  # in the leaderboard's order
 
     @property
     def rows(self) -> Rows:
@@ -27,16 +26,19 @@ class RankedScores(Struct, frozen=True, eq=False):
     def names(self) -> list[str]:
         return [self.answers.scores.models[model] for model in self.models]
 
+    def best(self, models: int) -> "RankedScores":
+        return RankedScores(self.answers, self.places, self.models[:models])
+
     def values(self, models: slice) -> Floats:
         """The scores of a run of the models, items by models."""
         picked = self.answers.scores.values[np.ix_(self.places, self.models[models])]
         return picked * self.answers.sign[self.places, None]
 
-    def blocks(self, overlap: int = 0) -> Iterator[Floats]:
-        """All the scores, a few models at a time. Each block runs on into the next by `overlap` models."""
+    def blocks(self) -> Iterator[Floats]:
+        """All the scores, a few models at a time."""
         step = max(CELLS // len(self.places), 1)
-        for start in range(0, len(self.models) - overlap, step):
-            yield self.values(slice(start, start + step + overlap))
+        for start in range(0, len(self.models), step):
+            yield self.values(slice(start, start + step))
 
 
 @derived
@@ -46,9 +48,4 @@ def ranked_scores(audit: AuditContext) -> RankedScores:
     values, ranked = given.scores.values, board.rank_weighted > 0
     counted = np.isin(given.scores.rows, board.pipeline.layout.rows[board.pipeline.used])
     counted &= ~np.isnan(values.sum(axis=1, where=ranked))
-    totals = np.zeros(len(ranked))
-    for sign in (1, -1):
-        totals += sign * values.sum(axis=0, where=(counted & (given.sign == sign))[:, None], dtype=np.float64)
-    order = np.lexsort((np.array(given.scores.models), -totals.round(9)))
-    order = order[ranked[order]]
-    return RankedScores(given, np.flatnonzero(counted), order, totals[order] / max(counted.sum(), 1))
+    return RankedScores(given, np.flatnonzero(counted), board.order[: ranked.sum()])

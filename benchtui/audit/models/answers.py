@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
+from benchtui.analysis.composite import ratio
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.score_matrix import scores_of
 from benchtui.audit.revised import correction_notices, scale
 from benchtui.audit.scope import excluded
@@ -14,7 +16,6 @@ from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 
 CELLS = 2_000_000  # scores in any one working array
-COMPARABLE_SHARE = 0.95
 
 
 class Answers(Struct, frozen=True, eq=False):
@@ -54,20 +55,23 @@ def answers(audit: AuditContext) -> Answers:
 
 
 @derived
-def model_means(audit: AuditContext) -> pl.DataFrame:
-    """Each model's name, plain mean `score` and number of `items`, with the best first.
+def model_scores(audit: AuditContext) -> pl.DataFrame:
+    """Each model's name, `score`, number of `items` and whether it is `ranked`, in the leaderboard's order.
 
-    A model with far fewer items than is usual comes after the others, since its mean is of other items.
+    A ranked model has the leaderboard's score. Another has the plain mean of its own items.
     """
-    given = answers(audit)
-    values = given.scores.values
+    given, board = answers(audit), leaderboard(audit)
+    values, ranked = given.scores.values, board.rank_weighted > 0
     counted = ~np.isnan(values) & given.kept[:, None]
-    items, totals = counted.sum(axis=0), values.sum(axis=0, where=counted, dtype=np.float64)
-    frame = pl.DataFrame({"model": given.scores.models, "score": totals, "items": items})
-    frame = frame.with_columns((pl.col("score") / pl.col("items")).fill_nan(None))
-    partial = pl.col("items") < COMPARABLE_SHARE * pl.col("items").median()
-    higher = bool((given.sign > 0).any())
-    return frame.sort(partial, "score", "model", descending=[False, higher, False], nulls_last=True)
+    own = counted.sum(axis=0)
+    means = ratio(values.sum(axis=0, where=counted, dtype=np.float64), own.astype(np.float64))
+    columns = {
+        "model": board.models,
+        "score": np.where(ranked, board.weighted, means),
+        "items": np.where(ranked, board.items_scored, own),
+        "ranked": ranked,
+    }
+    return pl.DataFrame(columns, nan_to_null=True)[board.order]
 
 
 def item_frame(audit: AuditContext, places: Rows, **values: Floats | Mask) -> pl.DataFrame:

@@ -21,13 +21,28 @@ from benchtui.errors import InputError
 @derived
 def leaderboard(audit: AuditContext, variant: str = "") -> Leaderboard:
     """Raises InputError where there are no scores, or the composite policy does not fit them."""
+    return _ranked(audit, variant, None)
+
+
+def head_to_head(audit: AuditContext, first: int, second: int) -> Leaderboard:
+    """Ranks just these two on the items that both have, for a pair that the leaderboard does not rank."""
+    return _ranked(audit, "", [first, second])
+
+
+def _ranked(audit: AuditContext, variant: str, only: list[int] | None) -> Leaderboard:
     arrangement, scale, composite = layout(audit, variant), anchors(audit, variant), audit.policy.composite
     models, item_weights = arrangement.scores.models, weights(audit)
     included = (scale.weight > 0)[arrangement.component_of] & arrangement.scorable
+    if only:
+        included &= ~np.isnan(arrangement.matrix.scores[:, only]).any(axis=1)
     values = item_weights.values[arrangement.rows]
     in_scope = included & ~np.isnan(values)
     _check_scope(in_scope, scale.weight)
-    field = _field(audit, arrangement, np.packbits(in_scope).tobytes(), composite.missing)
+    field = _field(
+        audit, arrangement, np.packbits(in_scope).tobytes(), "no-rank" if only else composite.missing
+    )
+    if only:
+        field = field._replace(admitted=np.isin(np.arange(len(models)), only))
     stated = scale.weight if composite.states_weights else None
     shares = _shares(np.where(field.used, values, 0.0), arrangement, stated)
     weighted = arrangement.matrix.totals(shares[None]).at(0)

@@ -3,6 +3,7 @@
 MAIN_TABLES = ("models", "reversals", "gates", "exclusion_reversals", "key_reversals")
 TABLES = (
     *MAIN_TABLES,
+    "rules",
     "drivers",
     "tests",
     "components",

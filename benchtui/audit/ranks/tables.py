@@ -9,13 +9,15 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks import components
+from benchtui.audit.ranks.differences import corrected, differ, gaps, reversal_p, tiers, top_tests
 from benchtui.audit.ranks.effects import EFFECTS, Effect, effects
 from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.names import TABLES
+from benchtui.audit.ranks.other_rules import other_rules
 from benchtui.audit.ranks.reversal import explain_reversal, reversal_measures
 from benchtui.audit.ranks.sweep import flipped_pairs, sweep
-from benchtui.audit.ranks.uncertainty import paired_tests, reversal_p, top_tests, uncertainty
+from benchtui.audit.ranks.uncertainty import spread_by_task, uncertainty
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
 
@@ -42,6 +44,9 @@ def _scores_with_intervals(audit: AuditContext) -> pl.DataFrame:
         intervals |= {f"{name}_lo": ends[:, 0], f"{name}_hi": ends[:, 1]}
     for name, ranks in (("uniform", spread.rank_uniform), ("weighted", spread.rank_weighted)):
         intervals |= {f"rank_{name}_lo": _ranks(ranks[:, 0]), f"rank_{name}_hi": _ranks(ranks[:, 1])}
+    intervals["tier"] = _ranks(tiers(audit))
+    if by_task := spread_by_task(audit):
+        intervals |= {"by_task_lo": by_task.intervals[:, 0], "by_task_hi": by_task.intervals[:, 1]}
     return _models(audit, intervals)
 
 
@@ -77,7 +82,9 @@ def _reversals(audit: AuditContext, rows: slice) -> pl.DataFrame:
         "gap_uniform": board.uniform[first] - board.uniform[second],
         "gap_weighted": board.weighted[first] - board.weighted[second],
         # A correction can take a pass over every pair, so the parts of a whole table share one.
-        "p_holm": paired_tests(audit, first, second)[1] if rows.start is None else reversal_p(audit)[rows],
+        "p_holm": corrected(audit, gaps(audit, first, second).p)
+        if rows.start is None
+        else reversal_p(audit)[rows],
         "tipping_point": tipping_point,
         "fragility": fragility,
     }
@@ -115,13 +122,16 @@ def _tests(audit: AuditContext, most: int | None) -> pl.DataFrame:
     models = int(np.count_nonzero(board.rank_weighted))
     if most is not None:
         models = min(models, (1 + math.isqrt(1 + 8 * most)) // 2)
-    first, second, p, p_holm, _ = top_tests(audit, models)
+    first, second, tested, p_holm, _ = top_tests(audit, models)
     columns = {
         "ahead": _names(board, first),
         "behind": _names(board, second),
-        "gap": board.weighted[first] - board.weighted[second],
-        "p": p,
+        "gap": tested.gap,
+        "gap_lo": tested.gap_lo,
+        "gap_hi": tested.gap_hi,
+        "p": tested.p,
         "p_holm": p_holm,
+        "differ": differ(audit, tested),
     }
     return pl.DataFrame(columns).fill_nan(None)
 
@@ -211,6 +221,7 @@ _LONG: Mapping[str, Callable[[AuditContext, int | None], pl.DataFrame]] = {
 _SHORT: Mapping[str, Callable[[AuditContext], pl.DataFrame]] = {
     "models": _scores_with_intervals,
     "gates": _gates,
+    "rules": other_rules,
     "drivers": _drivers,
     "correlations": lambda audit: components.redundancy(audit).correlations,
     "omissions": lambda audit: components.redundancy(audit).left_out,

@@ -1,16 +1,15 @@
 """How much of the leaderboard would survive another sample of items."""
 
 from collections import Counter
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from msgspec import Struct
 
 from benchtui.analysis import rank_bootstrap as bootstrap
-from benchtui.analysis.gap_tests import GapTests
-from benchtui.analysis.weights import effective_items
+from benchtui.analysis.score_spread import ScoreSpread, score_spreads
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.benchmark.dataset import Floats, Rows
@@ -21,6 +20,7 @@ from benchtui.text import counted
 FIRM, NOISE, IMPUTED, UNTESTED = "firm", "within noise", "rests on imputed values", "untested"
 LEVEL = 0.95
 FEW_UNITS = 20
+FEWEST_TASKS = 5  # for a second interval, by task; with fewer it would span most of the scale
 
 
 class Uncertainty(Struct, frozen=True, eq=False):
@@ -41,8 +41,7 @@ class Uncertainty(Struct, frozen=True, eq=False):
     verdicts: tuple[str, ...]
     tally: Counter[str]  # of the verdicts
     notices: tuple[Notice, ...]
-    resamples: bootstrap.Resamples
-    effective_units: float
+    spread: ScoreSpread  # of the weighted scores
 
 
 def units_of(audit: AuditContext, rows: Rows) -> Rows:
@@ -73,110 +72,79 @@ def check_units(audit: AuditContext) -> None:
         units_of(audit, pipeline.layout.rows[pipeline.used])
 
 
+def spreads_of(audit: AuditContext, board: Leaderboard) -> tuple[ScoreSpread, ScoreSpread]:
+    """Resamples a leaderboard as the policy says. It gives the uniform score's spread, then the weighted."""
+    policy, pipeline = audit.policy, board.pipeline
+    by_item = policy.resample != "item" or pipeline.layout.scores.per_item
+    matrix, units, replicates = pipeline.layout.matrix, _units(audit, board), policy.replicates * by_item
+    return score_spreads(matrix, pipeline.weights, units, pipeline.recipe, replicates, policy.seed)
+
+
+def _units(audit: AuditContext, board: Leaderboard) -> Rows:
+    used = board.pipeline.used
+    units = np.full(len(used), -1, np.intp)
+    units[used] = units_of(audit, board.pipeline.layout.rows[used])
+    return units
+
+
 @derived
 def uncertainty(audit: AuditContext) -> Uncertainty:
-    board, policy = leaderboard(audit), audit.policy
-    pipeline, used = board.pipeline, board.pipeline.used
-    units = np.full(len(used), -1, np.intp)
-    units[used] = units_of(audit, pipeline.layout.rows[used])
-    sizes, masses = (np.bincount(units[used], each[used]).astype(float) for each in (used, pipeline.weights))
-    effective = effective_items(masses)
-    possible, notices = _prospects(board, policy.resample, int(np.count_nonzero(masses)), effective)
-    resamples = bootstrap.Resamples(*np.empty((2, 0, len(board.models))))
-    if possible:
-        resamples = bootstrap.resample(
-            pipeline.layout.matrix, pipeline.weights, units, pipeline.recipe, policy.replicates, policy.seed
-        )
-        for scores in resamples:
-            scores[:, board.rank_weighted == 0] = np.nan
-    uniform_ranks, ranks = map(bootstrap.resampled_ranks, resamples)
+    board = leaderboard(audit)
+    uniform, weighted = spreads_of(audit, board)
+    uniform_ranks, ranks = (bootstrap.resampled_ranks(each.resampled) for each in (uniform, weighted))
     probability, verdicts = np.full(len(board.reversals), np.nan), (UNTESTED,) * len(board.reversals)
-    if possible:
+    if len(weighted.resampled):
         probability = bootstrap.recurrence(uniform_ranks, ranks, board.reversals)
         firm = probability >= LEVEL
         # Among many pairs, some would recur that often by chance.
-        for scores, drawn, count in (
-            (board.uniform, resamples.uniform, effective_items(sizes)),
-            (board.weighted, resamples.weighted, effective),
-        ):
-            if firm.any():
-                firm[firm] = GapTests(scores, drawn, count).beyond_chance(*board.reversals[firm].T)
+        for each in (uniform, weighted):
+            if firm.any() and each.tests:
+                firm[firm] = each.tests.beyond_chance(*board.reversals[firm].T)
         verdicts = tuple(np.array([NOISE, IMPUTED if board.imputed else FIRM], object)[firm.astype(np.intp)])
     return Uncertainty(
-        resample=policy.resample,
-        units=len(masses),
-        replicates=len(resamples.weighted),
-        uniform=bootstrap.score_intervals(resamples.uniform),
-        weighted=bootstrap.score_intervals(resamples.weighted),
+        resample=audit.policy.resample,
+        units=int(_units(audit, board).max()) + 1,
+        replicates=len(weighted.resampled),
+        uniform=uniform.intervals,
+        weighted=weighted.intervals,
         rank_uniform=bootstrap.rank_intervals(uniform_ranks),
         rank_weighted=bootstrap.rank_intervals(ranks),
         ranks=ranks,
         probability=probability,
         verdicts=verdicts,
         tally=Counter(verdicts),
-        notices=notices,
-        resamples=resamples,
-        effective_units=effective,
+        notices=resampling_notices(audit, board, weighted),
+        spread=weighted,
     )
 
 
-def _prospects(
-    board: Leaderboard, resample: str, units: int, effective: float
-) -> tuple[bool, tuple[Notice, ...]]:
-    """Whether resampling can say anything, and what the reader must know about it."""
+@derived
+def spread_by_task(audit: AuditContext) -> ScoreSpread | None:
+    """Resamples whole tasks, which speaks for other tasks like these where items speak for these tasks.
+
+    It is None where that adds nothing to `uncertainty`, or there are too few tasks.
+    """
+    board = leaderboard(audit)
+    tasks = len(np.unique(groups(audit).task[board.pipeline.layout.rows[board.pipeline.weights > 0]]))
+    if audit.policy.resample == "task" or not FEWEST_TASKS <= tasks < board.items:
+        return None
+    return spreads_of(audit.varied(resample="task"), board)[1]
+
+
+def resampling_notices(audit: AuditContext, board: Leaderboard, spread: ScoreSpread) -> tuple[Notice, ...]:
+    """Says why there are no intervals, or why they are rough."""
+    resample = audit.policy.resample
     noun = resample if resample in ("item", "task") else f"{resample} cluster"
     if resample == "item" and not board.pipeline.layout.scores.per_item:
         text = 'Nothing was resampled. For intervals over the choice of benchmarks, set resample = "task".'
-        return False, (Notice("not-resampled", "no intervals", text),)
-    if units < 2:
+        return (Notice("not-resampled", "no intervals", text),)
+    if not len(spread.resampled):
         text = f"All the weight is on one {noun}, so there is nothing to resample and there are no intervals."
-        return False, (Notice("not-resampled", "no intervals", text),)
-    if effective < FEW_UNITS - 1e-9:
+        return (Notice("not-resampled", "no intervals", text),)
+    if spread.units < FEW_UNITS - 1e-9:
         text = (
-            f"The weight is spread over the equivalent of {effective:.1f} {noun}s. With fewer than "
-            f"{FEW_UNITS}, resampled intervals tend to be too narrow."
+            f"The weight is spread over the equivalent of {spread.units:.1f} {noun}s. With fewer than "
+            f"{FEW_UNITS}, intervals and tests are rough, and the ranges of ranks tend to be too narrow."
         )
-        return True, (Notice("few-units", f"few {noun}s to resample", text),)
-    return True, ()
-
-
-def _gap_tests(audit: AuditContext) -> GapTests | None:
-    """Gives the tests of the weighted gaps, or None where nothing was resampled."""
-    spread = uncertainty(audit)
-    if not spread.replicates:
-        return None
-    return GapTests(leaderboard(audit).weighted, spread.resamples.weighted, spread.effective_units)
-
-
-def paired_tests(audit: AuditContext, first: Rows, second: Rows) -> tuple[Floats, Floats]:
-    """Gives each listed pair's two-sided p, and that p after Holm's correction over every ranked pair."""
-    if not len(first) or (tests := _gap_tests(audit)) is None:
-        return np.full(len(first), np.nan), np.full(len(first), np.nan)
-    p = tests.p(first, second)
-    return p, tests.holm(p)
-
-
-@derived
-def reversal_p(audit: AuditContext) -> Floats:
-    """Gives the corrected p of each reversal's weighted gap."""
-    return paired_tests(audit, *leaderboard(audit).reversals.T)[1]
-
-
-class TopTests(NamedTuple):
-    """The tests of every pair among the best models. Arrays have one entry per pair."""
-
-    ahead: Rows
-    behind: Rows
-    p: Floats
-    p_holm: Floats
-    significant: int  # among all ranked pairs
-
-
-@derived
-def top_tests(audit: AuditContext, models: int) -> TopTests:
-    best = leaderboard(audit).order[:models]
-    ahead, behind = (best[places] for places in np.triu_indices(models, 1))
-    if models < 2 or (tests := _gap_tests(audit)) is None:
-        return TopTests(ahead, behind, np.full(len(ahead), np.nan), np.full(len(ahead), np.nan), 0)
-    p = tests.p_among(best)
-    return TopTests(ahead, behind, p, *tests.holm_and_count(p))
+        return (Notice("few-units", f"few {noun}s to resample", text),)
+    return ()

@@ -1,60 +1,67 @@
-"""How many models can be told from the next one down."""
+"""How many tiers the models fall into, and which can be told from the next one down."""
 
 import numpy as np
 
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.findings.neighbouring_ranks import neighbours
+from benchtui.audit.findings.neighbouring_ranks import neighbours, tier_table
+from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.ranks.uncertainty import uncertainty
 from benchtui.present.document import Bar, Bars, Table, column
-from benchtui.present.findings.finding import Finding, Glance
-from benchtui.present.findings.ranked_models import basis, enough_models
-from benchtui.text import counted, score
+from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.ranked_models import enough_models
+from benchtui.present.ranks.sentences import basis, yes_no
+from benchtui.text import counted, p_value, score
 
-MOST_PAIRS = 200  # rows of the table
+MOST_ROWS = 200
+CHARTED_TIERS = 8
 
 
 @derived
 def finding(audit: AuditContext) -> Finding:
     if isinstance(ranked := enough_models(audit, 2), Finding):
         return ranked
-    pairs = neighbours(audit, ranked)
-    apart, top = int(pairs["apart"].sum()), pairs.row(0, named=True)
-    typical, needed = (float(np.median(pairs[name].to_numpy())) for name in ("gap", "gap_needed"))
+    if not (spread := uncertainty(audit)).replicates:
+        return lacking("more to resample", spread.notices[0].text)
+    pairs, tiers = neighbours(audit), tier_table(audit)
+    first, models = tiers.row(0, named=True), pairs.height + 1
+    rivals = first["models"] - 1
+    lead = f"cannot be told from {counted(rivals, 'other')}" if rivals else "is alone in the first"
     sentence = (
-        f"Of {counted(pairs.height, 'pair')} of neighbouring models, {apart:,} can be told apart. The "
-        f"typical gap is {score(typical)}, and it typically takes {score(needed)}. The first, "
-        f"{top['ahead']}, {'can' if top['apart'] else 'cannot'} be told from the second, {top['behind']}."
+        f"The {counted(models, 'ranked model')} fall into {counted(tiers.height, 'tier')}. "
+        f"The best, {first['leader']}, {lead}."
     )
     unit = "" if audit.policy.resample == "item" else f", with items clustered by {audit.policy.resample}"
     caveat = (
-        f"Each pair has its own paired test at 5%{unit}, with no correction for the number of pairs. Models "
-        f"are in the order of their plain mean. {basis(ranked)}"
+        "A new tier starts at the first model that differs from the tier's leader, so two models on either "
+        f"side of a boundary need not differ. The test is the leaderboard's, at 5%{unit}, with no correction "
+        f"for the number of pairs. It rests on {basis(audit)}"
     )
-    bars = [Bar("typical gap", typical, score(typical)), Bar("gap needed", needed, score(needed))]
-    columns = [
-        column("place", "place", ","),
-        column("model", "ahead"),
-        column("next", "behind"),
-        column("gap", "gap", score),
-        column("gap needed", "gap_needed", score),
-        column("told apart", "apart", lambda told: "yes" if told else "no", words=True).toned(
-            "apart", {True: "good"}
-        ),
+    bars = [
+        Bar(f"tier {tier}", size, f"{size:,}") for tier, size, *_ in tiers.head(CHARTED_TIERS).iter_rows()
     ]
-    note = f"Only the first {MOST_PAIRS} pairs are listed." if pairs.height > MOST_PAIRS else ""
-    table = Table("pairs", "Each model against the next", columns, pairs.head(MOST_PAIRS), note)
+    by_tier = [column("tier", "tier", ","), column("models", "models", ","), column("leader", "leader")]
+    by_tier += [column("from", "best", score), column("to", "worst", score)]
+    by_pair = [column("place", "place", ","), column("model", "ahead"), column("next", "behind")]
+    by_pair += [column("gap", "gap", score), column("p", "p", p_value)]
+    by_pair.append(yes_no("told apart", "apart").toned("apart", {True: "good"}))
+    tables = [
+        Table(key, title, columns, frame.head(MOST_ROWS), total=frame.height)
+        for key, title, columns, frame in (
+            ("tiers", "Tiers", by_tier, tiers),
+            ("pairs", "Each model against the next", by_pair, pairs),
+        )
+    ]
     figures = {
+        "tiers": tiers.height,
+        "first_tier": first["models"],
         "pairs": pairs.height,
-        "told_apart": apart,
-        "items": len(ranked.places),
-        "median_gap": typical,
-        "median_gap_needed": needed,
+        "told_apart": int(pairs["apart"].sum()),
+        "items": leaderboard(audit).items,
+        "median_gap": float(np.median(pairs["gap"].to_numpy())),
+        "median_gap_needed": float(np.median(pairs["gap_needed"].to_numpy())),
     }
-    glance = Glance(
-        f"{apart:,} of {pairs.height:,}",
-        "models can be told from the next",
-        "Compare any two in Models.",
-        "models",
-    )
+    gist = f"among {counted(models, 'model')}, with {first['models']:,} in the first"
+    glance = Glance(counted(tiers.height, "tier"), gist, "Compare any two in Models.", "models")
     return Finding(
-        sentence, caveat, [Bars("Between neighbours", bars)], [table], figures=figures, glance=glance
+        sentence, caveat, [Bars("Models in each tier", bars)], tables, figures=figures, glance=glance
     )

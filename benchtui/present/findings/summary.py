@@ -66,7 +66,7 @@ KINDS = (
     FindingKind("shortcuts", "Shortcuts", shortcuts.finding),
     FindingKind("saturation", "Saturation", saturation.finding),
     FindingKind("reliability", "Reliability", reliability.finding),
-    FindingKind("neighbouring-ranks", "Neighbouring ranks", neighbouring_ranks.finding),
+    FindingKind("neighbouring-ranks", "Tiers", neighbouring_ranks.finding),
 )
 #: By the notice's code, what adds evidence to its text. Any other warning is its text alone.
 WARNINGS: Mapping[str, Callable[[AuditContext, str], Finding]] = {

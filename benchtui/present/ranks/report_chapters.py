@@ -13,7 +13,7 @@ MOST_ROWS = 600
 CHARTED_MODELS = 25
 #: Each chapter's anchor, title and tables.
 _CHAPTERS = (
-    ("leaderboard", "Leaderboard", ("models", "frequencies", "tests")),
+    ("leaderboard", "Leaderboard", ("models", "rules", "frequencies", "tests")),
     ("reversals", "Reversals", ("reversals", "drivers", "exclusion_reversals", "key_reversals")),
     ("gates", "Gates", ("gates",)),
     ("sensitivity", "Sensitivity", ("stability", "sweep", "flips")),

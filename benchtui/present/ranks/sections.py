@@ -8,16 +8,19 @@ import polars as pl
 from benchtui.analysis.gap_tests import ALPHA
 from benchtui.analysis.gates import FAIL, INCONCLUSIVE, PASS
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.ranks.differences import top_tests
 from benchtui.audit.ranks.effects import effects, exclusion_effect, key_effect
 from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.names import TABLES
+from benchtui.audit.ranks.other_rules import other_rules
 from benchtui.audit.ranks.tables import point_scores, table
-from benchtui.audit.ranks.uncertainty import top_tests, uncertainty
+from benchtui.audit.ranks.uncertainty import spread_by_task, uncertainty
 from benchtui.audit.weights.total_noise import total_score_noise
 from benchtui.audit.weights.weights import weights
+from benchtui.benchmark.dataset import SAMPLE
 from benchtui.present.document import Record, Table, TableColumn, Tone, column, span
-from benchtui.present.ranks import component_sections, swap_sections, sweep_sections
+from benchtui.present.ranks import component_sections, rule_sections, swap_sections, sweep_sections
 from benchtui.present.ranks.sentences import (
     BEFORE,
     MODEL,
@@ -25,6 +28,7 @@ from benchtui.present.ranks.sentences import (
     imputation,
     rank_span,
     resampling,
+    score_title,
     verdict,
     weighting,
     yes_no,
@@ -33,7 +37,7 @@ from benchtui.text import counted, p_value, percent, score
 
 GATE_TONES: Mapping[str, Tone] = {PASS: "good", FAIL: "bad", INCONCLUSIVE: "warning"}
 ABOUT_COMPONENTS = ("components", "correlations", "omissions", "pareto")
-OF_ONE_MODEL = ("models", "gates", "components", "capabilities")
+OF_ONE_MODEL = ("models", "gates", "rules", "components", "capabilities")
 
 
 def section(audit: AuditContext, name: str, most: int | None = None) -> Table:
@@ -46,6 +50,7 @@ def supported(audit: AuditContext) -> list[str]:
     board, composite = leaderboard(audit), audit.policy.composite
     wanted = {
         "gates": bool(composite.gates),
+        "rules": not other_rules(audit).is_empty(),
         "capabilities": bool(composite.capabilities),
         "exclusion_reversals": exclusion_effect(audit) is not None,
         "key_reversals": key_effect(audit) is not None,
@@ -66,18 +71,25 @@ def standings(audit: AuditContext) -> Table:
 def _model_columns(audit: AuditContext, resampled: bool) -> list[TableColumn]:
     board = leaderboard(audit)
     weighted = TableColumn(
-        "weighted", lambda r: "unranked" if r["weighted"] is None else score(r["weighted"])
+        score_title(board), lambda r: "unranked" if r["weighted"] is None else score(r["weighted"])
     )
     rank = TableColumn("rank", lambda record: str(record["rank_weighted"] or "–"))
     columns = [rank, MODEL, weighted.toned("weighted", {None: "warning"})]
     if resampled:
         columns.append(span("interval", "weighted_lo", "weighted_hi", score))
-        columns.append(rank_span("ranks", "rank_weighted_lo", "rank_weighted_hi"))
+        if spread_by_task(audit):
+            columns.append(span("by task", "by_task_lo", "by_task_hi", score))
+        if board.pairs:
+            columns += [
+                rank_span("ranks", "rank_weighted_lo", "rank_weighted_hi"),
+                column("tier", "tier", str),
+            ]
     if standing(audit).gates:
         columns.append(yes_no("eligible", "eligible"))
     if (board.items_scored < board.items).any():
         columns.append(column("coverage", "coverage", percent))
-    columns += [column("uniform", "uniform", score), column("its rank", "rank_uniform", str)]
+    if not board.is_plain_mean:
+        columns += [column("uniform", "uniform", score), column("its rank", "rank_uniform", str)]
     if board.uniform_all is not None:
         columns.append(column("all items", "uniform_all", score))
     for name in effects(audit):
@@ -87,13 +99,13 @@ def _model_columns(audit: AuditContext, resampled: bool) -> list[TableColumn]:
 
 def _models(audit: AuditContext, frame: pl.DataFrame) -> Table:
     board, columns = leaderboard(audit), _model_columns(audit, bool(uncertainty(audit).replicates))
-    note = (
-        f"Under the rule {weights(audit).rule}, {weighting(audit)}. Uniform is the plain mean over the same "
-        f"items. {resampling(audit)} {imputation(audit)}"
-    ).strip()
+    uniform = "" if board.is_plain_mean else " Uniform is the plain mean over the same items."
+    rule = f"Under the rule {weights(audit).rule}, {weighting(audit)}.{uniform}"
+    note = f"{rule} {resampling(audit)} {imputation(audit)}".strip()
     if board.uniform_all is not None:
         note += ' "All items" is the plain mean with the left-out items back in.'
-    if noise := total_score_noise(audit):
+    # The noise of a model's own samples is in its scores, and so in the intervals.
+    if (noise := total_score_noise(audit)) and noise.repeat != SAMPLE:
         weighted = "" if noise.weighted is None else f" and {noise.weighted:.4f} weighted"
         note += (
             f" From one {noise.repeat} to another, the panel's total score has a standard deviation of "
@@ -123,19 +135,23 @@ def _tests(audit: AuditContext, frame: pl.DataFrame) -> Table:
         return Table("tests", "Paired tests", (), frame.clear(), lead=lead)
     pairs, shown = leaderboard(audit).pairs, frame["ahead"].n_unique() + 1
     apart = top_tests(audit, shown).significant
-    lead = f"The gap is too large for chance in {apart:,} of {counted(pairs, 'pair')} of models."
+    lead = (
+        f"Allowing for all {counted(pairs, 'pair')} of models, the gap is too large for chance in {apart:,}."
+    )
     if frame.height < pairs:
         lead += f" Those among the best {shown:,} models are listed."
     columns = (
         column("ahead", "ahead"),
         column("behind", "behind"),
         column("gap", "gap", score),
+        span("interval", "gap_lo", "gap_hi", score),
         column("p", "p", p_value),
+        yes_no("differ", "differ"),
         column("p, corrected", "p_holm", p_value),
     )
     note = (
-        "p is how often equally good models would differ this much on a sample of items. The corrected p "
-        f"allows for testing every pair (Holm's method), and counts under {ALPHA}."
+        "p is how often equally good models would be this far apart on a sample of items. Two models differ "
+        f"where it is under {ALPHA}. The corrected p is for a pair picked from this list (Holm's method)."
     )
     return Table("tests", "Paired tests", columns, frame, note, lead=lead, total=pairs)
 
@@ -169,6 +185,7 @@ _BUILDERS: Mapping[str, Callable[[AuditContext, pl.DataFrame], Table]] = {
     "models": _models,
     "reversals": swap_sections.reversals,
     "gates": _gates,
+    "rules": rule_sections.rules,
     "exclusion_reversals": swap_sections.exclusions,
     "key_reversals": swap_sections.corrected_keys,
     "drivers": swap_sections.drivers,

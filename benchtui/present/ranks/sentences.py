@@ -8,7 +8,7 @@ from benchtui.audit.ranks.effects import Effect, exclusion_effect, key_effect
 from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.reversal import Explanation
-from benchtui.audit.ranks.uncertainty import uncertainty
+from benchtui.audit.ranks.uncertainty import spread_by_task, uncertainty
 from benchtui.audit.weights.weights import weights
 from benchtui.errors import InputError
 from benchtui.policy.model import Policy
@@ -172,10 +172,15 @@ def resampling(audit: AuditContext) -> str:
     if not spread.replicates:
         return "Nothing was resampled, so there are no intervals."
     noun = spread.resample if spread.resample in ("item", "task") else f"{spread.resample} cluster"
-    return (
+    text = (
         f"Intervals are 95%, from {spread.replicates:,} resamples of {counted(spread.units, noun)}, "
         "the same for every model."
     )
+    if spread_by_task(audit):
+        text += ' They speak for these tasks, and those "by task" for other tasks like them.'
+    if leaderboard(audit).pairs:
+        text += " A new tier starts at the first model that differs from the tier's leader."
+    return text
 
 
 def score_title(board: Leaderboard) -> str:

@@ -25,6 +25,8 @@ from benchtui.present.ranks.sections import section, supported
 from benchtui.present.ranks.sentences import exclusion_sentence, key_sentence
 
 MOST_ROWS = 30  # of a table that was not asked for by name; the leaderboard is always whole
+#: These say nothing of a ranking whose weights use neither.
+_ABOUT_COST_OR_NOISE = {"repeats", "filtered", "default-prices", "partial-axes"}
 _EARLIER_SCORES = {f"{kind}_{name}" for kind in ("weighted", "rank") for name in EFFECTS}
 
 
@@ -32,6 +34,8 @@ def with_core_warnings(audit: AuditContext, notices: Iterable[Notice]) -> list[N
     """Gives the leaderboard's own notices, then those of the weights. "simulated" is said once, and first."""
     own = list(notices)
     codes = {notice.code for notice in own}
+    if not {"cost", "sigma"} & set(weights(audit).uses):
+        codes |= _ABOUT_COST_OR_NOISE
     return own + [notice for notice in warnings(audit) if notice.code not in codes]
 
 
@@ -60,7 +64,7 @@ def ranks_blocks(audit: AuditContext, asked: Sequence[str]) -> Iterator[Block]:
     for label, text in (("Claim", composite.claim), ("Not covered", composite.not_covered)):
         if text:
             yield Paragraph(text, label)
-    for name in asked or [name for name in supported(audit) if name in MAIN_TABLES]:
+    for name in asked or [name for name in supported(audit) if name in (*MAIN_TABLES, "rules")]:
         most = None if asked or name == "models" else MOST_ROWS
         part = section(audit, name, most)
         title = f"{part.title} (simulated data)" if audit.dataset.about.simulated else part.title

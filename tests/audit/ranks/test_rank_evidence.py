@@ -14,12 +14,13 @@ from benchtui.analysis import rank_bootstrap, ranks
 from benchtui.analysis.components import mean_errors, mean_intervals
 from benchtui.analysis.ranks import rank
 from benchtui.audit.ranks.components import component_scores, coverage, pareto, redundancy
+from benchtui.audit.ranks.differences import gaps
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.reversal import explain_reversal
 from benchtui.audit.ranks.sweep import also_excluding, sweep
 from benchtui.audit.ranks.tables import table
-from benchtui.audit.ranks.uncertainty import paired_tests, uncertainty
+from benchtui.audit.ranks.uncertainty import uncertainty
 from benchtui.errors import InputError
 from benchtui.export.report import report_text
 from benchtui.present.ranks.sections import section
@@ -53,7 +54,7 @@ def test_each_resample_goes_through_the_whole_pipeline(aggregate, combine, monke
     composite = {"aggregate": aggregate, "weight": 1, "baseline": 0.1, "reference": 0.7, "clamp": "both"}
     audit = audit_of(random_tasks([40, 60]), composite=composite, replicates=20, seed=3)
     values, random = audit.dataset.scores.values, np.random.default_rng(3)
-    for found in uncertainty(audit).resamples.weighted:
+    for found in uncertainty(audit).spread.resampled:
         drawn = random.integers(100, size=100)
         means = np.array([values[drawn[drawn < 40]].mean(axis=0), values[drawn[drawn >= 40]].mean(axis=0)])
         assert found == approx(combine(np.clip((means - 0.1) / 0.6, 0, 1), axis=0))
@@ -66,7 +67,7 @@ def test_a_task_that_is_drawn_twice_counts_twice():
     expected = np.array([means[random.integers(3, size=3)].mean(axis=0) for _ in range(20)])
     for policy in ({"composite": {"weight": 1}}, {"rule": "macro"}):
         found = uncertainty(audit_of(tasks, resample="task", replicates=20, **policy))
-        assert found.resamples.weighted == approx(expected)
+        assert found.spread.resampled == approx(expected)
         assert [notice.code for notice in found.notices] == ["few-units"]
 
 
@@ -75,7 +76,8 @@ def test_copies_of_an_item_in_one_cluster_add_no_certainty():
     repeated = {"t0": {model: np.repeat(scores, 4).tolist() for model, scores in once["t0"].items()}}
     clusters = {"passage": [f"{n // 4:03}" for n in range(400)]}
     audit = audit_of(repeated, clusters, resample="passage")
-    assert uncertainty(audit).weighted == approx(uncertainty(audit_of(once)).weighted)
+    assert uncertainty(audit).weighted == approx(uncertainty(audit_of(once)).weighted, abs=0.005)
+    assert uncertainty(audit).spread.resampled == approx(uncertainty(audit_of(once)).spread.resampled)
     ends = ["observed_lo", "observed_hi"]
     expected = component_scores(audit_of(once))[ends].to_numpy()
     assert component_scores(audit)[ends].to_numpy() == approx(expected, abs=1e-3)
@@ -95,7 +97,7 @@ def test_intervals_and_tests_agree_with_the_paired_t_test():
     assert table(audit, "frequencies").group_by("model").sum()["share"].to_list() == approx([1] * 4)
     first, second = np.triu_indices(4, 1)
     expected = stats.ttest_rel(values[:, first], values[:, second]).statistic
-    assert stats.t.isf(paired_tests(audit, first, second)[0] / 2, 399) == approx(abs(expected), rel=0.04)
+    assert stats.t.isf(gaps(audit, first, second).p / 2, 399) == approx(abs(expected), rel=0.04)
 
 
 def test_a_constant_gap_on_three_items_is_not_significant():

@@ -24,6 +24,7 @@ PAGES = {
     POLICY_PAGE: "Policy",
     "models": "Scores",
     "gates": "Gates",
+    "rules": "Other rules",
     "components": "Components",
     "frequencies": "Rank frequencies",
     "tests": "Tests",

@@ -5,8 +5,7 @@ from benchtui.ui.panes.models.pane import ModelsPane
 
 ABOUT = (
     "Open one model for its score by task and its wrong answers. Pick two for the gap between them and the "
-    "items on which they differ. Every item counts the same here: exclusions and corrected keys apply, and "
-    "weights do not."
+    "items on which they differ. The scores, the gap and its test are the leaderboard's."
 )
 ACTIONS = (
     Action(
@@ -29,12 +28,12 @@ ACTIONS = (
     Action("models.items", ("i",), "in Items", "List these items in Items.", footer=True),
 )
 GLOSSARY = {
-    "score": "The plain mean over the items that the model has; for two models, over those that both have.",
+    "score": "The leaderboard's. A model that it does not rank has the plain mean of its own items.",
     "all models": "The mean of every model, on the same items.",
     "wrong": "A score of 0, or a graded score that is not above the middle of its scale.",
     "solved by": "The share of all models that get the item right.",
     "p": "The chance of a gap this large if the two were equally good. It is not corrected for other pairs.",
     "can detect": "The smallest true gap that a test at 5% would find 80% of the time, with these items.",
-    "takes about": "The items that would find a true gap of the size seen, likewise. It is a rough figure.",
+    "takes about": "The items that would find a true gap of the size seen, if that is beyond chance.",
 }
 PANE = ModelsPane

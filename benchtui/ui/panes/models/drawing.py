@@ -23,8 +23,16 @@ def model_columns(means: pl.DataFrame, picked: str | None, width: int) -> list[C
     names = means["model"].to_list()
     short = dict(zip(names, model_names(names, width // 2), strict=True))
     longest = min(max(map(len, short.values())), width // 2)
+
+    def mark(record: Record) -> Cell:
+        return (
+            (SIDES[0], look.KEY)
+            if record["model"] == picked
+            else ("" if record["ranked"] else "?", look.WARN)
+        )
+
     columns = [
-        Column("model", "", 1, lambda model: (SIDES[0], look.KEY) if model == picked else ""),
+        Column("model", "", 1, cell=mark),
         Column("model", "model", longest, short.__getitem__, keep_end=True),
         Column("score", "score", 8, score, right=True),
         Column("items", "items", 7, "{:,}".format, right=True),

@@ -155,7 +155,9 @@ class ModelsPane(Pane[View]):
         if subject := self._subject:
             return drawing.summary(subject, width, self._roomy or not self._on_items)
         means, key = self.view.means, self.session.key
-        aside = "by plain mean" if means["items"].n_unique() == 1 else "by plain mean, each on its own items"
+        aside = "as on the leaderboard" + (
+            "" if means["ranked"].all() else "; ? is unranked, on its own items"
+        )
         hint = f"{key('models.open')} shows a model's wrong answers."
         if self._picked:
             hint = f"Now pick the second model, with {key('models.compare')}."
@@ -266,7 +268,7 @@ class ModelsPane(Pane[View]):
     @staticmethod
     def _options(means: pl.DataFrame) -> list[Option]:
         return [
-            Option(model, model, "" if mean is None else score(mean)) for model, mean, _ in means.iter_rows()
+            Option(model, model, "" if mean is None else score(mean)) for model, mean, *_ in means.iter_rows()
         ]
 
     def action_find(self) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from benchtui.api import Audit
 from benchtui.audit.items.suspects import key_of
-from benchtui.audit.models.answers import answers, model_means, score_notices
+from benchtui.audit.models.answers import answers, model_scores, score_notices
 from benchtui.audit.models.one_model import model_results
 from benchtui.audit.models.two_models import model_pair
 from benchtui.benchmark.dataset import TEXT_COLUMNS
@@ -57,37 +57,40 @@ class Reading(NamedTuple):
 def build(audit: Audit, models: tuple[str, ...]) -> View:
     subject = _two(audit, *models) if len(models) == 2 else _one(audit, *models) if models else None
     notices = model_pair(audit, *models).notices if len(models) == 2 else score_notices(audit)
-    return View(audit, model_means(audit), subject, notices)
+    return View(audit, model_scores(audit), subject, notices)
 
 
 def _one(audit: Audit, model: str) -> Subject:
     found = model_results(audit, model)
     sentences = [
         f"Wrong on {found.wrong.height:,} of {counted(found.items, 'item')}.",
-        "Every item counts the same.",
+        words.own_score_sentence(audit, found),
     ]
     columns = [column("score", "score", ".3g"), column("solved by", "solved_by", percent)]
     items = _items(audit, "Wrong answers", columns, found.wrong)
+    listed = model_scores(audit).filter(model=model)["score"].fill_null(np.nan)
     return Subject(
-        (model,), [found.score], sentences, _with_total(words.model_tasks(found), ["wrong"]), items
+        (model,), listed.to_list(), sentences, _with_total(words.model_tasks(found), ["wrong"]), items
     )
 
 
 def _two(audit: Audit, first: str, second: str) -> Subject:
     pair = model_pair(audit, first, second)
-    sentences = [words.verdict(pair), words.gap_sentence(pair), words.power_sentence(pair)]
-    sentences.append(words.weights_sentence(audit, pair))
+    sentences = [words.verdict(pair), *words.gap_sentences(pair), words.power_sentence(pair)]
+    if not pair.ranked:
+        sentences.append(words.basis_sentence(audit, pair))
     columns = [column("A", "first", ".3g"), column("B", "second", ".3g")]
     items = _items(audit, "Items on which they differ", columns, pair.differing)
-    tasks = _with_total(words.pair_tasks(pair), ["only_first", "only_second"])
+    whole = {"first": pair.scores[0], "second": pair.scores[1], "gap": pair.difference.gap}
+    tasks = _with_total(words.pair_tasks(pair), ["only_first", "only_second"], **whole)
     return Subject(pair.models, pair.scores, list(filter(None, sentences)), tasks, items)
 
 
-def _with_total(tasks: Table, counts: Sequence[str]) -> Table:
-    """The table under a row for all the tasks, in which `counts` are summed and the rest are averaged."""
+def _with_total(tasks: Table, counts: Sequence[str], **given: float) -> Table:
+    """The table under a row for all the tasks, which sums `counts`, and averages what is not `given`."""
     frame, items = tasks.frame, pl.col("items")
     means = (pl.exclude("task", "items", *counts) * items).sum() / items.sum()
-    total = frame.select(pl.col("items", *counts).sum(), means)
+    total = frame.select(pl.col("items", *counts).sum(), means).with_columns(**given)
     name = TableColumn("task", lambda record: record["task"] or "(all tasks)", numeric=False)
     rows = pl.concat([total, frame], how="diagonal_relaxed")
     return replace(tasks, columns=[name, *tasks.columns[1:]], data=rows)

@@ -30,6 +30,7 @@ ACTIONS = (
         footer=True,
     ),
     Action("ranks.find", ("m",), "find model", "Jump to a model by name.", footer=True),
+    Action("ranks.rule", ("r",), "rule", "See what each other weight rule would change, and choose one."),
     Action("ranks.drivers", ("i",), "driving items", "List the items behind the swap in Items."),
     Action("ranks.resample", ("b",), "resample", "Resample items, whole tasks or clusters."),
 )
@@ -39,7 +40,9 @@ GLOSSARY = {
     "old keys": "The score and rank before any answer key was corrected.",
     "all items": "The plain mean over every scored item, shown when some have no weight.",
     "resample": "The benchmark drawn again at random from its own items, to see how much is luck.",
-    "95% range": "The score's confidence interval: 95% of resamples fall in it, with the weights fixed.",
+    "95% range": "The score's confidence interval, for other items of these tasks, with the weights fixed.",
+    "by task": "The same for other tasks like these: whole tasks are drawn again.",
+    "tier": "A new tier starts at the first model that differs from the tier's leader, by a paired test.",
     "ranks": "The ranks that the model takes in 95% of resamples.",
     "has": "The share of the weight that the model has results for.",
     "swap": "A pair of models whose order is now the opposite of what it was. Also called a reversal.",
@@ -49,6 +52,6 @@ GLOSSARY = {
     "A gains": "How much of the change in A's lead comes from this item. The items' parts add up to it.",
     "tipping point": "How far from uniform to these weights the pair swaps.",
     "fragility": "The order survives any re-weighting of items by less than this factor.",
-    "p": "A paired test of the present gap, with Holm's correction for testing every pair of models.",
+    "p": "The chance of a gap this large if the two were equally good. Models gives the same.",
 }
 PANE = RanksPane

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from rich.text import Text
 
 from benchtui.audit.weights.total_noise import TotalNoise
+from benchtui.benchmark.dataset import SAMPLE
 from benchtui.present.ranks.sentences import AGGREGATES, has_manual_edits
 from benchtui.text import counted
 from benchtui.ui import look
@@ -30,7 +31,7 @@ def headline(view: RanksView, noise: TotalNoise | None, width: int) -> list[Text
     lines = [heading(title, width, fit("; ".join(facts), width - len(title) - 2).rstrip())]
     lines += wrap(view.omissions, width, look.WARN, most=2) if view.omissions else []
     lines += [line for change in view.changes for line in wrap(change, width, most=2)]
-    if noise:
+    if noise and noise.repeat != SAMPLE:
         moves = f"±{noise.uniform:.4f} uniform"
         moves += "" if noise.weighted is None else f", ±{noise.weighted:.4f} weighted"
         lines.append(clip(Text(f"Scores vary by {noise.repeat}: {moves} (SD)", look.DIM), width))

@@ -1,24 +1,23 @@
 """Three lists, each opening from the one before: models, reversals and drivers."""
 
-import math
-
-import numpy as np
 import polars as pl
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from benchtui.audit.ranks.differences import Difference, difference
 from benchtui.audit.ranks.reversal import Explanation, explain_reversal
-from benchtui.audit.ranks.uncertainty import FIRM, Uncertainty, paired_tests, uncertainty
+from benchtui.audit.ranks.uncertainty import FIRM
 from benchtui.audit.weights.total_noise import TotalNoise, total_score_noise
-from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS, Floats
+from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS
 from benchtui.errors import InputError
 from benchtui.text import counted
 from benchtui.ui.pane import Missing, Pane
 from benchtui.ui.panes.ranks import captions, tables
 from benchtui.ui.panes.ranks.cells import LEADING_NOTICES, NO_SCORES
+from benchtui.ui.panes.ranks.rules import draw_rules, rule_effects
 from benchtui.ui.panes.ranks.slope import SlopeTable
-from benchtui.ui.panes.ranks.view import WEIGHTS, RanksView, build
+from benchtui.ui.panes.ranks.view import WEIGHTS, RanksView, Resampled, build, resample
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Choice, Option
 from benchtui.ui.widgets.layout import heading
@@ -36,7 +35,6 @@ class RanksPane(Pane[RanksView]):
     RanksPane #below, RanksPane #reversals, RanksPane #drivers { height: 1fr; }
     RanksPane #pairs { width: 4fr; margin-right: 1; }
     RanksPane #detail { width: 5fr; }
-    RanksPane #account { height: 6; }
     """
     FOOTER = ("pane.evidence",)
     LEADING_NOTICES = LEADING_NOTICES
@@ -56,12 +54,15 @@ class RanksPane(Pane[RanksView]):
         self.drivers = FrameTable(id="drivers")
         self.drivers.empty = ""
         self.pairs = Vertical(self.pairs_title, self.reversals, id="pairs")
+        self.account.styles.height = tables.ACCOUNT_LINES
+        self.rules = TextPanel(lambda width, _: self._rule_lines(width), id="rules")
         self.detail = Vertical(self.account, self.drivers, id="detail")
-        yield from (self.caption, self.models, Horizontal(self.pairs, self.detail, id="below"))
+        yield from (self.caption, self.models, self.rules, Horizontal(self.pairs, self.detail, id="below"))
 
     def _forget_follow_ups(self) -> None:
-        self._spread: Uncertainty | None = None
-        self._p = math.nan
+        self._resampled: Resampled | None = None
+        self._gap: Difference | None = None
+        self._rules: dict[str, str] = {}
         self._noise: TotalNoise | None = None
         self._why: Explanation | None = None
 
@@ -74,7 +75,8 @@ class RanksPane(Pane[RanksView]):
         self._forget_follow_ups()
         self.set_notices(view.notices)
         self._compare()
-        self.follow("intervals", lambda: uncertainty(view.audit), self._resampled, "Resampling")
+        self.follow("intervals", lambda: resample(view.audit), self._resampling_ended, "Resampling")
+        self.follow("rules", lambda: rule_effects(view.audit), self._rules_tried, "Trying other rules")
         self.follow(
             "seeds", lambda: total_score_noise(view.audit), self._seeds_read, "Reading the seed panel"
         )
@@ -87,12 +89,16 @@ class RanksPane(Pane[RanksView]):
         self._fill()
         self._explain()
 
-    def _resampled(self, spread: Uncertainty) -> None:
+    def _resampling_ended(self, resampled: Resampled) -> None:
         assert self.view is not None
-        self._spread = spread
-        self.set_notices([*self.view.notices, *spread.notices])
+        self._resampled = resampled
+        self.set_notices([*self.view.notices, *resampled.spread.notices])
         self._fill()
         self._test()
+
+    def _rules_tried(self, effects: dict[str, str]) -> None:
+        self._rules = effects
+        self._arrange()
 
     def _seeds_read(self, noise: TotalNoise | None) -> None:
         self._noise = noise
@@ -119,28 +125,27 @@ class RanksPane(Pane[RanksView]):
     def _test(self) -> None:
         """Test the gap of the swap under the cursor, once there are resamples."""
 
-        def tested(p: tuple[Floats, Floats]) -> None:
-            self._p = float(p[1][0])
+        def tested(gap: Difference) -> None:
+            self._gap = gap
             self.account.show()
 
-        view, pair, self._p = self.view, self.reversals.record, math.nan
-        if view and pair and self._spread:
-            models = np.array([[pair["was"]], [pair["now"]]])
-            self.follow("test", lambda: paired_tests(view.audit, *models), tested, "Testing the gap")
+        view, pair, self._gap = self.view, self.reversals.record, None
+        if view and pair and self._resampled:
+            models = pair["now"], pair["was"]
+            self.follow("test", lambda: difference(view.audit, *models), tested, "Testing the gap")
 
     def _fill(self) -> None:
         if (view := self.view) is None:
             return
-        columns = tables.model_columns(view, self._against, self._spread, self.app.size.width)
+        columns = tables.model_columns(view, self._against, self._resampled, self.app.size.width)
         self.models.frozen = 2
         self.models.show(pl.DataFrame({"model": view.board.order}), columns)
         swaps = tables.swap_frame(view.earlier[self._against], self._only)
         if self._only is not None and swaps.is_empty():  # An edit took away this model's swaps.
             self._only, swaps = None, tables.swap_frame(view.earlier[self._against], None)
         self.reversals.empty = captions.why_no_swaps(view, self._against, self.session.key)
-        self.reversals.show(
-            swaps, tables.swap_columns(view, self._against, self._spread) if swaps.height else []
-        )
+        spread = self._resampled.spread if self._resampled else None
+        self.reversals.show(swaps, tables.swap_columns(view, self._against, spread) if swaps.height else [])
         if not self.reversals.count:
             self._level = MODELS
         self._arrange()
@@ -168,8 +173,17 @@ class RanksPane(Pane[RanksView]):
         self.models.display = self.caption.display = self.pairs.display = roomy or not deep
         self.detail.display = deep or (roomy and bool(self.reversals.count))
         self.caption.styles.height = above = len(self._caption(width - 1))
-        below = 15 if roomy and self.reversals.count else (min(self.reversals.count, 5) or 3) + 2
-        self.models.styles.height = max(min(len(view.board.models) + 2, height - above - below), 3)
+        below = 16 if roomy and self.reversals.count else (min(self.reversals.count, 5) or 3) + 2
+        rules = len(self._rule_lines(width - 1))
+        # The rules give way to a list of swaps, unless there is room for both.
+        crowded = (
+            self.reversals.count and above + min(len(view.board.models), 12) + 2 + rules + below > height
+        )
+        self.rules.display = bool(rules) and self.models.display and not crowded
+        self.rules.styles.height = rules = rules * self.rules.display
+        if rules and view.board.is_plain_mean and WEIGHTS in view.earlier:  # They say what would change it.
+            self.pairs.display, below = False, 0
+        self.models.styles.height = max(min(len(view.board.models) + 2, height - above - rules - below), 3)
         lists = (self.models, self.reversals, self.drivers)
         self.mover = lists[self._level]
         self.models.lit = []
@@ -180,7 +194,11 @@ class RanksPane(Pane[RanksView]):
         for table in lists:
             table.set_active(table is self.mover)
         self.caption.show()
+        self.rules.show()
         self.pairs_title.show()
+
+    def _rule_lines(self, width: int) -> list[Text]:
+        return draw_rules(self._rules, width, self.session.key("ranks.rule"))
 
     def _caption(self, width: int) -> list[Text]:
         return captions.headline(self.view, self._noise, width) if self.view else []
@@ -193,8 +211,8 @@ class RanksPane(Pane[RanksView]):
             return [heading("What would change this", width)]
         if self._only is not None:
             aside = f"{self.reversals.count:,} with {view.short[self._only]}"
-        elif self._against == WEIGHTS and self._spread and self.reversals.count:
-            aside = f"{self._spread.tally[FIRM]:,} of them firm"
+        elif self._against == WEIGHTS and self._resampled and self.reversals.count:
+            aside = f"{self._resampled.spread.tally[FIRM]:,} of them firm"
         if len(view.earlier) > 1 and self._only is None:
             other = view.earlier[self._next_comparison()].cause
             hint = f"({self.session.key('ranks.compare')} shows what {other} do)"
@@ -205,7 +223,7 @@ class RanksPane(Pane[RanksView]):
     def _draw_account(self, width: int, height: int) -> list[Text]:
         if self.view is None or self._why is None:
             return []
-        return tables.account(self.view, self._against, self._why, self._p, width)
+        return tables.account(self.view, self._against, self._why, self._gap, width)
 
     def _go(self, level: int, only: int | None) -> None:
         self._level, relisted, self._only = level, only != self._only, only
@@ -267,6 +285,24 @@ class RanksPane(Pane[RanksView]):
             raise InputError("There is no swap under the cursor with items behind it.")
         self.session.show_items(
             self._why.drivers["row"], f"why {self._why.second} overtakes {self._why.first}"
+        )
+
+    def action_rule(self) -> None:
+        session = self.session
+
+        def offer(effects: dict[str, str]) -> None:
+            if not effects:
+                session.notify("This data allows no rule with other weights.")
+                return
+            options = [Option(name, name, effect) for name, effect in effects.items()]
+            session.ask(Choice("Rank under another rule", options, chosen))
+
+        def chosen(rule: str) -> None:
+            session.edit_policy(session.policy.replace(rule=rule))
+
+        audit = session.audit
+        session.jobs.start(
+            "rules", lambda: rule_effects(audit), offer, session.fail, label="Trying other rules"
         )
 
     def action_resample(self) -> None:

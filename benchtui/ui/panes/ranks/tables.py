@@ -7,19 +7,21 @@ import numpy as np
 import polars as pl
 from rich.text import Text
 
-from benchtui.analysis.gap_tests import ALPHA
+from benchtui.audit.ranks.differences import Difference
 from benchtui.audit.ranks.reversal import Explanation
 from benchtui.audit.ranks.uncertainty import FIRM, IMPUTED, Uncertainty
 from benchtui.benchmark.dataset import Floats
+from benchtui.present.ranks import difference
 from benchtui.present.ranks.sentences import of_resamples, score_title, why_unexplained
-from benchtui.text import counted, model_names, p_value, percent, score
+from benchtui.text import model_names, percent, score
 from benchtui.ui import look
 from benchtui.ui.panes.ranks.cells import movement
 from benchtui.ui.panes.ranks.slope import NAMED_FROM, EarlierOrder
-from benchtui.ui.panes.ranks.view import WEIGHTS, EarlierRanking, RanksView
+from benchtui.ui.panes.ranks.view import WEIGHTS, EarlierRanking, RanksView, Resampled
 from benchtui.ui.widgets.layout import clip, heading, wrap
 from benchtui.ui.widgets.table import Cell, Column, Record
 
+ACCOUNT_LINES = 7
 PENDING = ("…", look.DIM)
 VERDICTS = {FIRM: ("● ", look.GOOD), IMPUTED: ("! ", look.WARN)}
 
@@ -39,25 +41,29 @@ def _name_column(name: str, title: str, names: Sequence[str], least: int) -> Col
     return Column(name, title, min(least, longest), lambda model: names[model], widest=longest)
 
 
-def model_columns(view: RanksView, against: str, spread: Uncertainty | None, width: int) -> list[Column]:
-    """Gives the columns for a frame of `model` indices. `spread` is None until the bootstrap ends."""
+def _interval(low: float, high: float) -> Cell:
+    if math.isnan(low):
+        return ""
+    ends = (f"{end:.3f}".removeprefix("0") if abs(end) < 10 else score(end) for end in (low, high))
+    return "–".join("1" if end == "1.000" else end for end in ends), look.DIM
+
+
+def model_columns(view: RanksView, against: str, resampled: Resampled | None, width: int) -> list[Column]:
+    """Gives the columns for a frame of `model` indices. `resampled` is None until the bootstrap ends."""
     board, gates, everywhere = view.board, view.gates, view.board.uniform_all
     digits, before = len(str(len(board.models))), view.earlier[against].ranks
 
     def interval(model: int) -> Cell:
-        if spread is None:
-            return PENDING
-        low, high = spread.weighted[model]
-        if math.isnan(low):
-            return ""
-        ends = (f"{end:.3f}".removeprefix("0") if abs(end) < 10 else score(end) for end in (low, high))
-        return "–".join("1" if end == "1.000" else end for end in ends), look.DIM
+        return _interval(*resampled.spread.weighted[model]) if resampled else PENDING
 
     def ranks(model: int) -> Cell:
-        if spread is None:
+        if resampled is None:
             return PENDING
-        low, high = spread.rank_weighted[model]
+        low, high = resampled.spread.rank_weighted[model]
         return "" if not low else str(low) if low == high else f"{low}–{high}", look.DIM
+
+    def tier(model: int) -> Cell:
+        return str(resampled.tiers[model] or "") if resampled else PENDING
 
     def place(model: int) -> Cell:
         moved, style = movement(before[model], board.rank_weighted[model])
@@ -91,11 +97,14 @@ def model_columns(view: RanksView, against: str, spread: Uncertainty | None, wid
     figures.append(Column("model", "95% range", ends, interval, right=True))
     if len(board.models) > 1:
         figures.append(Column("model", "ranks", 2 * digits + 1, ranks, right=True))
+        figures.append(Column("model", "tier", 4, tier, right=True))
+    if resampled and (by_task := resampled.by_task) is not None:
+        figures.append(Column("model", "by task", ends, lambda m: _interval(*by_task[m]), right=True))
     if everywhere is not None and "all" in view.earlier and not board.is_plain_mean:
         figures.append(Column("model", "uniform, all items", 7, lambda m: score(everywhere[m]), right=True))
     names = model_names(board.models, 44) if width >= NAMED_FROM else view.short
     rank = Column("model", "rank", 2 * digits + 2, place)
-    return [rank, _name_column("model", "model", names, 20 if len(figures) < 5 else 14), *figures]
+    return [rank, _name_column("model", "model", names, 20 if len(figures) < 6 else 14), *figures]
 
 
 def swap_frame(earlier: EarlierRanking, model: int | None) -> pl.DataFrame:
@@ -157,17 +166,17 @@ def driver_columns(items: pl.DataFrame) -> list[Column]:
     ]
 
 
-def account(view: RanksView, against: str, why: Explanation, p: float, width: int) -> list[Text]:
-    """Says what there is to say of one swap, in six lines at most. `p` is NaN until it is known."""
+def account(
+    view: RanksView, against: str, why: Explanation, gap: Difference | None, width: int
+) -> list[Text]:
+    """Says what there is to say of one swap, in `ACCOUNT_LINES` at most. `gap` is None until tested."""
     ahead, behind = (view.short[view.board.index(model)] for model in (why.second, why.first))
     moved = f"from {-why.gap_before:+.3g} ({view.earlier[against].title}) to {-why.gap_after:+.3g}"
     lines = [heading(f"A: {ahead}, B: {behind}", width), Text(f"A's lead over B goes {moved}.")]
-    if not math.isnan(p):
-        value = p_value(p) if p < 0.001 else f"= {p_value(p)}"
-        reading = "is too large for chance" if p < ALPHA else "could be chance"
-        lines.append(
-            Text(f"The present lead {reading} (p {value}, allowing for {counted(view.board.pairs, 'pair')}).")
-        )
+    if gap and not math.isnan(gap.p):
+        signed = difference.gap_format(*view.board.weighted[view.board.rank_weighted > 0])
+        lines.append(Text(f"{difference.who_is_ahead(gap)[:-1]} ({difference.tested(gap, signed)})."))
+        lines += map(Text, difference.doubts(gap, signed)[-1 if gap.differ else 0 :][:1])
     if why.obstacle:
         lines += wrap(why_unexplained(view.audit, why), width, look.WARN, most=3)
     if why.tipping_point is not None:

@@ -1,4 +1,4 @@
-"""What the Ranks pane shows before anything is resampled. It is computed in a worker."""
+"""What the Ranks pane shows. It is computed in a worker."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,9 +7,11 @@ from msgspec import Struct
 
 from benchtui.api import Audit
 from benchtui.audit.ranks.board import Leaderboard
+from benchtui.audit.ranks.differences import tiers
 from benchtui.audit.ranks.effects import effects
 from benchtui.audit.ranks.gates import Eligibility, standing
 from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.ranks.uncertainty import Uncertainty, spread_by_task, uncertainty
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.notice import Notice
 from benchtui.present.ranks import sentences
@@ -48,6 +50,19 @@ class RanksView(Struct, frozen=True):
         if wanted is not None and wanted in self.earlier:
             return wanted
         return min(self.earlier, key=lambda name: (name == WEIGHTS, not len(self.earlier[name].swaps)))
+
+
+class Resampled(NamedTuple):
+    """What follows the first paint."""
+
+    spread: Uncertainty
+    tiers: Rows
+    by_task: Floats | None  # the intervals
+
+
+def resample(audit: Audit) -> Resampled:
+    by_task = spread_by_task(audit)
+    return Resampled(uncertainty(audit), tiers(audit), by_task.intervals if by_task else None)
 
 
 def build(audit: Audit) -> RanksView:
