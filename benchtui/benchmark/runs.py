@@ -32,6 +32,7 @@ FIELDS = {
         RunField("outcome", pl.String()),
         RunField("graded", pl.Boolean()),
         RunField("exception", pl.String()),
+        RunField("feedback", pl.String(), bulky=True),  # why it failed, such as the tests that did
         RunField("usd", pl.Float64()),
         RunField("input_tokens", pl.Float64()),
         RunField("output_tokens", pl.Float64()),

@@ -15,11 +15,11 @@ CASES = {case["case"]: case for case in json.loads((FOLDER / "index.json").read_
 MISREAD = """
 answer-column-is-output constant-options-dropped duplicate-item-refused event-log failures-only
 file-per-seed file-per-subject-items headerless-quiz id-taken-for-model
-item-flags-ranked key-in-a-list label-is-key nested-question null-means-failed
+item-flags-ranked key-in-a-list label-is-key nested-question
 object-per-model one-based-key-by-file options-as-object options-shuffled-per-model options-with-scores
 pairwise-verdicts right-and-wrong-columns run-id-taken-for-item same-name-in-run-folders
-samples-with-measurements score-without-hint short-option-columns trial-names-by-reward
-trials-file-per-model verdict-column-regraded verdict-in-the-cell worked-solution-key
+samples-with-measurements score-without-hint short-option-columns
+verdict-column-regraded verdict-in-the-cell worked-solution-key
 """.split()  # noqa: SIM905
 QUIZ_KEYS = [1, 0, 3, 2, 1, 0, 3, 2]
 THREE = {"gpt2": 2 / 3, "llama": 2 / 3, "qwen": 0.25}

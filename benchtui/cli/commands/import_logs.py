@@ -43,13 +43,17 @@ PATH = click.Path(path_type=Path)
     "--panel-metric", metavar="NAME", help="Another metric for the seed and effort panels and the anchor."
 )
 @click.option("--strict", is_flag=True, help="Import nothing if any file is broken.")
+@click.option(
+    "--ignore-totals", is_flag=True, help="Import scores that do not give the total that their log states."
+)
 @encoding_option
 def command(logs: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Turn the item-level logs of evaluation harnesses into a folder that benchtui opens.
 
-    LOGS are files or folders from lm-evaluation-harness, OLMES, Inspect, HELM, lighteval or Every Eval
-    Ever. The other commands open logs directly: import them to keep the tables, or to say which run is
-    which. Every run is a leaderboard entry until you edit DIR/runs.csv and import again.
+    LOGS are files or folders from lm-evaluation-harness, OLMES, Inspect, HELM, lighteval, Every Eval Ever,
+    Harbor, Terminal-Bench, SWE-bench or tau-bench. The other commands open logs directly: import them to
+    keep the tables, or to say which run is which. Every run is a leaderboard entry until you edit
+    DIR/runs.csv and import again.
 
     \b
     Each row of that table gives a run one part, and a run may have several rows:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from benchtui.benchmark.identity import content_key, folded, images_digest
-from benchtui.benchmark.identity import option_places as option_places
 from benchtui.sources.logs import prompts
 from benchtui.sources.logs.model import Item
 

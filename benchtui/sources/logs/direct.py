@@ -38,11 +38,11 @@ def holds_logs(path: Path) -> bool:
         return path.is_file() and (find.is_log(path) or (find.is_companion(path) and holds_logs(path.parent)))
     inside = islice(find.walk(path), FILES_LOOKED_AT)
     return not (path / MANIFEST_NAME).is_file() and any(
-        each.is_file() and find.is_log(each) for each in inside
+        reader or (each.is_file() and find.is_log(each)) for each, _, reader in inside
     )
 
 
-def open_logs(paths: Sequence[Path], metric: str | None = None) -> OpenedLogs:
+def open_logs(paths: Sequence[Path], metric: str | None = None, ignore_totals: bool = False) -> OpenedLogs:
     """Import the logs into a temporary folder. Nothing is written beside them."""
     try:
         scratch = mkdtemp(prefix="benchtui-")
@@ -51,7 +51,14 @@ def open_logs(paths: Sequence[Path], metric: str | None = None) -> OpenedLogs:
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     first = paths[0].resolve()
     folder = Path(scratch, (first.name if first.is_dir() else first.parent.name) or "logs")
-    summary = import_logs(paths, folder, metric=metric, metric_option="--map score=")
+    summary = import_logs(
+        paths,
+        folder,
+        metric=metric,
+        ignore_totals=ignore_totals,
+        metric_option="--map score=",
+        totals_option="--map total=none",
+    )
     where = listed([str(path) for path in paths])
     read = "; ".join([f"{summary.logs_read()}{summary.scored_by('scores')}", *summary.notes])
     warnings = [*summary.warnings, *(f"Skipped: {message}" for message in summary.read.broken.values())]

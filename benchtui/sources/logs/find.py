@@ -35,12 +35,15 @@ _LAYOUTS = [
     *(Layout(_companion, harness.companions) for harness in HARNESSES),
 ]
 _LOG_NAME = re.compile("|".join(harness.file_names for harness in HARNESSES))
+_FOLDERS = [folder for harness in HARNESSES for folder in harness.folders]
 
 
 class LogFile(Struct, frozen=True):
     path: Path
     #: The folder that run ids are relative to.
     base: Path
+    #: Its reader, where the folder that it lies in has told that.
+    reader: Reader | None = None
 
 
 def find_files(given: Sequence[Path], output: Path) -> list[LogFile]:
@@ -49,12 +52,15 @@ def find_files(given: Sequence[Path], output: Path) -> list[LogFile]:
             raise InputError(f"{path} does not exist. Give the files or folders that the harness wrote.")
     paths = [Path(os.path.abspath(path)) for path in given]
     bases = _bases({path if path.is_dir() else path.parent for path in paths})
-    found: dict[Path, LogFile] = {}
+    found: dict[str, LogFile] = {}
     for root in paths:
-        for path in walk(root, output.resolve()) if root.is_dir() else [root]:
-            base = bases[root if root.is_dir() else root.parent]
-            found.setdefault(path.resolve(), LogFile(path, base))
-    return sorted(found.values(), key=lambda each: each.path)
+        is_folder = root.is_dir()
+        base = bases[root if is_folder else root.parent]
+        for path, real, reader in (
+            walk(root, output.resolve()) if is_folder else [(root, str(root.resolve()), None)]
+        ):
+            found.setdefault(real, LogFile(path, base, reader))
+    return sorted(found.values(), key=lambda each: each.path.parts)
 
 
 def _bases(folders: set[Path]) -> dict[Path, Path]:
@@ -74,21 +80,41 @@ def _bases(folders: set[Path]) -> dict[Path, Path]:
             depth[folder] += 1
 
 
-def walk(root: Path, output: Path | None = None) -> Iterator[Path]:
-    """The files below a folder, apart from hidden ones and those in `output`."""
-    unlisted: list[OSError] = []
-    visited = {output} - {root.resolve()}
-    for folder, folders, names in os.walk(root, onerror=unlisted.append, followlinks=True):
-        progress.report("Looking for logs", len(visited))
-        real = Path(folder).resolve()
+def walk(root: Path, output: Path | None = None) -> Iterator[tuple[Path, str, Reader | None]]:
+    """The files below a folder, apart from hidden ones and those in `output`.
+
+    Each comes with its real path and, if it is the one file to read in a trial's folder, with its reader.
+    """
+    waiting = [(str(root), os.path.realpath(root))]
+    visited = {str(output)} - {waiting[0][1]}
+    while waiting:
+        folder, real = waiting.pop()
         if real in visited:
-            folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(folder, name) for name in sorted(names) if name[0] != "." and name != MANIFEST_NAME)
-        yield from (path for path in paths if path.is_file() or not path.exists())
-    yield from (Path(error.filename) for error in unlisted)  # to be named as unreadable
+        progress.report("Looking for logs", len(visited))
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError:
+            yield Path(folder), real, None  # to be named as unreadable
+            continue
+        name = os.path.basename(folder)
+        names = {*entries, *("{}" + each[len(name) :] for each in entries if each.startswith(name))}
+        if kind := next((each for each in _FOLDERS if each.fits(name, names)), None):
+            file = kind.file.format(name)
+            yield Path(f"{folder}/{file}"), f"{real}/{file}", kind.read
+            continue
+        inside = []
+        for _, entry in sorted(entries.items()):
+            if entry.name[0] != "." and entry.name != MANIFEST_NAME:
+                linked = entry.is_symlink()
+                target = os.path.realpath(entry) if linked else f"{real}/{entry.name}"
+                if os.path.isdir(entry) if linked else entry.is_dir():
+                    inside.append((entry.path, target))
+                elif os.path.isfile(entry) or not os.path.exists(entry):
+                    yield Path(entry.path), target, None
+        waiting += reversed(inside)
 
 
 def find_reader(path: Path) -> Reader | None:

@@ -20,6 +20,7 @@ from benchtui.sources.logs.output import (
 )
 from benchtui.sources.logs.read_runs import RunSet, read_runs
 from benchtui.sources.logs.runs_table import assign, compile_pattern, draft, read_runs_table
+from benchtui.sources.logs.totals import check_totals
 from benchtui.sources.manifest import Manifest, read_manifest
 from benchtui.text import counted
 
@@ -68,9 +69,11 @@ def import_logs(
     panel_metric: str | None = None,
     strict: bool = False,
     encoding: str | None = None,
+    ignore_totals: bool = False,
     metric_option: str = "--metric ",
+    totals_option: str = "--ignore-totals",
 ) -> ImportSummary:
-    """Write the logs' tables to `output`. `metric_option` is what the user types before a metric's name."""
+    """Write the logs' tables to `output`. The two `_option`s are what the user would type, for messages."""
     notes: list[str] = []
     warnings: list[str] = []
     # Whatever can be refused is refused before the long read.
@@ -90,6 +93,11 @@ def import_logs(
     if panel_metric and not any(log.panel for log in kept):
         raise _unknown_metric(read, "--panel-metric ", panel_metric)
     uses = assign([own[0].run for own in read.runs.values()], table, matcher, warnings.append)
+    skipped = {use.run for use in uses if use.role == "skip"}
+    totals = [total for log in kept if log.run.id not in skipped for total in log.totals]
+    if totals and not ignore_totals:
+        notes.append(check_totals(totals, totals_option))
+    notes += dict.fromkeys(note for log in kept for note in log.notes)
     made = build_tables(read.runs, uses)
     if panel_metric and made.metrics.keys() <= {"scores"}:
         warnings.append("--panel-metric had no effect, since no run is in a panel")

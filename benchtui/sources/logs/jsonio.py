@@ -1,8 +1,10 @@
 """JSON as harnesses write it: lines or one document, with bare NaN, decoded into typed structs."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -74,6 +76,9 @@ def _blocks(path: Path, most: int | None = None, size: int | None = None) -> Ite
 
 
 def document(path: Path, kind: type[T]) -> T:
+    with suppress(OSError), open(path, "rb", buffering=0) as file:  # a job has thousands of small files
+        if os.fstat(file.fileno()).st_size < BLOCK and OPENING.match(whole := file.read(BLOCK)):
+            return decode(whole, kind, path)
     return decode(b"".join(_blocks(path, limits.MAX_DOCUMENT_BYTES)), kind, path)
 
 
@@ -115,11 +120,23 @@ def records(path: Path, kind: type[T], size: int | None = None) -> Iterator[T]:
 
 
 def first_keys(path: Path) -> list[str]:
-    """The keys of the file's first record, or of the one object that it holds."""
+    """The keys of the file's first record, or of the one object that it holds.
+
+    Those of its first value follow as `*.key`, and those of the first of its results as `results[].key`.
+    """
     try:
         first = next(records(path, _Outline, FIRST_LOOK), None)
     except InputError:
         if ".jsonl" in path.suffixes:
             raise
         first = document(path, _Outline)
-    return list(first) if isinstance(first, dict) else []
+    if not isinstance(first, dict) or not first:
+        return []
+    value, results = next(iter(first.values())), decode(first.get("results", b"0"), _Outline, path)
+    inner = decode(value, _Outline, path) if len(value) < 4 * BLOCK else None
+    result = decode(results[0], _Outline, path) if isinstance(results, list) and results else None
+    nested = {"*.": inner, "results[].": result}
+    return [
+        *first,
+        *(start + key for start, each in nested.items() if isinstance(each, dict) for key in each),
+    ]

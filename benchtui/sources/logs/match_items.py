@@ -218,6 +218,8 @@ class Catalog:
         items = self.items
         # Polars builds a column of lists far sooner from JSON than from Python's lists.
         choices = [item.choices and msgspec.json.encode(item.choices).decode() for item in items]
+        evidence = [dict(item.evidence) for item in items]
+        kinds = dict.fromkeys(name for own in evidence for name in own)
         filled = [
             pl.Series("text", [item.text for item in items], pl.String),
             pl.Series("passage", [item.passage for item in items], pl.String),
@@ -226,6 +228,7 @@ class Catalog:
             pl.Series("answer", [item.answer for item in items], pl.Int32),
             pl.Series("answer_text", [item.answer_text for item in items], pl.String),
             pl.Series("split", [item.split for item in items], pl.String),
+            *(pl.Series(name, [own.get(name) for own in evidence], pl.String) for name in kinds),
             pl.Series(HARNESS_TASK, [self._calls[task][1] for task, _ in self.keys], pl.String),
         ]
         keys = pl.DataFrame(self.keys, schema={"task": pl.String, "item": pl.String}, orient="row")

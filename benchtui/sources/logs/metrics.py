@@ -10,9 +10,9 @@ import numpy as np
 from benchtui.benchmark.dataset import Floats
 from benchtui.sources.logs import choice_metrics
 from benchtui.sources.logs.model import TaskLog
+from benchtui.sources.logs.totals import agrees
 from benchtui.text import listed
 
-TOLERANCE = 1e-4  # harnesses may round an aggregate to four places
 _LOWER_IS_BETTER = re.compile(
     r"(^|[_.])(perplexity|ppl|bits_per_byte|bpb|loss|nll|wer|cer|ter|mse|mae|rmse|brier|ece|error_rate"
     r"|edit_distance|toxic_frac)($|[_.,:])"
@@ -74,10 +74,6 @@ def _are_parts(lists: Sequence[Sequence[object]], reported: float | None) -> boo
     # Two labels can average to the aggregate by chance, so numbers must also come in other lengths.
     means = scores.mean(), np.mean([_numbers(each).mean() for each in lists])
     return any(len(each) != 2 for each in lists) and any(agrees(float(mean), reported) for mean in means)
-
-
-def agrees(mean: float, reported: float) -> bool:
-    return abs(mean - reported) <= TOLERANCE * max(1, abs(reported))
 
 
 def higher_is_better(log: TaskLog, metric: str) -> bool:

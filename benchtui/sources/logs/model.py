@@ -1,5 +1,6 @@
 """A harness's record, and what its reader gives: the scores of one run on one task."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from benchtui.benchmark.dataset import Floats
 from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
+from benchtui.sources.logs.totals import Total
 
 T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
@@ -29,6 +31,8 @@ class Item(msgspec.Struct, frozen=True, gc=False):
     images: str | None = None
     #: What the harness scored for each choice where that is not its text, such as "(A)".
     scored: tuple[str, ...] | None = None
+    #: What decides an agent's task, as pairs of a column such as `tests` and its text.
+    evidence: tuple[tuple[str, str], ...] = ()
 
 
 UNKNOWN = Item()
@@ -76,6 +80,8 @@ class TaskLog:
     reported: dict[str, float | None] = field(default_factory=dict)
     aggregations: dict[str, str] = field(default_factory=dict)
     reported_items: int | None = None
+    #: Totals that the reader has worked out itself, because they are no mean of the items.
+    totals: list[Total] = field(default_factory=list)
     #: By metric, or under None for any, each row's answer. Without these, `logprobs` give it.
     responses: dict[str | None, Sequence[Response]] = field(default_factory=dict)
     #: Likewise, what the harness took from each answer, where it logs that or its rule is known.
@@ -99,6 +105,7 @@ class TaskLog:
     attempt: Attempt | None = None
     shots: object = None
     revision: object = None
+    notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -154,8 +161,8 @@ Container = Literal["json", "parquet", "zip"]
 class Layout(msgspec.Struct, frozen=True):
     """One kind of log. A file is of this kind if it has all the keys of one of the signatures.
 
-    The keys are a JSON file's name and its first record's keys, the Parquet columns, or a zip's suffix and
-    first member.
+    The keys are a JSON file's name and `jsonio.first_keys`, the Parquet columns, or a zip's suffix and first
+    member.
     """
 
     read: Reader
@@ -166,15 +173,36 @@ class Layout(msgspec.Struct, frozen=True):
         return container == self.container and any(signature <= keys for signature in self.signatures)
 
 
+class RunFolder(msgspec.Struct, frozen=True):
+    """A folder of one trial or task, known by what it lists. Nothing else in it is opened.
+
+    In `file` and `signatures`, {} stands for the folder's own name.
+    """
+
+    read: Reader
+    #: The file to read. A run that was cut short may lack it.
+    file: str
+    signatures: Sequence[set[str]]
+    #: A pattern that the folder's name must fit too.
+    named: str = ""
+
+    def fits(self, name: str, entries: set[str]) -> bool:
+        listed = any(signature <= entries for signature in self.signatures)
+        return listed and (not self.named or bool(re.fullmatch(self.named, name)))
+
+
 class Harness(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     layouts: Sequence[Layout]
     #: A pattern for the names that it gives its logs. Such a file is broken, not foreign, if no layout fits.
-    file_names: str
+    file_names: str = ""
     #: Signatures that no user's table would have. They tell a renamed log from a table that fits a layout.
     marks: Sequence[set[str]]
     #: Signatures of the JSON files that go with a log. The log's reader opens those that it needs.
     companions: Sequence[set[str]] = ()
+    folders: Sequence[RunFolder] = ()
+    #: Where a run lies in many files, their readers only remember them. This then gives the logs.
+    gather: Callable[[ReaderContext], Sequence[TaskLog]] | None = None
     #: The option without which it writes no logs, and the signatures of what it writes even then.
     log_option: str = ""
     summaries: Sequence[set[str]] = ()

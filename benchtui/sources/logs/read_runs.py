@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,7 +22,10 @@ from benchtui.sources.logs.model import Attempt, ReaderContext, TaskLog
 from benchtui.sources.logs.responses import KeptRuns, keep_runs
 from benchtui.sources.logs.runs_table import RunName
 from benchtui.sources.logs.task_variants import TaskVariants
+from benchtui.sources.logs.totals import Total, agrees
 from benchtui.text import counted, encodable
+
+TRIAL_BYTES = 10_000
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class KeptLog:
     revision: object
     settings: Mapping[str, str]
     attempt: Attempt | None
+    totals: list[Total]
+    notes: list[str]
     warnings: list[str]
     rows: ItemRows
     leaderboard: Measure | None
@@ -88,10 +93,10 @@ def read_runs(files: Sequence[LogFile], metric: str | None, panel_metric: str | 
     context, variants, shelf = ReaderContext(), TaskVariants(), Shelf()
     read = RunSet(broken=context.broken)
     kept = []
-    for file, log in _logs(files, context, read, strict):
+    for base, log in _logs(files, context, read, strict):
         _check_completeness(log)
         log.task = variants.name(log)
-        kept.append(_keep(file, log, read, metric, panel_metric, shelf))
+        kept.append(_keep(base, log, read, metric, panel_metric, shelf))
     names = variants.final_names()
     read.catalog.rename_tasks(names)
     read.chooser.rename_tasks(names)
@@ -110,26 +115,41 @@ def read_runs(files: Sequence[LogFile], metric: str | None, panel_metric: str | 
 
 def _logs(
     files: Sequence[LogFile], context: ReaderContext, read: RunSet, strict: bool
-) -> Iterator[tuple[LogFile, TaskLog]]:
-    sizes = [file.path.stat().st_size if file.path.exists() else 0 for file in files]
+) -> Iterator[tuple[Path, TaskLog]]:
+    """Each log, with the folder that its run's name is relative to."""
+    # Trials' files are many and small, so each counts alike and none reports its own progress.
+    sizes = [
+        TRIAL_BYTES if file.reader or not file.path.exists() else file.path.stat().st_size for file in files
+    ]
     done, total = 0, sum(sizes)
     for file, size in zip(files, sizes, strict=True):
         progress.report("Reading logs", done, total)
         logs: list[TaskLog] = []
         try:
-            with _as_share(done, size, total):
-                if reader := find_reader(file.path):
+            with nullcontext() if file.reader else _as_share(done, size, total):
+                if reader := file.reader or find_reader(file.path):
                     logs = list(reader(file.path, context))
                 else:
                     read.foreign.append(file.path)
         except InputError as error:
             context.broken[file.path] = str(error)
-        if strict and context.broken:
-            raise InputError(
-                f"{next(iter(context.broken.values()))} Nothing was imported, because of --strict."
-            )
+        _refuse_broken(context, strict)
         done += size
-        yield from ((file, log) for log in logs)
+        yield from ((file.base, log) for log in logs)
+    gathered = [log for harness in HARNESSES if harness.gather for log in harness.gather(context)]
+    _refuse_broken(context, strict)
+    bases = dict.fromkeys(file.base for file in files)
+    for log in gathered:
+        yield next(filter(_folder(log).is_relative_to, bases), _folder(log)), log
+
+
+def _refuse_broken(context: ReaderContext, strict: bool) -> None:
+    if strict and context.broken:
+        raise InputError(f"{next(iter(context.broken.values()))} Nothing was imported, because of --strict.")
+
+
+def _folder(log: TaskLog) -> Path:
+    return log.path if log.path.is_dir() else log.path.parent
 
 
 def _as_share(before: int, size: int, total: int) -> AbstractContextManager[None]:
@@ -151,7 +171,7 @@ def _check_completeness(log: TaskLog) -> None:
 
 
 def _keep(
-    file: LogFile, log: TaskLog, read: RunSet, metric: str | None, panel_metric: str | None, shelf: Shelf
+    base: Path, log: TaskLog, read: RunSet, metric: str | None, panel_metric: str | None, shelf: Shelf
 ) -> KeptLog:
     rows = read.catalog.place(log)
     if metric in choice_metrics.NAMES or panel_metric in choice_metrics.NAMES:
@@ -176,7 +196,7 @@ def _keep(
         leaderboard = replace(leaderboard, runs=runs)
     return KeptLog(
         path=log.path,
-        run=_run_name(file, log),
+        run=_run_name(base, log),
         harness=log.harness,
         task=log.task,
         repeat=log.repeat,
@@ -184,6 +204,8 @@ def _keep(
         revision=log.revision,
         settings={**log.settings, **(log.arguments or {})},
         attempt=log.attempt,
+        totals=log.totals,
+        notes=log.notes,
         warnings=log.warnings,
         rows=rows,
         leaderboard=leaderboard,
@@ -191,9 +213,9 @@ def _keep(
     )
 
 
-def _run_name(file: LogFile, log: TaskLog) -> RunName:
-    folder = log.path.parent
-    inside = filter(None, [*folder.relative_to(file.base).parts, log.label])
+def _run_name(base: Path, log: TaskLog) -> RunName:
+    folder = _folder(log)
+    inside = filter(None, [*folder.relative_to(base).parts, log.label])
     name = _tidy("/".join(inside) or folder.name or "run")
     return RunName(name, _tidy((folder / log.label).as_posix()), _tidy(log.model or "") or name)
 
@@ -204,12 +226,7 @@ def _tidy(name: str) -> str:
 
 def _measure(log: TaskLog, metric: str, rows: ItemRows) -> Measure:
     scores = log.metrics[metric]
-    mean, reported = log.mean(metric), log.reported.get(metric)
-    if mean is not None and reported is not None and not metrics.agrees(mean, reported):
-        why = f", because the harness {log.aggregations[metric]}" if metric in log.aggregations else ""
-        log.warnings.append(
-            f"the mean of {metric} is {mean:.5g}, which differs from the harness's own {reported:.5g}{why}"
-        )
+    _compare_with_the_harness(log, metric)
     scored = ~np.isnan(scores)
     if not scored.all():
         log.warnings.append(f"no {metric} for {counted(int((~scored).sum()), 'row')}: missing, not zero")
@@ -220,6 +237,23 @@ def _measure(log: TaskLog, metric: str, rows: ItemRows) -> Measure:
     return Measure(
         metric, rows, scores, None if log.repeats is None else np.array(log.repeats, np.int64)[scored]
     )
+
+
+def _compare_with_the_harness(log: TaskLog, metric: str) -> None:
+    """A total must be reproduced, unless it is known to be of other items or to be no mean."""
+    mean, reported = log.mean(metric), log.reported.get(metric)
+    if mean is None or reported is None:
+        return
+    if not agrees(mean, reported) and 0 < mean <= 1 and abs(100 * mean - reported) < 0.01:
+        reported = mean  # it is a percentage
+    in_part = np.isnan(log.metrics[metric]).any() or len(set(log.ids)) < (log.reported_items or 0)
+    if agrees(mean, reported) or not (in_part or metric in log.aggregations):
+        log.totals.append(Total(log.path, f"mean {metric}", reported, mean))
+    else:
+        why = f", because the harness {log.aggregations[metric]}" if metric in log.aggregations else ""
+        log.warnings.append(
+            f"the mean of {metric} is {mean:.5g}, which differs from the harness's own {reported:.5g}{why}"
+        )
 
 
 def _superseded(logs: Sequence[KeptLog]) -> list[Path]:

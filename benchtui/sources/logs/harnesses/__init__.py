@@ -6,5 +6,6 @@ from benchtui.sources.logs.model import Harness
 
 
 def harnesses() -> list[Harness]:
-    modules = ("lm_eval", "olmes", "inspect_ai", "helm", "lighteval", "every_eval_ever")
+    modules: tuple[str, ...] = ("lm_eval", "olmes", "inspect_ai", "helm", "lighteval", "every_eval_ever")
+    modules += ("harbor", "terminal_bench", "swe_bench", "tau_bench")
     return [import_module(f"{__name__}.{name}").HARNESS for name in modules]

@@ -162,6 +162,7 @@ def _log(path: Path, first: Row, keys: list[tuple[str, int]], items: dict[str, I
 def _describe(log: TaskLog, described: dict[str, Result]) -> None:
     for name, result in described.items():
         log.reported[name] = number(result.score_details.score)
+        log.aggregations[name] = "may have had rows that were not converted"
         if result.metric_config.lower_is_better is not None:
             log.higher_is_better[name] = not result.metric_config.lower_is_better
 

@@ -1,6 +1,7 @@
 """Inspect: one task and one model in a `.json` document or an `.eval` archive."""
 
 import json
+import math
 import re
 import shlex
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ from benchtui.sources.logs.model import (
     TaskLog,
     plain_stem,
 )
+from benchtui.sources.logs.trials import Trial, measurements, total
 from benchtui.sources.tables.grades import LETTER_GRADES
 from benchtui.text import counted
 
@@ -50,7 +52,8 @@ YAML_WORDS = {"true", "false", "yes", "no", "on", "off", "null"}
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     document = jsonio.document(path, EvalLog)
     samples = document.samples or []
-    yield _log(path, document, samples, {str(sample.id): read_item(sample) for sample in samples})
+    places = {(str(each.id), each.epoch): f"{path}#/samples/{at}" for at, each in enumerate(samples)}
+    yield _log(path, document, samples, {str(sample.id): read_item(sample) for sample in samples}, places)
 
 
 def read_archive(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
@@ -77,7 +80,11 @@ def read_archive(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
                 samples.append(sample := archive.load(name, Sample))
                 items[str(sample.id)] = known or read_item(sample)
                 sample.attachments = {}  # each is a view of the whole member
-    yield _log(path, document, samples, items)
+        members = {
+            (str(each.id), each.epoch): f"samples/{each.id}_epoch_{each.epoch}.json" for each in samples
+        }
+        places = {run: f"{path}#{name}" for run, name in members.items() if name in archive.members}
+    yield _log(path, document, samples, items, places)
 
 
 def _summaries(archive: Archive) -> list[Sample]:
@@ -114,7 +121,13 @@ def _scores(sample: Sample, document: EvalLog) -> dict[str, Score]:
     }
 
 
-def _log(path: Path, document: EvalLog, samples: list[Sample], items: dict[str, Item]) -> TaskLog:
+def _log(
+    path: Path,
+    document: EvalLog,
+    samples: list[Sample],
+    items: dict[str, Item],
+    places: dict[tuple[str, int], str],
+) -> TaskLog:
     latest = {(str(sample.id), sample.epoch): sample for sample in samples}  # a requeued sample comes twice
     scores = [_scores(sample, document) for sample in latest.values()]
     log = TaskLog(
@@ -139,7 +152,35 @@ def _log(path: Path, document: EvalLog, samples: list[Sample], items: dict[str, 
         keep_extracted(log, name, said, rules(name, options.get(name, {})))
     _add_reduced(log, document)
     _add_aggregates(log, document)
+    first = next(iter(log.metrics), "")
+    values = log.metrics[first].tolist() if first else [math.nan] * len(latest)
+    trials = [
+        _trial(sample, value, places.get(run))
+        for (run, sample), value in zip(latest.items(), values, strict=True)
+    ]
+    if any(trial.transcript or trial.exception for trial in trials):
+        log.measurements = measurements(trials, "")
     return log
+
+
+def _trial(sample: Sample, score: float, place: str | None) -> Trial:
+    usages, limit = sample.model_usage.values(), sample.limit
+    limit = limit.get("type") if isinstance(limit, dict) else limit
+    error = sample.error.get("message") if isinstance(sample.error, dict) else sample.error
+    kind = re.match(r"[\w.]+(?=\(|:|$)", str(error))  # the rest of the message can quote anything
+    return Trial(
+        id=str(sample.id),
+        scores={} if math.isnan(score) else {"": score},
+        graded=not math.isnan(score),
+        exception=(kind[0] if kind else "error") if sample.error else limit and f"{limit} limit",
+        feedback=str(error) if sample.error else None,
+        usd=total(usage.total_cost for usage in usages),
+        input_tokens=total(usage.total_tokens - usage.output_tokens for usage in usages),  # cached ones too
+        output_tokens=total(usage.output_tokens for usage in usages),
+        seconds=sample.total_time,
+        steps=sample.turn_count or sum(message.role == "assistant" for message in sample.messages) or None,
+        transcript=place if sample.messages or usages else None,
+    )
 
 
 def _spelt(arguments: dict[str, Any]) -> dict[str, str]:

@@ -7,12 +7,16 @@ from operator import eq
 from string import punctuation, whitespace
 from typing import Any
 
+from msgspec import structs
+
 from benchtui.sources.logs import content, jsonio, records
 from benchtui.sources.logs.extraction import Rule, bare_letters, letters, sole
 from benchtui.sources.logs.harnesses.inspect_schema import Sample
 from benchtui.sources.logs.model import Item
 
 MEDIA = ("image", "audio", "video", "document")
+#: What decides a coding task, where the sample's metadata has it.
+EVIDENCE = ("patch", "test_patch", "FAIL_TO_PASS")
 NOT_LOGGED = "<base64-data-removed>"
 COMPARISONS: dict[str, Callable[[str, str], bool]] = {
     "end": str.endswith,
@@ -31,7 +35,7 @@ def read_item(sample: Sample) -> Item:
     *earlier, text = [each for each in map(message_text, asked) if each] or [""]
     parts = [part for each in asked if isinstance(each, list) for part in each if isinstance(part, dict)]
     media = [_attached(str(part[kind]), sample) for part in parts for kind in MEDIA if kind in part]
-    return content.make_item(
+    item = content.make_item(
         _attached(text, sample),
         sample.choices,
         content.gold_index(sample.target, sample.choices, letters_first=True),
@@ -40,6 +44,11 @@ def read_item(sample: Sample) -> Item:
         # Images that were not logged cannot be taken for each other.
         images=[f"item {sample.id}" if each == NOT_LOGGED else each for each in media],
     )
+    held = ((name, (sample.metadata or {}).get(name)) for name in EVIDENCE)
+    evidence = tuple(
+        (name, "\n".join(records.strings(value) or [str(value)])) for name, value in held if value
+    )
+    return structs.replace(item, evidence=evidence) if evidence else item
 
 
 def _is_users(message: dict[str, Any]) -> bool:

@@ -20,6 +20,16 @@ class Output(Struct):
     choices: list[Choice] = []
 
 
+class Message(Struct, gc=False):
+    role: str = ""
+
+
+class Usage(Struct, gc=False):
+    output_tokens: float = 0
+    total_tokens: float = 0
+    total_cost: float | None = None
+
+
 class Sample(Struct):
     id: int | str
     epoch: Count = 1
@@ -32,6 +42,12 @@ class Sample(Struct):
     error: Any = None
     invalidation: Any = None
     metadata: dict[str, Any] | None = None
+    messages: list[Message] = []
+    turn_count: int | None = None
+    model_usage: dict[str, Usage] = {}
+    total_time: float | None = None
+    #: The limit that stopped it: an object in a sample, and its type in a summary.
+    limit: Any = None
     #: Images and long texts, which messages refer to by their key here.
     attachments: dict[str, Raw] = {}
 

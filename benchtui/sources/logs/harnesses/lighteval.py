@@ -95,6 +95,7 @@ def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
         repeats=repeats,
         reported={name: number(value) for name, value in results.results.get(task, {}).items()},
         higher_is_better=directions,
+        aggregations=_aggregations(results, task),
         logprobs=padded([outcome.logprobs for outcome in outcomes]),
         unconditional=padded([outcome.unconditional for outcome in outcomes]),
         token_counts=padded([outcome.token_counts for outcome in outcomes]),
@@ -278,15 +279,33 @@ def _task(in_file_name: str, rows: list[dict[str, Any]], results: Results) -> st
     return spellings.get(re.sub(r"[\W_]", "", in_file_name)) or str(own or in_file_name)
 
 
-def _directions(results: Results, task: str) -> dict[str, bool]:
+def _setting(results: Results, task: str, name: str) -> dict[str, object]:
+    """One setting of each metric. A group of metrics has it as an object."""
     config = results.config_tasks.get(task) or results.config_tasks.get(task.rpartition("|")[0]) or {}
     listed = config.get("metrics") or config.get("metric")
-    directions: dict[str, object] = {}
+    found: dict[str, object] = {}
     for metric in listed if isinstance(listed, list) else ():
         if isinstance(metric, dict):
-            way = metric.get("higher_is_better")
-            directions |= way if isinstance(way, dict) else {str(metric.get("metric_name")): way}
-    return {name: way for name, way in directions.items() if isinstance(way, bool)}
+            value = metric.get(name)
+            found |= value if isinstance(value, dict) else {str(metric.get("metric_name")): value}
+    return found
+
+
+def _directions(results: Results, task: str) -> dict[str, bool]:
+    return {
+        name: way
+        for name, way in _setting(results, task, "higher_is_better").items()
+        if isinstance(way, bool)
+    }
+
+
+def _aggregations(results: Results, task: str) -> dict[str, str]:
+    rules = _setting(results, task, "corpus_level_fn")
+    return {
+        name: "combines the items by a rule other than the mean"
+        for name in rules
+        if rules[name] not in ("mean", None)
+    }
 
 
 HARNESS = Harness(
