@@ -18,6 +18,7 @@ COMMANDS = {
     "items": "items",
     "ranks": "ranks",
     "compare": "compare",
+    "transcript": "transcript",
     "flag": "flag",
     "reviews": "reviews",
     "report": "report",

@@ -80,6 +80,8 @@ GLOBAL = (
     _command("filters.filter", ("/",), "filter", "Filter the items, by plain text or a SQL expression."),
     _command("marks.flag", ("f",), "flag", "Flag the selected item, or take its flag off."),
     _command("marks.note", ("n",), "note", "Write a note on the selected item."),
+    _command("transcripts.transcript", ("T",), "transcript", "Read an agent's run of the selected item."),
+    _command("transcripts.compare_runs", ("C",), "pass and fail", "Read a passing run beside a failing one."),
     _command("marks.undo", ("u",), "undo", "Undo the last edit."),
     _command("marks.redo", ("U",), "redo", "Redo the edit that was last undone."),
     _command("exports.export", ("e",), "export", "Write items, flags or weights to a file."),

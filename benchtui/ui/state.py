@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from benchtui.api import Audit
 from benchtui.benchmark.dataset import Rows
 from benchtui.store.marks import FLAGGED
+
+if TYPE_CHECKING:
+    from benchtui.audit.items.transcript_search import Matches
 
 #: What can change. "audit" is the policy, or the data when the analyst ranks an item.
 Topic = Literal["audit", "row", "filter", "marks"]
@@ -76,6 +79,8 @@ class State:
     marks: Marks
     row: int | None = None  # the selected item; None until one is
     filter: Filter = field(default_factory=Filter)
+    #: What the last search of the transcripts found.
+    matches: "Matches | None" = None
 
     def name(self, row: int) -> str:
         """Name an item as the screen does. This is users' text."""

@@ -8,11 +8,11 @@ import sys
 from dataclasses import astuple
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import faults, leaderboards, logs, numerics, reading, regrading, workbench
+from tests.benchmarks import faults, leaderboards, logs, numerics, reading, regrading, transcripts, workbench
 from tests.benchmarks.measure import Unavailable
 
 VERDICTS = {True: "yes", False: "**no**", None: ""}
-MODULES = (workbench, logs, numerics, leaderboards, reading, faults, regrading)
+MODULES = (workbench, logs, numerics, leaderboards, reading, faults, regrading, transcripts)
 ROWS = {row.__name__: row for module in MODULES for row in module.ROWS}
 
 

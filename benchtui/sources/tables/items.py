@@ -196,7 +196,9 @@ def attributes_of(table: RawTable, roles: Roles, long: KeyedTable) -> list[Keyed
 def results_as_own(part: KeyedTable) -> list[KeyedTable]:
     """One model's results as columns of its items too, for filters, unless they are bulky."""
     table = part.table
-    results = [name for name in table.stored if name in table.schema]
+    # Item columns reach exports and editions, and what an agent saw may be secret.
+    private = {"transcript", "feedback"}
+    results = [name for name in table.stored if name in table.schema and columns.squash(name) not in private]
     if part.yields_to == "named models" and (score := part.roles.get("score", "score")) != "score":
         results.append(score)
     if not results or table.height != len(part.keys):

@@ -7,8 +7,8 @@ from benchtui.ui.panes.inspect.pane import InspectPane as PANE
 __all__ = ["ABOUT", "ACTIONS", "GLOSSARY", "PANE"]
 
 ABOUT = (
-    "One item: its text, what the models answered, what it costs to improve, how noisy it is and the work "
-    "that it stands for, as far as the data has these. "
+    "One item: its text, tests and patch, what the models answered, what it costs to improve, how noisy it "
+    "is and the work that it stands for, as far as the data has these. "
     "Up and down scroll; left and right step through the list that you came from."
 )
 ACTIONS = (
@@ -32,6 +32,8 @@ ACTIONS = (
 )
 GLOSSARY = {
     "strong models": "Those whose scores on all the items come near the best models'.",
+    "run, trial": "A run is one attempt by one model. Its trial is its number among the model's attempts.",
+    "ungraded": "The run has no verdict, as when its sandbox or the grader broke.",
     "response curve": "The fitted chance of solving the item against a model's ability, with each model at "
     "its own score (a two-parameter item response model). Difficulty is the ability at which the chance is a "
     "half. A curve that falls can mean a wrong key; with few models it is rough.",

@@ -13,6 +13,7 @@ from benchtui.text import one_line, printable
 from benchtui.ui import look
 from benchtui.ui.item import cards, curves
 from benchtui.ui.item.ballot import ballot
+from benchtui.ui.item.run_grid import tally
 from benchtui.ui.item.solvers import are_short
 from benchtui.ui.pane import Pane
 from benchtui.ui.panes.inspect import ranking, sections
@@ -30,11 +31,15 @@ TWO_COLUMNS, THREE_COLUMNS = 72, 140  # the widths from which sections stand sid
 Section = Callable[[int], list[Text]]
 
 
+def _in_rows(sections: list[Section], across: int) -> list[list[Section]]:
+    return [sections[at : at + across] for at in range(0, len(sections), across)]
+
+
 class InspectPane(Pane[InspectView]):
     WATCHES = frozenset({"audit", "row"})
     WORKING = "Reading the item"
     KEYS_WAIT = True
-    FOOTER = ("app.flag", "app.note")
+    FOOTER = ("app.flag", "app.transcript", "app.compare_runs", "app.note")
     DEFAULT_CSS = """
     InspectPane #title { height: 1; padding: 0 1; }
     InspectPane #page { height: 1fr; padding: 0 0 0 1; }
@@ -77,6 +82,8 @@ class InspectPane(Pane[InspectView]):
     def idle_actions(self) -> list[str]:
         assert self.view
         useful = {
+            "app.transcript": any(run.transcript for run in self.view.runs),
+            "app.compare_runs": len({run.passed for run in self.view.runs if run.transcript}) > 1,
             "inspect.response": self.view.responses,
             "inspect.axis": sum(len(curve.line) > 0 for curve in self.view.curves) > 1,
             "inspect.scale": self.view.curves,
@@ -118,7 +125,10 @@ class InspectPane(Pane[InspectView]):
         record, marks = view.record, self.session.state.marks.get(view.row)
 
         def question(room: int) -> list[Text]:
-            return ballot(record, view.votes, min(room, 110)) + cards.marks(marks, room)
+            asked = ballot(record, view.votes, min(room, 110))
+            if view.runs:  # A task's statement can fill many screens.
+                return [*tally(view.runs, room), *cards.marks(marks, room), Text(), *asked]
+            return asked + cards.marks(marks, room)
 
         def weight(room: int) -> list[Text]:
             adjusted = "Its cost and noise are first adjusted for answer position." if view.adjusted else ""
@@ -134,9 +144,12 @@ class InspectPane(Pane[InspectView]):
         def noise(room: int) -> list[Text]:
             return sections.noise(view, tall, room) + wrap(self._intervals.get("sigma", ""), room, look.DIM)
 
-        results: list[Section] = (
-            [partial(sections.models, view)] if view.models and view.models.scores else []
-        )
+        results: list[Section] = []
+        # The grid says the same as a list of the models, unless that has responses or more models.
+        if view.models and (
+            view.responses or len(view.models.scores) > len({run.model for run in view.runs})
+        ):
+            results.append(partial(sections.models, view))
         if self._curve:
             results.append(partial(sections.response_curve, self._curve, min(tall, 18) - 3))
         measures = [
@@ -156,10 +169,13 @@ class InspectPane(Pane[InspectView]):
         if view.standings:
             top = [question, weight] if across == 3 else [lambda room: question(room) + weight(room)]
         groups = [results] if are_short(view.responses) or across == 3 else [[each] for each in results]
-        return [top] + [
-            each[at : at + across]
-            for each in (*groups, charts, welfare)
-            for at in range(0, len(each), across)
+        grid: list[Section] = [partial(sections.runs, view)] if view.runs else []
+        parts: list[Section] = [partial(sections.code, *part) for part in sections.task_parts(record)]
+        return [
+            top,
+            *([grid] if grid else []),
+            *_in_rows(parts, 2 if across == 3 else 1),
+            *(band for each in (*groups, charts, welfare) for band in _in_rows(each, across)),
         ]
 
     def move(self, move: str) -> None:

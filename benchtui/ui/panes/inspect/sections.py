@@ -2,13 +2,17 @@
 
 import numpy as np
 import polars as pl
+from rich.cells import chop_cells
 from rich.text import Text
 
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.audit.items.columns import formatted
 from benchtui.audit.items.item_curves import ItemCurve
+from benchtui.benchmark.task_parts import solution_column, tests_column
+from benchtui.benchmark.transcript import readable
 from benchtui.text import counted, model_names, one_line
 from benchtui.ui import look
+from benchtui.ui.item.run_grid import run_grid
 from benchtui.ui.item.solvers import are_short, model_lines, response_lines
 from benchtui.ui.panes.inspect.view import InspectView
 from benchtui.ui.widgets.charts import Axis, Plot, histogram
@@ -17,6 +21,8 @@ from benchtui.ui.widgets.table import Record
 
 _LINES_UP_TO = 8  # seeds; more are drawn as points
 _MOST_STRIPS, _RESPONSE_LINES = 30, 3
+_LONGEST_CODE = 60_000  # characters; more would be slow to lay out
+_PATCH_STYLES = {"+": look.GOOD, "-": look.BAD, "@": look.ACCENT, " ": look.PLAIN}
 TRAINING_SEED = "training seed"
 _LABELLED = {"model": "model-labelled", "human": "a person's ranking"}
 _ALONE_OR_WITH = {"automation": "an AI alone", "augmentation": "an AI as helper"}
@@ -168,3 +174,33 @@ def models(view: InspectView, width: int) -> list[Text]:
     if len(view.models.scores) > 1 and len({score for _, score in view.models.scores}) == 1:
         lines += wrap("They all score the same, so the item has no response curve.", width, look.DIM)
     return lines
+
+
+def runs(view: InspectView, width: int) -> list[Text]:
+    aside = "· as logged, under the old key" if view.rekeyed else "· by trial, the best model first"
+    return [heading("Runs", width, aside), *run_grid(view.runs, width)]
+
+
+def task_parts(record: Record) -> list[tuple[str, str]]:
+    """The title and text of the item's tests and of its reference solution, as far as it has them."""
+    columns = {
+        "Tests that must pass": next((name for name in record if name.upper() == "FAIL_TO_PASS"), None),
+        "Tests": tests_column(record),
+        "Reference solution": solution_column(record),
+    }
+    return [
+        (title, text) for title, name in columns.items() if isinstance(text := record.get(name or ""), str)
+    ]
+
+
+def code(title: str, text: str, width: int) -> list[Text]:
+    """Code with its indentation kept. A patch's lines are coloured by their first sign."""
+    lines = readable(text[:_LONGEST_CODE]).split("\n")
+    is_patch = any(line.startswith("@@") for line in lines)
+    drawn = [heading(title, width)]
+    for line in lines:
+        style = _PATCH_STYLES.get(line[:1], look.BOLD) if is_patch else look.PLAIN
+        drawn += [Text(piece, style) for piece in chop_cells(line, width) or [""]]
+    if (cut := len(text) - _LONGEST_CODE) > 0:
+        drawn.append(Text(f"… and {cut:,} more characters", look.WARN))
+    return drawn

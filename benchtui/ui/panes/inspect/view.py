@@ -10,6 +10,7 @@ from msgspec import Struct
 from benchtui.api import Audit
 from benchtui.audit.items.columns import formatted
 from benchtui.audit.items.item_curves import curve_notices
+from benchtui.audit.items.item_runs import Run, item_runs
 from benchtui.audit.items.one_item import (
     ModelScores,
     family_sigmas,
@@ -24,6 +25,7 @@ from benchtui.audit.measures.noise import Noise, noise, seed_spread
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.rank_intervals import BOOTSTRAPPED_ITEMS, beyond_bootstrap, rank_intervals
 from benchtui.audit.measures.welfare import activities
+from benchtui.audit.revised import keys
 from benchtui.audit.warnings import data_notices, lacking_line
 from benchtui.audit.weights.intervals import weight_intervals
 from benchtui.errors import InputError
@@ -31,6 +33,7 @@ from benchtui.notice import Notice
 from benchtui.present.item_standing import why_weight
 from benchtui.ui.item import cards
 from benchtui.ui.item.curves import drawable
+from benchtui.ui.item.run_grid import needs_grid
 from benchtui.ui.item.selection import most_measured_first
 from benchtui.ui.item.solvers import read_responses
 from benchtui.ui.state import State
@@ -55,6 +58,9 @@ class InspectView(Struct, frozen=True, eq=False):
     models: ModelScores | None
     votes: Votes | None
     responses: Mapping[str, str]  # by model
+    runs: list[Run]  # empty unless they say more than `models` does
+    #: Whether the key was corrected after the runs were scored.
+    rekeyed: bool
     lacking: str
     notices: list[Notice]
 
@@ -91,6 +97,8 @@ def build(state: State) -> InspectView:
         model_scores(audit, row),
         option_votes(audit, row),
         read_responses(audit, row),
+        runs if needs_grid(runs := item_runs(audit, row)) else [],
+        row in keys(audit),
         _lacking(audit, record),
         [*data_notices(audit), *curve_notices(audit)],
     )

@@ -1,0 +1,1 @@
+"""Agents' transcripts. None is opened until it is asked for."""
