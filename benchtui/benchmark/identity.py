@@ -239,6 +239,11 @@ def saved_option_places(text_hash: str | None, choices: Sequence[str | None] | N
     return dict(zip(map(int, order.split(".")), _sorted_places(choices), strict=True))
 
 
+def same_options(one: str | None, other: str | None) -> bool:
+    """Say whether two results of `text_hashes` are of items with one set of options, or with none."""
+    return one is not None and other is not None and one.split(":")[1:2] == other.split(":")[1:2]
+
+
 def _parts(text_hash: pl.Expr) -> pl.Expr:
     parts = text_hash.str.split_exact(":", len(HASHES) - 1).struct.rename_fields(HASHES)
     return parts.struct.unnest().replace("", None)

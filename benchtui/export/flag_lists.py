@@ -20,6 +20,7 @@ from benchtui.sources.formats.raw_table import LINE, RawTable, listed
 from benchtui.sources.layouts.documents import read_tables
 from benchtui.sources.tables.recognise import is_export
 from benchtui.store.changes import FIELDS, SETTLES
+from benchtui.store.corrections import correction_text, read_correction
 from benchtui.store.marks import FAULTS, FLAGGED, KEPT
 from benchtui.store.merge import JOINER
 from benchtui.text import counted
@@ -35,9 +36,9 @@ _NAMES = {
     "reason": ("reason", "reasons"),
     # Version 0.1.0 gave these the prefix in an export where the user had a column of the name.
     **{name: (f"benchtui_{name}", name) for name in ("fault", "conflict")},
-    **{name: (name,) for name in ("marked_by", "marked_at", "text_hash")},
+    **{name: (name,) for name in ("marked_by", "marked_at", "text_hash", "via", "correction")},
 }
-_SCHEMA = pl.Schema({**dict.fromkeys((*KEY, *FIELDS), pl.String()), "text_hash": pl.UInt32()})
+_SCHEMA = pl.Schema(dict.fromkeys((*KEY, *FIELDS, "text_hash"), pl.String()))
 _CELL = re.compile(r"((?:\\.|[^\\|])*)\|")
 
 
@@ -56,22 +57,26 @@ def read_flag_list(
     if (unused := [name for name in table.columns if name not in used]) and not is_export(table):
         everything = "" if found["flag"] else " With no flag column, every row counts as flagged."
         table.warnings.append(f"not used: {listed(unused)}.{everything}")
-    hashes = cells.numbers(table, found["text_hash"]) if found["text_hash"] else pl.lit(None)
     frame = table.select(
         LINE,
         **_keys(table),
         flag=_status(table, found["flag"]),
         fault=_fault(table, found["fault"]),
         **{name: _text(table, found[name]) for name in ("reason", "note")},
-        **{name: _text(table, found[name]).str.strip_chars() for name in ("marked_by", "marked_at")},
+        **{name: _text(table, found[name]).str.strip_chars() for name in ("marked_by", "marked_at", "via")},
         role=pl.when(_text(table, found["conflict"]).str.to_lowercase() == "false").then(pl.lit(SETTLES)),
         doubted=pl.lit(None, pl.String),
-        text_hash=hashes.cast(pl.UInt32, strict=False),
+        exclusion=pl.lit(None, pl.String),
+        correction=_correction(table, found["correction"]),
+        text_hash=_hash(table, found["text_hash"]),
     )
     for text in table.warnings:
         warn(f"{table.name}: {text}")
-    frame = frame.filter(pl.any_horizontal(pl.col("flag", "note").is_not_null()))
-    frame = frame.with_columns(fault=pl.when(pl.col("flag") == FLAGGED).then("fault"))
+    frame = frame.filter(pl.any_horizontal(pl.col("flag", "note", "correction").is_not_null()))
+    frame = frame.with_columns(
+        fault=pl.when(pl.col("flag") == FLAGGED).then("fault"),
+        correction=pl.when(pl.col("flag").ne_missing(KEPT)).then("correction"),
+    )
     if frame.is_empty():
         raise InputError(
             f"{table.name} lists {counted(table.height, 'item')}, but its column {found['flag']!r} "
@@ -179,6 +184,29 @@ def _fault(table: RawTable, column: str | None) -> pl.Expr:
     return pl.when(words.is_in(FAULTS)).then(words)
 
 
+def _hash(table: RawTable, column: str | None) -> pl.Expr:
+    """Hashes used to be whole numbers, which a spreadsheet or pandas may have reformatted."""
+    text = _text(table, column).str.strip_chars()
+    if column is None or table.select(text.str.contains(":").any()).item():
+        return text.str.replace(r"^(\d+)\.0$", "$1")
+    return cells.numbers(table, column).cast(pl.UInt32, strict=False).cast(pl.String)
+
+
+def _correction(table: RawTable, column: str | None) -> pl.Expr:
+    text = _text(table, column).str.strip_chars()
+    if column is None:
+        return text
+    spelt: dict[str, str | None] = {}
+    for given in table.select(text.drop_nulls().unique()).to_series():
+        try:
+            spelt[given] = correction_text(read_correction(given)) or None
+        except InputError:
+            spelt[given] = None
+            if given.lower() not in cells.MISSING:
+                table.refuse(text == given, column, "is not a correction. Write key C, key B,D or nothing.")
+    return text.replace_strict(spelt, default=None, return_dtype=pl.String)
+
+
 def _with_tasks(frame: pl.DataFrame, dataset: Dataset, table: RawTable) -> pl.DataFrame:
     """A list with no task column will do where each id is in one task only."""
     if dataset.items["task"].n_unique() == 1:
@@ -203,6 +231,11 @@ def _one_per_author(frame: pl.DataFrame, table: RawTable) -> pl.DataFrame:
                 f"{table.at(line)}: {task} {name} is both flagged and kept in this file. "
                 "Say whose each decision is in a column marked_by, or import the lists one at a time."
             )
+        if (
+            torn := frame.filter(pl.col("correction").drop_nulls().n_unique().over(*KEY, "marked_by") > 1)
+        ).height:
+            line, task, name = torn.select(LINE, *KEY).row(0)
+            raise InputError(f"{table.at(line)}: {task} {name} has two corrections in this file. Keep one.")
         reasons, notes = (
             pl.col(name).drop_nulls().unique(maintain_order=True).str.join(JOINER)
             for name in ("reason", "note")

@@ -7,7 +7,6 @@ import polars as pl
 from benchtui.benchmark.dataset import KEY
 from benchtui.present.document import Block, Paragraph, Table, column
 from benchtui.store.agreement import agreements
-from benchtui.store.changes import DECISION
 from benchtui.store.marks import FLAGGED, KEPT
 
 _ITEM = [column(name, name) for name in KEY]
@@ -16,10 +15,16 @@ _ITEM = [column(name, name) for name in KEY]
 def decisions_frame(decisions: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
     """Give a row per item and author. The one whose decision is the item's status comes first."""
     rows = decisions.join(
-        marks.select(*KEY, "note", status="flag"), on=KEY, how="left", maintain_order="left"
+        marks.select(*KEY, "note", status="flag", in_force="correction"),
+        on=KEY,
+        how="left",
+        maintain_order="left",
     )
-    ordered = rows.sort("row", *KEY, pl.col("flag") != pl.col("status"), "marked_by", nulls_last=True)
-    return ordered.select(*KEY, "marked_by", *DECISION, "note", "marked_at", "text_hash")
+    aside = pl.col("flag") != pl.col("status"), pl.col("correction").ne_missing(pl.col("in_force"))
+    ordered = rows.sort("row", *KEY, *aside, "marked_by", nulls_last=True)
+    return ordered.select(
+        *KEY, "marked_by", "flag", "fault", "reason", "note", "marked_at", "text_hash", "correction", "via"
+    )
 
 
 def review_blocks(decisions: pl.DataFrame, marks: pl.DataFrame) -> Iterator[Block]:
@@ -38,7 +43,7 @@ def review_blocks(decisions: pl.DataFrame, marks: pl.DataFrame) -> Iterator[Bloc
             )
     if (conflicts := marks.filter("conflict")).height:
         columns = [*_ITEM, column("status now", "flag"), column("decisions", "decisions")]
-        note = "Flag or keep an item to settle it. Kappa still counts each reviewer's own decision."
+        note = "Flag, keep or correct an item to settle it. Kappa still counts each reviewer's own decision."
         yield Table("conflicts", "Conflicts to settle", columns, conflicts, note)
     if (doubtful := marks.drop_nulls("review")).height:
         note = "These marks are not applied. Flag, keep or clear each item to decide."

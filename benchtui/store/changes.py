@@ -10,9 +10,12 @@ import polars as pl
 from benchtui.store.database import Edit
 
 #: What an author decides of an item. In a change, null leaves a field as it is, and "" clears it.
-DECISION = ("flag", "fault", "reason")
+#: `via` names the queue that led to the item, and `correction` is as `corrections.py` writes it.
+DECISION = ("flag", "fault", "reason", "via", "correction")
 #: The fields of a change. `marked_by` and `marked_at` are given only for what came from a list.
-FIELDS = (*DECISION, "note", "marked_by", "marked_at", "role", "doubted")
+FIELDS = (*DECISION, "exclusion", "note", "marked_by", "marked_at", "role", "doubted")
+#: The value of `exclusion` that leaves an item out.
+EXCLUDED = "excluded"
 
 #: The roles of a change. With none, it is its author's decision and also the item's status.
 ASIDE = "aside"  # an imported decision, which leaves the status as it is
@@ -24,10 +27,13 @@ class _Group(msgspec.Struct, omit_defaults=True):
 
     task: str
     items: list[str]
-    hashes: list[int | None]
+    hashes: list[str | int | None]  # numbers up to format 2
     flag: str | None = None
     fault: str | None = None
     reason: str | None = None
+    via: str | None = None
+    correction: str | None = None
+    exclusion: str | None = None
     note: str | None = None
     marked_by: str | None = None
     marked_at: str | None = None
@@ -55,5 +61,7 @@ def decode(entries: Iterable[tuple[Edit, bytes]]) -> pl.DataFrame:
     sizes = np.array([len(group.items) for group in groups], np.intp)
     return pl.DataFrame(shared, schema, orient="row")[np.repeat(np.arange(len(groups)), sizes)].with_columns(
         item=pl.Series(list(chain.from_iterable(group.items for group in groups)), dtype=pl.String),
-        text_hash=pl.Series(list(chain.from_iterable(group.hashes for group in groups)), dtype=pl.UInt32),
+        text_hash=pl.Series(
+            list(chain.from_iterable(group.hashes for group in groups)), dtype=pl.String, strict=False
+        ),
     )

@@ -11,8 +11,8 @@ from msgspec.structs import astuple
 
 from benchtui.errors import InputError
 
-#: A file of format 1 needs no change to be read. It gets the new number with the first thing saved in it.
-FORMAT = 2
+#: An older file is read through migrations.py. It gets the new number with the first thing saved in it.
+FORMAT = 3
 APPLICATION_ID = int.from_bytes(b"btui")
 BUSY_SECONDS = 15.0
 _SMALLEST_FILE = 512  # one page; SQLite would take some shorter files for empty ones
@@ -38,7 +38,7 @@ class Edit(Struct, frozen=True):
     session: str  # one run of the program
     author: str
     time: str  # ISO 8601, UTC
-    kind: str  # "marks", "policy", "named-policy", "ranking", "undo" or "redo"
+    kind: str  # "marks", "policy", "named-policy", "ranking", "hashes", "undo" or "redo"
     summary: str
     count: int  # of the items that it names
     target: int | None  # the edit that is undone or redone, or else the first edit of the same step

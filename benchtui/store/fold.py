@@ -6,16 +6,22 @@ The changes come in the order of the log. `slot` numbers their items.
 import polars as pl
 
 from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.decisions import FLAGGED
+from benchtui.benchmark.identity import REPLACED
 from benchtui.store.changes import ASIDE, DECISION, SETTLES
-from benchtui.store.matching import EDITED
 
 _SIGNATURE = ("marked_by", "marked_at", "text_hash", "text_changed")
 _ORDER, _FLAG = pl.col("order"), pl.col("flag")
 _SETTLES = pl.col("role").eq_missing(SETTLES)
+_CORRECTION = pl.col("correction")
+#: What changes the numbers. An item can have these with no status.
+EFFECTS = ("correction", "exclusion")
+_SAID = (*DECISION, "exclusion", "note")
+_SAYS_SOMETHING = pl.any_horizontal(pl.col("flag", "note", *EFFECTS).is_not_null())
 
 
 def fold_marks(changes: pl.DataFrame) -> pl.DataFrame:
-    """Give a row for each slot that has a status, a note or a mark to review."""
+    """Give a row for each slot that has a status, a note, a correction, an exclusion or a mark to review."""
     applied, waiting = split_by_doubt(changes)
     marks = _latest(applied).with_columns(
         decisions=pl.lit(None, pl.String), conflict=pl.lit(None, pl.Boolean), review=pl.lit(None, pl.String)
@@ -41,13 +47,14 @@ def split_by_doubt(changes: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     def of_ruling(name: str) -> pl.Expr:
         following = pl.when(rules).then(name).backward_fill()
         # A mark that moved here from another id says nothing of the item that had this id before.
-        by_id = pl.when(pl.col("doubt") == EDITED).then(following.over("slot", *KEY))
+        by_id = pl.when(pl.col("doubt") == REPLACED).then(following.over("slot", *KEY))
         return by_id.otherwise(following.over("slot"))
 
     changes = changes.with_columns(ruling=of_ruling("flag"), ruled_by=of_ruling("marked_by"))
     waits, confirmed = doubtful & pl.col("ruling").is_null(), doubtful & (pl.col("ruling") == _FLAG)
     applied = changes.filter(~waits).with_columns(
-        pl.when(~doubtful | confirmed).then(pl.col(DECISION)).name.keep(),
+        pl.when(~doubtful | confirmed).then(pl.col("flag", "fault", "reason", "via")).name.keep(),
+        pl.when(~doubtful | (pl.col("ruling") == FLAGGED)).then(pl.col(EFFECTS)).name.keep(),
         marked_by=pl.when(confirmed).then("ruled_by").otherwise("marked_by"),
     )
     return applied.drop("ruling", "ruled_by"), changes.filter(waits).drop("ruling", "ruled_by")
@@ -64,14 +71,17 @@ def _latest(changes: pl.DataFrame) -> pl.DataFrame:
         changes = changes.group_by("slot").agg(pl.all().last(ignore_nulls=True))
         changes = changes.update(statuses.select("slot", *_SIGNATURE), on="slot")
     return (
-        changes.select("row", *KEY, *DECISION, "note", *_SIGNATURE, "edit", "slot")
-        .with_columns(pl.col(*DECISION, "note").replace("", None))
-        .filter(_FLAG.is_not_null() | pl.col("note").is_not_null())
+        changes.select("row", *KEY, *_SAID, *_SIGNATURE, "edit", "slot")
+        .with_columns(pl.col(_SAID).replace("", None))
+        .filter(_SAYS_SOMETHING)
     )
 
 
 def _statuses(applied: pl.DataFrame) -> pl.DataFrame:
     """Keep the changes of status since the item was last cleared."""
+    if applied["correction"].count():  # one with no status is its author's decision on a flagged item
+        on_flagged = _CORRECTION.is_not_null() & (_FLAG.forward_fill().over("slot") == FLAGGED)
+        applied = applied.with_columns(_FLAG.fill_null(pl.when(on_flagged).then(pl.lit(FLAGGED))))
     statuses = applied.filter(_FLAG.is_not_null()).with_row_index("order", 1)
     return statuses.filter(pl.when(_FLAG == "").then(_ORDER).otherwise(0).max().over("slot") < _ORDER)
 
@@ -84,13 +94,14 @@ def fold_decisions(applied: pl.DataFrame) -> pl.DataFrame:
         own.filter(_FLAG.last().over(author) == _FLAG)
         .group_by(author)
         .agg(pl.all().last(ignore_nulls=True))
-        .with_columns(pl.col(DECISION).replace("", None))
+        .with_columns(pl.col(*DECISION, "exclusion").replace("", None))
         .sort(author)
     )
 
 
 def _in_words(opening: pl.Expr) -> pl.Expr:
-    decided = pl.concat_str(opening, pl.format("({})", "fault"), separator=" ", ignore_nulls=True)
+    details = pl.concat_str("fault", *EFFECTS, separator=", ", ignore_nulls=True).replace("", None)
+    decided = pl.concat_str(opening, pl.format("({})", details), separator=" ", ignore_nulls=True)
     return pl.concat_str(decided, "reason", separator=": ", ignore_nulls=True)
 
 
@@ -99,20 +110,22 @@ def _disputes(applied: pl.DataFrame) -> pl.DataFrame:
     applied = applied.filter(pl.col("marked_by").n_unique().over("slot") > 1)
     settled = applied.pipe(_statuses).filter(_SETTLES).group_by("slot").last()
     decisions = fold_decisions(applied).join(
-        settled.select("slot", settled_at="order", settled_as="flag"),
+        settled.select("slot", settled_at="order", settled_as="flag", settled_on="correction"),
         on="slot",
         how="left",
         maintain_order="left",
     )
-    dissents = pl.col("settled_at").is_null() | (
-        (pl.col("settled_at") < _ORDER) & (pl.col("settled_as") != _FLAG)
+    differs = (pl.col("settled_as") != _FLAG) | (
+        _CORRECTION.is_not_null() & _CORRECTION.ne_missing(pl.col("settled_on"))
     )
+    dissents = pl.col("settled_at").is_null() | ((pl.col("settled_at") < _ORDER) & differs)
+    disputed = (_FLAG.n_unique() > 1) | (_CORRECTION.drop_nulls().n_unique() > 1)
     return (
         decisions.group_by("slot")
         .agg(
             authors=pl.len(),
             decisions=_in_words(pl.format("{} {}", "marked_by", _FLAG)).str.join(" | "),
-            conflict=pl.when(_FLAG.n_unique() > 1).then(dissents.any()),
+            conflict=pl.when(disputed).then(dissents.any()),
         )
         .filter(pl.col("authors") > 1)
         .drop("authors")
@@ -127,10 +140,11 @@ def _reviews(waiting: pl.DataFrame) -> pl.DataFrame:
         waiting.with_columns(pl.when(cleared_since.is_null()).then(pl.col(DECISION)).name.keep())
         .group_by(*saved_as, "marked_by", maintain_order=True)
         .agg(pl.all().last(ignore_nulls=True))
-        .with_columns(pl.col(*DECISION, "note").replace("", None))
-        .filter(_FLAG.is_not_null() | pl.col("note").is_not_null())
+        .with_columns(pl.col(_SAID).replace("", None))
+        .filter(_SAYS_SOMETHING)
     )
-    what = _in_words(pl.format("{} {} {} {}", "marked_by", _FLAG.fill_null("noted"), *KEY))
+    verb = pl.coalesce(_FLAG, pl.when(pl.col("note").is_null()).then(pl.lit("marked")), pl.lit("noted"))
+    what = _in_words(pl.format("{} {} {} {}", "marked_by", verb, *KEY))
     words = pl.concat_str(what, pl.format("note: {}", "note"), separator="; ", ignore_nulls=True)
     return marks.group_by("slot").agg(
         pl.col("row", *KEY).first(),

@@ -12,16 +12,17 @@ from typing import Any, NamedTuple
 import msgspec
 import polars as pl
 
-from benchtui.benchmark.dataset import KEY, Dataset
+from benchtui.benchmark.dataset import Dataset
 from benchtui.errors import InputError
 from benchtui.policy.file import from_dict
 from benchtui.policy.model import Policy
-from benchtui.store import policy_ids
+from benchtui.store import migrations, policy_ids
+from benchtui.store.changes import decode
 from benchtui.store.database import Database, Edit
 from benchtui.store.locate import keys_hash
 from benchtui.store.marks import MarkLog
 from benchtui.store.policy_edits import Patch, PolicyLog
-from benchtui.store.policy_ids import Hashes, Key, Moves
+from benchtui.store.policy_ids import Hashes, Key
 from benchtui.store.rankings import Ranking, rankings_frame
 from benchtui.store.sessions import History, Run, has_ended
 from benchtui.text import encodable
@@ -47,6 +48,7 @@ class EditLog:
         self.run = Run()
         self.history = History([self.run.id])
         self.marks = MarkLog(dataset.items)
+        self.old_hashes = migrations.OldHashes(dataset)
         self.policy = PolicyLog()
         self.named_policies: Mapping[str, Policy] = {}
         self.rankings = rankings_frame([], dataset.items)
@@ -96,6 +98,8 @@ class EditLog:
             name = encodable(self.dataset.about.name)  # a file name need not be valid text
             row = [self.run.id, self.author, name, json.dumps(self.dataset.sources), keys_hash(self.dataset)]
             connection.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, ?, ?)", row)
+        if drafts and (hashes := self.old_hashes.unsaved()):
+            drafts = [Draft("hashes", "save the items' hashes in the present format", hashes), *drafts]
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         entries: list[tuple[Edit, bytes]] = []
         last = self.history.last.id if self.history.last else 0
@@ -120,16 +124,27 @@ class EditLog:
 
     def _replay(self, entries: list[tuple[Edit, bytes]]) -> None:
         touched: dict[str, set[int]] = defaultdict(set)
-        for edit, _ in entries:
+        for edit, body in entries:
             for subject in self.history.add(edit):
                 touched[subject.kind].add(subject.id)
+            if edit.kind == "hashes":
+                self.old_hashes.read(body)
         undone = self.history.undone
-        if touched["marks"]:
-            new_marks = [entry for entry in entries if entry[0].kind == "marks"]
-            self.marks.update(new_marks, touched["marks"], undone)
+        patches = {
+            edit: msgspec.json.decode(body, type=dict[str, Any])
+            for edit, body in entries
+            if edit.kind == "policy"
+        }
+        if touched["marks"] or touched["policy"]:
+            changes = migrations.with_decisions_of(
+                patches, decode(e for e in entries if e[0].kind == "marks")
+            )
+            self.marks.update(
+                self.old_hashes.translated(changes), touched["marks"] | touched["policy"], undone
+            )
         for edit, body in entries:
             if edit.kind == "policy":
-                self.policy.patches[edit.id] = self._read_patch(edit, body)
+                self.policy.patches[edit.id] = self._read_patch(edit, patches[edit])
             elif edit.kind == "ranking":
                 self._rankings[edit.id] = msgspec.json.decode(body, type=Ranking)
             elif edit.kind == "named-policy":
@@ -142,34 +157,28 @@ class EditLog:
         if touched["ranking"]:
             in_effect = (ranking for edit, ranking in self._rankings.items() if edit not in undone)
             self.rankings = rankings_frame(in_effect, self.dataset.items)
-        self.news += [edit for edit, _ in entries if edit.session != self.run.id]
+        self.news += [edit for edit, _ in entries if edit.session != self.run.id and edit.kind != "hashes"]
 
-    def _read_patch(self, edit: Edit, body: bytes) -> Patch:
-        patch = msgspec.json.decode(body, type=dict[str, Any])
-        moves = self._moves(edit, patch.pop("hashes", None), patch)
-        return policy_ids.renumbered(patch, moves) if moves else patch
+    def _read_patch(self, edit: Edit, patch: Patch) -> Patch:
+        known = self._known(edit, patch.pop("hashes", None), patch)
+        if known is not None:
+            patch, self.unfollowed[edit.id] = policy_ids.followed(patch, known, self.dataset.items)
+        return patch
 
     def _read_named_policy(self, edit: Edit, body: bytes) -> tuple[str, Policy | None]:
         saved = msgspec.json.decode(body)
         if not saved["policy"]:
             return saved["name"], None
         policy = from_dict(saved["policy"], f"{self.database.path}, policy {saved['name']!r}")
-        moves = self._moves(edit, saved.get("hashes"), policy_ids.item_settings(policy))
-        return saved["name"], policy_ids.renumbered_policy(policy, moves) if moves else policy
+        settings = {**policy_ids.item_settings(policy), "format": saved["policy"].get("format", 1)}
+        if (known := self._known(edit, saved.get("hashes"), settings)) is not None:
+            policy, self.unfollowed[edit.id] = policy_ids.followed_policy(policy, known, self.dataset.items)
+        return saved["name"], policy
 
-    def _moves(self, edit: Edit, hashes: Hashes | None, settings: Patch) -> Moves:
-        """Find the items of a policy that are no longer at their ids."""
-        changes = self.marks.changes
-        if hashes:
-            known = policy_ids.hash_table(hashes)
-        elif changes["moved"].any() or changes["doubt"].count():
-            # Format 1 saved no hashes with a policy, but what it excludes was nearly always marked first.
-            marked = (
-                changes.filter(pl.col("edit") < edit.id).select(*KEY, "text_hash").unique(KEY, keep="last")
-            )
-            known = marked.join(policy_ids.named_items(settings), on=KEY)
-        else:
-            return {}
-        moves = policy_ids.find_moves(known, self.dataset.items)
-        self.unfollowed[edit.id] = [key for key, now in moves.items() if now is None]
-        return moves
+    def _known(self, edit: Edit, hashes: Hashes | None, settings: Patch) -> pl.DataFrame | None:
+        """Give the task, item and text_hash of the items that a policy's settings name, if it names any."""
+        if not policy_ids.names_items(settings):
+            return None
+        if settings.get("format", 1) == 1:
+            return migrations.hashes_from_marks(policy_ids.named_items(settings), self.marks.changes, edit.id)
+        return self.old_hashes.translated(policy_ids.hash_table(hashes or {}))

@@ -1,16 +1,18 @@
-"""What must be saved when an author marks items or writes a note on them."""
+"""What must be saved when an author marks, corrects or excludes items, or writes a note on them."""
 
 from collections.abc import Mapping
 
 import polars as pl
 
 from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.identity import text_hashes
 from benchtui.errors import InputError, suggest
-from benchtui.store.changes import DECISION, FIELDS, SETTLES
+from benchtui.store.changes import FIELDS, SETTLES
 from benchtui.store.marks import FAULTS, FLAGGED, KEPT
-from benchtui.store.matching import text_hashes
 from benchtui.store.merge import joined
 from benchtui.text import encodable
+
+_CHANGES_A_MARK = ("flag", "fault", "reason", "correction", "exclusion", "note")
 
 
 def check_decision(flag: str, fault: str | None) -> None:
@@ -26,7 +28,9 @@ def asked_changes(items: pl.DataFrame, rows: pl.Series, fields: Mapping[str, str
     """Give the same change for each of the rows. The FIELDS that are not named are left as they are."""
     texts = {name: (text := fields.get(name)) and encodable(text) for name in FIELDS}
     return items.select(pl.col(KEY).gather(rows)).with_columns(
-        rows, text_hashes(items, rows), **{name: pl.lit(text, pl.String) for name, text in texts.items()}
+        rows,
+        text_hashes(items, rows, ordered=bool(fields.get("correction"))),
+        **{name: pl.lit(text, pl.String) for name, text in texts.items()},
     )
 
 
@@ -45,7 +49,7 @@ def needed_changes(
         both = both.with_columns(
             note=pl.when(unseen & pl.col("note").is_not_null()).then(together).otherwise("note")
         )
-    differs = {name: pl.col(name) != pl.col(f"old_{name}").fill_null("") for name in (*DECISION, "note")}
+    differs = {name: pl.col(name) != pl.col(f"old_{name}").fill_null("") for name in _CHANGES_A_MARK}
     decides = pl.col("flag") != ""
     # Agreeing with another's mark is recorded too: it is a decision, and their undo must not take it away.
     theirs = (pl.col("old_marked_by") != author) | pl.col("old_edit").is_in(others_edits)
@@ -55,6 +59,6 @@ def needed_changes(
     return both.filter(
         pl.any_horizontal(*differs.values(), decides & (theirs | pl.col("old_conflict")), rules_on_doubt)
     ).with_columns(
-        *(pl.coalesce(name, pl.when(afresh).then(pl.lit(""))) for name in ("fault", "reason")),
+        *(pl.coalesce(name, pl.when(afresh).then(pl.lit(""))) for name in ("fault", "reason", "via")),
         role=pl.when(decides & pl.col("old_conflict").is_not_null()).then(pl.lit(SETTLES)),
     )

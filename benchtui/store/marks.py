@@ -8,20 +8,24 @@ import polars as pl
 
 from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS
 from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.decisions import FLAGGED as FLAGGED
+from benchtui.benchmark.decisions import KEPT as KEPT
+from benchtui.benchmark.identity import KEY_CHANGED, REPLACED, TWINS, follow_items, with_current_keys
 from benchtui.store.changes import DECISION, decode
-from benchtui.store.database import Edit
-from benchtui.store.fold import fold_decisions, fold_marks, split_by_doubt
-from benchtui.store.matching import EDITED, TWINS, placed, with_current_keys
+from benchtui.store.corrections import in_present_order, with_option_order
+from benchtui.store.fold import EFFECTS, fold_decisions, fold_marks, split_by_doubt
 
-FLAGGED, KEPT = "flagged", "kept"
 DUPLICATE = "duplicate"
 #: What can be wrong with a flagged item.
 FAULTS = ("wrong key", "several right", "none right", "unclear", DUPLICATE, "other")
 
 
 def place_marks(changes: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
-    """Do as `matching.placed`, with the doubts that only marks can raise. One `session` saw one numbering."""
-    changes = placed(changes, items)
+    """Find each change's item, and doubt a mark that may have moved to the twin of the item it was made on.
+
+    Two ids with one hash are twins only within a `session`, since the ids may change between sessions.
+    """
+    changes = follow_items(changes, items)
     doubt = pl.coalesce("doubt", pl.when(pl.col("text_changed").is_null()).then("doubted"))
     if changes["moved"].any():
         # If the marked copy of a question was removed, its content now leads to the copy that was spared.
@@ -45,7 +49,7 @@ class MarkLog:
 
     def _slotted(self, changes: pl.DataFrame) -> pl.DataFrame:
         """Give each item a number, `slot`, since matching numbers is much faster than matching text."""
-        changes = place_marks(changes, self.items)
+        changes = _with_effects_kept(in_present_order(place_marks(changes, self.items), self.items))
         if changes["moved"].any():
             changes = _following_rulings(changes)
         slots = changes["row"].cast(pl.Int64)
@@ -56,21 +60,24 @@ class MarkLog:
             )
         return changes.with_columns(slot=slots)
 
-    def update(
-        self, new: list[tuple[Edit, bytes]], touched: Collection[int], undone: Collection[int]
-    ) -> None:
-        """Take in new edits, and work out again only the items that the `touched` edits name."""
-        if new:
-            self.changes = _stacked(self.changes, self._slotted(decode(new)))
+    def update(self, new: pl.DataFrame, touched: Collection[int], undone: Collection[int]) -> None:
+        """Take in new changes, and work out again only the items that the `touched` edits name."""
+        if new.height:
+            self.changes = _stacked(self.changes, self._slotted(new))
         self._undone = list(undone)
         slots = self.changes["slot"].filter(self.changes["edit"].is_in(list(touched)))
+        if slots.is_empty():
+            return
         affected = pl.col("slot").is_in(slots.implode())
-        fresh = with_current_keys(fold_marks(self.in_effect().filter(affected)), self.items)
+        fresh = self._as_now(fold_marks(self.in_effect().filter(affected)))
         # Only the stretch that holds these items is copied, so one edit is quick among a million marks.
         start = self.current["slot"].search_sorted(cast(int, slots.min()), "left")
         stop = self.current["slot"].search_sorted(cast(int, slots.max()), "right")
         stretch = self.current[start:stop].filter(~affected).merge_sorted(fresh, "slot")
         self.current = _stacked(self.current[:start], stretch, self.current[stop:])
+
+    def _as_now(self, folded: pl.DataFrame) -> pl.DataFrame:
+        return with_option_order(with_current_keys(folded, self.items), self.items)
 
     def in_effect(self) -> pl.DataFrame:
         """Give the changes that are not undone."""
@@ -79,18 +86,32 @@ class MarkLog:
     def decisions(self) -> pl.DataFrame:
         """Give a row for each item and each author who decided it. Doubtful marks are left out."""
         applied, _ = split_by_doubt(self.in_effect())
-        decided = with_current_keys(fold_decisions(applied), self.items)
+        decided = self._as_now(fold_decisions(applied))
         return decided.select("row", *KEY, "marked_by", *DECISION, "marked_at", "text_hash")
+
+
+def _with_effects_kept(changes: pl.DataFrame) -> pl.DataFrame:
+    """A new key in the sources sends a status to review, but the item is still corrected or excluded."""
+    has_effect = pl.any_horizontal(pl.col(EFFECTS).is_not_null())
+    parted = ((pl.col("doubt") == KEY_CHANGED) & pl.col("doubted").is_null() & has_effect).fill_null(False)
+    if not changes["doubt"].count() or not changes.select(parted.any()).item():
+        return changes
+    changes, blank = changes.with_row_index("at"), pl.lit(None, pl.String)
+    status = changes.with_columns(pl.when(~parted).then(pl.col(EFFECTS)).name.keep())
+    effects = changes.filter(parted).with_columns(
+        blank.alias(name) for name in ("flag", "fault", "reason", "via", "note", "doubt")
+    )
+    return pl.concat([status, effects]).sort("at", maintain_order=True).drop("at")
 
 
 def _following_rulings(changes: pl.DataFrame) -> pl.DataFrame:
     """Keep the mark of an edited item with the later status that ruled on it, when that item moves."""
     sure = pl.col("doubt").is_null() & pl.col("row").is_not_null()
     ruled_at = pl.when(sure & pl.col("flag").is_not_null()).then("row").backward_fill().over(KEY)
-    follows = ((pl.col("doubt") == EDITED) | pl.col("row").is_null()) & ruled_at.is_not_null()
+    follows = ((pl.col("doubt") == REPLACED) | pl.col("row").is_null()) & ruled_at.is_not_null()
     return changes.with_columns(
         row=pl.when(follows).then(ruled_at).otherwise("row"),
-        doubt=pl.when(follows).then(pl.lit(EDITED)).otherwise("doubt"),
+        doubt=pl.when(follows).then(pl.lit(REPLACED)).otherwise("doubt"),
     )
 
 

@@ -4,15 +4,18 @@ from typing import NamedTuple
 
 import polars as pl
 
-from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.dataset import KEY, Dataset
+from benchtui.benchmark.identity import text_hashes, with_current_keys
 from benchtui.store.changes import ASIDE, DECISION, FIELDS, SETTLES
-from benchtui.store.marks import FLAGGED, MarkLog, place_marks
-from benchtui.store.matching import text_hashes, with_current_keys
+from benchtui.store.corrections import in_present_order, with_option_order
+from benchtui.store.marks import FLAGGED, KEPT, MarkLog, place_marks
+from benchtui.store.migrations import OldHashes
 from benchtui.text import counted, listed
 
 JOINER = " | "
 _CHANGE = [*KEY, "text_hash", *FIELDS]
 _FLAG, _AUTHOR = pl.col("flag"), pl.col("marked_by")
+_CORRECTION = pl.col("correction")
 
 
 class Merge(NamedTuple):
@@ -22,6 +25,7 @@ class Merge(NamedTuple):
     added: int  # that gain a status
     annotated: int  # others that gain a decision, a reason or a note
     unchanged: int
+    corrected: int  # that take a correction from the list
     #: task, item, ours, theirs, marked_by. Our status stands, and theirs is kept under their name.
     conflicts: pl.DataFrame
     #: task and item of marks on items that the sources lack. They are saved all the same.
@@ -32,6 +36,7 @@ class Merge(NamedTuple):
 
     def sentence(self) -> str:
         counts = {
+            "corrected as the list says": self.corrected,
             "found by content under another id": self.moved,
             "left for you to review": self.doubtful.height,
             "not in these sources": self.absent.height,
@@ -65,20 +70,21 @@ def with_texts(theirs: pl.DataFrame, reason: str | None, note: str | None, fault
     )
 
 
-def place_list(theirs: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+def place_list(theirs: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     """Find a list's items among ours, as `place_marks` does."""
-    return place_marks(theirs.with_columns(session=pl.lit("the list")), items)
+    theirs = OldHashes(dataset).translated(theirs)
+    return place_marks(theirs.with_columns(session=pl.lit("the list")), dataset.items)
 
 
-def plan_merge(theirs: pl.DataFrame, log: MarkLog, author: str, origin: str) -> Merge:
-    """`theirs` has a row per item and author: task, item, text_hash and FIELDS, null where it is silent."""
-    found = place_list(theirs, log.items)
+def plan_merge(found: pl.DataFrame, log: MarkLog, author: str, origin: str) -> Merge:
+    """`found` is from `place_list`: a row per item and author, whose FIELDS are null where it is silent."""
     doubtful = found.filter(pl.col("doubt").is_not_null()).unique([*KEY, "marked_by"], maintain_order=True)
-    sure = with_current_keys(found.filter(pl.col("doubt").is_null()), log.items)
+    sure = with_current_keys(in_present_order(found.filter(pl.col("doubt").is_null()), log.items), log.items)
     sure = sure.with_columns(text_hash=text_hashes(log.items, sure["row"]).fill_null(sure["text_hash"]))
     decided = log.decisions()
     both = _against_ours(_signed(sure, log, decided, author, origin), log.current, decided)
-    changes = both.filter(pl.any_horizontal(pl.col("flag", "note").is_not_null()))
+    changes = both.filter(pl.any_horizontal(pl.col("flag", "note", "correction").is_not_null()))
+    changes = with_option_order(changes, log.items)
     to_review = doubtful.with_columns(_AUTHOR.fill_null(author), doubted="doubt", role=None).join(
         log.in_effect(), on=[*KEY, "text_hash", "marked_by", "flag", "note"], how="anti", nulls_equal=True
     )
@@ -93,7 +99,12 @@ def plan_merge(theirs: pl.DataFrame, log: MarkLog, author: str, origin: str) -> 
         added=added,
         annotated=count(changes) - added,
         unchanged=count(both) - count(changes),
-        conflicts=both.filter("dissents").select(*KEY, ours="status", theirs="their_flag", marked_by=_AUTHOR),
+        corrected=count(
+            changes.filter(
+                pl.col("role").is_null(), _CORRECTION != "", _CORRECTION.ne_missing(pl.col("our_correction"))
+            )
+        ),
+        conflicts=both.filter("dissents").select(*KEY, "ours", "theirs", "marked_by"),
         absent=both.filter(pl.col("row").is_null()).select(KEY).unique(maintain_order=True),
         moved=count(both.filter("moved")),
         doubtful=doubtful.select(*KEY, why="doubt").unique(KEY, maintain_order=True),
@@ -108,20 +119,24 @@ def _signed(
     Such a list is someone else's, who may share our login, so it is signed with its own name.
     """
     past = log.changes.select("row", "marked_by", "marked_at", "flag").unique().with_columns(echo=True)
-    own = decided.filter(author == _AUTHOR).select(*KEY, own_flag="flag")
+    own = decided.filter(author == _AUTHOR).select(*KEY, own_flag="flag", own_correction="correction")
     theirs = theirs.join(past, on=past.columns[:-1], how="left", maintain_order="left")
     theirs = theirs.join(own, on=KEY, how="left", maintain_order="left")
     unclaimed = (_AUTHOR.fill_null(author) == author) & pl.col("echo").is_null()
-    contradicts = (unclaimed & (pl.col("own_flag") != _FLAG)).any()
+    contradicts = (
+        unclaimed & ((pl.col("own_flag") != _FLAG) | (pl.col("own_correction") != _CORRECTION))
+    ).any()
     name = pl.coalesce(pl.format("{} ({})", _AUTHOR, pl.lit(origin)), pl.lit(origin))
     return theirs.with_columns(
         marked_by=pl.when(unclaimed & contradicts).then(name).otherwise(_AUTHOR.fill_null(author))
-    ).drop("own_flag")
+    ).drop("own_flag", "own_correction")
 
 
 def _against_ours(theirs: pl.DataFrame, ours: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
     """Null the fields that tell us nothing new, and set aside the decisions that must not change a status."""
-    ours = ours.select(*KEY, pl.col("flag", "note", "marked_by", "conflict").name.prefix("our_"))
+    ours = ours.select(
+        *KEY, pl.col("flag", "correction", "note", "marked_by", "conflict").name.prefix("our_")
+    )
     before = decided.select(*KEY, "marked_by", pl.col(*DECISION, "marked_at").name.prefix("old_"))
     both = theirs.join(ours, on=KEY, how="left", maintain_order="left").join(
         before, on=[*KEY, "marked_by"], how="left", maintain_order="left"
@@ -130,14 +145,19 @@ def _against_ours(theirs: pl.DataFrame, ours: pl.DataFrame, decided: pl.DataFram
     superseded = (
         pl.col("echo") | (pl.col("marked_at") < pl.col("old_marked_at")) | (pl.col("role") == SETTLES)
     )
-    outdated = (pl.col("old_flag") != _FLAG) & superseded
+    other_correction = _CORRECTION.is_not_null() & _CORRECTION.ne_missing(pl.col("old_correction"))
+    outdated = ((pl.col("old_flag") != _FLAG) | (repeats & other_correction)) & superseded
     # An author may revise their own status. Of several on an unmarked item, the list's first stands.
     revises = (pl.col("our_marked_by") == _AUTHOR) & pl.col("our_conflict").ne_missing(False)
     first = _AUTHOR.filter(_FLAG.is_not_null()).first().over(KEY) == _AUTHOR
     stands = pl.when(pl.col("our_flag").is_null()).then(first).otherwise(revises)
     both = both.with_columns(
+        had_no_flag=_FLAG.is_null(),
         flag=pl.when(~outdated.fill_null(False)).then(_FLAG),
-        fault=pl.coalesce("fault", pl.when(repeats).then("old_fault")),
+        **{
+            name: pl.coalesce(name, pl.when(repeats).then(f"old_{name}"))
+            for name in ("fault", "via", "correction")
+        },
         reason=joined(pl.when(repeats).then("old_reason"), pl.col("reason")),
         note=joined(pl.col("our_note"), pl.col("note")),
     )
@@ -145,11 +165,23 @@ def _against_ours(theirs: pl.DataFrame, ours: pl.DataFrame, decided: pl.DataFram
         pl.col(name).ne_missing(pl.col(f"old_{name}")) for name in DECISION
     )
     status = pl.coalesce(pl.when(stands).then(_FLAG).first(ignore_nulls=True).over(KEY), "our_flag")
+    both = both.with_columns(news=news, stands=stands, status=status)
+    # A correction is taken over unless the item is kept, has another, or has been settled.
+    offered = pl.col("news") & _CORRECTION.is_not_null() & (pl.col("status") == FLAGGED)
+    first_offered = _AUTHOR.filter(offered).first().over(KEY) == _AUTHOR
+    mends = first_offered & pl.col("our_correction").is_null() & pl.col("our_conflict").ne_missing(False)
+    both = both.with_columns(stands=pl.col("stands") | mends.fill_null(False))
+    news, stands, status = pl.col("news"), pl.col("stands"), pl.col("status")
+    taken = pl.when(news & stands).then(_CORRECTION).first(ignore_nulls=True).over(KEY)
+    in_force = pl.when(status == FLAGGED).then(pl.coalesce(taken, "our_correction"))
+    # An audit from before format 3 can have a corrected key with no status.
+    alone = pl.col("had_no_flag") & pl.col("our_correction").is_null() & pl.col("our_flag").is_null()
     return both.with_columns(
-        *(pl.when(news).then(pl.col(name).fill_null("")) for name in DECISION),
+        *(pl.when(news).then(pl.col(name).fill_null("")) for name in ("flag", "fault", "reason", "via")),
+        correction=pl.when(news & (_FLAG == KEPT)).then(pl.lit("")).when(news | alone).then(_CORRECTION),
         note=pl.when(pl.col("note").ne_missing(pl.col("our_note"))).then("note"),
         role=pl.when(news & ~stands).then(pl.lit(ASIDE)),
-        status=status,
-        their_flag=_FLAG,
-        dissents=(status != _FLAG) & (news | pl.col("our_conflict")),
+        ours=pl.concat_str(status, in_force, separator=", ", ignore_nulls=True),
+        theirs=pl.concat_str(_FLAG, _CORRECTION, separator=", ", ignore_nulls=True),
+        dissents=((status != _FLAG) | (in_force != _CORRECTION)) & (news | pl.col("our_conflict")),
     )

@@ -29,6 +29,12 @@ def store_notices(log: EditLog) -> list[Notice]:
             "edited or is not unique. Those settings are not applied. Check the items, and set them again."
         )
         found.append(Notice("policy-items-changed", "some saved settings are not applied", text))
+    if (trusted := log.old_hashes.trusted).height and log.old_hashes.unsaved():
+        text = (
+            f"An earlier benchtui read the questions of these logs differently, so its decisions on {_some(trusted)} "
+            "were placed by id. They are right if these are the logs that were reviewed."
+        )
+        found.append(Notice("placed-by-id", "earlier marks placed by id", text))
     if (absent := marks.filter(pl.col("row").is_null())).height:
         text = f"{log.database.path} has marks on {_some(absent)} that these sources lack. They stay saved."
         found.append(Notice("marks-absent", "marks on other items", text))

@@ -9,8 +9,8 @@ import polars as pl
 from benchtui.analysis.activities import ACTIVITY_IDS
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.benchmark.dataset import KEY, Dataset
+from benchtui.benchmark.identity import with_rows
 from benchtui.errors import InputError, suggest
-from benchtui.store.matching import with_rows
 
 MOST_RANKED = 5
 _IDENTITY = [*KEY, "perspective", "rater"]

@@ -82,6 +82,8 @@ class History:
     def add(self, edit: Edit) -> list[Edit]:
         """Record an entry, and return the edits that it puts into or out of effect."""
         self.last, mine = edit, edit.session in self.sessions
+        if edit.kind == "hashes":  # bookkeeping, which nobody did and nobody can undo
+            return []
         if edit.kind not in ("undo", "redo"):
             self.steps.setdefault(edit.target or edit.id, []).append(edit)
             if not mine:

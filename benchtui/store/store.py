@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchtui.benchmark.dataset import KEY, Dataset
+from benchtui.benchmark.decisions import Correction, Decisions, Reviews
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 from benchtui.policy.changes import describe_change
@@ -17,12 +18,13 @@ from benchtui.policy.fields import FIELDS
 from benchtui.policy.file import to_dict
 from benchtui.policy.model import Policy
 from benchtui.store import locate
-from benchtui.store.changes import encode
+from benchtui.store.changes import EXCLUDED, encode
+from benchtui.store.corrections import check_options, correction_text, read_correction
 from benchtui.store.database import Edit
 from benchtui.store.log import Draft, EditLog
 from benchtui.store.mark_edits import asked_changes, check_decision, needed_changes
 from benchtui.store.marks import FLAGGED, KEPT
-from benchtui.store.merge import Merge, plan_merge
+from benchtui.store.merge import Merge, place_list, plan_merge
 from benchtui.store.notices import store_notices
 from benchtui.store.policy_edits import Patch, patch_between, patched_if_valid
 from benchtui.store.policy_files import names_a_file
@@ -33,7 +35,7 @@ from benchtui.text import counted, encodable
 
 SomeRows = int | Sequence[int] | NDArray[np.integer[Any]] | pl.Series
 Compose = Callable[[], list[Draft]]
-_VERBS = {FLAGGED: "flag", KEPT: "keep", "": "unmark", None: "note on"}
+_VERBS = {FLAGGED: "flag", KEPT: "keep", "": "unmark"}
 
 
 class Store:
@@ -51,6 +53,7 @@ class Store:
         self._log = EditLog(dataset, self.path, self.author)
         self._step: list[Compose] | None = None  # what `together` is gathering
         self._start: Patch = {}
+        self._in_force = (self.marks().clear(), Decisions())  # the marks, and what was made of them
 
     def close(self) -> None:
         """Let the next workbench undo this one's edits. The end of the process does the same."""
@@ -114,12 +117,33 @@ class Store:
         with self._log.lock:
             return self._log.marks.decisions()
 
-    def flagged_keys(self, policy: Policy | None = None) -> list[tuple[str, str]]:
-        """List the flagged items to exclude: all but those that the policy mends with a corrected key."""
-        flagged = self.marks().filter(pl.col("row").is_not_null(), flag=FLAGGED)
-        corrected = (policy or self.policy()).keys
+    def in_force(self) -> Decisions:
+        """The decisions that apply to the open items. A part that has not changed is the same object."""
+        (seen, before), marks = self._in_force, self.marks()
+        if marks is seen or (marks.is_empty() and seen.is_empty()):
+            return before
+        here = marks.select("row", "flag", "fault", "via", "edit", "correction", "exclusion").drop_nulls(
+            "row"
+        )
+        excluded = frozenset(here.drop_nulls("exclusion")["row"].to_list())
+        texts = here.select("row", "correction").drop_nulls().iter_rows()
+        corrections = {row: read_correction(text) for row, text in texts}
+        decisions = Decisions(
+            before.excluded if excluded == before.excluded else excluded,
+            before.corrections if corrections == before.corrections else corrections,
+            Reviews(here.drop("correction", "exclusion").drop_nulls("flag")),
+        )
+        self._in_force = marks, decisions
+        return decisions
+
+    def flagged_rows(self, policy: Policy | None = None) -> list[int]:
+        """List the flagged items to exclude: all but those that a decision or the policy corrects."""
+        flagged = self.marks().filter(
+            pl.col("row").is_not_null(), pl.col("correction").is_null(), flag=FLAGGED
+        )
+        keys = (policy or self.policy()).keys
         return [
-            (task, item) for task, item in flagged.select(KEY).rows() if item not in corrected.get(task, ())
+            row for row, task, item in flagged.select("row", *KEY).rows() if item not in keys.get(task, ())
         ]
 
     def mark(
@@ -129,19 +153,49 @@ class Store:
         reason: str | None = None,
         note: str | None = None,
         fault: str | None = None,
+        via: str | None = None,
     ) -> Edit | None:
         """Set the status to "flagged", "kept" or "". None leaves a note, or an unchanged status's reason.
 
-        This also settles a conflict on the item, and rules on a doubtful mark that waits there.
+        This also settles a conflict on the item, and rules on a doubtful mark that waits there. An item
+        that is kept or unmarked loses its correction, and counts again. `via` names the queue that led to it.
         """
         check_decision(flag, fault)
-        return self._edit_marks(rows, flag=flag, reason=reason if flag else "", note=note, fault=fault)
+        effect = None if flag == FLAGGED else ""
+        fields = {"reason": reason if flag else "", "note": note, "fault": fault, "via": via}
+        return self._edit_marks(rows, _VERBS[flag], flag=flag, correction=effect, exclusion=effect, **fields)
+
+    def correct(
+        self,
+        rows: SomeRows,
+        correction: Correction | None,
+        reason: str | None = None,
+        fault: str | None = None,
+        via: str | None = None,
+    ) -> Edit | None:
+        """Flag items, and replace their correction. None takes it back, and leaves the status as it is."""
+        if correction is None or not (text := correction_text(correction)):
+            return self._edit_marks(rows, "restore the source's version of", correction="")
+        check_decision(FLAGGED, fault)
+        items = self.dataset.items
+        for row in np.atleast_1d(np.asarray(rows, np.int64)).tolist():
+            options = items["choices"].slice(row, 1).list.len().item() if "choices" in items else None
+            check_options(correction, f"{items['task'][row]} {items['item'][row]}", options)
+        return self._edit_marks(
+            rows, "correct", flag=FLAGGED, correction=text, reason=reason, fault=fault, via=via
+        )
+
+    def exclude(self, rows: SomeRows, excluded: bool = True) -> Edit | None:
+        """Leave items out of every result, or bring them back."""
+        return self._edit_marks(
+            rows, "exclude" if excluded else "restore", exclusion=EXCLUDED if excluded else ""
+        )
 
     def set_note(self, rows: SomeRows, note: str) -> Edit | None:
         """Replace the items' note. An empty one removes it."""
-        return self._edit_marks(rows, flag=None, note=note)
+        return self._edit_marks(rows, "note on", note=note)
 
-    def _edit_marks(self, rows: SomeRows, **fields: str | None) -> Edit | None:
+    def _edit_marks(self, rows: SomeRows, verb: str, **fields: str | None) -> Edit | None:
         chosen = pl.Series("row", np.unique(np.asarray(rows, np.int64)), pl.UInt32)
         seen, asked = self.marks(), asked_changes(self.dataset.items, chosen, fields)
 
@@ -154,16 +208,16 @@ class Store:
                 if changes.height == 1
                 else counted(changes.height, "item")
             )
-            return [Draft("marks", f"{_VERBS[fields['flag']]} {what}", encode(changes), changes.height)]
+            return [Draft("marks", f"{verb} {what}", encode(changes), changes.height)]
 
         return self._save(compose) if asked.height else None
 
     def merge(self, theirs: pl.DataFrame, origin: str, dry_run: bool = False) -> Merge:
         """Add a flag list, as `export.flag_lists.read_flag_list` gives it, in one edit."""
-        origin, plans = encodable(origin), []
+        origin, plans, found = encodable(origin), [], place_list(theirs, self.dataset)
 
         def compose() -> list[Draft]:
-            plans.append(plan := plan_merge(theirs, self._log.marks, self.author, origin))
+            plans.append(plan := plan_merge(found, self._log.marks, self.author, origin))
             if dry_run or plan.changes.is_empty():
                 return []
             count = plan.changes.select(KEY).n_unique()
