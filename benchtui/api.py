@@ -1,34 +1,50 @@
 """`load` and `Audit`, the way in for notebooks and scripts. See docs/reference/python-api.md."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from benchtui.audit.derived import AuditContext
-from benchtui.benchmark.dataset import KEY, Dataset
+from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.identity import with_rows
 from benchtui.errors import InputError
+from benchtui.opening import Opened
 from benchtui.policy.model import Policy
-from benchtui.sources.open import open_sources
+from benchtui.store.database import Edit
+from benchtui.store.store import Store
 
 if TYPE_CHECKING:
     from benchtui.edition.edition import Edition
-    from benchtui.store.store import Store
 
 
 class Audit(AuditContext):
-    """A dataset under a policy. Results are computed when first asked for."""
+    """A dataset under a policy and the decisions about its items. Results are computed when first asked for."""
 
-    #: Where marks are read and saved. `load` sets it when given a `db`, and `flag` otherwise.
-    _store: "Store | None" = None
+    #: Where decisions are read and saved. Frames have none until they are given a `db`.
+    _store: Store | None = None
+    #: The decisions are left out, those that are saved through this audit too.
+    _original = False
+
+    @classmethod
+    def of(cls, opened: Opened) -> "Audit":
+        audit = cls(opened.dataset, opened.policy, opened.decisions)
+        audit._store, audit._original = opened.store if opened.can_save else None, opened.original
+        return audit
 
     def with_policy(self, policy: Policy | None = None, **changes: Any) -> "Audit":
-        """Give the same data under another policy. Results that the change does not touch are reused."""
-        other = self._sibling((policy or self.policy).replace(**changes))
-        other._store = self._store
-        return other
+        """Give the same data and decisions under another policy. Results that it does not touch are reused."""
+        return self._sibling((policy or self.policy).replace(**changes))
+
+    def without_flagged(self) -> "Audit":
+        """Give this audit with the flagged items excluded too, but for those that are corrected."""
+        if self._store is None:
+            raise InputError("This audit has no marks to exclude by. Give `load` a db, or flag some items.")
+        excluded = self.decisions.excluded.union(self._store.flagged_rows(self.policy))
+        return self.with_decisions(msgspec.structs.replace(self.decisions, excluded=excluded))
 
     def items(self, where: str | None = None, sort: str | None = None) -> pl.DataFrame:
         """Give the item table. `where` is SQL; `sort` is a column, with "-" before it to descend."""
@@ -41,7 +57,7 @@ class Audit(AuditContext):
         ).drop("row")
 
     def scores(self) -> pl.DataFrame:
-        """Give task, item, model and score for every score there is, under the policy's corrected keys."""
+        """Give task, item, model and score for every score there is, under the corrected keys."""
         from benchtui.audit.ranks.score_matrix import scores_of
 
         board = scores_of(self)
@@ -78,16 +94,20 @@ class Audit(AuditContext):
         The marks are saved in `db`, else in `load`'s, else where the workbench keeps those of these sources.
         """
         from benchtui.store.marks import FLAGGED, KEPT
-        from benchtui.store.store import Store
 
+        status = KEPT if keep else FLAGGED
+        return self._decide(lambda store: store.mark(self._rows(items), status, reason, note, fault), db)
+
+    def _decide(self, edit: Callable[[Store], Edit | None], db: str | Path | None) -> int:
+        """Save an edit, put the decisions in force, and count the items that changed."""
         if db is not None or self._store is None:
             self._store = Store(self.dataset, db)
-        edit = self._store.mark(self._rows(items), KEPT if keep else FLAGGED, reason, note, fault)
-        return edit.count if edit else 0
+        saved = edit(self._store)
+        if not self._original:
+            self._decisions = self._store.in_force()
+        return saved.count if saved else 0
 
     def _rows(self, items: str | pl.DataFrame | Iterable[tuple[str, object]]) -> pl.Series:
-        from benchtui.store.matching import with_rows
-
         if isinstance(items, str):
             if not items.strip():
                 raise InputError('The filter is empty. To mean every item, write "true".')
@@ -112,13 +132,7 @@ class Audit(AuditContext):
         from benchtui.edition.edition import Edition
         from benchtui.edition.freeze import freeze
 
-        audit, store = self, self._store
-        if exclude_flagged:
-            if store is None:
-                raise InputError(
-                    "This audit has no marks to exclude by. Give `load` a db, or flag some items."
-                )
-            audit = self.with_policy(self.policy.excluding(store.flagged_keys(self.policy)))
+        audit, store = self.without_flagged() if exclude_flagged else self, self._store
         return Edition(freeze(audit, store.marks() if store else None, size, with_text))
 
     def ranks(self) -> dict[str, Any]:
@@ -137,7 +151,8 @@ class Audit(AuditContext):
         """List what a reader of the weights must be told."""
         from benchtui.audit.warnings import warnings
 
-        return [notice.text for notice in warnings(self)]
+        of_decisions = self._store.notices() if self._store and not self._original else []
+        return [notice.text for notice in (*warnings(self), *of_decisions)]
 
     def __repr__(self) -> str:
         return f"<Audit of {self.dataset.about.name}: {self.dataset.items.height:,} items>"
@@ -152,44 +167,27 @@ def load(
     encoding: str | None = None,
     samples: str | None = None,
     recode: Mapping[str, object] | None = None,
+    original: bool = False,
 ) -> Audit:
     """Open files, folders, logs and Polars or pandas frames as one audit; with none, the built-in example.
 
-    `policy` is a Policy, the path of a TOML file, or the name of one saved in `db`. Saved state is read
-    only from `db`, whose marks `items()` then carries. The other arguments are as the commands' options.
+    The saved decisions hold unless `original`. `policy` is a Policy, the path of a TOML file, or the name
+    of a saved one; by default it is the workbench's. The other arguments are as the commands' options.
     """
-    from benchtui.audit.items.columns import with_names_reserved
-    from benchtui.store.policy_files import names_a_file, read_policy
-
-    if isinstance(policy, Path) or (isinstance(policy, str) and (db is None or names_a_file(policy))):
-        policy = read_policy(policy)
-    if not isinstance(policy, Policy | str | None):
+    if not isinstance(policy, Policy | Path | str | None):
         raise InputError(f"policy cannot be a {type(policy).__name__}. Give a Policy, or a TOML file's path.")
-    chosen = {column: str(value) for column, value in (select or {}).items()}
-    dataset = open_sources(
-        sources, select=chosen, mapping=map or {}, encoding=encoding, samples=samples, recode=recode or {}
-    )
-    dataset = with_names_reserved(dataset)
-    if db is None:
-        return Audit(dataset, policy if isinstance(policy, Policy) else None)
-
-    from benchtui.store.store import Store
-
-    store = Store(dataset, db)
-    if not store.path.exists():
+    if isinstance(policy, str) and db is None and Path(policy).expanduser().is_file():
+        policy = Path(policy)
+    if db is not None and not Path(db).expanduser().exists():
         raise InputError(
             f"{db} does not exist. Check the path: the workbench's help shows an audit's file. "
             "To start a new one, give it to `flag` as db."
         )
-    policy = store.named_policy(policy) if isinstance(policy, str) else policy or Policy()
-    audit = Audit(with_named_raters(store, policy), policy)
-    audit._store = store
-    return audit
-
-
-def with_named_raters(store: "Store", policy: Policy) -> Dataset:
-    """Analysts' saved rankings count only if the policy names them, so they change no script unasked."""
-    from benchtui.store.rankings import with_rankings
-
-    saved = store.rankings()
-    return with_rankings(store.dataset, saved.filter(saved["rater"].is_in(list(policy.judges))))
+    reading = {
+        "select": {column: str(value) for column, value in (select or {}).items()},
+        "mapping": map or {},
+        "encoding": encoding,
+        "samples": samples,
+        "recode": recode or {},
+    }
+    return Audit.of(Opened(sources, reading, policy, db=db, original=original))

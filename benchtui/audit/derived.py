@@ -98,6 +98,8 @@ class AuditContext:
 
     def with_decisions(self, decisions: Decisions) -> Self:
         """Gives the same data under other decisions. Results that they do not touch are reused."""
+        if decisions is self._decisions:
+            return self
         sibling = self._sibling(self._policy)
         sibling._decisions = decisions
         return sibling

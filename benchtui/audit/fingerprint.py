@@ -1,10 +1,11 @@
-"""A fingerprint of the data's content, the policy and the seed, but not of paths or the sources' order."""
+"""A fingerprint of the data's content, the decisions and the policy, but not of paths or the sources' order."""
 
 import json
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -44,6 +45,10 @@ def stamp(audit: AuditContext) -> dict[str, Any]:
             "models": len(board.models) if board else 0,
             "selected": dict(dataset.selected),
             "data": data_digests(audit),
+            "decisions": {
+                "corrected": len(audit.decisions.corrections),
+                "excluded": len(audit.decisions.excluded),
+            },
             "policy": policy_data(audit),
         },
     }
@@ -64,7 +69,11 @@ def data_digests(audit: AuditContext) -> dict[str, str]:
     # Responses can be too large to read through, so they count by what they do to scores and exclusions.
     if corrections(audit) and (rescored := scores(audit)):
         parts["rescored scores"] = _digest(_scores(rescored))
-    if computed_in_condition(audit):
+    if audit.decisions.corrections:
+        parts["corrections"] = _hash(
+            [msgspec.json.encode(sorted(audit.decisions.corrections.items()), order="sorted")]
+        )
+    if computed_in_condition(audit) or audit.decisions.excluded:
         parts["excluded items"] = _hash([np.packbits(excluded(audit)).tobytes()])
     return parts
 

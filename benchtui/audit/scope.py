@@ -1,4 +1,4 @@
-"""Which items count: those with data that the policy does not exclude."""
+"""Which items count: those with data that are not excluded."""
 
 import numpy as np
 
@@ -38,6 +38,7 @@ def excluded(audit: AuditContext) -> Mask:
     rows = rows_of(audit.dataset, audit.policy.excluded)
     left_out = np.zeros(audit.dataset.items.height, dtype=bool)
     left_out[rows[rows >= 0]] = True
+    left_out[list(audit.decisions.excluded)] = True
     if audit.policy.exclude_where.strip():
         left_out |= _meets_condition(audit)
     return left_out
@@ -45,5 +46,5 @@ def excluded(audit: AuditContext) -> Mask:
 
 @derived
 def scope(audit: AuditContext) -> Mask:
-    """Marks the items with data that the policy does not exclude."""
+    """Marks the items with data that are not excluded."""
     return has_data(audit) & ~excluded(audit)

@@ -14,7 +14,8 @@ PREFIX = "source_"
 MARK_COLUMNS = ("flag", "note", "reason", "marked_by", "marked_at", "text_changed")
 #: `decisions` has each author's, where several decided. `conflict` is true while they differ, and false
 #: once that is settled. `review` describes a mark that may belong to the item, and is not applied.
-REVIEW_COLUMNS = ("fault", "decisions", "conflict", "review")
+#: `correction` is as in `key C`.
+REVIEW_COLUMNS = ("fault", "decisions", "conflict", "review", "correction")
 
 _IN_DATASET = frozenset((*KEY, "family", *TEXT_COLUMNS, *PRIMITIVE_COLUMNS))
 #: A weight rule looks for `source_weight`, so a reader must give it that name.

@@ -6,23 +6,21 @@ Importing this loads neither Polars nor NumPy, so the workbench can paint while 
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property, wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from benchtui.cli.account import account
 from benchtui.cli.policy_options import POLICY_OPTIONS, as_typed, changed, pairs, take_changes
 from benchtui.errors import InputError
-from benchtui.policy.model import Policy
-from benchtui.text import counted, printable
+from benchtui.text import printable
 
 if TYPE_CHECKING:
+    from benchtui.api import Audit
     from benchtui.benchmark.dataset import Dataset
     from benchtui.store.store import Store
-
-DEFAULT_POLICY = "default"
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,8 @@ class Options:
     sources: tuple[str, ...] = ()
     policy: str | None = None
     db: Path | None = None
+    original: bool = False
+    from_workbench: bool = False
     select: Mapping[str, str] = field(default_factory=dict)
     mapping: Mapping[str, str] = field(default_factory=dict)
     encoding: str | None = None
@@ -37,6 +37,9 @@ class Options:
     recode: Mapping[str, str] = field(default_factory=dict)
     #: The policy's fields that options set.
     changes: Mapping[str, Any] = field(default_factory=dict)
+
+    def reading(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _READING_FIELDS}
 
     def reading_arguments(self) -> list[str]:
         """The options that say how to read the sources, as words of a command line. Join them with shlex."""
@@ -95,17 +98,25 @@ _SAVED_STATE_OPTIONS = (
         "--db",
         type=click.Path(path_type=Path),
         metavar="FILE",
-        help="The file of flags, notes and saved policies. Default: one chosen by the first source's path.",
+        help="The file of decisions, notes and policies. Default: the project's, or the one kept for these sources.",
     ),
     click.option(
         "--policy",
         metavar="NAME|FILE.toml",
-        help=f"Start from a saved policy, a policy file, or `{DEFAULT_POLICY}`. The options below change it.",
+        help="Start from a saved policy, a policy file, or `default`, and not from the workbench's. The options "
+        "below change it.",
+    ),
+    click.option("--original", is_flag=True, help="Leave out the saved corrections and exclusions."),
+    click.option(
+        "--from-workbench",
+        is_flag=True,
+        help="Fail if no work is saved for these sources, rather than go on without.",
     ),
 )
 
 
-_SOURCE_FIELDS = ("sources", "select", "mapping", "encoding", "samples", "recode")
+_READING_FIELDS = ("select", "mapping", "encoding", "samples", "recode")
+_SOURCE_FIELDS = ("sources", *_READING_FIELDS)
 
 
 def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -122,10 +133,9 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def read_sources(options: Options) -> "Dataset":
-    from benchtui.audit.items.columns import with_names_reserved
-    from benchtui.sources.open import open_sources
+    from benchtui.opening import read_dataset
 
-    return with_names_reserved(open_sources(**{name: getattr(options, name) for name in _SOURCE_FIELDS}))
+    return read_dataset(options.sources, options.reading())
 
 
 def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -134,7 +144,9 @@ def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def gathered(**given: Any) -> Any:
         changes = take_changes(given)
-        shared = {name: given.pop(name) for name in (*_SOURCE_FIELDS, "policy", "db")}
+        shared = {
+            name: given.pop(name) for name in (*_SOURCE_FIELDS, "policy", "db", "original", "from_workbench")
+        }
         return command(options=Options(**shared, changes=changes), **given)
 
     for option in reversed([*_SOURCE_OPTIONS, *_SAVED_STATE_OPTIONS, *POLICY_OPTIONS]):
@@ -142,72 +154,63 @@ def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return gathered
 
 
-class OpenedAudit:
-    """`audit`, where its policy came from in a few words, and the store, which is read when first used."""
-
-    def __init__(self, options: Options, resume: bool) -> None:
-        from benchtui.api import Audit, with_named_raters
-        from benchtui.store.policy_files import names_a_file, read_policy
-        from benchtui.store.rankings import with_rankings
-
-        self.options, name = options, options.policy
-        from_file = read_policy(name) if name and names_a_file(name) else None
-        self._as_read = dataset = read_sources(options)
-        base, origin = (from_file, f"the file {name}") if from_file else self._saved_policy(resume)
-        policy = changed(base, options.changes)
-        if resume:
-            self.store.start_from(policy)
-            dataset = with_rankings(dataset, self.store.rankings())
-        elif options.db or set(policy.judges) - set(dataset.judges):
-            dataset = with_named_raters(self.store, policy)
-        self.audit: Audit = Audit(dataset, policy)
-        self.policy_origin = origin + (f", with {as_typed(options.changes)}" if options.changes else "")
-
-    @cached_property
-    def store(self) -> "Store":
-        from benchtui.store.store import Store
-
-        return Store(self._as_read, self.options.db)
-
-    def _saved_policy(self, resume: bool) -> tuple[Policy, str]:
-        name = self.options.policy
-        if name is None and resume and self.store.policy() != Policy():
-            return self.store.policy(), "the workbench's last"
-        if name is None or (name == DEFAULT_POLICY and name not in self.store.named_policies()):
-            return Policy(), "the defaults"
-        try:
-            return self.store.named_policy(name), f"{name!r}, saved in {self.store.path}"
-        except InputError as error:
-            if Path(name).is_file():
-                raise InputError(f"{error} For the file of that name, write ./{name}.") from error
-            raise
+class OpenedAudit(NamedTuple):
+    audit: "Audit"
+    store: "Store"
+    policy_origin: str  # in a few words
 
 
-def open_audit(options: Options, *, resume: bool = False, quiet: bool = False) -> OpenedAudit:
-    """Read the sources and settle the policy.
+def open_audit(options: Options, *, quiet: bool = False) -> OpenedAudit:
+    """Read the sources, and settle the policy and the decisions.
 
-    `resume` is for the workbench: it starts from the last policy, and adds analysts' rankings. Unless
-    `quiet`, progress and the account of opening go to standard error.
+    Unless `quiet`, progress and the account of opening go to standard error.
     """
+    from benchtui.api import Audit
     from benchtui.cli.meter import show_progress
+    from benchtui.opening import Opened
 
-    with nullcontext() if quiet else show_progress():
-        opened = OpenedAudit(options, resume)
-    if not quiet:
-        lines = [*account(opened.audit.dataset), f"Policy: {opened.policy_origin}."]
-        click.echo(printable("\n".join(lines)), err=True)
-    return opened
-
-
-def tell_of_store(store: "Store") -> None:
-    """For a command that reads marks: what is amiss with them, and where others may be."""
-    lines = [f"Warning: {notice.text}" for notice in store.notices()]
-    if store.marks().height:
-        lines.insert(0, f"Marks: {counted(store.marks().height, 'item')}, from {store.path}.")
-    elif offers := store.offers():
-        lines.append(
-            f"Nothing is saved for these sources, but the same items were audited from "
-            f"{', '.join(offers[0].sources)}. To use that work, add --db {offers[0].path}"
+    if options.from_workbench and (options.policy or options.original):
+        raise click.UsageError(
+            f"Give {'--policy' if options.policy else '--original'} or --from-workbench, not both."
         )
-    for line in lines:
-        click.echo(printable(line), err=True)
+    with nullcontext() if quiet else show_progress():
+        adjust = partial(changed, changes=options.changes)
+        opened = Opened(
+            options.sources, options.reading(), options.policy, adjust, options.db, options.original
+        )
+    store = opened.store
+    if options.from_workbench and not store.has_work():
+        remedy = _offer(store) or "Name its file with --db, or leave out --from-workbench."
+        raise InputError(f"No work is saved for these sources, in {store.path}. {remedy}")
+    origin = opened.policy_origin + (f", with {as_typed(options.changes)}" if options.changes else "")
+    if not quiet:
+        lines = [*account(opened.dataset), f"Policy: {origin}.", *_saved_work(store, options.original)]
+        click.echo(printable("\n".join(lines)), err=True)
+    return OpenedAudit(Audit.of(opened), store, origin)
+
+
+def _saved_work(store: "Store", original: bool) -> list[str]:
+    """Say which decisions hold, what is amiss with them, and where others may be."""
+    decisions = store.in_force()
+    counts = {
+        "corrected": len(decisions.corrections),
+        "excluded": len(decisions.excluded),
+        "flagged or kept": decisions.reviews.frame.height,
+    }
+    lines = []
+    if found := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
+        effect = " Left out, by --original." if original else " --original leaves them out."
+        changes_numbers = decisions.corrections or decisions.excluded
+        lines.append(f"Decisions: {found}, from {store.path}.{effect if changes_numbers else ''}")
+    elif offer := _offer(store):
+        lines.append(f"Nothing is saved for these sources. {offer}")
+    return [*lines, *(f"Warning: {notice.text}" for notice in store.notices())]
+
+
+def _offer(store: "Store") -> str:
+    if not (offers := store.offers()):
+        return ""
+    return (
+        f"Items with the same ids were audited from {', '.join(offers[0].sources)}. "
+        f"To use that work, add --db {offers[0].path}"
+    )

@@ -18,6 +18,8 @@ from benchtui.policy.model import Policy
 
 #: Settings whose text is one of our own words, and so matches in any case.
 _WORDS = {*(name for name in FIELDS if FIELDS[name].choices), *composite.CHOICES, "direction", "baseline"}
+#: The table of a file that recognises the items which its settings name, by task and id.
+HASHES = "hashes"
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
@@ -37,12 +39,16 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def to_toml(policy: Policy) -> str:
-    return tomli_w.dumps(to_dict(policy))
+def to_toml(policy: Policy, hashes: Mapping[str, Mapping[str, str]] = {}) -> str:
+    return tomli_w.dumps(to_dict(policy) | ({HASHES: hashes} if hashes else {}))
 
 
 def from_toml(text: str, origin: str) -> Policy:
     """Reads a policy file's text. `origin` names the file in messages."""
+    return from_toml_with_hashes(text, origin)[0]
+
+
+def from_toml_with_hashes(text: str, origin: str) -> tuple[Policy, dict[str, dict[str, str]]]:
     text = text.removeprefix("\ufeff")
     if not text.strip():
         raise InputError(f"{origin} is empty. For the default policy, write format = {FORMAT} in it.")
@@ -56,7 +62,13 @@ def from_toml(text: str, origin: str) -> Policy:
             f"{origin} is not valid TOML: {error}{f' in `{line}`' if line else ''}. Write each setting once, "
             'as key = value, with text in straight quotes and a point in decimals: rule = "macro", mix = 0.5.'
         ) from error
-    return from_dict(data, origin)
+    try:
+        hashes = msgspec.convert(data.pop(HASHES, {}), dict[str, dict[str, str]])
+    except msgspec.ValidationError:
+        raise InputError(
+            f"{origin}: [{HASHES}] is not as benchtui wrote it. Restore it, or remove it."
+        ) from None
+    return from_dict(data, origin), hashes
 
 
 def from_dict(data: Mapping[str, Any], origin: str = "The policy") -> Policy:

@@ -8,6 +8,7 @@ from string import ascii_uppercase
 import msgspec
 import polars as pl
 
+from benchtui.benchmark.answers import options_in
 from benchtui.benchmark.decisions import Correction
 from benchtui.benchmark.identity import KEY_CHANGED, same_options, saved_option_places, text_hashes
 from benchtui.errors import InputError
@@ -15,16 +16,11 @@ from benchtui.errors import InputError
 _LETTERS = re.compile(r"key ([A-Z](?:, ?[A-Z])*)", re.IGNORECASE)
 
 
-def options_keyed(correction: Correction) -> tuple[int, ...]:
-    key = correction.key
-    return (key,) if isinstance(key, int) else key if isinstance(key, tuple) else ()
-
-
 def correction_text(correction: Correction | None) -> str:
     """Write `key C`, `key B,D`, or JSON for anything more. Equal corrections give equal texts."""
     if correction is None or correction == Correction():
         return ""
-    keyed = sorted(set(options_keyed(correction)))
+    keyed = sorted(set(options_in(correction.key)))
     if keyed and correction == Correction(correction.key) and keyed[-1] < len(ascii_uppercase):
         return "key " + ",".join(ascii_uppercase[option] for option in keyed)
     key = keyed[0] if len(keyed) == 1 else tuple(keyed) if keyed else correction.key
@@ -45,14 +41,14 @@ def read_correction(text: str) -> Correction:
 
 def check_options(correction: Correction, name: str, choices: int | None) -> None:
     """Refuse a correction that names an option which the item lacks."""
-    for option in (*options_keyed(correction), *correction.options):
+    for option in (*options_in(correction.key), *correction.options):
         if option < 0 or (choices is not None and option >= choices):
             has = "" if choices is None else f" It has {choices}."
             raise InputError(f"{name} has no option number {option + 1}.{has} Nothing was saved.")
 
 
 def reordered(correction: Correction, places: Mapping[int, int]) -> Correction:
-    keyed = tuple(places.get(option, option) for option in options_keyed(correction))
+    keyed = tuple(places.get(option, option) for option in options_in(correction.key))
     options = {places.get(option, option): text for option, text in correction.options.items()}
     return msgspec.structs.replace(correction, key=keyed or correction.key, options=options)
 

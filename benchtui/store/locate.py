@@ -29,11 +29,14 @@ def audits_folder() -> Path:
     return user_state_path("benchtui") / "audits"
 
 
+def has_place(dataset: Dataset) -> bool:
+    return any(Path(source).is_absolute() for source in dataset.sources)  # a frame has only a name
+
+
 def default_path(dataset: Dataset) -> Path:
-    paths = [path for path in map(Path, dataset.sources) if path.is_absolute()]  # a frame has only a name
-    if not paths:
+    if not has_place(dataset):
         raise InputError("This dataset came from no file, so its audit has no place of its own. Give db.")
-    first = paths[0]
+    first = next(path for path in map(Path, dataset.sources) if path.is_absolute())
     # These move when benchtui is reinstalled or its cache is; the audit of them must not.
     for name, folder in [("olmes", olmes_folder()), *(("example", folder) for folder in EXAMPLE_FOLDERS)]:
         if first == folder.resolve():

@@ -59,6 +59,8 @@ def needed_changes(
     return both.filter(
         pl.any_horizontal(*differs.values(), decides & (theirs | pl.col("old_conflict")), rules_on_doubt)
     ).with_columns(
-        *(pl.coalesce(name, pl.when(afresh).then(pl.lit(""))) for name in ("fault", "reason", "via")),
+        *(pl.coalesce(name, pl.when(afresh).then(pl.lit(""))) for name in ("fault", "reason")),
+        # A change of mind does not change how the item was first reached.
+        via=pl.when(~decides).then(pl.lit("")).when(pl.col("old_flag").is_null()).then("via"),
         role=pl.when(decides & pl.col("old_conflict").is_not_null()).then(pl.lit(SETTLES)),
     )

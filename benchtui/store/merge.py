@@ -177,7 +177,8 @@ def _against_ours(theirs: pl.DataFrame, ours: pl.DataFrame, decided: pl.DataFram
     # An audit from before format 3 can have a corrected key with no status.
     alone = pl.col("had_no_flag") & pl.col("our_correction").is_null() & pl.col("our_flag").is_null()
     return both.with_columns(
-        *(pl.when(news).then(pl.col(name).fill_null("")) for name in ("flag", "fault", "reason", "via")),
+        *(pl.when(news).then(pl.col(name).fill_null("")) for name in ("flag", "fault", "reason")),
+        via=pl.when(news).then("via"),
         correction=pl.when(news & (_FLAG == KEPT)).then(pl.lit("")).when(news | alone).then(_CORRECTION),
         note=pl.when(pl.col("note").ne_missing(pl.col("our_note"))).then("note"),
         role=pl.when(news & ~stands).then(pl.lit(ASIDE)),

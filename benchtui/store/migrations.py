@@ -71,7 +71,7 @@ class OldHashes:
         lost = wanted.join(found, on=_OLD, how="anti")
         if lost.height:
             found = pl.concat([found, _found_in_any_form(lost, items)])
-        if _is_from_logs(self._dataset):
+        if found.height < wanted.height and _is_from_logs(self._dataset):
             # Logs' prompts used to be taken for their questions. Then no hash of a task can be reproduced.
             unread = wanted.join(pl.concat([found, self._known]), on="task", how="anti").drop_nulls("row")
             by_id = unread.select(*_OLD, present=text_hashes(items, unread["row"], ordered=True))
@@ -81,7 +81,10 @@ class OldHashes:
 
 
 def _is_from_logs(dataset: Dataset) -> bool:
-    return dataset.scores is not None and any("harness" in own for own in dataset.scores.protocols.values())
+    from benchtui.sources.logs.harnesses import harnesses
+
+    protocols = dataset.scores.protocols.values() if dataset.scores else ()
+    return any(harness.name in own.get("source", "") for harness in harnesses() for own in protocols)
 
 
 def _crcs(content: pl.DataFrame, rows: pl.Series) -> pl.Series:

@@ -31,8 +31,8 @@ def store_notices(log: EditLog) -> list[Notice]:
         found.append(Notice("policy-items-changed", "some saved settings are not applied", text))
     if (trusted := log.old_hashes.trusted).height and log.old_hashes.unsaved():
         text = (
-            f"An earlier benchtui read the questions of these logs differently, so its decisions on {_some(trusted)} "
-            "were placed by id. They are right if these are the logs that were reviewed."
+            f"An earlier benchtui read the questions of these logs differently, so its decisions on "
+            f"{_some(trusted)} were placed by id. They are right if these are the logs that were reviewed."
         )
         found.append(Notice("placed-by-id", "earlier marks placed by id", text))
     if (absent := marks.filter(pl.col("row").is_null())).height:

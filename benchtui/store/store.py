@@ -59,6 +59,11 @@ class Store:
         """Let the next workbench undo this one's edits. The end of the process does the same."""
         self._log.run.end()
 
+    def has_work(self) -> bool:
+        """Say whether any edit is in effect."""
+        history = self._log.history
+        return any(step not in history.undone for step in history.steps)
+
     def refresh(self) -> list[Edit]:
         """Take in what others have saved, and return what they did since the last call. Cheap to poll."""
         with self._log.lock:

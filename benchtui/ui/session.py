@@ -57,7 +57,7 @@ class Session:
         self.store, self.policy_origin = opened.store, opened.policy_origin
         self._saver = Saver(opened.store, opened.audit.dataset, partial(shell.call_later, self._on_stored))
         self.saved = self._saver.saved
-        self.state = State(opened.audit, self.saved.marks)
+        self.state = State(opened.audit.with_decisions(self.saved.decisions), self.saved.marks)
         #: The rule in use, after any fallback. Empty until that is known.
         self.rule = opened.audit.policy.rule or ""
         #: The list that the selected item was last reached through, for stepping to its neighbours.
@@ -215,17 +215,20 @@ class Session:
     def _catch_up(self, saved: StoreContents) -> None:
         """Show what the file holds: after an undo, another's edit, or a save that failed."""
         self.saved = saved
+        before, now = self.audit.decisions, saved.decisions
         if saved.marks is not self.state.marks:
-            self._change("marks", marks=saved.marks)
+            self._change("marks", marks=saved.marks, audit=self.audit.with_decisions(now))
+        if before.excluded is not now.excluded or before.corrections is not now.corrections:
+            self._set_audit(self.audit)
         if self.unsaved:
             return
         if saved.dataset is not self.audit.dataset:
-            self._set_audit(Audit(saved.dataset, saved.policy))
+            self._set_audit(Audit(saved.dataset, saved.policy, now))
         elif saved.policy != self.audit.policy:
             self._set_audit(self.audit.with_policy(saved.policy))
 
     def _set_audit(self, audit: Audit) -> None:
-        self._change("audit", audit=audit)
+        self._change("audit", audit=audit.with_decisions(self.saved.decisions))
         self._find_rule()
 
     def _find_rule(self) -> None:

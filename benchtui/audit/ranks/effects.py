@@ -1,4 +1,4 @@
-"""What the policy's exclusions and corrected keys do to the ranking."""
+"""What the exclusions and corrected keys do to the ranking."""
 
 from typing import Any
 
@@ -49,7 +49,7 @@ def exclusion_effect(audit: AuditContext) -> Effect | InputError | None:
     if not left_out.any() or not (left_out & has_data(audit)).any():
         return None
     items = int(left_out[leaderboard(audit).pipeline.layout.rows].sum())
-    effect = _effect(audit, items, excluded={}, exclude_where="")
+    effect = _effect(audit, items, excluded={}, exclusions=frozenset(), exclude_where="")
     return effect if items or (isinstance(effect, Effect) and len(effect.pairs)) else None
 
 

@@ -262,12 +262,13 @@ def _combining(audit: AuditContext, board: Leaderboard) -> Iterator[_Change]:
 
 def _selecting(audit: AuditContext) -> Iterator[_Change]:
     policy, scores = audit.policy, audit.dataset.scores
-    by_id, by_filter = bool(policy.excluded), bool(policy.exclude_where.strip())
+    by_id, by_filter = bool(policy.excluded or audit.decisions.excluded), bool(policy.exclude_where.strip())
     skipped = "" if by_id or by_filter else "nothing is excluded"
-    yield _Change("exclusions", "none", {"excluded": {}, "exclude_where": ""}, skipped=skipped)
+    unlisted: dict[str, Any] = {"excluded": {}, "exclusions": frozenset()}
+    yield _Change("exclusions", "none", {**unlisted, "exclude_where": ""}, skipped=skipped)
     if by_id and by_filter:
         yield _Change("exclusions", "only the listed items", {"exclude_where": ""})
-        yield _Change("exclusions", "only the filter", {"excluded": {}})
+        yield _Change("exclusions", "only the filter", unlisted)
     if corrections(audit):
         yield _Change("corrected keys", "none", {"keys": {}, "corrections": {}})
     for variant in sorted(scores.variants) if scores else ():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import OpenedAudit, Options, audit_options, open_audit, tell_of_store
+from benchtui.cli.options import OpenedAudit, Options, audit_options, open_audit
 from benchtui.cli.output import Output, frame_table, say, warn
 from benchtui.errors import InputError
 from benchtui.text import counted, encodable, one_line
@@ -44,7 +44,7 @@ class MarkRequest(NamedTuple):
 @click.option("--reason", metavar="TEXT", help="Why the items are flagged or kept, in a few words.")
 @click.option("--note", metavar="TEXT", help="Replaces the items' notes; with --from, adds to them.")
 @click.option("--keep", is_flag=True, help="With --where, mark the items as kept instead.")
-@click.option("--clear", is_flag=True, help="Remove the items' status and reason. Notes stay.")
+@click.option("--clear", is_flag=True, help="Remove the items' status, correction and exclusion. Notes stay.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and save nothing.")
 @audit_options
 def command(
@@ -58,9 +58,9 @@ def command(
     clear: bool,
     dry_run: bool,
 ) -> None:
-    """Flag items, or merge a colleague's flags.
+    """Flag items, or merge a colleague's flags and corrections.
 
-    Each run is one edit, which the workbench can undo. Where a merged list disagrees with a status of
+    Each run is one edit, which the workbench can undo. Where a merged list disagrees with a decision of
     yours, yours stands, and theirs is kept under their name as a conflict. Items are found by their
     content first, so a list made before the benchmark was renumbered still fits.
     """
@@ -79,7 +79,6 @@ def command(
 
     check_decision(request.status, fault)
     opened = open_audit(options)
-    tell_of_store(opened.store)
     if listing is None:
         _mark(opened.store, _matching(opened, str(where)), request)
         return
@@ -91,7 +90,7 @@ def command(
     theirs = read_flag_list(
         listing, opened.audit.dataset, lambda text: say(f"Warning: {text}"), options.encoding
     )
-    named = place_list(theirs, opened.audit.dataset.items).drop_nulls("row")
+    named = place_list(theirs, opened.audit.dataset).drop_nulls("row")
     if theirs.height and named.is_empty():
         task, item = theirs.select("task", "item").row(0)
         raise InputError(
@@ -120,7 +119,8 @@ def _matching(opened: OpenedAudit, where: str) -> "pl.DataFrame":
 def _mark(store: "Store", chosen: "pl.DataFrame", request: MarkRequest) -> None:
     if not request.status and request.note is None:
         marks = store.marks()
-        clearable = marks["row"].filter(marks["flag"].is_not_null() | marks["review"].is_not_null())
+        said = marks.select("flag", "review", "correction", "exclusion").fold(lambda a, b: a.fill_null(b))
+        clearable = marks["row"].filter(said.is_not_null())
         chosen = chosen.filter(chosen["row"].is_in(clearable.implode()))
     verb, done = _VERBS[request.status]
     before = chosen["flag"]
@@ -130,6 +130,10 @@ def _mark(store: "Store", chosen: "pl.DataFrame", request: MarkRequest) -> None:
             details.append(f"{changed:,} {other} until now")
     if request.note is not None and (notes := int((chosen["note"] != request.note).sum())):
         details.append(f"{counted(notes, 'note')} replaced")
+    if request.status != "flagged":
+        marks = store.marks().filter(store.marks()["row"].is_in(chosen["row"].implode()))
+        for name in ("correction", "exclusion"):
+            details += [f"{counted(count, name)} taken back"] if (count := marks[name].count()) else []
     amount = counted(chosen.height, "item") + (f" ({', '.join(details)})" if details else "")
     if request.dry_run:
         Output("table").write_text(f"Would {verb} {amount}.")
@@ -150,7 +154,7 @@ def _merge(store: "Store", theirs: "pl.DataFrame", listing: Path, request: MarkR
     verb = "Would merge" if request.dry_run else "Merged"
     parts = [f"{verb} {counted(len(theirs.unique(['task', 'item'])), 'item')}: {merge.sentence()}"]
     tables = {
-        "In conflict (your status stands, and theirs is kept under their name):": merge.conflicts,
+        "In conflict (your decision stands, and theirs is kept under their name):": merge.conflicts,
         "Not applied until you review them:": merge.doubtful,
         "Not in these sources (saved for when they are):": merge.absent,
     }

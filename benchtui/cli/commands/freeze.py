@@ -1,17 +1,12 @@
 """`benchtui freeze`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, audit_options, open_audit, tell_of_store
+from benchtui.cli.options import Options, audit_options, open_audit
 from benchtui.cli.output import Output, say, warn
-from benchtui.text import counted
-
-if TYPE_CHECKING:
-    from benchtui.policy.model import Policy
 
 
 @click.command("freeze")
@@ -34,11 +29,6 @@ if TYPE_CHECKING:
     "--exclude-flagged", is_flag=True, help="Also leave out flagged items, unless their key is corrected."
 )
 @click.option(
-    "--from-workbench",
-    is_flag=True,
-    help="Start from the workbench's last policy, with its exclusions and corrected keys.",
-)
-@click.option(
     "--with-text", is_flag=True, help="Include the items' text. Otherwise only its hashes are stored."
 )
 @click.option("--force", is_flag=True, help="Replace an edition that is already in DIR.")
@@ -48,7 +38,6 @@ def command(
     folder: Path,
     size: int | None,
     exclude_flagged: bool,
-    from_workbench: bool,
     with_text: bool,
     force: bool,
 ) -> None:
@@ -63,22 +52,17 @@ def command(
     from benchtui.edition.freeze import freeze
     from benchtui.present.document import Paragraph
 
-    if from_workbench and options.policy:
-        raise click.UsageError("Give --policy or --from-workbench, not both.")
     folder = folder.expanduser()
     with reserved(folder, force) as destination:
-        opened = open_audit(options, resume=from_workbench)
+        opened = open_audit(options)
         audit, store = opened.audit, opened.store
-        tell_of_store(store)
         if exclude_flagged:
-            audit = audit.with_policy(audit.policy.excluding(store.flagged_keys(audit.policy)))
+            audit = audit.without_flagged()
         with show_progress():
             contents = freeze(audit, store.marks(), size, with_text)
         for notice in contents.manifest.warnings:
             remedy = " To leave them out, add --exclude-flagged." if notice.code == "flagged-kept" else ""
             warn([notice._replace(text=notice.text + remedy)])
-        if not options.policy:
-            _tell_of_unused_work(store.policy(), audit.policy)
         Edition(contents).write_to(destination)
     if destination.remark:
         say(destination.remark)
@@ -90,18 +74,3 @@ def command(
             Paragraph(f"{folder / CARD} has the commands that run it and score it."),
         ]
     )
-
-
-def _tell_of_unused_work(workbench: "Policy", used: "Policy") -> None:
-    """Commands never take the workbench's policy unasked, which is easy to forget after triage."""
-    excluded = sum(
-        len(set(ids) - set(used.excluded.get(task, ()))) for task, ids in workbench.excluded.items()
-    )
-    corrected = sum(
-        len(keys.items() - used.keys.get(task, {}).items()) for task, keys in workbench.keys.items()
-    )
-    if excluded or corrected:
-        say(
-            f"Warning: The workbench's policy has {counted(excluded, 'exclusion')} and "
-            f"{counted(corrected, 'corrected key')} that this edition lacks. To use it, add --from-workbench."
-        )

@@ -30,17 +30,22 @@ def command(options: Options, **looks: str | bool | None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
         _print_findings()
         return
+    if options.original:
+        raise click.UsageError(
+            "The workbench always shows the decisions. --original is for the other commands."
+        )
 
     # An edit makes many small products. Waking threads for each costs more, and they spin afterwards.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a result waits for the next frame; idle frames cost nothing
     # Polars reads in a thread while this one imports Textual. What that thread needs is imported first,
     # because in Python 3.11 an import can fail if another thread is importing the same package.
-    for name in ("api", "cli.meter", "store.store", "store.policy_files"):
+    for name in ("api", "cli.meter"):
         import_module(f"benchtui.{name}")
 
     def open_sources(chosen: Mapping[str, str]) -> Workspace:
-        opened = open_audit(replace(options, mapping={**options.mapping, **chosen}), resume=True, quiet=True)
+        opened = open_audit(replace(options, mapping={**options.mapping, **chosen}), quiet=True)
+        opened.store.start_from(opened.audit.policy)
         return Workspace(opened.audit, opened.store, opened.policy_origin)
 
     opening = Opening.start(open_sources)

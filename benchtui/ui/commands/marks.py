@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
+from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.store.database import Edit
@@ -108,17 +111,31 @@ def exclude_flagged(pane: Pane[Any]) -> None:
         raise InputError(f"No item is flagged yet. Triage ({session.key('pane.triage')}) lists candidates.")
     ranks, freeze, back = map(session.key, ("pane.ranks", "app.freeze", "app.undo"))
 
-    def apply(flagged: list[tuple[str, str]]) -> None:
-        policy, what = session.policy.excluding(flagged), counted(len(flagged), "flagged item")
-        if policy == session.policy:
-            session.notify("Each flagged item is already excluded, or has a corrected key.")
+    def apply(flagged: list[int]) -> None:
+        what = counted(len(flagged), "flagged item")
+        if session.audit.decisions.excluded.issuperset(flagged):
+            session.notify("Each flagged item is already excluded, or is corrected.")
             return
         if mended := session.state.marks.flagged - len(flagged):
-            what += f", and not the {mended:,} with a corrected key"
-        steps = f"{ranks} shows the leaderboard; {freeze} freezes it; {back} undoes."
-        session.edit_policy(policy, f"Excluded {what}. {steps}")
+            what += f", and not the {mended:,} corrected"
+        exclude(
+            session,
+            flagged,
+            f"Excluded {what}. {ranks} shows the leaderboard; {freeze} freezes it; {back} undoes.",
+        )
 
-    session.consult(Store.flagged_keys, apply)
+    session.consult(Store.flagged_rows, apply)
+
+
+def exclude(session: Session, rows: list[int], said: str) -> None:
+    """Leave items out, unless the rest could not then be weighed."""
+    audit = session.audit
+
+    def work(store: Store) -> None:
+        weights(audit.with_decisions(replace(audit.decisions, excluded=audit.decisions.excluded.union(rows))))
+        store.exclude(rows)
+
+    session.save(work, lambda _: session.notify(said))
 
 
 def offer_earlier_audit(session: Session) -> None:

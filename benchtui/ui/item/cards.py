@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 from rich.text import Text
 
+from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.columns import formatted, item_column
 from benchtui.audit.measures.cost import CostFormat, cost_format
@@ -54,8 +55,10 @@ def item_record(audit: AuditContext, table: pl.DataFrame, row: int) -> Record:
     record = table.row(row, named=True)
     tested = None if record["cost"] is None else cost_tests(audit)
     record[COST_P] = None if tested is None else float(tested[row])
-    corrected = audit.policy.keys.get(record["task"], {}).get(record["item"])
-    return record if corrected is None else record | {"answer": corrected, OLD_KEY: record.get("answer")}
+    if (correction := revised.corrections(audit).get(row)) is None:
+        return record
+    old_key = {} if correction.key is None else {OLD_KEY: record.get("answer")}
+    return record | revised.corrected(record, correction) | old_key
 
 
 def measure(audit: AuditContext, column: str, value: float | None, p: float | None = None) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from benchtui.benchmark.dataset import Dataset
+from benchtui.benchmark.decisions import Decisions
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.policy.model import Policy
@@ -22,6 +23,7 @@ class StoreContents(Struct, frozen=True):
     """What the file holds. A part that has not changed is the same object as before."""
 
     marks: Marks
+    decisions: Decisions
     policy: Policy
     dataset: Dataset  # with the analysts' own rankings
     notices: tuple[Notice, ...]
@@ -43,7 +45,9 @@ class Saver:
         self._store, self._report = store, report
         self._requests: SimpleQueue[StoreTask | None] = SimpleQueue()
         self._marks, self._rankings = store.marks(), store.rankings()
-        self.saved = StoreContents(Marks.of(self._marks), store.policy(), dataset, tuple(store.notices()))
+        self.saved = StoreContents(
+            Marks.of(self._marks), store.in_force(), store.policy(), dataset, tuple(store.notices())
+        )
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
     def start(self) -> None:
@@ -93,4 +97,4 @@ class Saver:
             self._marks, marks = frame, Marks.of(frame)
         if (rankings := store.rankings()) is not self._rankings:
             self._rankings, dataset = rankings, with_rankings(store.dataset, rankings)
-        self.saved = StoreContents(marks, store.policy(), dataset, tuple(store.notices()))
+        self.saved = StoreContents(marks, store.in_force(), store.policy(), dataset, tuple(store.notices()))

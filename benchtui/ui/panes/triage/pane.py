@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from msgspec.structs import replace
 from textual.app import ComposeResult
 
 from benchtui.api import Audit
@@ -11,6 +12,7 @@ from benchtui.audit.items.dominance import all_dominators
 from benchtui.audit.items.queues import first_queue
 from benchtui.audit.items.verdicts import verdicts
 from benchtui.benchmark.answers import option_letter
+from benchtui.benchmark.decisions import Correction
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
 from benchtui.store.agreement import agreements
@@ -227,7 +229,6 @@ class TriagePane(listing.ListPane[TriageView]):
         session, before, row, name = self.session, self.session.audit, record["row"], cards.name(record)
         if option == record.get("answer") if option is not None else cards.OLD_KEY not in record:
             raise InputError("That is already the key.")
-        key = record["task"], record["item"], option
         letter = "the source's again" if option is None else f"now {option_letter(option)}"
         said, steps = (
             f"The key of {name} is {letter}.",
@@ -235,15 +236,15 @@ class TriagePane(listing.ListPane[TriageView]):
         )
 
         def edit(store: Store) -> None:
-            store.set_policy(store.policy().with_key(*key))
             if option is None:
+                store.set_policy(store.policy().with_key(record["task"], record["item"], None))
                 store.mark(row, "")
             else:
-                store.mark(row, FLAGGED, f"the key should be {option_letter(option)}", fault=FAULTS[0])
+                correction = replace(before.decisions.corrections.get(row, Correction()), key=option)
+                store.correct(row, correction, f"the key should be {option_letter(option)}", FAULTS[0])
 
         def measure() -> None:
-            after = before.with_policy(before.policy.with_key(*key))
-            effect = partial(answer_key.effect, before, after, row)
+            effect = partial(answer_key.effect, before, session.audit, row)
             session.jobs.start(
                 "effect", effect, lambda text: session.notify(f"{said} {text} {steps}"), label="Rescoring"
             )

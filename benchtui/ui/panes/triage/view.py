@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from benchtui.api import Audit
 from benchtui.audit.groups import has_data
@@ -83,7 +84,14 @@ def build(state: State, name: str, with_verdicts: bool) -> TriageView:
         notices = [*notices, *(verdict_notices(audit) if with_verdicts else ())]
     else:
         # The queue is in the order of the sources' own keys, so its evidence must be too.
-        table, shown = with_requested(audit.with_policy(keys={}), measured_table(audit), evidence), ()
+        table, shown = (
+            with_requested(
+                audit.with_policy(keys={}).with_decisions(replace(audit.decisions, corrections={})),
+                measured_table(audit),
+                evidence,
+            ),
+            (),
+        )
     if shown or {"cost", "sigma"} & set(kind.columns):
         notices = [*notices, *data_notices(audit)]
     table = with_marks(table, state.marks.frame)

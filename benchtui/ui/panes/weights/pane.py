@@ -12,6 +12,7 @@ from benchtui.errors import InputError
 from benchtui.policy.model import Policy
 from benchtui.text import typed
 from benchtui.ui import look
+from benchtui.ui.commands import marks
 from benchtui.ui.pane import Pane
 from benchtui.ui.panes.weights import policies
 from benchtui.ui.panes.weights.results import Results, compute_results, draw_results
@@ -194,7 +195,7 @@ class WeightsPane(Pane[View]):
         elif setting.path == ("judges",):
             judges = [Option(name, name) for name in session.audit.dataset.judges]
             session.ask(Checklist("Judges", judges, put, picked=current, text=setting.help))
-        elif setting.path in (("excluded",), ("keys",)):
+        elif setting.path[0] in ("excluded", "keys"):
             session.notify(f"{session.key('weights.default')} takes all of these back.")
         else:
             self._type(setting, typed(current))
@@ -250,12 +251,16 @@ class WeightsPane(Pane[View]):
         self._edit(pin(*self._selected()))
 
     def action_exclude(self) -> None:
-        (task, item), policy = self._selected(), self.session.policy
+        (task, item), policy, row = self._selected(), self.session.policy, self.session.state.row
+        assert row is not None
         if item in (excluded := policy.excluded.get(task, ())):
             others = {**policy.excluded, task: [other for other in excluded if other != item]}
             self.session.edit_policy(policy.replace(excluded=others), f"{task} {item} counts again.")
+        elif row in self.session.audit.decisions.excluded:
+            said = f"{task} {item} counts again."
+            self.session.save(lambda store: store.exclude(row, False), lambda _: self.session.notify(said))
         else:
-            self.session.edit_policy(policy.excluding([(task, item)]), f"Excluded {task} {item}.")
+            marks.exclude(self.session, [row], f"Excluded {task} {item}.")
 
     def action_adjust(self) -> None:
         policy = self.session.policy
@@ -266,7 +271,14 @@ class WeightsPane(Pane[View]):
         self.session.edit_policy(policy.replace(adjust_position=not policy.adjust_position))
 
     def action_default(self) -> None:
-        self.session.edit_policy(self._listed[self._cursor].reset(self.session.policy))
+        session, setting = self.session, self._listed[self._cursor]
+        rows, said = list(setting.decided), marks.confirming(session, "Took them back")
+        if not rows:
+            session.edit_policy(setting.reset(session.policy))
+        elif setting.path[0] == "excluded":
+            session.save(lambda store: store.exclude(rows, False), said)
+        else:
+            session.save(lambda store: store.correct(rows, None), said)
 
     def action_reset(self) -> None:
         self.session.edit_policy(DEFAULT, f"Back to the defaults. {self.session.key('app.undo')} undoes it.")

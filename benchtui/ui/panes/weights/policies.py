@@ -10,7 +10,7 @@ from benchtui.audit.weights.rules import PLAIN
 from benchtui.errors import InputError
 from benchtui.policy.changes import describe_change, differences, shown
 from benchtui.policy.model import Policy
-from benchtui.store.policy_files import names_a_file, read_policy, write_policy
+from benchtui.store.policy_files import names_a_file, policy_with_decisions, read_policy_file, write_policy
 from benchtui.text import counted, model_names, percent, score
 from benchtui.ui import look
 from benchtui.ui.panes.ranks.cells import movement
@@ -23,7 +23,7 @@ MOST_DIFFERENCES = 15
 
 
 def save(session: Session) -> None:
-    policy = session.policy
+    policy, decisions, items = session.policy, session.audit.decisions, session.audit.dataset.items
 
     def submit(name: str) -> None:
         if not name:
@@ -34,7 +34,8 @@ def save(session: Session) -> None:
             if to_file:
                 path = Path(name).expanduser()
                 session.consult(
-                    lambda _: write_policy(path, policy), lambda _: session.notify(f"Wrote {name}.")
+                    lambda _: write_policy(path, policy_with_decisions(policy, decisions, items), items),
+                    lambda _: session.notify(f"Wrote {name}."),
                 )
             else:
                 said = f"Saved as {name}. Scripts can use it with --policy."
@@ -66,7 +67,14 @@ def _pick(session: Session, title: str, then: Callable[[str, Policy], None]) -> 
     known = [*session.store.named_policies().items(), ("the defaults", Policy())]
 
     def read(name: str) -> None:
-        session.consult(lambda _: read_policy(name), lambda policy: then(name, policy))
+        def opened(found: tuple[Policy, str]) -> None:
+            policy, warning = found
+            if warning:
+                session.ask(Confirm(f"{name}: {warning} Go on?", lambda: then(name, policy)))
+            else:
+                then(name, policy)
+
+        session.consult(lambda store: read_policy_file(name).followed(store.dataset.items), opened)
 
     def chosen(index: int) -> None:
         if index < len(known):

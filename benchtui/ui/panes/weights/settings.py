@@ -1,7 +1,7 @@
 """The policy as a list of settings that can be stepped, typed and reset."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -18,6 +18,8 @@ from benchtui.ui.widgets.dialogs import Option
 
 MOST_LISTED = 100  # edits of one kind; a policy file can hold far more
 DEFAULT = Policy()
+#: Ends the path of a line that lists decisions. No task has this name.
+DECIDED = ""
 SECTIONS = ("Rule", "Welfare", "Prices", "Edits", "Scoring", "Filters")
 
 
@@ -33,6 +35,8 @@ class Setting:
     choices: Mapping[Any, str] = field(default_factory=dict)
     #: For a key within a field: what holds while the policy does not set it.
     otherwise: float | None = None
+    #: For `excluded` and `keys`: the rows that decisions, and not the policy, exclude or correct.
+    decided: Collection[int] = field(default=(), compare=False)
 
     def value(self, policy: Policy) -> Any:
         value = getattr(policy, self.path[0])
@@ -44,7 +48,7 @@ class Setting:
 
     def edited(self, policy: Policy) -> bool:
         unset = replace(self, otherwise=None)
-        return bool(unset.value(policy) != unset.value(DEFAULT))
+        return bool(self.decided or unset.value(policy) != unset.value(DEFAULT))
 
     def set(self, policy: Policy, value: object) -> Policy:
         name, *keys = self.path
@@ -82,7 +86,7 @@ class Setting:
     def shown(self, policy: Policy) -> str:
         value = self.value(policy)
         if self.path[0] in ("excluded", "keys"):
-            return counted(sum(map(len, value.values())), "item")
+            return counted(len(self.decided) or sum(map(len, value.values())), "item")
         if self.path[0] == "judges":
             return ", ".join(value) or "the first"
         if isinstance(value, float):
@@ -137,15 +141,19 @@ def _field(name: str) -> Setting:
 RULE = _field("rule")
 
 
-def _edits(policy: Policy) -> Iterator[Setting]:
+def _edits(audit: AuditContext) -> Iterator[Setting]:
+    policy, decisions = audit.policy, audit.decisions
+    if decisions.excluded:
+        text = "Items that were excluded, under every policy. Reset brings them back."
+        yield Setting(("excluded", DECIDED), "excluded", text, "Edits", decided=decisions.excluded)
+    if decisions.corrections:
+        text = "Items that were corrected, under every policy. Reset takes the corrections back."
+        yield Setting(("keys", DECIDED), "corrected", text, "Edits", decided=decisions.corrections)
     if policy.excluded:
-        yield Setting(
-            ("excluded",), "excluded", "Items left out of the weights. Reset brings them back.", "Edits"
-        )
+        text = "Items that this policy leaves out. Reset brings them back."
+        yield Setting(("excluded",), "excluded by this policy", text, "Edits")
     if policy.keys:
-        yield Setting(
-            ("keys",), "corrected answers", "Items whose right answer was corrected in Triage.", "Edits"
-        )
+        yield Setting(("keys",), "keys of this policy", "Answers that this policy corrects.", "Edits")
     kinds = (
         [multiplier("family", name) for name in policy.family_multipliers],
         [multiplier("task", name) for name in policy.task_multipliers],
@@ -180,5 +188,5 @@ def settings(audit: AuditContext) -> list[Setting]:
     useful = [
         each for each in others if each.path[0] not in idle or each.value(policy) != each.value(DEFAULT)
     ]
-    listed = [rule, *useful, *_prices(audit), *_edits(policy)]
+    listed = [rule, *useful, *_prices(audit), *_edits(audit)]
     return sorted(listed, key=lambda setting: SECTIONS.index(setting.section))

@@ -1,0 +1,89 @@
+"""Opening an audit. The workbench, every command and the Python API come through here, and so agree."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from benchtui.audit.items.columns import with_names_reserved
+from benchtui.benchmark.dataset import Dataset, SourceNote
+from benchtui.benchmark.decisions import Decisions
+from benchtui.errors import InputError
+from benchtui.policy.model import Policy
+from benchtui.sources.open import open_sources
+from benchtui.store import locate
+from benchtui.store.policy_files import PolicyFile, names_a_file, read_policy_file
+from benchtui.store.rankings import with_rankings
+from benchtui.store.store import Store
+
+DEFAULT_POLICY = "default"
+
+
+def read_dataset(sources: Sequence[object], reading: Mapping[str, Any]) -> Dataset:
+    """`reading` has the options that say how to read the sources, as `open_sources` names them."""
+    return with_names_reserved(open_sources(sources, **reading))
+
+
+class Opened:
+    """A dataset, with the policy and the decisions that hold for it.
+
+    `policy` is a Policy, a file, the name of a saved one, or None for the workbench's. `adjust` changes it
+    as options do. `original` leaves the decisions out.
+    """
+
+    def __init__(
+        self,
+        sources: Sequence[object],
+        reading: Mapping[str, Any],
+        policy: Policy | Path | str | None = None,
+        adjust: Callable[[Policy], Policy] = lambda policy: policy,
+        db: Path | str | None = None,
+        original: bool = False,
+    ) -> None:
+        is_file = isinstance(policy, Path) or (isinstance(policy, str) and names_a_file(policy))
+        file = read_policy_file(str(policy)) if is_file else None  # so that a slip in it wastes no reading
+        self.dataset = self._as_read = read_dataset(sources, reading)
+        self._db, self.original = db, original
+        #: False for frames that were given no `db`.
+        self.can_save = db is not None or locate.has_place(self.dataset)
+        if file:
+            base, self.policy_origin = self._from_file(file), f"the file {policy}"
+        elif isinstance(policy, Policy):
+            base, self.policy_origin = policy, "as given"
+        else:
+            base, self.policy_origin = self._saved_policy(policy and str(policy))
+        self.policy = adjust(base)
+        self.decisions = self.store.in_force() if self.can_save and not original else Decisions()
+        if self.can_save and (policy is None or self.policy.judges):
+            # A policy that is named takes only the analysts' rankings that it names.
+            saved = self.store.rankings()
+            named = saved if policy is None else saved.filter(saved["rater"].is_in(list(self.policy.judges)))
+            self.dataset = with_rankings(self.dataset, named)
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self._as_read, self._db)
+
+    def _from_file(self, file: PolicyFile) -> Policy:
+        policy, warning = file.followed(self.dataset.items)
+        if warning:
+            note = SourceNote(file.path, "warning", warning)
+            self.dataset = replace(self.dataset, notes=(*self.dataset.notes, note))
+        return policy
+
+    def _saved_policy(self, name: str | None) -> tuple[Policy, str]:
+        if name is None:
+            policy = self.store.policy() if self.can_save else Policy()
+            return policy, "the defaults" if policy == Policy() else "the workbench's"
+        saved = self.store.named_policies() if self.can_save else {}
+        if name in saved:
+            return saved[name], f"{name!r}, saved in {self.store.path}"
+        if name == DEFAULT_POLICY:
+            return Policy(), "the defaults"
+        try:
+            return self.store.named_policy(name), name
+        except InputError as error:
+            if Path(name).is_file():
+                raise InputError(f"{error} For the file of that name, write ./{name}.") from error
+            raise
