@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
 import polars as pl
 
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Audit(AuditContext):
-    """A dataset under a policy and the decisions about its items. Results are computed when first asked for."""
+    """A dataset under a policy and the decisions on its items. Results are computed when first asked for."""
 
     #: Where decisions are read and saved. Frames have none until they are given a `db`.
     _store: Store | None = None
@@ -36,15 +35,20 @@ class Audit(AuditContext):
         return audit
 
     def with_policy(self, policy: Policy | None = None, **changes: Any) -> "Audit":
-        """Give the same data and decisions under another policy. Results that it does not touch are reused."""
+        """Give the same data and decisions under another policy. Results that still hold are reused."""
         return self._sibling((policy or self.policy).replace(**changes))
+
+    def for_freezing(self) -> "Audit":
+        """Give this audit with its decisions in its policy too, where an edition reads them."""
+        from benchtui.store.policy_files import policy_with_decisions
+
+        return self.with_policy(policy_with_decisions(self.policy, self.decisions, self.dataset.items))
 
     def without_flagged(self) -> "Audit":
         """Give this audit with the flagged items excluded too, but for those that are corrected."""
         if self._store is None:
             raise InputError("This audit has no marks to exclude by. Give `load` a db, or flag some items.")
-        excluded = self.decisions.excluded.union(self._store.flagged_rows(self.policy))
-        return self.with_decisions(msgspec.structs.replace(self.decisions, excluded=excluded))
+        return self.with_decisions(self.decisions.excluding(self._store.flagged_rows(self.policy)))
 
     def items(self, where: str | None = None, sort: str | None = None) -> pl.DataFrame:
         """Give the item table. `where` is SQL; `sort` is a column, with "-" before it to descend."""
@@ -133,7 +137,7 @@ class Audit(AuditContext):
         from benchtui.edition.freeze import freeze
 
         audit, store = self.without_flagged() if exclude_flagged else self, self._store
-        return Edition(freeze(audit, store.marks() if store else None, size, with_text))
+        return Edition(freeze(audit.for_freezing(), store.marks() if store else None, size, with_text))
 
     def ranks(self) -> dict[str, Any]:
         """Give the leaderboard and its reversals, as `benchtui ranks --format json` gives them."""

@@ -52,7 +52,7 @@ class Opened:
         elif isinstance(policy, Policy):
             base, self.policy_origin = policy, "as given"
         else:
-            base, self.policy_origin = self._saved_policy(policy and str(policy))
+            base, self.policy_origin = self._saved_policy(None if policy is None else str(policy))
         self.policy = adjust(base)
         self.decisions = self.store.in_force() if self.can_save and not original else Decisions()
         if self.can_save and (policy is None or self.policy.judges):

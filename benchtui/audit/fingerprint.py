@@ -1,4 +1,4 @@
-"""A fingerprint of the data's content, the decisions and the policy, but not of paths or the sources' order."""
+"""A fingerprint of the data's content, the decisions and the policy, but not of paths or their order."""
 
 import json
 from collections.abc import Iterable, Iterator

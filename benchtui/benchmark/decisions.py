@@ -1,9 +1,10 @@
 """What reviewers have decided about items. Unlike a policy's choices, these hold under every policy."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import polars as pl
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 FLAGGED, KEPT = "flagged", "kept"
 
@@ -41,3 +42,9 @@ class Decisions(Struct, frozen=True):
     excluded: frozenset[int] = frozenset()
     corrections: Mapping[int, Correction] = {}
     reviews: Reviews = Reviews()
+
+    def replace(self, **parts: Any) -> "Decisions":
+        return structs.replace(self, **parts)
+
+    def excluding(self, rows: Iterable[int]) -> "Decisions":
+        return self.replace(excluded=self.excluded.union(rows))

@@ -98,13 +98,13 @@ _SAVED_STATE_OPTIONS = (
         "--db",
         type=click.Path(path_type=Path),
         metavar="FILE",
-        help="The file of decisions, notes and policies. Default: the project's, or the one kept for these sources.",
+        help="The file of decisions, notes and policies. Default: the one kept for these sources.",
     ),
     click.option(
         "--policy",
         metavar="NAME|FILE.toml",
-        help="Start from a saved policy, a policy file, or `default`, and not from the workbench's. The options "
-        "below change it.",
+        help="Start from a saved policy, a policy file, or `default`, and not from the workbench's. "
+        "The options below change it.",
     ),
     click.option("--original", is_flag=True, help="Leave out the saved corrections and exclusions."),
     click.option(

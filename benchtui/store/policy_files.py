@@ -28,7 +28,7 @@ class PolicyFile(NamedTuple):
         if not lost:
             return policy, ""
         return policy, (
-            f"Its settings for {counted(len(lost), 'item')} (first: {' '.join(lost[0])}) are not applied, since "
+            f"Its settings for {counted(len(lost), 'item')} (first: {' '.join(lost[0])}) are not applied: "
             "the content has been edited or is not unique. To apply one by its id, remove it from [hashes]."
         )
 

@@ -10,6 +10,7 @@ from benchtui.export.formats import EXTENSIONS, TABLE_FORMATS
 from benchtui.export.items import export_items, export_weights
 from benchtui.export.tables import save_table
 from benchtui.store.store import Store
+from tests.saved import flagged_ids
 
 SUFFIXES = [suffix for suffix, format in EXTENSIONS.items() if format in TABLE_FORMATS]
 TASKS = ["a", "a", "a", "b", "b", "b"]
@@ -89,7 +90,7 @@ def test_an_import_keeps_absent_items_and_notices_changed_ones(ana, tmp_path):
     bob = Store(other, tmp_path / "bob.db")
     assert hand_over(ana, bob).absent.rows() == [("b", "NA")]
     assert [notice.code for notice in bob.notices()] == ["text-changed", "marks-absent"]
-    assert Store(DATA, bob.path).flagged_keys() == ana.flagged_keys()
+    assert flagged_ids(Store(DATA, bob.path)) == flagged_ids(ana)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import json
 import runpy
 from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from benchtui.policy.composite import Composite
 from benchtui.policy.file import from_dict, from_toml, to_dict, to_toml
 from benchtui.policy.formats import FORMAT_1
 from benchtui.store.policy_edits import PolicyLog, patch_between, patched
-from benchtui.store.policy_files import read_policy, write_policy
+from benchtui.store.policy_files import read_policy_file, write_policy
 
 FILE = Path(__file__).parent / "format-1.toml"
 POLICY = Policy(
@@ -48,13 +49,17 @@ POLICY = Policy(
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_format_1_reads_however_it_was_saved(tmp_path, encoding, end):
     (tmp_path / "p.toml").write_bytes(FILE.read_text("utf-8").replace("\n", end).encode(encoding))
-    assert read_policy(tmp_path / "p.toml") == POLICY
+    assert read_policy_file(tmp_path / "p.toml").policy == POLICY
 
 
 def test_a_written_policy_reads_back(tmp_path):
-    write_policy(tmp_path / "p.toml", POLICY)
+    write_policy(tmp_path / "p.toml", POLICY, pl.DataFrame())
     assert (tmp_path / "p.toml").read_text("utf-8").startswith("format = 3\n")
-    assert read_policy(tmp_path / "p.toml") == POLICY == from_dict(json.loads(json.dumps(to_dict(POLICY))))
+    assert (
+        read_policy_file(tmp_path / "p.toml").policy
+        == POLICY
+        == from_dict(json.loads(json.dumps(to_dict(POLICY))))
+    )
 
 
 def test_it_reads_as_people_type_it():

@@ -12,6 +12,7 @@ from benchtui.benchmark.dataset import Dataset
 from benchtui.export.flag_lists import read_flag_list
 from benchtui.export.tables import save_table
 from benchtui.store.store import Store
+from tests.saved import flagged_ids
 
 
 def version(texts, task="t", answer=0):
@@ -65,8 +66,7 @@ def test_a_mark_follows_its_item_or_waits_for_review(bench, carry, before, marke
     later = carry(store, after)
     assert (flagged(later), to_review(later)) == (sure, doubtful)
     assert (
-        later.flagged_keys()
-        == after.items[later.marks().filter(flag="flagged")["row"]]["task", "item"].rows()
+        flagged_ids(later) == after.items[later.marks().filter(flag="flagged")["row"]]["task", "item"].rows()
     )
 
 
@@ -101,7 +101,7 @@ def test_an_imported_doubt_holds_without_the_text(bench, tmp_path):
     save_table(bench(on=version("AB")).marks(), path := tmp_path / "ana.csv")
     bob = Store(version("Ab"), tmp_path / "bob.db")
     assert bob.merge(read_flag_list(path, bob.dataset), "ana.csv").doubtful.height == 1
-    assert Store(Dataset(bob.dataset.items["task", "item"]), bob.path).flagged_keys() == []
+    assert flagged_ids(Store(Dataset(bob.dataset.items["task", "item"]), bob.path)) == []
 
 
 def test_a_saved_policy_follows_its_items(bench):
@@ -122,7 +122,7 @@ def test_a_corrected_key_is_not_an_edit_and_is_not_excluded(bench):
     store.mark([0, 1], "flagged", fault="wrong key")
     store.set_policy(Policy(keys={"t": {"1": 1}}))
     store = bench(on=version("AB"))
-    assert (flagged(store), store.notices(), store.flagged_keys()) == ("AB", [], [("t", "0")])
+    assert (flagged(store), store.notices(), flagged_ids(store)) == ("AB", [], [("t", "0")])
 
 
 def test_the_marks_and_exclusions_of_format_1_follow_their_items(bench, dataset, tmp_path):

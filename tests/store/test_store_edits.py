@@ -15,6 +15,7 @@ from benchtui.sources.fetch import olmes_folder
 from benchtui.store.marks import with_marks
 from benchtui.store.rankings import with_rankings
 from benchtui.store.store import Store
+from tests.saved import flagged_ids
 
 
 def state(store):
@@ -32,7 +33,7 @@ def test_marks_are_saved_as_they_are_made(bench):
         3: (None, None, "odd"),
         6: ("flagged", "noisy", "see run 3"),
     }
-    assert store.flagged_keys() == [("a", "1"), ("b", "1")]
+    assert flagged_ids(store) == [("a", "1"), ("b", "1")]
 
 
 def test_a_reason_belongs_to_its_status_and_a_note_to_the_item(bench):
@@ -84,7 +85,7 @@ def test_undo_and_redo_cover_every_kind_of_edit_across_restarts(bench):
     for edit in (
         lambda: store.mark(range(8), "flagged", "bulk"),
         lambda: store.set_note(1, "n"),
-        lambda: store.set_policy(store.policy().excluding(store.flagged_keys())),
+        lambda: store.set_policy(store.policy().excluding(flagged_ids(store))),
         lambda: store.set_policy(store.policy().replace(pins={"a": {"1": 2}}, rule="macro", judges=["j"])),
         lambda: store.set_policy(Policy(composite=Composite(components={"a": {"weight": 2}}))),
         lambda: store.save_policy("paper", Policy(missing="drop")),
@@ -236,7 +237,7 @@ def test_marks_follow_ids_when_the_sources_change(bench, dataset):
     store = bench(on=replace(dataset, items=dataset.items[5:]))
     assert store.marks().select("row", "task", "item").rows() == [(1, "b", "1"), (None, "a", "0")]
     assert [notice.code for notice in store.notices()] == ["marks-absent"]
-    assert store.flagged_keys() == [("b", "1")]
+    assert flagged_ids(store) == [("b", "1")]
 
 
 def test_rankings_become_another_rater(bench, dataset):

@@ -5,6 +5,7 @@ import pytest
 
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.store.store import Store
+from tests.saved import flagged_ids
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])
@@ -37,4 +38,4 @@ def test_flag_twenty_in_one_family_exclude_them_and_hand_over(workbench, olmes, 
 
     colleague = workbench(olmes, store=Store(olmes.dataset, tmp_path / "theirs.db", "colleague"))
     colleague.press(":").type("import flags").press("enter").type("flagged.csv").press("enter")
-    assert colleague.store.flagged_keys() == ui.store.flagged_keys()
+    assert flagged_ids(colleague.store) == flagged_ids(ui.store)

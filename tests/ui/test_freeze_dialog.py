@@ -5,6 +5,7 @@ import pytest
 
 import benchtui
 from benchtui import Edition
+from tests.saved import flagged_ids
 
 LOGS = Path(__file__).parents[1] / "fixtures" / "lm-eval"
 REFERENCE = [LOGS / name for name in ("base", "sft-seed0-240", "sft-seed0-480", "sft-seed1-480")]
@@ -17,7 +18,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 def test_from_logs_through_triage_to_a_new_models_score(workbench, run):
     ui = workbench(benchtui.load(*REFERENCE)).press("4", "f")
-    ((_, item),) = ui.store.flagged_keys()
+    ((_, item),) = flagged_ids(ui.store)
     assert "1 flagged item is not excluded" in ui.press("Z").prose
     ui.press("enter").type("12")
     assert "× random items" in ui.text and "stratified random sample" in ui.prose

@@ -12,6 +12,7 @@ from benchtui.ui.actions import PANES
 from benchtui.ui.panes.triage.pane import TriagePane
 from benchtui.ui.shell import jobs, saver
 from benchtui.ui.shell.config import Config
+from tests.saved import flagged_ids
 from tests.ui.datasets import SMALL, load_table
 
 
@@ -58,15 +59,15 @@ def test_simulated_data_is_labelled_at_any_width(workbench, with_panels):
 
 def test_undo_and_redo_cover_flags_notes_and_policy(workbench, small):
     ui = workbench(small).press("f", "n").type("hm").press("enter", "X")
-    assert dict(ui.session.audit.policy.excluded) == {"a": ("1",)}
+    assert ui.session.audit.decisions.excluded == {0}
     assert "out" in ui.lines[5]
     ui.press("u", "u", "u")
-    assert not ui.session.audit.policy.excluded
+    assert not ui.session.audit.decisions.excluded
     assert ui.store.marks().is_empty()
     assert "nothing to undo" in ui.press("u").text
     ui.press("U", "U", "U")
     assert ui.session.state.marks.get(0)["note"] == "hm"
-    assert ui.session.audit.policy.excluded
+    assert ui.session.audit.decisions.excluded
 
 
 def test_a_refused_policy_leaves_the_old_one(workbench, small):
@@ -97,7 +98,7 @@ def test_another_workbenchs_edits_appear(workbench, small, monkeypatch):
     assert "2 flagged" in ui.lines[-1]
     assert "kim" in ui.text
     ui.press("u")
-    assert ui.store.flagged_keys() == [("a", "3")]
+    assert flagged_ids(ui.store) == [("a", "3")]
 
 
 def test_moved_sources_are_offered_their_audit(workbench, small, tmp_path):
@@ -165,7 +166,7 @@ def test_a_fault_in_drawing_is_reported_and_the_session_goes_on(workbench, small
 def test_remapped_keys_work_and_show_in_the_footer(workbench, small):
     ui = workbench(small, config=Config(keys={"app.flag": ("!",), "move.down": ("ctrl+n",)}))
     assert "! flag" in ui.lines[-1]
-    assert ui.press("f", "j", "ctrl+n", "!").store.flagged_keys() == [("a", "2")]
+    assert flagged_ids(ui.press("f", "j", "ctrl+n", "!").store) == [("a", "2")]
 
 
 def test_ascii_leaves_nothing_else_in_any_pane(workbench, with_panels):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import OpenedAudit, Options, audit_options, open_audit, tell_of_store
+from benchtui.cli.options import OpenedAudit, Options, audit_options, open_audit
 from benchtui.cli.output import Output, output_options, say
 from benchtui.export.formats import TABLE_FORMATS
 from benchtui.text import counted, one_line
@@ -69,12 +69,9 @@ def command(options: Options, output: Output, group: str | None = None, against:
 
 def _split(opened: OpenedAudit, group: str, against: str) -> "Split":
     from benchtui.audit.findings.split import columns_needed, split_by
-    from benchtui.benchmark.columns import MARK_COLUMNS
     from benchtui.export.items import item_columns
 
     needed = columns_needed(group, against)
     with show_progress():
         table, _ = item_columns(opened.audit, opened.store.marks(), needed)
-    if needed & set(MARK_COLUMNS):
-        tell_of_store(opened.store)
     return split_by(table, group, against)

@@ -59,7 +59,7 @@ def command(
         if exclude_flagged:
             audit = audit.without_flagged()
         with show_progress():
-            contents = freeze(audit, store.marks(), size, with_text)
+            contents = freeze(audit.for_freezing(), store.marks(), size, with_text)
         for notice in contents.manifest.warnings:
             remedy = " To leave them out, add --exclude-flagged." if notice.code == "flagged-kept" else ""
             warn([notice._replace(text=notice.text + remedy)])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, audit_options, open_audit, tell_of_store
+from benchtui.cli.options import Options, audit_options, open_audit
 from benchtui.cli.output import Output, output_options, say, warn
 from benchtui.errors import InputError, suggest
 from benchtui.export.formats import SAMPLES, TABLE_FORMATS
@@ -90,7 +90,6 @@ def command(
         statuses = everything["flag"].fill_null("")
         table = everything.filter(statuses.is_in(STATUSES[chosen[0]])) if chosen else everything
         table = select_items(table, where, sort)
-    tell_of_store(opened.store)
     warn(notices)
     if output.format == SAMPLES:
         rows = table["row"].to_numpy().astype("intp")

@@ -2,7 +2,7 @@
 
 import click
 
-from benchtui.cli.options import Options, audit_options, open_audit, tell_of_store
+from benchtui.cli.options import Options, audit_options, open_audit
 from benchtui.cli.output import Output, output_options
 from benchtui.export.formats import TABLE_FORMATS
 
@@ -20,7 +20,6 @@ def command(options: Options, output: Output) -> None:
     from benchtui.export.reviews import decisions_frame, review_blocks
 
     store = open_audit(options).store
-    tell_of_store(store)
     if output.format == "table":
         output.write_blocks(review_blocks(store.decisions(), store.marks()))
     else:

@@ -51,7 +51,10 @@ def freeze(pane: Pane[Any]) -> None:
         session.ask(Choice("Freeze an edition", options, answered, text=text))
 
     session.jobs.start(
-        "freeze", lambda: freezing.freeze(audit, marks), point_out, label="Preparing the edition"
+        "freeze",
+        lambda: freezing.freeze(audit.for_freezing(), marks),
+        point_out,
+        label="Preparing the edition",
     )
 
 
@@ -83,7 +86,7 @@ def _ask_folder(session: Session, audit: Audit, size: int | None, text: bool) ->
     def write(folder: Path, overwrite: bool) -> None:
         def work() -> tuple[EditionContents, str]:
             with reserved(folder, overwrite) as destination:
-                contents = freezing.freeze(audit, marks, size, text)
+                contents = freezing.freeze(audit.for_freezing(), marks, size, text)
                 Edition(contents).write_to(destination)
             return contents, destination.remark
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from msgspec.structs import replace
-
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
@@ -132,7 +130,7 @@ def exclude(session: Session, rows: list[int], said: str) -> None:
     audit = session.audit
 
     def work(store: Store) -> None:
-        weights(audit.with_decisions(replace(audit.decisions, excluded=audit.decisions.excluded.union(rows))))
+        weights(audit.with_decisions(audit.decisions.excluding(rows)))
         store.exclude(rows)
 
     session.save(work, lambda _: session.notify(said))

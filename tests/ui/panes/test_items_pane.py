@@ -5,6 +5,7 @@ import pytest
 
 import benchtui
 from benchtui.ui.panes.items import pane as items_pane
+from tests.saved import flagged_ids
 from tests.ui.datasets import SMALL, load_table
 
 
@@ -72,7 +73,7 @@ def test_wrong_filter_is_explained_in_place_and_keeps_the_prompt(workbench, smal
 
 def test_keys_typed_ahead_of_a_filter_act_on_its_result(workbench, small):
     ui = workbench(small).press(*"/bird", "enter", "f", wait=False).settle()
-    assert ui.store.flagged_keys() == [("a", "10")]
+    assert flagged_ids(ui.store) == [("a", "10")]
 
 
 def test_sort_by_any_column_and_reverse(workbench, small):
@@ -109,7 +110,7 @@ def test_roll_up_and_drill_down(workbench, small):
 
 def test_flag_a_range_then_everything_filtered(workbench, small):
     ui = workbench(small).press("v", "j", "f").type("weak").press("enter")
-    assert ui.store.flagged_keys() == [("a", "1"), ("a", "2")]
+    assert flagged_ids(ui.store) == [("a", "1"), ("a", "2")]
     ui.press("/").type("task = 'b'").press("enter", "F", "enter")
     assert ui.store.marks()["reason"].to_list() == ["weak", "weak", "task = 'b'", "task = 'b'"]
     assert "4 flagged · saved" in ui.lines[-1]

@@ -6,6 +6,7 @@ import pytest
 import benchtui
 from benchtui.audit.items.queues import queue
 from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.benchmark.decisions import Correction
 from benchtui.store.store import Store
 from benchtui.text import score
 from tests.ui.datasets import QUESTIONS, load_quiz
@@ -45,20 +46,20 @@ def test_accepting_the_rival_answer_rescores_and_is_undone_in_one_step(workbench
     ui = workbench(quiz).press("4", "c", "enter")
     assert "now B. 4 models gain it, 1 loses it." in ui.prose
     assert "change place" in ui.prose
-    assert ui.session.audit.policy.keys == ui.store.policy().keys == {"quiz": {"0": 1}}
+    assert ui.session.audit.decisions.corrections == ui.store.in_force().corrections == {0: Correction(1)}
     assert marks(ui)[0][:3] == ("0", "flagged", "wrong key")
     assert "✓B big largest (corrected key)" in ui.press("g").prose
     assert "has a corrected key" in ui.press("X").prose
     ui.press("u")
-    assert not ui.session.audit.policy.keys
+    assert not ui.session.audit.decisions.corrections
     assert not marks(ui)
 
 
 def test_another_letter_becomes_the_key_and_the_old_one_comes_back(workbench, quiz):
     ui = workbench(quiz).press("4", "c", "a")
     assert "already the key" in ui.text
-    assert ui.press("c", "d").session.audit.policy.keys == {"quiz": {"0": 3}}
-    assert not ui.press("g", "c", "delete").session.audit.policy.keys
+    assert ui.press("c", "d").session.audit.decisions.corrections == {0: Correction(3)}
+    assert not ui.press("g", "c", "delete").session.audit.decisions.corrections
     assert not marks(ui)
 
 

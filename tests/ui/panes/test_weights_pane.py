@@ -2,7 +2,7 @@ import pytest
 
 import benchtui
 from benchtui.policy.formats import FORMAT_1
-from benchtui.store.policy_files import read_policy
+from benchtui.store.policy_files import read_policy_file
 from tests.ui.datasets import load_table
 
 
@@ -77,12 +77,12 @@ def test_policies_are_saved_compared_and_written_as_toml(ui, tmp_path):
         ui.press("s")
         ui.type(name)
         ui.press("enter")
-    assert read_policy(path).rule == ui.store.named_policy("by task").rule == "macro"
+    assert read_policy_file(path).policy.rule == ui.store.named_policy("by task").rule == "macro"
 
     ui.press("D", "s")
     ui.type(str(path))
     ui.press("enter", "n")
-    assert read_policy(path).rule == "macro"
+    assert read_policy_file(path).policy.rule == "macro"
 
     ui.press("c", "1")
     assert "0.8457 → 0.8" in " ".join(ui.text.split())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from msgspec.structs import replace
+from msgspec import structs
 from textual.app import ComposeResult
 
 from benchtui.api import Audit
@@ -240,7 +240,7 @@ class TriagePane(listing.ListPane[TriageView]):
                 store.set_policy(store.policy().with_key(record["task"], record["item"], None))
                 store.mark(row, "")
             else:
-                correction = replace(before.decisions.corrections.get(row, Correction()), key=option)
+                correction = structs.replace(before.decisions.corrections.get(row, Correction()), key=option)
                 store.correct(row, correction, f"the key should be {option_letter(option)}", FAULTS[0])
 
         def measure() -> None:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
 
 from benchtui.api import Audit
 from benchtui.audit.groups import has_data
@@ -86,7 +85,7 @@ def build(state: State, name: str, with_verdicts: bool) -> TriageView:
         # The queue is in the order of the sources' own keys, so its evidence must be too.
         table, shown = (
             with_requested(
-                audit.with_policy(keys={}).with_decisions(replace(audit.decisions, corrections={})),
+                audit.with_policy(keys={}).with_decisions(audit.decisions.replace(corrections={})),
                 measured_table(audit),
                 evidence,
             ),
