@@ -12,15 +12,15 @@ from benchtui.present.render.text import text_table
 BENCH = str(Path(__file__).parent / "golden" / "bench.csv")
 
 
-def opened(resume=False, **options):
-    return open_audit(Options((BENCH,), **options), resume=resume, quiet=True)
+def opened(**options):
+    return open_audit(Options((BENCH,), **options), quiet=True)
 
 
 @pytest.fixture
 def yesterday(monkeypatch):
     """A workbench that changed its policy, named another, flagged an item and ranked one."""
     monkeypatch.setenv("BENCHTUI_AUTHOR", "ana")
-    store = opened(resume=True).store
+    store = opened().store
     store.set_policy(Policy(rule="macro", mix=0.1))
     store.save_policy("paper", Policy(missing="drop", prices={"pt": 5}))
     store.mark(1, "flagged")
@@ -28,21 +28,18 @@ def yesterday(monkeypatch):
     return store
 
 
-def test_yesterdays_experiment_does_not_change_a_script(run, yesterday):
-    audit = opened().audit
-    assert audit.policy == Policy() and audit.dataset.judges == ()
-    assert (
-        "Policy: the defaults, with --risk 2 --no-within-family."
-        in run("items", BENCH, "--risk", 2, "--no-within-family").err
-    )
-    assert opened(changes={"judges": ("ana",)}).audit.dataset.judges == ("ana",)
-
-
-def test_the_workbench_resumes_unless_given_a_policy(yesterday):
-    resumed = opened(resume=True, changes={"mix": 0.9})
-    assert resumed.audit.policy == resumed.store.policy() == Policy(rule="macro", mix=0.9)
+def test_a_command_uses_the_workbenchs_policy_and_rankings(run, yesterday):
+    resumed = opened(changes={"mix": 0.9})
+    assert resumed.audit.policy == Policy(rule="macro", mix=0.9)
     assert resumed.audit.dataset.judges == ("ana",)
-    assert opened(resume=True, policy="default").store.policy() == Policy()
+    said = run("items", BENCH, "--risk", 2, "--no-within-family").err
+    assert "Policy: the workbench's, with --risk 2 --no-within-family." in said
+
+
+def test_a_script_that_names_its_policy_is_not_changed_by_the_workbench(yesterday):
+    audit = opened(policy="default").audit
+    assert audit.policy == Policy() and audit.dataset.judges == ()
+    assert opened(policy="default", changes={"judges": ("ana",)}).audit.dataset.judges == ("ana",)
 
 
 def test_options_change_a_named_policy_or_a_file(yesterday, tmp_path):
@@ -71,10 +68,9 @@ def test_a_wrong_option_is_named(run, yesterday, args, message):
     assert outcome.status == 2 and message in outcome.err
 
 
-def test_load_reads_saved_state_only_when_asked(yesterday, tmp_path):
-    assert benchtui.load(BENCH).items()["flag"].count() == 0
-    audit = benchtui.load(BENCH, db=yesterday.path)
-    assert audit.policy == Policy()
+def test_load_reads_saved_state_as_the_commands_do(yesterday, tmp_path):
+    audit = benchtui.load(BENCH)
+    assert audit.policy == Policy(rule="macro", mix=0.1)
     assert audit.with_policy(risk=2).items("flag = 'flagged'")["item"].to_list() == ["2"]
     assert benchtui.load(BENCH, db=yesterday.path, policy="paper").policy.missing == "drop"
     with pytest.raises(InputError, match="does not exist"):

@@ -24,7 +24,7 @@ def release(enter):
     ("name", "words"),
     [
         ("items.csv", ("items", *PANELS)),
-        ("marked.csv", ("items", "simulated", "--db", "audit.db", "--policy", "strict")),
+        ("marked.csv", ("items", "simulated", "--db", "audit.db", "--policy", "strict", "--original")),
         ("imported.csv", ("items", "imported", "judged.jsonl", "--policy", "defaults.toml")),
         ("ranks.csv", ("ranks", *PANELS)),
     ],
@@ -72,7 +72,7 @@ def test_the_audit_file_opens_whole():
         (4, None, None, "=1+1", "analyst"),
         (9, "flagged", "unclear", None, "colleague"),
     ]
-    weights = benchtui.load("simulated", policy=store.policy()).items()["weight"]
+    weights = benchtui.load("simulated", db="audit.db").items()["weight"]
     assert weights.to_list() == pytest.approx(recorded("workbench-weights.json"))
     assert list(store.named_policies()) == ["strict"]
     assert store.rankings().select("rater", "ranked_gwa_ids", "rationale").rows() == [

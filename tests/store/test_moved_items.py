@@ -131,4 +131,4 @@ def test_the_marks_and_exclusions_of_format_1_follow_their_items(bench, dataset,
     items = dataset.items[1:].with_columns(item=pl.int_range(pl.len()).over("task").cast(pl.String))
     store = bench(on=Dataset(items))
     assert flagged(store) == "Q1Q6"
-    assert store.policy().excluded == {"a": ("0",), "b": ("1",)}
+    assert store.in_force().excluded == {0, 5}

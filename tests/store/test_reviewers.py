@@ -75,7 +75,7 @@ def test_kappa(own):
         store.mark(range(10), "kept")
         store.mark(flags, "flagged")
     hand_over(bob, ana)
-    assert agreements(ana.decisions()) == [("ana", "bob", 10, 8, pytest.approx(7 / 12))]
+    assert agreements(ana.decisions()) == [("ana", "bob", 10, 8, 0, pytest.approx(7 / 12))]
     assert agreements(ana.decisions().filter(flag="flagged"))[0].kappa is None
 
 

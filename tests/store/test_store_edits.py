@@ -298,14 +298,15 @@ def test_format_1_still_opens(bench, tmp_path):
         6: ("flagged", "noisy", None),
     }
     assert store.marks()["text_changed"].to_list() == [False] * 3
-    assert store.policy() == FORMAT_1.replace(risk=2, prices={"sft": 2}, excluded={"a": ["1"], "b": ["1"]})
+    assert store.policy() == FORMAT_1.replace(risk=2, prices={"sft": 2})
+    assert store.in_force().excluded == {1, 6}
     assert store.named_policies() == {"paper": FORMAT_1.replace(missing="drop")}
     assert store.rankings()["ranked_gwa_ids"].to_list() == [["analyzing_data"]]
     assert store.position("dominated") == 3
     assert store.path.read_bytes() == before
     assert store.redo().summary == "flag b 4"
     with sqlite3.connect(store.path) as file:
-        assert file.execute("PRAGMA user_version").fetchone() == (2,)
+        assert file.execute("PRAGMA user_version").fetchone() == (3,)
     assert state(bench()) == state(store) and len(state(store)) == 4
 
 

@@ -122,7 +122,7 @@ def rewrite(change):
 
 
 FAULTS = {
-    "newer": (lambda path: execute(path, "PRAGMA user_version = 3"), "format 3.*Upgrade"),
+    "newer": (lambda path: execute(path, "PRAGMA user_version = 4"), "format 4.*Upgrade"),
     "another program's": (lambda path: execute(path, "PRAGMA application_id = 0"), "not a benchtui audit"),
     "table dropped": (lambda path: execute(path, "DROP TABLE edits"), "damaged"),
     "text": (rewrite(lambda _: b"task,item\n" * 200), "not a benchtui audit"),
