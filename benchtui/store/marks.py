@@ -10,14 +10,12 @@ from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS
 from benchtui.benchmark.dataset import KEY
 from benchtui.benchmark.decisions import FLAGGED as FLAGGED
 from benchtui.benchmark.decisions import KEPT as KEPT
+from benchtui.benchmark.faults import DUPLICATE
+from benchtui.benchmark.faults import FAULTS as FAULTS
 from benchtui.benchmark.identity import KEY_CHANGED, REPLACED, TWINS, follow_items, with_current_keys
 from benchtui.store.changes import DECISION, decode
 from benchtui.store.corrections import in_present_order, with_option_order
 from benchtui.store.fold import EFFECTS, fold_decisions, fold_marks, split_by_doubt
-
-DUPLICATE = "duplicate"
-#: What can be wrong with a flagged item.
-FAULTS = ("wrong key", "several right", "none right", "unclear", DUPLICATE, "other")
 
 
 def place_marks(changes: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:

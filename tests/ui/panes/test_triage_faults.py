@@ -49,7 +49,7 @@ def test_accepting_the_rival_answer_rescores_and_is_undone_in_one_step(workbench
     assert ui.session.audit.decisions.corrections == ui.store.in_force().corrections == {0: Correction(1)}
     assert marks(ui)[0][:3] == ("0", "flagged", "wrong key")
     assert "✓B big largest (corrected key)" in ui.press("g").prose
-    assert "has a corrected key" in ui.press("X").prose
+    assert "or is corrected" in ui.press("X").prose
     ui.press("u")
     assert not ui.session.audit.decisions.corrections
     assert not marks(ui)
