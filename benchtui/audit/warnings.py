@@ -31,6 +31,7 @@ from benchtui.text import counted
 
 LOW_MEASURED_SHARE = 0.5
 FEW_EFFECTIVE_SHARE = 0.05
+SIMULATED = Notice("simulated", "simulated", "The data is simulated: nothing here is a measurement.")
 
 
 @derived
@@ -38,9 +39,7 @@ def data_notices(audit: AuditContext) -> list[Notice]:
     """Lists the warnings about the primitives, which hold under any rule."""
     notices = []
     if audit.dataset.about.simulated:
-        notices.append(
-            Notice("simulated", "simulated", "The data is simulated: nothing here is a measurement.")
-        )
+        notices.append(SIMULATED)
     if borrowed := borrowed_prices(audit):
         listed = ", ".join(f"{axis.upper()} ${prices(audit)[axis]:g}" for axis in borrowed)
         text = (

@@ -130,14 +130,11 @@ def total_noise(audit, seed_sets):
     """Sets the total's noise against that on held-out seeds, and says what a covariance of 0.1 changes."""
     plain, blended = (audit.with_policy(rule="optimal-partial", covariance=share) for share in (0, 0.1))
     stated, held_out, own = held_out_noise(audit, seed_sets, rule="optimal-partial")
-    stated_blended, held_out_blended, _ = held_out_noise(
-        audit, seed_sets, rule="optimal-partial", covariance=0.1
-    )
+    _, held_out_blended, _ = held_out_noise(audit, seed_sets, rule="optimal-partial", covariance=0.1)
     effective = weight_summary(blended).effective_items / weight_summary(plain).effective_items
     return (
         own / held_out,
         stated / held_out,
-        stated_blended / held_out_blended,
         held_out_blended / held_out,
         effective,
     )
@@ -165,7 +162,7 @@ def main():
         for task, column in product(("hans", "mnli_matched"), ("score", "p_gold")):
             panel = bert_panel(RUNS, task, column)
             rows[f"BERT, {task}, {column}"] = total_noise(panel, halves(panel, 8))
-    print_table(("Total's noise", "Own seeds", "Stated", "Stated, 0.1", "Noise, 0.1", "Effective, 0.1"), rows)
+    print_table(("Total's noise", "Own seeds", "Stated", "Noise, 0.1", "Effective, 0.1"), rows)
 
 
 if __name__ == "__main__":

@@ -95,11 +95,25 @@ def _dominance_settings(policy: Policy) -> list[str]:
     return [policy.pareto, *(word for word, on in switches.items() if on)]
 
 
+def _noisiest(sigma: Floats) -> Queue:
+    """Goes by sigma itself where there is no z, as with scores of 0 or 1."""
+    if not (known := ~np.isnan(sigma)).any():
+        return _unfilled("a seed panel, or a sigma column")
+    line = float(np.quantile(sigma[known], 1 - NOISIEST_SHARE))
+    # Scores of 0 or 1 give few distinct sigmas, so the line can be the highest of them.
+    return Queue(
+        _worst_first((sigma >= line - 1e-12) & (sigma > np.nanmin(sigma)), sigma),
+        int(known.sum()),
+        f"These scores have no z. Its sigma is in the highest tenth, from {line:.3f}.",
+        lambda row: f"noisy: sigma {sigma[row]:.3f}, in the highest tenth",
+    )
+
+
 def _noisy(audit: AuditContext) -> Queue:
     result = noise(audit)
     known = ~np.isnan(result.z)
     if not known.any():
-        return _unfilled("a seed panel, or sigma and mean_score columns")
+        return _noisiest(result.sigma)
     if result.floor is None:
         line, name = float(np.quantile(result.z[known], 1 - NOISIEST_SHARE)), "the 90th percentile"
     else:

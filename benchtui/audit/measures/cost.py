@@ -6,10 +6,11 @@ from msgspec import Struct
 
 from benchtui.analysis.cost import PAPER_PRICES, Lines, axis_costs, cheapest, confidence_band, fit_lines
 from benchtui.analysis.slope_tests import LEVEL, positive_slope_p
+from benchtui.analysis.trend import MARGIN
 from benchtui.audit.arrays import column, first_failure, labels, prefer
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
-from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.noise import late_checkpoints, noise
 from benchtui.benchmark.dataset import CHECKPOINT, Floats, Mask
 from benchtui.errors import InputError, suggest
 from benchtui.text import dollars
@@ -136,9 +137,22 @@ def borrowed_prices(audit: AuditContext) -> list[str]:
     return [axis for axis in slopes(audit).axes if axis in PAPER_PRICES and axis not in given]
 
 
+@derived
+def saturated(audit: AuditContext) -> Mask | None:
+    """Marks the items that a training run has learned. However fast they rose, there is no more to buy."""
+    panel = audit.dataset.effort_panel
+    if panel is None or panel.repeat != CHECKPOINT:
+        return None
+    if not panel.frame.select(pl.col("score").is_between(0, 1).all()).collect(engine="streaming").item():
+        return None
+    return late_checkpoints(audit)[0].mean_score() >= 1 - MARGIN - 1e-12
+
+
 def gains(audit: AuditContext, rows: int | slice = slice(None)) -> Floats:
     """Gives score per dollar as (items, axes). It is too quick to be worth caching."""
     per_dollar: Floats = slopes(audit).beta[rows] / np.array(list(prices(audit).values()))
+    if (full := saturated(audit)) is not None:
+        return np.where(full[rows, None], np.minimum(per_dollar, 0), per_dollar)
     return per_dollar
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from benchtui.analysis.cost import fit_lines
+from benchtui.analysis.cost import Lines, fit_lines
 from benchtui.analysis.noise import Pooled, pool_variance, residual_factor, standardise
 from benchtui.audit.arrays import column, first_failure, prefer
 from benchtui.audit.derived import AuditContext, derived
@@ -59,6 +59,17 @@ def pooled(audit: AuditContext) -> Pooled | None:
 
 
 @derived
+def late_checkpoints(audit: AuditContext) -> tuple[Lines, bool]:
+    """Fits a line to each item's late scores in a training run, and says whether all are 0 or 1."""
+    assert audit.dataset.effort_panel is not None
+    from_last = pl.col("effort").rank("dense", descending=True).over("row")
+    most = pl.max_horizontal(LEAST_LATE, (pl.col("effort").n_unique().over("row") + 1) // 2)
+    late = audit.dataset.effort_panel.frame.filter(from_last <= most).collect()
+    arrays = panels.codes(late, "row"), late["effort"].to_numpy(), late["score"].to_numpy()
+    return fit_lines([arrays], audit.dataset.items.height, 1), late["score"].is_in([0.0, 1.0]).all()
+
+
+@derived
 def observed_noise(audit: AuditContext) -> Pooled | None:
     """Gives the noise that raw scores show. One run's checkpoints are used only if nothing else has any."""
     dataset, run = audit.dataset, audit.dataset.effort_panel
@@ -69,16 +80,11 @@ def observed_noise(audit: AuditContext) -> Pooled | None:
         or not np.isnan(column(dataset, "sigma")).all()
     ):
         return pooled(audit)
-    from_last = pl.col("effort").rank("dense", descending=True).over("row")
-    most = pl.max_horizontal(LEAST_LATE, (pl.col("effort").n_unique().over("row") + 1) // 2)
-    late = run.frame.filter(from_last <= most).collect()
-    arrays = panels.codes(late, "row"), late["effort"].to_numpy(), late["score"].to_numpy()
-    lines = fit_lines([arrays], dataset.items.height, 1)
+    lines, binary = late_checkpoints(audit)
     sigma, fitted = (
         np.sqrt(lines.variance[:, 0]),
         np.full(dataset.items.height, 2),
     )  # A line has two parameters.
-    binary = late["score"].is_in([0.0, 1.0]).all()
     return Pooled(sigma, lines.mean_score(), lines.points[:, 0], fitted, False, binary)
 
 
@@ -104,8 +110,10 @@ def noise(audit: AuditContext) -> Noise:
         f"mean score above {policy.mean_max:g}": rounded > policy.mean_max,
         f"variance below {policy.variance_min:g}": too_quiet(audit, sigma),
     }
-    floor = checkpoints**-0.5 if checkpoints else None
-    return Noise(sigma, mean, standardise(sigma, mean), first_failure(tests, len(sigma)), floor, repeat)
+    floor, z = checkpoints**-0.5 if checkpoints else None, standardise(sigma, mean)
+    if panel and panel.binary:  # The mean of scores of 0 or 1 fixes their variance, so z says nothing.
+        z[~np.isnan(panel.sigma)] = np.nan
+    return Noise(sigma, mean, z, first_failure(tests, len(sigma)), floor, repeat)
 
 
 def seed_cube(audit: AuditContext, rows: Rows) -> Floats:

@@ -11,7 +11,7 @@ from benchtui.analysis.moderation import LEAST_ITEMS, Moderated, moderate, moder
 from benchtui.analysis.noise import Pooled, checkpoint_correlation
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
-from benchtui.audit.measures.cost import gains, prices, slopes
+from benchtui.audit.measures.cost import gains, prices, saturated, slopes
 from benchtui.audit.measures.noise import observed_noise, pooled, seed_cube, seed_levels
 from benchtui.benchmark.dataset import Floats
 
@@ -67,6 +67,8 @@ def gain_estimates(audit: AuditContext) -> GainEstimates | None:
     if (found := _slope_errors(audit)) is None:
         return None
     errors, freedom = found
+    if (full := saturated(audit)) is not None:
+        errors = np.where(full[:, None], 0.0, errors)
     return GainEstimates.of(gains(audit), errors / np.array(list(prices(audit).values())), freedom)
 
 

@@ -12,23 +12,14 @@ from benchtui.errors import InputError
 FLOOR_QUANTILE = 0.1
 
 
-def noise_matrix(
-    audit: AuditContext,
-    rows: Rows,
-    variance: Floats,
-    shared: bool,
-    residuals: tuple[Rows, Floats] | None = None,
-) -> LowRank:
-    """Blends the diagonal with the covariance of `residuals`, which are the whole panel's unless given.
-
-    Each item keeps its own variance.
-    """
+def noise_matrix(audit: AuditContext, rows: Rows, variance: Floats, shared: bool) -> LowRank:
+    """Blends the diagonal with the panel's covariance. Each item keeps its own variance."""
     # With shared gains a weight grows as 1 / variance, so one item that was quiet by luck could take most.
     if shared and audit.policy.estimates == "averaged" and len(variance):
         variance = np.maximum(variance, np.quantile(variance, FLOOR_QUANTILE, method="lower"))
     if not (blend := audit.policy.covariance):
         return LowRank.of(variance)
-    if (residuals := residuals or seed_residuals(audit)) is None:
+    if (residuals := seed_residuals(audit)) is None:
         raise InputError("covariance needs a raw seed panel, and no source has one. Add one, or set it to 0.")
     panel_rows, panel_factor = residuals
     # An item whose sigma was set aside has an imputed variance, and no measured covariance to go with it.

@@ -40,16 +40,14 @@ class Reweigher:
         diagonal[places] = (np.fmax.reduce(gains, axis=1, initial=0) * gain_factors(self.audit)[rows]) ** 2
         return LowRank.of(diagonal)
 
-    def weigh(
-        self, variance: Floats, m: LowRank | None = None, residuals: tuple[Rows, Floats] | None = None
-    ) -> Floats:
+    def weigh(self, variance: Floats, m: LowRank | None = None) -> Floats:
         """Gives the weights after the multipliers, at any scale. Pins are not applied."""
         if self.rule == "precision":
             by_rule = 1 / variance
         else:
             shared = self.rule == "optimal-shared"
             design = problem(self.audit, shared)
-            noise = noise_matrix(self.audit, self.rows, variance, shared, residuals)
+            noise = noise_matrix(self.audit, self.rows, variance, shared)
             by_rule = optimum(design.w, m or design.m, noise, design.r)
             if shared:
                 by_rule = evened_by_position(self.audit, self.rows, by_rule)

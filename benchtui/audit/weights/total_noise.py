@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchtui import progress
-from benchtui.analysis.noise import held_out_sigma, pool_cube, residual_factor, total_sigma
+from benchtui.analysis.noise import held_out_sigma, pool_cube, total_sigma
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.noise import noise, seed_cube, seed_levels, seed_residuals
 from benchtui.audit.measures.uncertainty import moderate_pooled
@@ -30,8 +30,9 @@ class TotalNoise:
 
 def _on_new_seeds(audit: AuditContext, panel_rows: Rows) -> float | None:
     """Scores each seed by weights that were fitted without it. Weights look too good on their own seeds."""
-    # Under precision a few items that were quiet by luck decide the figure, which then swings widely.
-    if weights(audit).rule == "precision" or len(seed_levels(audit, "seed")) < LEAST_SEEDS:
+    # In these two cases, the figure was up to a fifth off on held-out seeds.
+    untrusted = weights(audit).rule == "precision" or audit.policy.covariance
+    if untrusted or len(seed_levels(audit, "seed")) < LEAST_SEEDS:
         return None
     rule, cube, policy = Reweigher(audit), seed_cube(audit, panel_rows), audit.policy
     places = np.flatnonzero(np.isin(rule.rows, panel_rows))
@@ -40,15 +41,13 @@ def _on_new_seeds(audit: AuditContext, panel_rows: Rows) -> float | None:
 
     def weights_without(seed: int) -> Floats:
         progress.report("Weighing without each seed", seed, min(cube.shape[2], MOST_HELD_OUT))
-        rest = np.delete(cube, seed, axis=2)
-        pooled = pool_cube(rest)
+        pooled = pool_cube(np.delete(cube, seed, axis=2))
         averaged = policy.estimates == "averaged"
         variance = (moderate_pooled(audit, pooled).variance if averaged else pooled.sigma**2)[in_panel]
         # An item with too few other seeds keeps the variance that it has.
         usable = own & ~np.isnan(variance)
         variances = rule.with_variances(places[usable], variance[usable])
-        residuals = (panel_rows, residual_factor(rest)) if policy.covariance else None
-        refitted = rule.weigh(variances, residuals=residuals)
+        refitted = rule.weigh(variances)
         v = np.zeros(len(panel_rows))
         v[in_panel] = scaled_to_mean_1(refitted, pins(audit)[rule.rows])[places]
         return v

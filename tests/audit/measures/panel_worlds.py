@@ -131,7 +131,7 @@ def held_out_noise(audit, seed_sets, **policy):
         )
         v = weights(seen).values
         measured = (total_sigma(factor, v[rows]) for rows, factor in map(seed_residuals, (unseen, seen)))
-        found.append([total_score_noise(seen).weighted, *measured])
+        found.append([total_score_noise(seen).weighted or np.nan, *measured])
     return np.sqrt(np.mean(np.square(found), axis=0))
 
 

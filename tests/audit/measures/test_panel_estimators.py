@@ -86,7 +86,7 @@ def test_degenerate_panels(tmp_path):
     assert table["cost"].to_list() == approx([np.inf, 2, None])
     assert table["cost_rank_lo"][1] is None
     assert table["sigma"].to_list() == approx([0.5**0.5, None, 0])
-    assert table["z"].to_list() == approx([2**0.5, None, None])
+    assert table["z"].to_list() == [None] * 3
     assert noise(audit).floor is None
 
 
