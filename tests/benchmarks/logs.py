@@ -1,15 +1,18 @@
-"""`benchtui import` on 2 GB of simulated lm-evaluation-harness logs, beside a `json.loads` loop."""
+"""Simulated logs of lm-evaluation-harness and runs of Harbor, 2 GB of each, beside `json.loads` loops."""
 
 import json
+import os
 import sys
 from hashlib import sha256
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
 from tests.benchmarks.inputs import FOLDER, simulated
-from tests.benchmarks.measure import PROGRAM, Result, faster, medians, megabytes, run_program
+from tests.benchmarks.measure import PROGRAM, Result, faster, medians, megabytes, run_program, within
+from tests.sources.logs.agent_writers import harbor_job, harbor_trial
 
 RUNS, ITEMS, SHOTS = 20, 14_000, 5
 TASKS = 50
@@ -105,4 +108,65 @@ def import_logs():
     yield Result("Peak memory of that import", megabytes(peak), "", "under 1 GB", megabytes(peak), peak < 1e9)
 
 
-ROWS = [import_logs]
+AGENTS, AGENT_TASKS, ATTEMPTS, TRANSCRIPT_BYTES = 20, 100, 5, 200_000
+#: Each program prints its seconds after its imports, and then the trials and their total reward.
+OPEN_TRIALS = """
+import sys, time, benchtui.api, benchtui.sources.logs.direct
+start = time.perf_counter()
+runs = benchtui.load(sys.argv[1]).dataset.scores.runs.frame().collect()
+print(time.perf_counter() - start, len(runs), runs["score"].sum())
+"""
+PARSE_TRIALS = """
+import json, pathlib, sys, time
+start = time.perf_counter()
+paths = pathlib.Path(sys.argv[1]).glob("*/*/result.json")
+rewards = [json.loads(path.read_bytes())["verifier_result"]["rewards"]["reward"] for path in paths]
+print(time.perf_counter() - start, len(rewards), sum(rewards))
+"""
+
+
+def _write_jobs(root, transcript):
+    """A result is about 4 kB, mostly configuration, as in real jobs. The transcripts are links to one."""
+    random = np.random.default_rng(0)
+    config = {part: {f"option_{n}_of_this_part": None for n in range(16)} for part in "abcde"}
+    for agent in range(AGENTS):
+        job, rewards = root / f"job-{agent}", random.integers(2, size=(AGENT_TASKS, ATTEMPTS))
+        for (task, attempt), reward in np.ndenumerate(rewards):
+            path = harbor_trial(job, f"task-{task}", float(reward), tag=f"{attempt:07}", model=f"m{agent}")
+            path.write_text(json.dumps(json.loads(path.read_text()) | {"config": config}, indent=4))
+            (own := path.parent / "agent/trajectory.json").unlink()
+            if transcript:
+                os.link(transcript, own)
+        harbor_job(job, rewards.mean(), rewards.size, model=f"m{agent}")
+
+
+def agent_trials():
+    with TemporaryDirectory() as scratch:
+        whole, bare, transcript = (Path(scratch, name) for name in ("whole", "bare", "trajectory.json"))
+        steps = [{"step_id": 1, "source": "user", "message": "Do the task."}]
+        steps += [{"step_id": 2, "source": "agent", "message": "x" * 1000}] * (TRANSCRIPT_BYTES // 1000)
+        transcript.write_text(json.dumps({"schema_version": "ATIF-v1.5", "agent": {}, "steps": steps}))
+        _write_jobs(whole, transcript)
+        _write_jobs(bare, None)
+        peaks, answers = {}, set()
+
+        def measure(program, folder):
+            run = run_program(sys.executable, "-c", program, folder)
+            taken, *answer = map(float, run.output.split())
+            peaks[program, folder] = max(run.peak_memory, peaks.get((program, folder), 0))
+            answers.add(tuple(answer))
+            return taken
+
+        ours, floor = medians(lambda: measure(OPEN_TRIALS, whole), lambda: measure(PARSE_TRIALS, whole))
+        measure(OPEN_TRIALS, bare)
+    assert len(answers) == 1, answers
+    work = f"Open {AGENTS * AGENT_TASKS * ATTEMPTS:,} Harbor trials with 2 GB of transcripts"
+    yield within(work, ours, "`json.loads` of the results", floor, 2)
+    peak, without = peaks[OPEN_TRIALS, whole], peaks[OPEN_TRIALS, bare]
+    baseline, ratio = f"without transcripts {megabytes(without)}", peak / without
+    yield Result(
+        "Peak memory of that", megabytes(peak), baseline, "at most 1.2x", f"{ratio:.2f}x", ratio <= 1.2
+    )
+
+
+ROWS = [import_logs, agent_trials]

@@ -70,6 +70,7 @@ def build_tables(runs: Runs, uses: Sequence[Assignment]) -> ImportTables:
             made.scores += _once(
                 blocks, f"The leaderboard entry {name}", "Import those logs from separate folders."
             )
+            made.scores += _left_out(blocks)
             made.protocols[name] = _protocol(logs, varied)
             if by_task := _task_protocols(logs):
                 made.task_protocols[name] = by_task
@@ -95,6 +96,15 @@ def _blocks(logs: Iterable[KeptLog], labels: Labels, table: str, made: ImportTab
             made.metrics[table][measure.metric].add(log.task)
             blocks.append(Block(labels, measure.rows, measure.scores, measure.runs))
     return blocks
+
+
+def _left_out(blocks: Sequence[Block]) -> list[Block]:
+    """Empty scores for one model's items that have only ungraded runs, so that those runs can be counted."""
+    ungraded = [block.runs.left_out for block in blocks if block.runs and len(block.runs.left_out)]
+    if not ungraded:
+        return []
+    rows = np.setdiff1d(np.concatenate(ungraded), np.concatenate([block.rows for block in blocks]))
+    return [Block(blocks[0].labels, rows, np.full(len(rows), np.nan))] if len(rows) else []
 
 
 def _distinct(rows: Sequence[ItemRows]) -> bool:

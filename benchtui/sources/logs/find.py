@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -15,7 +15,15 @@ from benchtui.sources.formats.columnar import damaged
 from benchtui.sources.formats.encoding import unreadable
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.harnesses import harnesses
-from benchtui.sources.logs.model import Container, Layout, Reader, ReaderContext, TaskLog, plain_name
+from benchtui.sources.logs.model import (
+    Container,
+    Layout,
+    Reader,
+    ReaderContext,
+    RunFolder,
+    TaskLog,
+    plain_name,
+)
 from benchtui.sources.manifest import MANIFEST_NAME
 
 
@@ -35,7 +43,7 @@ _LAYOUTS = [
     *(Layout(_companion, harness.companions) for harness in HARNESSES),
 ]
 _LOG_NAME = re.compile("|".join(harness.file_names for harness in HARNESSES))
-_FOLDERS = [folder for harness in HARNESSES for folder in harness.folders]
+_FOLDERS = [(kind, each) for harness in HARNESSES for kind in harness.folders for each in kind.signatures]
 
 
 class LogFile(Struct, frozen=True):
@@ -99,9 +107,8 @@ def walk(root: Path, output: Path | None = None) -> Iterator[tuple[Path, str, Re
         except OSError:
             yield Path(folder), real, None  # to be named as unreadable
             continue
-        name = os.path.basename(folder)
-        names = {*entries, *("{}" + each[len(name) :] for each in entries if each.startswith(name))}
-        if kind := next((each for each in _FOLDERS if each.fits(name, names)), None):
+        name = folder.rpartition(os.sep)[2]
+        if kind := _kind_of_folder(name, entries):
             file = kind.file.format(name)
             yield Path(f"{folder}/{file}"), f"{real}/{file}", kind.read
             continue
@@ -115,6 +122,16 @@ def walk(root: Path, output: Path | None = None) -> Iterator[tuple[Path, str, Re
                 elif os.path.isfile(entry) or not os.path.exists(entry):
                     yield Path(entry.path), target, None
         waiting += reversed(inside)
+
+
+def _kind_of_folder(name: str, entries: Iterable[str]) -> RunFolder | None:
+    names = {"{}" + each[len(name) :] if each.startswith(f"{name}.") else each for each in entries} | {
+        *entries
+    }
+    for kind, signature in _FOLDERS:
+        if signature <= names and (not kind.named or re.fullmatch(kind.named, name)):
+            return kind
+    return None
 
 
 def find_reader(path: Path) -> Reader | None:

@@ -77,7 +77,7 @@ def _blocks(path: Path, most: int | None = None, size: int | None = None) -> Ite
 
 def document(path: Path, kind: type[T]) -> T:
     with suppress(OSError), open(path, "rb", buffering=0) as file:  # a job has thousands of small files
-        if os.fstat(file.fileno()).st_size < BLOCK and OPENING.match(whole := file.read(BLOCK)):
+        if 0 < (size := os.fstat(file.fileno()).st_size) < BLOCK and OPENING.match(whole := file.read(size)):
             return decode(whole, kind, path)
     return decode(b"".join(_blocks(path, limits.MAX_DOCUMENT_BYTES)), kind, path)
 

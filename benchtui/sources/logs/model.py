@@ -1,6 +1,5 @@
 """A harness's record, and what its reader gives: the scores of one run on one task."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -185,10 +184,6 @@ class RunFolder(msgspec.Struct, frozen=True):
     signatures: Sequence[set[str]]
     #: A pattern that the folder's name must fit too.
     named: str = ""
-
-    def fits(self, name: str, entries: set[str]) -> bool:
-        listed = any(signature <= entries for signature in self.signatures)
-        return listed and (not self.named or bool(re.fullmatch(self.named, name)))
 
 
 class Harness(msgspec.Struct, frozen=True, kw_only=True):

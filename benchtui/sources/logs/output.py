@@ -54,7 +54,7 @@ def write_tables(folder: Path, items: pl.DataFrame, made: ImportTables) -> dict[
     for name, blocks in tables.items():
         if blocks:
             sizes[f"{name}.parquet"] = _write_blocks(folder / f"{name}.parquet", items.select(KEY), blocks)
-    if any(block.runs and block.runs.is_repeated for block in made.scores):
+    if any(block.runs and (block.runs.is_repeated or len(block.runs.left_out)) for block in made.scores):
         sizes[TRIALS_FILE] = _write_blocks(
             folder / TRIALS_FILE, items.select(KEY), made.scores, by_trial=True
         )
@@ -84,7 +84,7 @@ def _write_blocks(path: Path, keys: pl.DataFrame, blocks: Sequence[Block], by_tr
         else:
             whole = pl.scan_parquet(pieces, glob=False, hive_partitioning=False)
             whole.sink_parquet(path, row_group_size=group_rows)
-    return sum(counts)
+    return int(pl.scan_parquet(path, glob=False).select(pl.len()).collect().item())
 
 
 def _frame(keys: pl.DataFrame, blocks: Sequence[Block], filled: set[str], by_trial: bool) -> pl.DataFrame:
@@ -107,11 +107,10 @@ def _frame(keys: pl.DataFrame, blocks: Sequence[Block], filled: set[str], by_tri
 def _runs(block: Block, by_trial: bool) -> pl.DataFrame:
     """row, perhaps trial, score, and any fields."""
     if by_trial and block.runs:
-        trials = block.runs.trials()
-        return trials.drop("at").insert_column(0, pl.Series("row", block.rows[trials["at"].to_numpy()]))
-    frame = pl.DataFrame({"row": block.rows, "score": block.scores})
+        return block.runs.trials().drop("at")
+    frame = pl.DataFrame({"row": block.rows, "score": block.scores}, nan_to_null=True)
     if by_trial:
-        return frame.select("row", pl.lit(ONLY_TRIAL, RUN["trial"]).alias("trial"), "score")
+        return frame.drop_nulls().select("row", pl.lit(ONLY_TRIAL, RUN["trial"]).alias("trial"), "score")
     return frame.hstack(block.runs.by_item()) if block.runs and block.runs.item_fields else frame
 
 

@@ -192,7 +192,9 @@ def _keep(
             np.cumsum(scored) - 1 if leaderboard is measures[first] else leaderboard.rows.searchsorted(rows)
         )
         listed = list(map(read.catalog.items.__getitem__, rows.tolist()))
-        runs = keep_runs(log, log.uncombined.get(first, first), np.where(scored, places, -1), listed, shelf)
+        runs = keep_runs(
+            log, log.uncombined.get(first, first), rows, np.where(scored, places, -1), listed, shelf
+        )
         leaderboard = replace(leaderboard, runs=runs)
     return KeptLog(
         path=log.path,

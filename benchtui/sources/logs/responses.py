@@ -13,6 +13,7 @@ from benchtui.benchmark.runs import FIELDS, ONLY_TRIAL, RUN
 from benchtui.sources.formats.shelf import Shelf
 from benchtui.sources.logs import content
 from benchtui.sources.logs.choice_metrics import chosen_options, probabilities
+from benchtui.sources.logs.match_items import ItemRows
 from benchtui.sources.logs.model import Extracted, Item, Response, TaskLog
 
 NO_ROOM = "Set TMPDIR to a folder that is writable and has room."
@@ -32,14 +33,16 @@ class KeptRuns(Struct, frozen=True):
     count: int
     text_bytes: int
     is_repeated: bool
+    #: The item of each run that was never graded, and that its harness leaves out of the score.
+    left_out: ItemRows
 
     def trials(self) -> pl.DataFrame:
-        """`at` (the place among the log's scored items), trial, score and the fields, in that order."""
+        """`at` (the place among the log's scored items), row, trial, score and the fields, in that order."""
         return self.shelf.get(*self.place).struct.unnest()
 
     def by_item(self) -> pl.DataFrame:
         """The fields of each item's run. Of several, what one that gave the commonest answer said."""
-        runs = self.trials()
+        runs = self.trials().drop_nulls("score")
         if not self.is_repeated:
             return runs.select(self.fields)
         answer = pl.coalesce(*(name for name in ("extracted", "response") if name in runs), pl.lit(""))
@@ -53,9 +56,9 @@ class KeptRuns(Struct, frozen=True):
 
 
 def keep_runs(
-    log: TaskLog, metric: str, members: NDArray[np.intp], listed: Sequence[Item], shelf: Shelf
+    log: TaskLog, metric: str, rows: ItemRows, members: NDArray[np.intp], listed: Sequence[Item], shelf: Shelf
 ) -> KeptRuns | None:
-    """The runs that a metric scored. None if the log tells nothing of them but one score to an item.
+    """The runs that a metric scored, and ungraded ones. None if the log has but a score to an item.
 
     `members` has an entry for each row of the log: its place among the scored items, or -1. `listed` has each
     row's item as the items table holds it.
@@ -74,13 +77,21 @@ def keep_runs(
     if not fields and log.repeats is None:
         return None
     trials = np.full(len(members), ONLY_TRIAL) if log.repeats is None else log.repeats
-    keys = [pl.Series("at", members), pl.Series("trial", trials, RUN["trial"], strict=False)]
+    keys = [
+        pl.Series("at", members),
+        pl.Series("row", rows),
+        pl.Series("trial", trials, RUN["trial"], strict=False),
+    ]
     runs = pl.DataFrame([*keys, pl.Series("score", log.metrics[metric], nan_to_null=True), *fields])
     if log.repeats is not None or (members < 0).any():
-        runs = runs.filter(pl.col("at") >= 0, pl.col("score").is_not_null()).sort("at", "trial")
+        scored = (pl.col("at") >= 0) & pl.col("score").is_not_null()
+        ungraded = pl.col("score").is_null() & ~pl.col("graded") if "graded" in runs else pl.lit(False)
+        runs = runs.filter(scored | ungraded).sort("at", "trial")
     text_bytes = int(runs["response"].estimated_size()) if "response" in runs else 0
     names = tuple(field.name for field in fields)
-    return KeptRuns(shelf, shelf.put(runs.to_struct()), names, len(runs), text_bytes, log.repeats is not None)
+    left_out = runs["row"].filter(runs["score"].is_null()).to_numpy()
+    place = shelf.put(runs.to_struct())
+    return KeptRuns(shelf, place, names, len(runs), text_bytes, log.repeats is not None, left_out)
 
 
 def _orders(own: Sequence[Item], listed: Sequence[Item]) -> dict[int, list[int]]:

@@ -24,9 +24,9 @@ def harbor_trial(job, task, reward, *, tag="aaaaaaa", agent="pilot", model="m", 
     return write(folder / "result.json", result | fields)
 
 
-def harbor_job(job, mean, trials, **evaluation):
+def harbor_job(job, mean, trials, model="m", **evaluation):
     write(job / "config.json", {"job_name": job.name})
-    evals = {"pilot__m__ports": {"metrics": [{"mean": mean}]} | evaluation}
+    evals = {f"pilot__{model}__ports": {"metrics": [{"mean": mean}]} | evaluation}
     return write(job / "result.json", {"n_total_trials": trials, "stats": {"evals": evals}})
 
 

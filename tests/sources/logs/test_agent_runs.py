@@ -49,7 +49,25 @@ def test_later_harbors_leave_ungraded_trials_out(logs):
     three_trials(logs)
     a.harbor_trial(logs, "dock", 0.0, tag="bbbbbbb", error="ApiRateLimitError", reward_valid=False)
     a.harbor_job(logs, 0.5, 4)
-    assert means(opened(logs)) == {"m": 0.5}
+    data = opened(logs)
+    assert means(data) == {"m": 0.5}
+    assert runs(data, "score", "graded") == [
+        ("dock", 1, True),
+        ("dock", None, False),
+        ("load", 0, True),
+        ("sail", None, False),
+    ]
+
+
+def test_a_sample_that_inspect_did_not_score_is_an_ungraded_run(logs):
+    error = {"message": "RuntimeError('no sandbox')"}
+    data = opened(
+        w.inspect_json(logs / "a.json", [w.sample(0, error=error), w.sample(1, limit={"type": "token"})])
+    )
+    assert runs(data, "score", "graded", "exception") == [
+        ("0", None, False, "RuntimeError"),
+        ("1", 1, True, "token limit"),
+    ]
 
 
 def test_a_total_that_is_not_reproduced_is_refused(logs, bring):

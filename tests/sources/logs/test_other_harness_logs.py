@@ -11,7 +11,8 @@ def test_inspect_values_and_errors(logs, bring, table):
     samples = [w.sample(n, value) for n, value in enumerate(values)]
     w.inspect_json(logs / "misleading.txt", [*samples, w.sample(99, "I", error={"message": "timeout"})])
     messages = bring().err
-    assert table("scores", "score") == [1, 0.5, 0, 0, 1, 0, 0.25, 7]
+    assert table("scores", "score") == [1, 0.5, 0, 0, 1, 0, 0.25, 7, None, None, None, None]
+    assert table("scores", "item")[8:] == ["8", "9", "10", "99"]
     assert "1 sample" in messages
     assert "'great'" in messages
     assert table("items", "answer")[:3] == [0, 1, 2]

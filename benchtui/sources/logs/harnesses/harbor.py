@@ -121,11 +121,11 @@ def _jobs(context: ReaderContext) -> dict[str, Job]:
 
 
 def read_trial(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
-    result, folder = jsonio.document(path, Result), os.path.dirname(path)
+    result, folder = jsonio.document(path, Result), str(path).rpartition(os.sep)[0]
     agent = result.agent_info
     model = f"__{agent.model_info.name}" if agent.model_info else ""
     key = f"{agent.name}{model}__{result.source or NO_DATASET}"
-    _jobs(context)[os.path.dirname(folder)].results[key].append((result, folder))
+    _jobs(context)[folder.rpartition(os.sep)[0]].results[key].append((result, folder))
     return iter(())
 
 
@@ -240,30 +240,43 @@ def _items(results: Sequence[tuple[Result, str]], context: ReaderContext) -> dic
 
 
 def _trial(result: Result, folder: str, items: dict[tuple[str, str], Item]) -> Trial:
-    steps = result.step_results or [result]
-    usages = (
-        [result.agent_result] if result.agent_result else [s.agent_result for s in steps if s.agent_result]
-    )
-    failure = result.exception_info or next(filter(None, (step.exception_info for step in steps)), None)
-    rewards = result.verifier_result and result.verifier_result.rewards
-    scores = {name: reward for name, reward in (rewards or {}).items() if reward is not None}
-    timings = (step.agent_execution for step in steps if step.agent_execution)
-    graded = bool(scores) and result.reward_valid is not False
-    last = f"{folder}/steps/{steps[-1].step_name}" if result.step_results else folder
+    whole = _joined(result, result.step_results) if result.step_results else result
+    usage, failure = whole.agent_result or Usage(), whole.exception_info
+    rewards = result.verifier_result and result.reward_valid is not False and result.verifier_result.rewards
+    scores = {name: reward for name, reward in rewards.items() if reward is not None} if rewards else {}
     return Trial(
         id=result.task_name,
         item=items[result.task_name, result.task_checksum],
-        scores=scores if graded else {},
-        graded=graded,
+        scores=scores,
+        graded=bool(scores),
         exception=failure.exception_type if failure else None,
         feedback=failure.exception_message if failure else None,
-        usd=total(usage.cost_usd for usage in usages),
-        input_tokens=total(usage.n_input_tokens for usage in usages),
-        output_tokens=total(usage.n_output_tokens for usage in usages),
-        seconds=total(seconds_between(timing.started_at, timing.finished_at) for timing in timings),
-        steps=total(number(usage.metadata.n_episodes) for usage in usages if usage.metadata),
-        transcript=harbor_tasks.transcript(last),
+        usd=usage.cost_usd,
+        input_tokens=usage.n_input_tokens,
+        output_tokens=usage.n_output_tokens,
+        seconds=total(map(_seconds, result.step_results)) if result.step_results else _seconds(result),
+        steps=number(usage.metadata.n_episodes) if usage.metadata else None,
+        transcript=harbor_tasks.transcript(
+            f"{folder}/steps/{whole.step_name}" if whole.step_name else folder
+        ),
     )
+
+
+def _seconds(step: Step) -> float | None:
+    timing = step.agent_execution
+    return seconds_between(timing.started_at, timing.finished_at) if timing else None
+
+
+def _joined(result: Result, steps: Sequence[Step]) -> Step:
+    """A trial of several steps as one, under the name of its last."""
+    usages = [step.agent_result for step in steps if step.agent_result]
+    usage = Usage(
+        total(each.n_input_tokens for each in usages),
+        total(each.n_output_tokens for each in usages),
+        total(each.cost_usd for each in usages),
+    )
+    failure = next(filter(None, (each.exception_info for each in (result, *steps))), None)
+    return Step(steps[-1].step_name, result.agent_result or usage, failure)
 
 
 def _whole_names(names: set[str]) -> dict[str, str]:
