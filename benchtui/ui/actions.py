@@ -17,6 +17,7 @@ PANES = {
     "ranks": "6",
     "findings": "7",
     "models": "8",
+    "training": "9",
     "evidence": "V",
 }
 FIRST_PANE = "items"

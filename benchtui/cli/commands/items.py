@@ -26,6 +26,9 @@ STATUSES = {
     "unflagged": ["kept", ""],
 }
 
+#: The table format shows those of these that have a value.
+MAIN_TASK_COLUMNS = ("task", "items", "trend", "last_score", "signal", "noise", "snr")
+
 
 @click.command("items")
 @click.option("--where", metavar="SQL", help="Show the items for which this holds. It changes no number.")
@@ -38,6 +41,7 @@ STATUSES = {
     "--unranked", is_flag=True, help="With --format lm-eval, also list the items that are not ranked."
 )
 @click.option("--columns", metavar="A,B,...", help="Only these columns, in this order.")
+@click.option("--by", type=click.Choice(["task"]), help="A row per task: its trend, signal and noise.")
 @output_options("table", *TABLE_FORMATS, SAMPLES)
 @audit_options
 def command(
@@ -51,6 +55,7 @@ def command(
     unflagged: bool,
     unranked: bool,
     columns: str | None,
+    by: str | None,
 ) -> None:
     """Print or export the item table.
 
@@ -58,12 +63,20 @@ def command(
     In --where, --sort and --columns, "score:MODEL" is one model's score.
     lm-eval writes ids for lm-evaluation-harness's --samples: those of the ranked items, which leaves out
     what the policy excludes, or with --flagged, of every flagged one.
+    With --by task, --where, --sort and --columns name the tasks' columns.
     """
     switches = {"flagged": flagged, "kept": kept, "marked": marked, "unflagged": unflagged}
     if len(chosen := [name for name, on in switches.items() if on]) > 1:
         raise click.UsageError(f"Give --{chosen[0]} or --{chosen[1]}, not both.")
     if unranked and output.format != SAMPLES:
         raise click.UsageError("--unranked goes with --format lm-eval. The other formats list every item.")
+    shown = [name.strip() for name in (columns or "").split(",") if name.strip()]
+    if by:
+        if chosen or output.format == SAMPLES:
+            option = f"--{chosen[0]}" if chosen else "--format lm-eval"
+            raise click.UsageError(f"{option} is for items, and --by task lists tasks. Leave one out.")
+        _by_task(options, output, where, sort, shown)
+        return
     from benchtui.audit.items.columns import MAIN_COLUMNS
     from benchtui.audit.items.table import columns_named, select_items
     from benchtui.audit.warnings import labelled
@@ -71,7 +84,6 @@ def command(
     from benchtui.export.samples import audited_ids, id_list
 
     used = columns_named(where, sort)
-    shown = [name.strip() for name in (columns or "").split(",") if name.strip()]
     if output.format == SAMPLES:
         shown = ["task", "item"]
     elif output.format == "table" and not shown:
@@ -106,6 +118,24 @@ def command(
     written = _narrowed(labelled(table, notices), shown)
     output.write_table(_in_units(written, opened.audit) if output.format == "table" else written, notices)
     count = f"{table.height:,} of {counted(everything.height, 'item')}"
+    say(f"Wrote {count} to {output.path}." if output.path else f"{count}.")
+
+
+def _by_task(options: Options, output: Output, where: str | None, sort: str | None, shown: list[str]) -> None:
+    from benchtui.audit.items.table import select_items
+    from benchtui.audit.tasks.table import task_notices, task_table, worth_tracking_first
+    from benchtui.audit.warnings import labelled
+
+    opened = open_audit(options)
+    with show_progress():
+        every, notices = worth_tracking_first(task_table(opened.audit)), task_notices(opened.audit)
+        table = select_items(every, where, sort)
+    warn(notices)
+    if output.format == "table" and not shown:
+        shown = [name for name in MAIN_TASK_COLUMNS if every[name].count()]
+    output.write_table(_narrowed(labelled(table, notices), shown), notices)
+    count = f"{table.height:,} of {counted(every.height, 'task')}"
+    count += "".join(f", judged by {run}" for run in every["run"].drop_nulls().head(1))
     say(f"Wrote {count} to {output.path}." if output.path else f"{count}.")
 
 
