@@ -133,7 +133,9 @@ class Responses:
             places = place_of[page["row"].to_numpy()]
             logged = np.where((places >= 0) & (models >= 0), self._logged[places, models], np.nan)
             page = page.with_columns(model=models, logged=logged).filter(~np.isnan(logged))
-            yield page.with_columns(pl.col("model").cast(pl.UInt32), _SCORE.fill_null(pl.col("logged")))
+            # Responses may come in a table of their own. Elsewhere, a run with no score did not count.
+            page = page.drop_nulls("score") if page["score"].count() else page.with_columns(score="logged")
+            yield page.cast({"model": pl.UInt32})
 
     @cached_property
     def _read(self) -> tuple[pl.DataFrame, pl.Series]:
@@ -287,19 +289,31 @@ class Responses:
         values[at] = cells["new"].to_numpy()
         return Regraded(places, values, runs.select(*_CELL, "trial", score="new"))
 
+    @cached_property
+    def _rules(self) -> pl.DataFrame:
+        """model, task and the `rule` that combines trials: the best fitting that its metrics name."""
+        named = (
+            pl.DataFrame({"rule": list(map(_rules_in, self._metrics))})
+            .with_row_index("model")
+            .explode("rule")
+        )
+        if named.height == len(self._models):
+            return self._checked.select("model", "task").unique().join(named, on="model")
+        fits = pl.concat(
+            self._checked.group_by(*_CELL, "task").agg(fits=_reproduces(rule), rule=pl.lit(rule))
+            for rule in named["rule"].unique().sort()
+        )
+        fits = fits.join(named, on=["model", "rule"]).group_by("model", "task", "rule").agg(pl.sum("fits"))
+        fits = fits.sort("fits", pl.col("fits").sum().over("task", "rule"), "rule")
+        return fits.unique(["model", "task"], keep="last").drop("fits")
+
     def _combined(self, runs: pl.DataFrame) -> pl.DataFrame:
         """One `new` score for each cell, by the rule that gives its logged score from its logged trials."""
-        rules = pl.Series([_rule(metric) for metric in self._metrics])
         found = [runs.clear().select(*_CELL, "new")]
-        for (rule,), own in runs.group_by(rule=pl.lit(rules.gather(runs["model"]))):
-            cells = own.group_by(_CELL).agg(
-                pl.first("logged"),
-                _combine(rule, _SCORE),
-                _combine(rule, pl.col("new")),
-                whole=pl.col("new").null_count() == 0,
-            )
-            reproduced = (_SCORE - pl.col("logged")).abs() < 1e-6
-            found.append(cells.filter("whole", reproduced).select(*_CELL, "new"))
+        for (rule,), own in runs.join(self._rules, on=["model", "task"]).group_by("rule"):
+            is_sound = _reproduces(rule) & (pl.col("new").null_count() == 0)
+            cells = own.group_by(_CELL).agg(new=_combine(rule, pl.col("new")), is_sound=is_sound)
+            found.append(cells.filter("is_sound").select(*_CELL, "new"))
         return pl.concat(found)
 
 
@@ -335,10 +349,15 @@ def _graders(evidence: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
     return found.select(*_GRADER, grader=pl.coalesce(*map(str, range(len(levels))), pl.lit(_READS)))
 
 
-def _rule(metric: str) -> str:
-    """How a metric combines trials, in the words of `--samples` or of Inspect's reducers."""
-    found = re.search(r"(?:^|,)(pass[@^]\d+|pass_at_\d+|at_least_\d+|max|median|mode)$", metric)
-    return found[1].replace("_at_", "@") if found else "mean"
+def _rules_in(metrics: str) -> list[str]:
+    """How metrics such as "choice,max, match" combine trials: by `--samples`, or by Inspect's reducers."""
+    rules = r"(?:^|,)(pass[@^]\d+|pass_at_\d+|at_least_\d+|max|median|mode)$"
+    found = (re.search(rules, metric) for metric in metrics.split(", "))
+    return sorted({each[1].replace("_at_", "@") if each else "mean" for each in found})
+
+
+def _reproduces(rule: str) -> pl.Expr:
+    return (_combine(rule, _SCORE) - pl.first("logged")).abs() < 1e-6
 
 
 def _combine(rule: str, scores: pl.Expr) -> pl.Expr:
@@ -349,7 +368,7 @@ def _combine(rule: str, scores: pl.Expr) -> pl.Expr:
         chance = pl.lit(1.0)
         for taken in range(k):  # that all k are drawn from those
             chance = ((drawn - taken) / (trials - taken)).clip(0) * chance
-        return (chance if name == "pass^" else 1 - chance).alias(scores.meta.output_name())
+        return chance if name == "pass^" else 1 - chance
     by_trial = scores.sort_by("trial")
     return {
         "at_least_": (passes >= k).cast(pl.Float64),

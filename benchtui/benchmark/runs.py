@@ -47,6 +47,7 @@ RUN = {"row": pl.UInt32(), "model": pl.String(), "trial": pl.Int32(), "score": p
 ONLY_TRIAL = 1
 #: In an imported folder, each trial behind the scores of `scores.parquet`.
 TRIALS_FILE = "trials.parquet"
+_PAGE_BYTES = 16 << 20
 
 
 class StoredColumn(Protocol):
@@ -129,10 +130,16 @@ def pages(responses: Bulky, runs: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """`runs` with text in place of the positions in `response`, in the order of the file."""
     runs = runs.drop_nulls("response").sort("response", maintain_order=True)
     positions, start = runs["response"].to_numpy(), 0
+    texts: list[pl.Series] = []
+    done = size = 0
     for page in responses.cells.pages():
-        first, last = np.searchsorted(positions, [start, start + len(page)])
-        progress.report("Reading the responses", int(last), len(positions))
+        first, last = np.searchsorted(positions, [start, start + len(page)]).tolist()
+        progress.report("Reading the responses", last, len(positions))
         if last > first:
-            text = responses.typed(page.gather(positions[first:last] - start))
-            yield runs[first:last].with_columns(text.alias("response"))
+            texts.append(responses.typed(page.gather(positions[first:last] - start)).alias("response"))
+            size += int(texts[-1].estimated_size()) + 16 * len(texts[-1])
+        # Each page costs its reader some time, however short, so short ones go together.
+        if texts and (size > _PAGE_BYTES or last == len(positions)):
+            yield runs[done:last].with_columns(pl.concat(texts))
+            texts, done, size = [], last, 0
         start += len(page)

@@ -111,6 +111,9 @@ def test_a_grader_that_the_responses_do_not_reproduce_leaves_the_item_out_for_al
         run["score"] = float(run["item"] % 3 == 0)
     corrected = under(opened(tmp_path, runs), {1: 2})
     np.testing.assert_array_equal(revised.scores(corrected).values[1], [1, 0, np.nan])
+    others = np.delete(corrected.dataset.scores.values, 1, axis=0).mean(axis=0)
+    assert means(corrected).to_list() == pytest.approx(others)
+    assert "corrected keys could not be applied to m2" in str(corrected.ranks())
 
 
 def test_a_form_that_the_grader_refused_is_wrong_under_any_key(tmp_path):

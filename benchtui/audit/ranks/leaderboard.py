@@ -118,6 +118,15 @@ def _field(audit: AuditContext, arrangement: ArrangedScores, packed: bytes, miss
         known[:, arrangement.matrix.partial] = arrangement.reported[used]
         by_name = np.argsort(arrangement.scores.models)  # so that the order of the sources breaks no tie
         admitted[by_name], used[used.copy()] = shared_items(known[:, by_name])
+    if missing not in ("baseline", "renormalize"):
+        # An item that could not be regraded for one ranked model is left out for all.
+        lost = arrangement.reported & ~arrangement.matrix.present
+        used &= ~lost[:, admitted[arrangement.matrix.partial]].any(axis=1)
+        if admitted.any() and not used.any():
+            raise InputError(
+                "No item is left to rank on: each has a corrected key, and some score on it cannot be "
+                'regraded. Add the models\' responses, or set composite.missing to "renormalize".'
+            )
     totals = arrangement.matrix.totals(used[None].astype(np.float64)).at(0)
     return _Field(used, admitted, lacking, arrangement.unanswered(used), totals)
 

@@ -71,20 +71,27 @@ def _gap_notices(board: Leaderboard, missing: str) -> Iterator[Notice]:
         text = f"Results are incomplete for {incomplete_models(board, short)}. {effect}"
         yield Notice("incomplete", f"{counted(int(short.sum()), 'model')} {title}", text)
     if unshared := board.in_scope - board.items:
-        lacking = incomplete_models(board, ranked & (board.lacking > 0))
+        causes = []
+        if (partial := ranked & (board.lacking > 0)).any():
+            causes.append(f"results are incomplete for {incomplete_models(board, partial)}")
+        arrangement = board.pipeline.layout
+        if silent := board.names(
+            ranked & (arrangement.unanswered(arrangement.scorable & ~board.pipeline.used) > 0)
+        ):
+            causes.append(f"corrected keys could not be applied to {listed(silent)}")
         text = (
             f"The ranking uses the {counted(board.items, noun)} that every ranked model has, and leaves out "
-            f"{unshared:,}, because results are incomplete for {lacking}."
+            f"{unshared:,}, because {', and '.join(causes)}."
         )
         yield Notice("unshared", f"{counted(unshared, noun)} left out, which some models lack", text)
     if silent := board.names(ranked & (board.unanswered > 0)):
         effect = "gets the baseline there" if missing == "baseline" else "is scored on its other items"
         text = (
-            f"A corrected key leaves {counted(len(silent), 'model')} without a score, for want of a response "
+            f"A corrected key leaves {counted(len(silent), 'model')} with a score that cannot be regraded "
             f"({listed(silent)}). Each {effect}."
         )
         yield Notice(
-            "not-rescored", f"{counted(len(silent), 'model')} not rescored on every corrected key", text
+            "not-rescored", f"{counted(len(silent), 'model')} not regraded on every corrected key", text
         )
 
 

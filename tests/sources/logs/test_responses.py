@@ -5,6 +5,7 @@ import math
 import polars as pl
 import pytest
 
+import benchtui
 from benchtui.sources.formats import shelf
 from benchtui.sources.logs import output
 from tests.conftest import SHARED
@@ -140,3 +141,19 @@ def test_real_responses_reproduce_the_logged_scores(shared, run, out, case):
     assert [ord(letter) - ord("A") == gold for letter, gold in rows["response", "answer"].rows()] == [
         score == 1 for score in rows["score"]
     ]
+
+
+def test_a_reply_that_a_pattern_missed_is_wrong_under_any_key_and_the_best_epoch_counts(logs):
+    def sample(item, epoch, found, reply):
+        scores = {"answer": {"value": "C" if found == "A" else "I", "answer": found}}
+        output = {"choices": [{"message": {"role": "assistant", "content": reply}}]}
+        return w.sample(item, epoch=epoch, scores=scores, output=output, choices=["x", "y", "z"], target="A")
+
+    said = {0: [(None, "B"), ("C", "ANSWER: C")], 1: [(None, "A"), ("A", "ANSWER: A")]}
+    samples = [sample(item, epoch, *run) for item, own in said.items() for epoch, run in enumerate(own, 1)]
+    best = [{"sample_id": item, "value": item} for item in said]
+    w.inspect_json(
+        logs / "a.json", samples, reductions=[{"scorer": "answer", "reducer": "max", "samples": best}]
+    )
+    responses = benchtui.load(logs, map={"score": "answer,max"}).dataset.scores.responses
+    assert [responses.regraded({0: key}).values.item() for key in (1, 2)] == [0, 1]

@@ -13,7 +13,7 @@ from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.archive import Archive, open_archive
 from benchtui.sources.logs.extraction import keep_extracted
-from benchtui.sources.logs.harnesses.inspect_items import message_text, read_item, rules
+from benchtui.sources.logs.harnesses.inspect_items import logs_every_match, message_text, read_item, rules
 from benchtui.sources.logs.harnesses.inspect_schema import (
     Aggregate,
     EvalLog,
@@ -113,12 +113,15 @@ def _scores(sample: Sample, document: EvalLog) -> dict[str, Score]:
     if sample.error and document.eval.config.score_on_error is None:
         return {}
     sole_scorer = next((each.name for each in (document.results or Results()).scores), "score")
-    written = next((each.message.get("content") for each in (sample.output or Output()).choices), None)
     return {
-        metric: Score(value, message_text(written) if score.answer is None else score.answer)
+        metric: Score(value, score.answer)
         for scorer, score in (sample.scores or ({sole_scorer: sample.score} if sample.score else {})).items()
         for metric, value in _spread(scorer, score.value).items()
     }
+
+
+def _reply(sample: Sample) -> str | None:
+    return message_text(next((x.message.get("content") for x in (sample.output or Output()).choices), None))
 
 
 def _log(
@@ -148,8 +151,14 @@ def _log(
     add_scores(log, by_name([{name: _number(score.value) for name, score in row.items()} for row in scores]))
     options = {each.scorer or each.name: each.params for each in (document.results or Results()).scores}
     for name in log.metrics:
-        said = log.responses[name] = [row[name].answer if name in row else None for row in scores]
-        keep_extracted(log, name, said, rules(name, options.get(name, {})))
+        said, own = [], options.get(name, {})
+        for sample, row in zip(latest.values(), scores, strict=True):
+            answer = row[name].answer if name in row else None
+            said.append(_reply(sample) if name in row and answer is None else answer)
+        log.responses[name] = taken = said
+        if logs_every_match(name, own):  # so a reply without one is wrong under any key
+            taken = [(row[name].answer or "") if name in row else None for row in scores]
+        keep_extracted(log, name, taken, rules(name, own))
     _add_reduced(log, document)
     _add_aggregates(log, document)
     first = next(iter(log.metrics), "")

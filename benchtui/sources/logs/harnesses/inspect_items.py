@@ -66,6 +66,13 @@ def message_text(parts: object) -> str | None:
     return parts if isinstance(parts, str) else None
 
 
+def logs_every_match(scorer: str, options: dict[str, Any]) -> bool:
+    """Whether a scorer logs what its pattern found even when that is wrong. With two groups it does not."""
+    name, pattern = re.sub(r"\d+$", "", scorer), str(options.get("pattern", ""))
+    groups = len(re.findall(r"(?<!\\)\((?!\?[^P])", pattern))
+    return name == "answer" or (name == "pattern" and groups < 2 and not options.get("match_all"))
+
+
 def rules(scorer: str, options: dict[str, Any]) -> list[Rule]:
     """How one of Inspect's own scorers reads the answer that it logs. A second of one name is numbered."""
     name = re.sub(r"\d+$", "", scorer)
