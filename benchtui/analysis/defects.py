@@ -2,8 +2,8 @@
 
 import polars as pl
 
-#: The defects that can change which answer is right.
-GRAVE = ("key outside the options", "repeated option", "empty option")
+#: The one defect that leaves an item with no right answer. With the others, it can often still be solved.
+KEY_OUTSIDE = "key outside the options"
 
 #: A LaTeX command whose backslash and first letter were read as an escape, such as a tab and "imes".
 _ESCAPED = (
@@ -40,7 +40,7 @@ def find_defects(items: pl.DataFrame) -> pl.DataFrame:
     unplaced &= pl.col("answer_text").is_not_null()
     blanks = options.list.eval(pl.element() == "").list.sum()
     kinds: dict[str, pl.Expr | pl.Series] = {
-        "key outside the options": (count > 0) & (unplaced | ~pl.col("answer").is_between(0, count - 1)),
+        KEY_OUTSIDE: (count > 0) & (unplaced | ~pl.col("answer").is_between(0, count - 1)),
         "repeated option": options.list.eval(pl.element().hash()).list.n_unique() - blanks.clip(upper_bound=1)
         < count - blanks,
         "empty option": blanks > 0,

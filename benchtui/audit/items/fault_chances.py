@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchtui.analysis import fault_model
-from benchtui.analysis.defects import GRAVE
+from benchtui.analysis.defects import KEY_OUTSIDE
 from benchtui.analysis.fault_model import GRAVE_SIGN, MILD_SIGN, Evidence, Prior
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import groups
@@ -19,7 +19,7 @@ def signs(audit: AuditContext) -> list[tuple[Floats | Mask, Prior]]:
     """What speaks against an item apart from the models' answers. A kind that no item has is left out."""
     grave, mild = twin_keys_differ(audit), np.zeros(audit.dataset.items.height, bool)
     for name, rows in defects(audit).items():
-        (grave if name in GRAVE else mild)[rows] = True
+        (grave if name == KEY_OUTSIDE else mild)[rows] = True
     kinds: list[tuple[Floats | Mask, Prior]] = [(grave, GRAVE_SIGN), (mild, MILD_SIGN)]
     if lost := ungraded_runs(audit):
         kinds.append((np.nan_to_num(lost.share), MILD_SIGN))
@@ -28,10 +28,8 @@ def signs(audit: AuditContext) -> list[tuple[Floats | Mask, Prior]]:
 
 def evidence_with(audit: AuditContext, suspicion: Floats) -> Evidence:
     """The evidence on every item, with this `suspicion` by row."""
-    grouped = groups(audit)
-    # Where there is one task, as in most agent benchmarks, its families are what can differ.
-    group = grouped.task if len(grouped.tasks) > 1 else grouped.family
-    return fault_model.gather(suspicion, group, signs(audit), list(judges_verdicts(audit).values()))
+    task = groups(audit).task
+    return fault_model.gather(suspicion, task, signs(audit), list(judges_verdicts(audit).values()))
 
 
 @derived
