@@ -16,6 +16,7 @@ from benchtui.store import locate
 from benchtui.store.policy_files import PolicyFile, names_a_file, read_policy_file
 from benchtui.store.rankings import with_rankings
 from benchtui.store.store import Store
+from benchtui.text import counted
 
 DEFAULT_POLICY = "default"
 
@@ -29,7 +30,8 @@ class Opened:
     """A dataset, with the policy and the decisions that hold for it.
 
     `policy` is a Policy, a file, the name of a saved one, or None for the workbench's. `adjust` changes it
-    as options do. `original` leaves the decisions out.
+    as options do. `original` leaves the decisions out. Where several audits are of these sources, it is
+    refused, unless the caller `will_ask` which is meant.
     """
 
     def __init__(
@@ -40,6 +42,7 @@ class Opened:
         adjust: Callable[[Policy], Policy] = lambda policy: policy,
         db: Path | str | None = None,
         original: bool = False,
+        will_ask: bool = False,
     ) -> None:
         is_file = isinstance(policy, Path) or (isinstance(policy, str) and names_a_file(policy))
         file = read_policy_file(str(policy)) if is_file else None  # so that a slip in it wastes no reading
@@ -47,6 +50,8 @@ class Opened:
         self._db, self.original = db, original
         #: False for frames that were given no `db`.
         self.can_save = db is not None or locate.has_place(self.dataset)
+        if self.can_save and not will_ask and not (original and policy):
+            self._refuse_a_choice_of_audits()
         if file:
             base, self.policy_origin = self._from_file(file), f"the file {policy}"
         elif isinstance(policy, Policy):
@@ -64,6 +69,17 @@ class Opened:
     @cached_property
     def store(self) -> Store:
         return Store(self._as_read, self._db)
+
+    def _refuse_a_choice_of_audits(self) -> None:
+        if rivals := [offer for offer in self.store.offers() if offer.sure]:
+            choices = "; ".join(
+                f"--db {offer.path} ({counted(offer.edits, 'edit')}, the last on {offer.last_edit[:10]})"
+                for offer in rivals[:5]
+            )
+            raise InputError(
+                f"{len(rivals)} saved audits are of this benchmark. Name one: {choices}. Or choose in the "
+                "workbench, which remembers. To use none, add --original --policy default."
+            )
 
     def _from_file(self, file: PolicyFile) -> Policy:
         policy, warning = file.followed(self.dataset.items)

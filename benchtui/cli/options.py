@@ -160,7 +160,7 @@ class OpenedAudit(NamedTuple):
     policy_origin: str  # in a few words
 
 
-def open_audit(options: Options, *, quiet: bool = False) -> OpenedAudit:
+def open_audit(options: Options, *, quiet: bool = False, will_ask: bool = False) -> OpenedAudit:
     """Read the sources, and settle the policy and the decisions.
 
     Unless `quiet`, progress and the account of opening go to standard error.
@@ -176,7 +176,7 @@ def open_audit(options: Options, *, quiet: bool = False) -> OpenedAudit:
     with nullcontext() if quiet else show_progress():
         adjust = partial(changed, changes=options.changes)
         opened = Opened(
-            options.sources, options.reading(), options.policy, adjust, options.db, options.original
+            options.sources, options.reading(), options.policy, adjust, options.db, options.original, will_ask
         )
     store = opened.store
     if options.from_workbench and not store.has_work():

@@ -1,6 +1,7 @@
 """The log of edits, and what follows from it, kept in step with the file."""
 
 import json
+import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -19,7 +20,7 @@ from benchtui.policy.model import Policy
 from benchtui.store import migrations, policy_ids
 from benchtui.store.changes import decode
 from benchtui.store.database import Database, Edit
-from benchtui.store.locate import keys_hash
+from benchtui.store.locate import recognisers
 from benchtui.store.marks import MarkLog
 from benchtui.store.policy_edits import Patch, PolicyLog
 from benchtui.store.policy_ids import Hashes, Key
@@ -96,7 +97,10 @@ class EditLog:
     def _insert(self, connection: sqlite3.Connection, drafts: list[Draft]) -> list[tuple[Edit, bytes]]:
         if drafts and not self._introduced:
             name = encodable(self.dataset.about.name)  # a file name need not be valid text
-            row = [self.run.id, self.author, name, json.dumps(self.dataset.sources), keys_hash(self.dataset)]
+            # A project's file is shared, and should not say where its folder lay.
+            beside = f"{self.database.path.resolve().parent}{os.sep}"
+            sources = [source.removeprefix(beside) for source in self.dataset.sources]
+            row = [self.run.id, self.author, name, json.dumps(sources), " ".join(recognisers(self.dataset))]
             connection.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, ?, ?)", row)
         if drafts and (hashes := self.old_hashes.unsaved()):
             drafts = [Draft("hashes", "save the items' hashes in the present format", hashes), *drafts]

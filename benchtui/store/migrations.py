@@ -71,7 +71,7 @@ class OldHashes:
         lost = wanted.join(found, on=_OLD, how="anti")
         if lost.height:
             found = pl.concat([found, _found_in_any_form(lost, items)])
-        if found.height < wanted.height and _is_from_logs(self._dataset):
+        if found.height < wanted.height and is_from_logs(self._dataset):
             # Logs' prompts used to be taken for their questions. Then no hash of a task can be reproduced.
             unread = wanted.join(pl.concat([found, self._known]), on="task", how="anti").drop_nulls("row")
             by_id = unread.select(*_OLD, present=text_hashes(items, unread["row"], ordered=True))
@@ -80,7 +80,7 @@ class OldHashes:
         return found.drop_nulls()
 
 
-def _is_from_logs(dataset: Dataset) -> bool:
+def is_from_logs(dataset: Dataset) -> bool:
     from benchtui.sources.logs.harnesses import harnesses
 
     protocols = dataset.scores.protocols.values() if dataset.scores else ()

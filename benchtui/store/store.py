@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.benchmark.decisions import Correction, Decisions, Reviews
+from benchtui.benchmark.identity import has_content
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 from benchtui.policy.changes import describe_change
@@ -48,8 +49,8 @@ class Store:
     def __init__(self, dataset: Dataset, db: Path | str | None = None, author: str | None = None) -> None:
         self.dataset = dataset
         self.author = encodable(author or default_author())
-        self.path = locate.default_path(dataset) if db is None else Path(db).expanduser().absolute()
-        self._named_by_user = db is not None
+        self._offers: list[locate.Offer] = []
+        self.path = self._find() if db is None else Path(db).expanduser().absolute()
         self._log = EditLog(dataset, self.path, self.author)
         self._step: list[Compose] | None = None  # what `together` is gathering
         self._start: Patch = {}
@@ -369,9 +370,36 @@ class Store:
 
     # Moved sources
 
+    def _find(self) -> Path:
+        """Give these sources' own file or, if that is new, the one audit that is surely of them."""
+        own = locate.default_path(self.dataset)
+        if locate.has_edits(own):
+            return own
+        offers = [
+            offer._replace(sure=offer.sure or self._fits(offer.path))
+            for offer in locate.find_offers(self.dataset)
+        ]
+        sure = [offer for offer in offers if offer.sure]
+        nearest = [offer for offer in sure if set(offer.sources) & set(self.dataset.sources)] or sure
+        if len(nearest) == 1:
+            return nearest[0].path
+        self._offers = nearest or offers
+        return own
+
+    def _fits(self, path: Path) -> bool:
+        """Say whether a file's marks were made on this very text, which is all that older files record."""
+        if not has_content(self.dataset.items):
+            return False
+        try:
+            log = EditLog(self.dataset, path, self.author)
+        except InputError:
+            return False
+        changed = log.marks.changes["text_changed"].drop_nulls()
+        return 2 * (~changed).sum() > len(changed) and log.old_hashes.trusted.is_empty()
+
     def offers(self) -> list[locate.Offer]:
-        """Other audits of the same items, if this one has no file yet and none was named."""
-        return [] if self._named_by_user or self.path.exists() else locate.find_offers(self.dataset)
+        """Other audits that may be of these items, if this one is new and was not named."""
+        return [] if self._log.history.last else self._offers
 
     def adopt(self, offer: locate.Offer) -> None:
         """Carry on with an offered audit, now and whenever these sources are opened."""

@@ -64,9 +64,7 @@ def test_flags_follow_the_source_and_not_the_working_folder(run, marks, tmp_path
     monkeypatch.chdir(tmp_path)
     assert marks() == {"algebra 2": ("flagged", "n")}
     shutil.copy(BENCH, "moved.csv")
-    assert marks(source="moved.csv") == {}
-    offered = run("items", "moved.csv").err.split("add --db ")[1].splitlines()[0]
-    assert marks("--db", offered, source="moved.csv") == marks()
+    assert marks(source="moved.csv") == marks()
 
 
 def test_a_list_can_be_added_with_a_note_and_cleared(run, marks, tmp_path):

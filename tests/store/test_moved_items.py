@@ -9,6 +9,7 @@ import pytest
 
 from benchtui import Policy
 from benchtui.benchmark.dataset import Dataset
+from benchtui.benchmark.decisions import Correction
 from benchtui.export.flag_lists import read_flag_list
 from benchtui.export.tables import save_table
 from benchtui.store.store import Store
@@ -132,3 +133,53 @@ def test_the_marks_and_exclusions_of_format_1_follow_their_items(bench, dataset,
     store = bench(on=Dataset(items))
     assert flagged(store) == "Q1Q6"
     assert store.in_force().excluded == {0, 5}
+
+
+def with_columns(dataset, **columns):
+    return Dataset(dataset.items.with_columns(**columns))
+
+
+def test_a_key_follows_its_options_text(bench, carry):
+    store = bench(on=with_columns(version("AB"), choices=["x", "y", "z"]))
+    store.correct(1, Correction((1, 2), options={2: "zz"}))
+    later = carry(store, with_columns(version("BA", answer=1), choices=["z", " x", "y"]))
+    assert later.in_force().corrections == {0: Correction((0, 2), options={0: "zz"})} and not later.notices()
+
+
+def test_a_passage_and_images_tell_items_apart(bench, carry):
+    def shown(passages, images):
+        return with_columns(version("QQQ"), passage=pl.Series(list(passages)), images=pl.Series(list(images)))
+
+    store = bench(on=shown("PPR", "121"))
+    store.mark(1, "flagged")
+    assert carry(store, shown("PRP", "112")).flagged_rows() == [2]
+
+
+def test_a_mark_made_without_the_passage_still_fits(bench, carry):
+    store = bench(on=version("AB"))
+    store.mark(1, "flagged")
+    assert flagged(carry(store, with_columns(version("BA"), passage=pl.lit("P")))) == "B"
+
+
+@pytest.mark.parametrize(("choices", "confirmed"), [(["y", "x"], {0: Correction(0)}), (["x", "w"], {})])
+def test_a_reworded_items_key_waits_and_is_kept_only_among_the_same_options(bench, choices, confirmed):
+    bench(on=version("A")).correct(0, Correction(1, text="a!"))
+    later = bench(on=with_columns(version("a"), choices=choices))
+    assert not later.in_force().corrections and to_review(later) == "a"
+    later.mark(0, "flagged")
+    assert later.in_force().corrections == confirmed
+
+
+def test_a_new_key_in_the_sources_leaves_an_item_excluded_and_corrected(bench):
+    store = bench(on=version("AB"))
+    store.correct(0, Correction(1))
+    store.exclude(1)
+    later = bench(on=version("AB", answer=1))
+    assert (later.in_force().corrections, later.in_force().excluded) == ({0: Correction(1)}, {1})
+    assert to_review(later) == "A"
+
+
+def test_a_mark_among_many_twins_sends_only_a_few_to_review(bench):
+    bench(on=version("A" * 2000, task="old")).mark(range(2000), "flagged")
+    later = bench(on=Dataset(version("A" * 2000).items.with_columns(item="x" + pl.col("item"))))
+    assert (flagged(later), to_review(later)) == ("", "A" * 5)

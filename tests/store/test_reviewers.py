@@ -3,6 +3,7 @@ import os
 import pytest
 
 from benchtui import InputError
+from benchtui.benchmark.decisions import Correction
 from benchtui.export.flag_lists import read_flag_list
 from benchtui.export.reviews import decisions_frame
 from benchtui.export.tables import save_table
@@ -108,3 +109,49 @@ def test_a_new_file_respects_the_umask(bench, umask, mode):
     finally:
         os.umask(before)
     assert store.path.stat().st_mode & 0o777 == mode
+
+
+@pytest.mark.parametrize("shared_file", [True, False])
+def test_two_keys_for_one_item_are_a_conflict_until_it_is_settled(bench, own, shared_file):
+    ana, bob = (bench(), bench("bob")) if shared_file else (own("ana"), own("bob"))
+    for store, keys in ((ana, (1, 2)), (bob, (1, 3))):
+        for row, key in enumerate(keys):
+            store.correct(row, Correction(key))
+    if not shared_file:
+        assert hand_over(ana, bob).conflicts.rows() == [("a", "1", "flagged, key D", "flagged, key C", "ana")]
+    assert bob.marks().filter("conflict")["decisions"].to_list() == [
+        "ana flagged (key C) | bob flagged (key D)"
+    ]
+    assert bob.in_force().corrections == {0: Correction(1), 1: Correction(3)}
+    assert (
+        "agree on 1 of 2 items, and correct 1 in different ways" in agreements(bob.decisions())[0].sentence()
+    )
+    bob.correct(1, Correction(2))
+    assert not bob.marks()["conflict"].any() and bob.in_force().corrections[1] == Correction(2)
+    assert agreements(bob.decisions())[0].agreed == 1
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "md"])
+def test_a_list_carries_corrections_and_merging_applies_them(own, tmp_path, suffix):
+    ana, bob = own("ana"), own("bob")
+    made = [Correction(1), Correction((0, 2)), Correction("1|2"), Correction(0, 'A "b",\nc', {1: "é"}, True)]
+    for row, correction in enumerate([*made, Correction(2)]):
+        ana.correct(row, correction)
+    bob.mark(0, "flagged")
+    bob.mark(4, "kept")
+    save_table(decisions_frame(ana.decisions(), ana.marks()), path := tmp_path / f"ana.{suffix}")
+    merge = bob.merge(read_flag_list(path, bob.dataset), path.name)
+    assert (merge.corrected, merge.conflicts["item"].to_list()) == (4, ["4"])
+    assert bob.in_force().corrections == dict(enumerate(made))
+    assert bob.merge(read_flag_list(path, bob.dataset), path.name).changes.is_empty()
+    bob.undo()
+    assert not bob.in_force().corrections
+
+
+def test_an_old_list_does_not_bring_back_a_key_that_its_author_changed(own):
+    ana = own("ana")
+    ana.correct(0, Correction(1))
+    old = ana.marks()
+    ana.correct(0, Correction(2))
+    hand_over(ana, ana, old)
+    assert ana.in_force().corrections == {0: Correction(2)} and not ana.marks()["conflict"].any()

@@ -273,11 +273,12 @@ def test_the_first_source_chooses_the_file(dataset, private_home):
     assert Store(replace(dataset, sources=(str(example),))).path.name == "example.db"
 
 
-def test_an_audit_of_moved_or_reordered_sources_is_offered(dataset):
+def test_an_audit_of_the_same_ids_is_only_offered(dataset):
+    dataset = replace(dataset, items=dataset.items.drop("text"))
     first = Store(replace(dataset, sources=("/x/a", "/x/b")))
     first.mark(0, "flagged")
     assert Store(replace(dataset, items=dataset.items[1:], sources=("/other",))).offers() == []
-    assert Store(replace(dataset, items=dataset.items[1:], sources=("/x/b", "/x/a"))).offers()
+    assert Store(replace(dataset, items=dataset.items[1:], sources=("/x/b", "/x/a"))).path == first.path
     moved = replace(dataset, sources=("/moved/a",))
     store = Store(moved)
     (offer,) = store.offers()

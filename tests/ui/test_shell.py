@@ -1,4 +1,3 @@
-import shutil
 import threading
 from queue import SimpleQueue
 
@@ -101,10 +100,10 @@ def test_another_workbenchs_edits_appear(workbench, small, monkeypatch):
     assert flagged_ids(ui.store) == [("a", "3")]
 
 
-def test_moved_sources_are_offered_their_audit(workbench, small, tmp_path):
+def test_sources_with_the_same_ids_are_offered_an_audit(workbench, small, tmp_path):
     workbench(small).press("f").close()
-    shutil.move(tmp_path / "items.parquet", tmp_path / "moved.parquet")
-    ui = workbench(benchtui.load(tmp_path / "moved.parquet"))
+    small.dataset.items.select("task", "item", welfare=1).write_parquet(tmp_path / "other.parquet")
+    ui = workbench(benchtui.load(tmp_path / "other.parquet"))
     assert "the same items were audited before" in ui.prose
     assert "1 flagged" in ui.press("enter").lines[-1]
 

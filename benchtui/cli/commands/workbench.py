@@ -44,7 +44,9 @@ def command(options: Options, **looks: str | bool | None) -> None:
         import_module(f"benchtui.{name}")
 
     def open_sources(chosen: Mapping[str, str]) -> Workspace:
-        opened = open_audit(replace(options, mapping={**options.mapping, **chosen}), quiet=True)
+        opened = open_audit(
+            replace(options, mapping={**options.mapping, **chosen}), quiet=True, will_ask=True
+        )
         opened.store.start_from(opened.audit.policy)
         return Workspace(opened.audit, opened.store, opened.policy_origin)
 
