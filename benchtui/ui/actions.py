@@ -83,6 +83,9 @@ GLOBAL = (
     _command("marks.note", ("n",), "note", "Write a note on the selected item."),
     _command("transcripts.transcript", ("T",), "transcript", "Read an agent's run of the selected item."),
     _command("transcripts.compare_runs", ("C",), "pass and fail", "Read a passing run beside a failing one."),
+    _command(
+        "transcripts.search", ("\\",), "search runs", "Search all transcripts, and queue the items found."
+    ),
     _command("marks.undo", ("u",), "undo", "Undo the last edit."),
     _command("marks.redo", ("U",), "redo", "Redo the edit that was last undone."),
     _command("exports.export", ("e",), "export", "Write items, flags or weights to a file."),

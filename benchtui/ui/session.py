@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +27,9 @@ from benchtui.ui.shell.saver import Saver, StoreContents, StoreTask
 from benchtui.ui.shell.startup import Workspace
 from benchtui.ui.state import Filter, ItemOrder, State, Topic
 from benchtui.ui.widgets.dialogs import Dialog
+
+if TYPE_CHECKING:
+    from benchtui.audit.items.transcript_search import Matches
 
 Result = TypeVar("Result")
 EXPORT_JOBS = "export "  # and the path
@@ -140,6 +143,12 @@ class Session:
             self.select(chosen[0])
         self._change("filter", filter=Filter(rows=chosen, label=label))
         self.run("pane.items")
+
+    def show_matches(self, matches: "Matches") -> None:
+        """Open Triage on the items that a search of the transcripts found."""
+        self.select(matches.rows[0])
+        self._change("filter", matches=matches, filter=Filter())
+        self.run("pane.triage")
 
     def go_to_item(self, row: int) -> None:
         """Select an item and open Inspect on it."""

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks.measure import medians, timed, within
-from tests.benchmarks.workbench import benchtui_on
+from tests.benchmarks.measure import PROGRAM, medians, timed, within
+from tests.benchmarks.terminal import Terminal
 from tests.transcripts.agent_runs import atif, shell_step
 
 STEPS = 2_500
@@ -19,7 +19,9 @@ def transcript():
     with TemporaryDirectory() as name:
         (path := Path(name) / "trajectory.json").write_text(json.dumps(atif(*steps)))
         (table := Path(name) / "runs.csv").write_text(f"model,item,score,transcript\na,1,0,{path}\na,2,1,\n")
-        with benchtui_on(table) as terminal:
+        with Terminal(PROGRAM, table) as terminal:
+            terminal.until(lambda t: "Solved by 0 of 1" in t.text)
+            terminal.rest(1)
 
             def show():
                 terminal.press("T")

@@ -10,6 +10,7 @@ from msgspec import Struct
 from benchtui import progress
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.item_runs import NO_TRANSCRIPTS, ending, has_transcripts, runs_table
+from benchtui.audit.items.queues import Queue, QueueKind
 from benchtui.benchmark.dataset import Rows
 from benchtui.benchmark.transcript import TERMINAL_CODE, Role
 from benchtui.errors import InputError
@@ -26,7 +27,7 @@ _SCHEMA = {"row": pl.UInt32, "model": pl.String, "trial": pl.Int32, "score": pl.
 
 class Matches(Struct, frozen=True, eq=False):
     pattern: str
-    #: For each run that matches: row, model, trial and score, and the `role` and `words` of its first match.
+    #: For each run that matches: row, model, trial and score, and its first match's turn, role and words.
     runs: pl.DataFrame
     #: By row, how many transcripts were searched.
     searched: Mapping[int, int]
@@ -37,6 +38,13 @@ class Matches(Struct, frozen=True, eq=False):
         """The items that match, first those on which the largest share of runs does."""
         counts = dict(self.runs.group_by("row").len().sort("row").iter_rows())
         return np.array(sorted(counts, key=lambda row: -counts[row] / self.searched[row]), np.intp)
+
+    def queue_kind(self) -> QueueKind:
+        about = "One of its transcripts has the pattern. Read it to tell whether that matters."
+        found = Queue(self.rows, len(self.searched), about, self.reason)
+        return QueueKind(
+            f"Transcripts with {self.pattern}", lambda audit, marks: found, notices=lambda audit: self.notices
+        )
 
     def reason(self, row: int) -> str:
         """It becomes a flag's reason, which editions keep, so it quotes the pattern and no transcript."""
@@ -68,12 +76,14 @@ def search_transcripts(audit: AuditContext, pattern: str) -> Matches:
                     faults.append(str(error))
                     continue
                 searched[run["row"]] = searched.get(run["row"], 0) + 1
-                turns = [turn for turn in turns if role in ("", turn.role)]
-                words = _first_words([f"{turn.name}\n{turn.text}" for turn in turns], wanted)
+                texts = [f"{turn.name}\n{turn.text}" if role in ("", turn.role) else "" for turn in turns]
+                words = _first_words(texts, wanted)
                 for at in words.is_not_null().arg_true().head(1):
-                    found.append((*(run[name] for name in _SCHEMA), turns[at].role, words[at]))
+                    found.append((*(run[name] for name in _SCHEMA), at + 1, turns[at].role, words[at]))
             done += batch.height
-    frame = pl.DataFrame(found, {**_SCHEMA, "role": pl.String, "words": pl.String}, orient="row")
+    frame = pl.DataFrame(
+        found, {**_SCHEMA, "turn": pl.Int32, "role": pl.String, "words": pl.String}, orient="row"
+    )
     return Matches(pattern, frame.sort("row", "model", "trial"), searched, _unread(faults))
 
 

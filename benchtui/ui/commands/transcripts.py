@@ -4,23 +4,27 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from benchtui.audit.items.item_runs import (
+    NO_TRANSCRIPTS,
     Run,
     contrasting_pair,
     counterpart,
     first_to_read,
+    has_transcripts,
     read_turns,
     readable_runs,
 )
+from benchtui.audit.items.transcript_search import ABOUT_PATTERNS, Matches, search_transcripts
 from benchtui.benchmark.transcript import Turn
 from benchtui.errors import InputError
 from benchtui.present.transcript import run_facts
-from benchtui.text import one_line
+from benchtui.text import counted, one_line
+from benchtui.ui import look
 from benchtui.ui.item.run_grid import run_symbol
 from benchtui.ui.pane import Pane
 from benchtui.ui.session import Session
 from benchtui.ui.transcript.page import Page
 from benchtui.ui.transcript.viewer import Side, Viewer
-from benchtui.ui.widgets.dialogs import Choice, Option
+from benchtui.ui.widgets.dialogs import Choice, Option, Prompt
 
 #: Keys typed ahead wait for a job of this name, and so reach the viewer.
 _JOB = "filter/transcript"
@@ -30,12 +34,18 @@ def transcript(pane: Pane[Any]) -> None:
     """Opens the run in which the last search matched, at the match, or else the best model's failure."""
     state = pane.session.state
     matched = state.matches.runs.filter(row=state.row).rows(named=True) if state.matches else []
-    words = {(each["model"], each["trial"]): each["words"] for each in matched}
+    firsts = {(each["model"], each["trial"]): each for each in matched}
 
     def pick(runs: list[Run]) -> list[Run]:
-        return [first_to_read([run for run in runs if (run.model, run.trial) in words] or runs)]
+        return [first_to_read([run for run in runs if (run.model, run.trial) in firsts] or runs)]
 
-    _open(pane.session, pick, lambda run: words.get((run.model, run.trial), "").strip().partition("\n")[0])
+    def go_to_match(viewer: Viewer) -> None:
+        run, page = viewer.side
+        if first := firsts.get((run.model, run.trial)):
+            page.cursor = min(first["turn"], len(page.turns)) - 1, 0
+            viewer.find(first["words"].strip().partition("\n")[0])
+
+    _open(pane.session, pick, go_to_match)
 
 
 def compare_runs(pane: Pane[Any]) -> None:
@@ -45,7 +55,7 @@ def compare_runs(pane: Pane[Any]) -> None:
 def _open(
     session: Session,
     pick: Callable[[list[Run]], Sequence[Run]],
-    words: Callable[[Run], str] = lambda run: "",
+    prepare: Callable[[Viewer], None] = lambda viewer: None,
 ) -> None:
     state, row = session.state, session.state.row
     if row is None:
@@ -79,7 +89,7 @@ def _open(
                 viewer.message = str(error)
 
         viewer = Viewer(state.name(row), list(map(side, pick(runs))), choose, compare)
-        viewer.find(words(viewer.side.run))
+        prepare(viewer)
         return viewer
 
     def read(run: Run, show: Callable[[Side], None]) -> None:
@@ -105,3 +115,23 @@ class _RunMenu(Choice):
         super().press(key, move)
         if self.closed:
             self._session.ask(self._viewer)
+
+
+def search(pane: Pane[Any]) -> None:
+    session, last = pane.session, pane.session.state.matches
+    if not has_transcripts(audit := session.audit):
+        raise InputError(NO_TRANSCRIPTS)
+
+    def show(found: Matches) -> None:
+        if len(found.rows):
+            session.show_matches(found)
+        else:
+            searched = counted(sum(found.searched.values()), "transcript")
+            unread = "".join(f" {notice.text}" for notice in found.notices)
+            session.notify(f"{found.pattern} is in none of {searched}.{unread}", look.WARN)
+
+    def start(pattern: str) -> None:
+        session.jobs.start(_JOB, lambda: search_transcripts(audit, pattern), show, label="Searching")
+
+    typed = last.pattern if last else ""
+    session.ask(Prompt("Search all transcripts", start, typed, selected=True, hint=ABOUT_PATTERNS))

@@ -42,9 +42,11 @@ class Page:
         self._found = (0, -1)  # the turn, and the place in its text
 
     def resize(self, width: int, height: int) -> None:
+        self._height = max(height, 1)
         if max(width - _INDENT, 4) != self._width:
             self._width, self._laid_out = max(width - _INDENT, 4), {}
-        self._height = max(height, 1)
+            if self._found[0] == self.cursor[0] and self._found[1] >= 0:
+                self._go_to(*self._found)
 
     def _layout(self, at: int) -> tuple[str, list[tuple[int, int]], bool]:
         """A turn's text, its rows, and whether folding hides any."""
@@ -122,13 +124,16 @@ class Page:
             at = (start + passed * step) % len(self.turns)
             places = [found.start() for found in self._wanted.finditer(readable(self.turns[at].text))]
             if places := [place for place in places[::step] if passed or (place - after) * step > 0]:
-                if at not in self._open:
-                    self._open.add(at)
-                    self._laid_out.pop(at, None)
-                row = bisect_right(self._layout(at)[1], places[0], key=lambda span: span[0])
-                self._found, self.cursor = (at, places[0]), (at, row)
-                self._top = self._stepped(self.cursor, -(self._height // 3))
+                self._go_to(at, places[0])
                 return
+
+    def _go_to(self, at: int, place: int) -> None:
+        if at not in self._open:
+            self._open.add(at)
+            self._laid_out.pop(at, None)
+        row = bisect_right(self._layout(at)[1], place, key=lambda span: span[0])
+        self._found, self.cursor = (at, place), (at, row)
+        self._top = self._stepped(self.cursor, -(self._height // 3))
 
     def lines(self, has_focus: bool) -> list[Text]:
         self.cursor = self._stepped(self.cursor, 0)

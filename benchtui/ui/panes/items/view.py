@@ -27,6 +27,7 @@ from benchtui.audit.items.table import (
 from benchtui.audit.measures.cost import CostFormat, Curve, cost_format, effort_curves
 from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS
 from benchtui.benchmark.dataset import HARNESS_TASK, PRIMITIVE_COLUMNS, TEXT_COLUMNS, Dataset, Rows
+from benchtui.benchmark.task_parts import solution_column, tests_column
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.present.item_standing import why_weight
@@ -206,7 +207,9 @@ def _with_values(table: pl.DataFrame, dataset: Dataset) -> tuple[str, ...]:
     names = [name for name in _SHOWN if name != "welfare" or name in dataset.items]
     if table["weight"].min() == table["weight"].max():
         names.remove("weight")
-    names += [name for name in own_columns(dataset) if name != HARNESS_TASK]
+    # Code says nothing in a cell. Inspect shows it.
+    unshown = (HARNESS_TASK, solution_column(dataset.items.columns), tests_column(dataset.items.columns))
+    names += [name for name in own_columns(dataset) if name not in unshown]
     names += ["fault", "reason", "note", "text"]
     return tuple(name for name in names if name in table and table[name].count())
 

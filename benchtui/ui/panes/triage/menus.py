@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from benchtui.audit.items.queues import QUEUE_KINDS, queue
 from benchtui.audit.items.table import measured_table
 from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.commands.filters import equals
-from benchtui.ui.panes.triage.view import DOMINATED, TriageView
+from benchtui.ui.panes.triage.view import DOMINATED, TriageView, queue_kinds
 from benchtui.ui.session import Session
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Choice, Option, Reader
@@ -19,12 +18,13 @@ MOST_GROUPS = 2000
 
 def queues(session: Session, state: State, current: str | None, chosen: Callable[[str], None]) -> Choice:
     """Offer the queues that have items, and fold the others into one entry that says what they need."""
-    filled = {name: queue(state.audit, name, state.marks.frame) for name in QUEUE_KINDS}
+    kinds = queue_kinds(state)
+    filled = {name: kind.fill(state.audit, state.marks.frame) for name, kind in kinds.items()}
     table = measured_table(state.audit)
     has_primitives = any(table[name].count() for name in ("welfare", "cost", "sigma"))
     options, others = [], []
     for name, found in filled.items():
-        title = QUEUE_KINDS[name].title
+        title = kinds[name].title
         # Dominance may have items on other axes, which its own screen offers.
         if len(found.rows) or (name == DOMINATED and has_primitives):
             options.append(Option(name, title, counted(len(found.rows), "item")))

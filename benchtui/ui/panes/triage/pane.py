@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 
 from benchtui.api import Audit
 from benchtui.audit.items.dominance import all_dominators
+from benchtui.audit.items.item_runs import has_transcripts
 from benchtui.audit.items.queues import first_queue
 from benchtui.audit.items.verdicts import verdicts
 from benchtui.benchmark.answers import option_letter
@@ -22,7 +23,16 @@ from benchtui.ui import look
 from benchtui.ui.commands import marks
 from benchtui.ui.item import cards, listing
 from benchtui.ui.panes.triage import answer_key, drawing, head, menus
-from benchtui.ui.panes.triage.view import CONFLICTS, DOMINATED, OF_MARKS, Case, TriageView, build, case
+from benchtui.ui.panes.triage.view import (
+    CONFLICTS,
+    DOMINATED,
+    OF_MARKS,
+    SEARCH,
+    Case,
+    TriageView,
+    build,
+    case,
+)
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State
@@ -36,7 +46,7 @@ CASE_LAG = 0.07  # seconds: longer than the gap between repeats of a held key
 
 class TriagePane(listing.ListPane[TriageView]):
     WORKING = "Building the queue"
-    FOOTER = ("app.flag",)
+    FOOTER = ("app.flag", "app.transcript")
     DEFAULT_CSS = "TriagePane #case { padding: 0 1; }"
 
     def __init__(self, session: Session, name: str) -> None:
@@ -46,6 +56,7 @@ class TriagePane(listing.ListPane[TriageView]):
         self._head, self._panel = TextPanel(id="head"), TextPanel(id="case")
         self.case: Case | None = None
         self._shown_key = ""
+        self._matches: object = None  # the last search of the transcripts that was shown
         self._follow_selection = True
         #: The audits for which one verdict, and all of them, have been worked out and so are quick to get.
         self._quick_verdicts_for: Audit | None = None
@@ -56,6 +67,9 @@ class TriagePane(listing.ListPane[TriageView]):
 
     def activate(self) -> None:
         self._follow_selection = True
+        if (matches := self.session.state.matches) is not self._matches:
+            self._matches, self.queue_name = matches, SEARCH
+            self.reload()
         super().activate()
 
     def compute(self, state: State) -> TriageView:
@@ -145,9 +159,10 @@ class TriagePane(listing.ListPane[TriageView]):
     def idle_actions(self) -> tuple[str, ...]:
         """Dominance is decided on numbers and by family, and the other queues by reading the question."""
         assert self.view
+        unread = () if has_transcripts(self.view.audit) else ("app.transcript",)
         if self.view.axes:
-            return "triage.fault", "triage.correct"
-        return ("triage.family", "triage.reason") + (
+            return "triage.fault", "triage.correct", *unread
+        return ("triage.family", "triage.reason", *unread) + (
             () if "choices" in self.view.items else ("triage.correct",)
         )
 

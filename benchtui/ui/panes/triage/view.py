@@ -11,7 +11,7 @@ from benchtui.api import Audit
 from benchtui.audit.groups import has_data
 from benchtui.audit.items.dominance import all_dominators, comparison, dominance, nearest_dominator
 from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
-from benchtui.audit.items.queues import QUEUE_KINDS, Queue, QueueKind, bookmark_key, queue
+from benchtui.audit.items.queues import QUEUE_KINDS, Queue, QueueKind, bookmark_key
 from benchtui.audit.items.suspects import Votes, option_votes, suspects_as_read
 from benchtui.audit.items.table import measured_table, with_requested
 from benchtui.audit.items.verdicts import Verdict, verdict, verdict_notices, verdicts
@@ -26,7 +26,7 @@ from benchtui.ui.item.solvers import read_responses
 from benchtui.ui.state import ItemOrder, State
 from benchtui.ui.widgets.table import Column, Record
 
-DOMINATED, CONFLICTS = "dominated", "conflicts"
+DOMINATED, CONFLICTS, SEARCH = "dominated", "conflicts", "search"
 #: These queues list marks that await a ruling, so an item leaves them once it is decided.
 OF_MARKS = ("review", CONFLICTS)
 
@@ -74,9 +74,14 @@ class TriageView:
         return int(self.undecided[np.searchsorted(self.undecided, after, "right") % len(self.undecided)])
 
 
+def queue_kinds(state: State) -> Mapping[str, QueueKind]:
+    """The standing queues, and that of the last search of the transcripts."""
+    return QUEUE_KINDS | ({SEARCH: state.matches.queue_kind()} if state.matches else {})
+
+
 def build(state: State, name: str, with_verdicts: bool) -> TriageView:
-    audit, kind, scores = state.audit, QUEUE_KINDS[name], state.audit.dataset.scores
-    found, notices = queue(audit, name, state.marks.frame), kind.notices(audit)
+    audit, kind, scores = state.audit, queue_kinds(state)[name], state.audit.dataset.scores
+    found, notices = kind.fill(audit, state.marks.frame), kind.notices(audit)
     evidence = list(kind.columns)
     if name == DOMINATED:
         table, shown = _dominance_table(audit, with_verdicts)
@@ -101,7 +106,7 @@ def build(state: State, name: str, with_verdicts: bool) -> TriageView:
     doubts = suspects_as_read(audit) if scores and scores.responses else None
     return TriageView(
         name,
-        f"{bookmark_key(name, audit.policy)} | {state.filter}",
+        f"{kind.title if name == SEARCH else bookmark_key(name, audit.policy)} | {state.filter}",
         audit,
         kind,
         found,
