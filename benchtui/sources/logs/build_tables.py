@@ -13,7 +13,7 @@ from benchtui.benchmark.dataset import Floats
 from benchtui.errors import InputError
 from benchtui.sources.logs.match_items import ItemRows
 from benchtui.sources.logs.read_runs import KeptLog
-from benchtui.sources.logs.responses import KeptRuns
+from benchtui.sources.logs.responses import KeptChoices, KeptRuns
 from benchtui.sources.logs.runs_table import EVERY_AXIS, Assignment
 from benchtui.text import counted
 
@@ -31,7 +31,7 @@ class Block(Struct, frozen=True):
     labels: Labels
     rows: ItemRows
     scores: Floats
-    runs: KeptRuns | None = None
+    runs: KeptRuns | KeptChoices | None = None
 
 
 @dataclass

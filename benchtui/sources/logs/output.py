@@ -17,6 +17,7 @@ from benchtui.benchmark.runs import FIELDS, ONLY_TRIAL, RUN, TRIALS_FILE
 from benchtui.errors import InputError
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.build_tables import Block, ImportTables
+from benchtui.sources.logs.responses import KeptChoices
 from benchtui.sources.logs.runs_table import AMOUNTS
 from benchtui.sources.manifest import Manifest, write_manifest
 
@@ -91,7 +92,16 @@ def _frame(keys: pl.DataFrame, blocks: Sequence[Block], filled: set[str], by_tri
     """The blocks' rows, with the labels and the runs' fields that are `filled` somewhere in the table."""
     types = {name: field.dtype for name, field in FIELDS.items() if name in filled}
     types |= {"option_probs": pl.List(pl.Float32)} if "option_probs" in types else {}
-    frames = [_runs(block, by_trial) for block in blocks]
+    choices = [block.runs for block in blocks if isinstance(block.runs, KeptChoices)]
+    if len(choices) == len(blocks):
+        scores, whole = np.concatenate([block.scores for block in blocks]), KeptChoices.joined(choices)
+        frames, counts = (
+            [_runs(Block({}, whole.rows, scores, whole), by_trial)],
+            [each.count for each in choices],
+        )
+    else:
+        frames = [_runs(block, by_trial) for block in blocks]
+        counts = list(map(len, frames))
     runs = pl.concat(
         [frames[0].select(pl.exclude(*FIELDS)).clear(), pl.DataFrame(schema=types), *frames], how="diagonal"
     )
@@ -99,7 +109,7 @@ def _frame(keys: pl.DataFrame, blocks: Sequence[Block], filled: set[str], by_tri
         name: pl.Float64 if name in AMOUNTS else pl.String for name in blocks[0].labels if name in filled
     }
     labels = pl.DataFrame([dict(block.labels) for block in blocks], schema)[
-        np.repeat(range(len(blocks)), list(map(len, frames)))
+        np.repeat(range(len(blocks)), counts)
     ]
     return keys[runs["row"]].hstack(labels).hstack(runs.drop("row"))
 

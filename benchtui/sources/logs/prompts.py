@@ -41,9 +41,13 @@ def own_part(prompt: str, fields: Iterable[str] = (), framing: Framing = PLAIN) 
     # Worked examples come first, and can share a passage with the item.
     spans = [(prompt.rfind(each), len(each)) for each in [*filter(_distinctive, found)] or found[-1:]]
     first, last = min(start for start, _ in spans), max(start + size for start, size in spans)
-    before = _TURN.split(prompt[:first])[-1].lstrip().removeprefix(framing.description.strip())
+    before = (
+        _TURN.split(prompt[:first].rpartition(framing.between_shots)[2])[-1]
+        .lstrip()
+        .removeprefix(framing.description.strip())
+    )
     after = _TURN.split(prompt[last:], maxsplit=1)[0].rstrip().removesuffix(framing.answer_prefix.strip())
-    return (before.rpartition(framing.between_shots or "\n\n")[2] + prompt[first:last] + after).strip()
+    return (before + prompt[first:last] + after).strip()
 
 
 def _distinctive(field: str) -> bool:
@@ -53,7 +57,7 @@ def _distinctive(field: str) -> bool:
 
 def _last_shot(text: str, framing: Framing) -> str:
     """The last of the examples and the item, if each has as many paragraphs."""
-    parts = text.split(framing.between_shots or "\n\n")
+    parts = text.split(framing.between_shots)
     each, spare = divmod(len(parts), framing.shots + 1)
     return framing.between_shots.join(parts[-each:]) if framing.shots and not spare else text
 

@@ -19,7 +19,7 @@ from benchtui.sources.logs.find import HARNESSES, LogFile, find_reader
 from benchtui.sources.logs.match_items import Catalog, ItemRows
 from benchtui.sources.logs.metrics import MetricChooser
 from benchtui.sources.logs.model import Attempt, ReaderContext, TaskLog
-from benchtui.sources.logs.responses import KeptRuns, keep_runs
+from benchtui.sources.logs.responses import KeptChoices, KeptRuns, keep_runs
 from benchtui.sources.logs.runs_table import RunName
 from benchtui.sources.logs.task_variants import TaskVariants
 from benchtui.sources.logs.totals import Total, agrees
@@ -37,7 +37,7 @@ class Measure:
     scores: Floats
     #: Without these, each item has one score.
     repeats: NDArray[np.int64] | None = None
-    runs: KeptRuns | None = None
+    runs: KeptRuns | KeptChoices | None = None
 
     def by_item(self) -> "Measure":
         """The same with one score an item, which is the mean of its epochs or trials."""

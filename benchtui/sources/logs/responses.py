@@ -1,13 +1,17 @@
 """A log's runs, in the fields of `benchmark.runs`. They wait on disk until the tables are written."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from string import ascii_uppercase
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 from msgspec import Struct
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
+from benchtui.benchmark.dataset import Floats
 from benchtui.benchmark.identity import option_places
 from benchtui.benchmark.runs import FIELDS, ONLY_TRIAL, RUN
 from benchtui.sources.formats.shelf import Shelf
@@ -55,18 +59,66 @@ class KeptRuns(Struct, frozen=True):
         return [name for name in self.fields if name in _SHOWN or not self.is_repeated]
 
 
+class KeptChoices(Struct, frozen=True):
+    """The commonest runs, as `KeptRuns` would give them: one to an item, which chose by log-probability.
+
+    They stay arrays, since building a frame for each of a thousand logs takes longer than reading them.
+    """
+
+    rows: ItemRows
+    scores: Floats
+    options: NDArray[np.int8]
+    shares: NDArray[np.float32]
+    fields: ClassVar = ("response", "extracted", "option_probs")
+    item_fields: ClassVar = fields
+    text_bytes: ClassVar = 0
+    is_repeated: ClassVar = False
+    left_out: ClassVar = np.empty(0, np.uint32)
+
+    @classmethod
+    def joined(cls, parts: Sequence["KeptChoices"]) -> "KeptChoices":
+        width = max(part.shares.shape[1] for part in parts)
+        shares = np.full((sum(part.count for part in parts), width), np.nan, np.float32)
+        for part, end in zip(parts, accumulate(part.count for part in parts), strict=True):
+            shares[end - part.count : end, : part.shares.shape[1]] = part.shares
+        rows, scores, options = map(np.concatenate, zip(*(astuple(part)[:3] for part in parts), strict=True))
+        return cls(rows, scores, options, shares)
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
+
+    def trials(self) -> pl.DataFrame:
+        trial = np.full(self.count, ONLY_TRIAL, np.int32)
+        keys = {"at": np.arange(self.count), "row": self.rows, "trial": trial, "score": self.scores}
+        return pl.DataFrame(keys).hstack(self.by_item())
+
+    def by_item(self) -> pl.DataFrame:
+        letters = _LETTERS[self.options]
+        return pl.DataFrame({"response": letters, "extracted": letters, "option_probs": _lists(self.shares)})
+
+
 def keep_runs(
     log: TaskLog, metric: str, rows: ItemRows, members: NDArray[np.intp], listed: Sequence[Item], shelf: Shelf
-) -> KeptRuns | None:
+) -> KeptRuns | KeptChoices | None:
     """The runs that a metric scored, and ungraded ones. None if the log has but a score to an item.
 
     `members` has an entry for each row of the log: its place among the scored items, or -1. `listed` has each
     row's item as the items table holds it.
     """
     orders = _orders(log.items, listed)
-    fields = _answers(log, metric, listed, orders)
-    if log.logprobs is not None:
-        fields.append(_probabilities(log.logprobs, orders))
+    said = log.responses.get(metric, log.responses.get(None))
+    taken = log.extracted.get(metric, log.extracted.get(None))
+    shares = None if log.logprobs is None else _shares(log.logprobs, orders)
+    if said is None and taken is None and log.logprobs is not None and shares is not None:
+        options = chosen_options(log, log.logprobs, metric)
+        plain = not orders and not log.measurements and log.repeats is None and members.min() >= 0
+        if plain and 0 <= options.max() < len(ascii_uppercase):
+            return KeptChoices(rows, log.metrics[metric], options.astype(np.int8), shares)
+        said = options.tolist()
+    fields = _answers(log, said, taken, listed, orders)
+    if shares is not None:
+        fields.append(_lists(shares))
     fields += [
         pl.Series(name, own, FIELDS[name].dtype, strict=False) for name, own in log.measurements.items()
     ]
@@ -106,18 +158,15 @@ def _orders(own: Sequence[Item], listed: Sequence[Item]) -> dict[int, list[int]]
 
 
 def _answers(
-    log: TaskLog, metric: str, listed: Sequence[Item], orders: dict[int, list[int]]
+    log: TaskLog,
+    said: Sequence[Response] | None,
+    taken: Sequence[Extracted] | None,
+    listed: Sequence[Item],
+    orders: dict[int, list[int]],
 ) -> list[pl.Series]:
     """response, extracted, and option_order where a reply's own letters are of another order."""
-    said = log.responses.get(metric, log.responses.get(None))
-    taken = log.extracted.get(metric, log.extracted.get(None))
     if said is None and taken is None:
-        if log.logprobs is None:
-            return []
-        options = chosen_options(log, log.logprobs, metric)
-        if not orders and options.max(initial=0) < len(ascii_uppercase):
-            return [_LETTERS[options].alias(name) for name in ("response", "extracted")]
-        said = options.tolist()
+        return []
     nothing = [None] * len(listed)
     runs = [
         _answer(reply, final, item, other, orders.get(row))
@@ -159,13 +208,17 @@ def _answer(
     return reply, extracted_or_none, "".join(named(option) or "" for option in range(min(len(order), 26)))
 
 
-def _probabilities(logprobs: NDArray[np.float64], orders: dict[int, list[int]]) -> pl.Series:
+def _shares(logprobs: Floats, orders: dict[int, list[int]]) -> NDArray[np.float32]:
     shares = np.where(logprobs == -np.inf, np.nan, probabilities(logprobs)).astype(np.float32)
     for row, places in orders.items():
         moved = np.full_like(shares[row], np.nan)
         if len(places) <= len(moved):
             moved[places] = shares[row, : len(places)]
         shares[row] = moved
+    return shares
+
+
+def _lists(shares: NDArray[np.float32]) -> pl.Series:
     known = ~np.isnan(shares)
     lists = pl.Series("option_probs", np.nan_to_num(shares)).arr.to_list()
     if known.all():

@@ -122,7 +122,11 @@ def _asked(
     if heading := _TEMPLATE_FIELD.findall(config.framing.description):  # it precedes the worked examples
         fields = records.texts({k: v for k, v in doc.items() if k not in heading})
     shown: Sequence[str] = ()
-    if not question or by_letter or (len(fields) > 1 and not passage):
+    # Most prompts end with the record's question and options as they are, and need no more search.
+    plain = bool(question) and (len(fields) < 2 or bool(passage))
+    if plain and question and by_letter and choices:
+        shown = prompts.split_options(prompt[max(prompt.rfind(question), 0) :])[1]
+    if not plain or (by_letter and list(shown) != choices):
         own = prompts.own_part(prompt, fields, config.framing)
         before, found, after = own.rpartition(question.strip()) if question else ("", "", own)
         if by_letter:
@@ -131,7 +135,11 @@ def _asked(
             passage = records.shown_beside(f"{before}\0{after}", fields, choices or shown)
         question = question or own
     # A prompt may shuffle the record's options, and the letters that are scored follow the prompt.
-    if shown and (not choices or content.are_letters(choices) or option_places(shown, choices)):
+    if (
+        shown
+        and list(shown) != choices
+        and (not choices or content.are_letters(choices) or option_places(shown, choices))
+    ):
         keyed = content.by_letter(row.get("target"), shown) is not None
         choices = list(shown) if choices or keyed or logprobs(row.get("filtered_resps")) else None
     images = [
