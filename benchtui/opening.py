@@ -82,7 +82,7 @@ class Opened:
             )
 
     def _from_file(self, file: PolicyFile) -> Policy:
-        policy, warning = file.followed(self.dataset.items)
+        policy, warning = file.followed(self.dataset)
         if warning:
             note = SourceNote(file.path, "warning", warning)
             self.dataset = replace(self.dataset, notes=(*self.dataset.notes, note))

@@ -1,7 +1,7 @@
 """A SQL condition as tokens, so that it can be checked and adjusted before Polars sees it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 _TOKEN = re.compile(
@@ -57,3 +57,14 @@ def tokens(sql: str) -> list[Token]:
 def spelled(found: Iterable[Token]) -> str:
     """The tokens with a space between each two, so that Polars cannot divide them in another way."""
     return " ".join(token.source for token in found)
+
+
+def renamed_columns(sql: str, names: Mapping[str, str]) -> str:
+    """The condition with these columns renamed, and all else as it was typed."""
+
+    def renamed(match: re.Match[str]) -> str:
+        token = Token(str(match.lastgroup), match[0])
+        is_column = token.kind in ("word", "name") and token.value in names
+        return token.source.replace(token.value, names[token.value]) if is_column else token.source
+
+    return _TOKEN.sub(renamed, sql)

@@ -48,7 +48,8 @@ def from_toml(text: str, origin: str) -> Policy:
     return from_toml_with_hashes(text, origin)[0]
 
 
-def from_toml_with_hashes(text: str, origin: str) -> tuple[Policy, dict[str, dict[str, str]]]:
+def from_toml_with_hashes(text: str, origin: str) -> tuple[Policy, dict[str, dict[str, str]], int]:
+    """Gives the policy, the hashes of the items that it names, and the format that it was written in."""
     text = text.removeprefix("\ufeff")
     if not text.strip():
         raise InputError(f"{origin} is empty. For the default policy, write format = {FORMAT} in it.")
@@ -68,7 +69,8 @@ def from_toml_with_hashes(text: str, origin: str) -> tuple[Policy, dict[str, dic
         raise InputError(
             f"{origin}: [{HASHES}] is not as benchtui wrote it. Restore it, or remove it."
         ) from None
-    return from_dict(data, origin), hashes
+    policy = from_dict(data, origin)
+    return policy, hashes, next((int(value) for key, value in data.items() if _key(key) == "format"), FORMAT)
 
 
 def from_dict(data: Mapping[str, Any], origin: str = "The policy") -> Policy:

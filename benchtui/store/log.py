@@ -164,6 +164,7 @@ class EditLog:
         self.news += [edit for edit, _ in entries if edit.session != self.run.id and edit.kind != "hashes"]
 
     def _read_patch(self, edit: Edit, patch: Patch) -> Patch:
+        patch = migrations.with_present_columns(patch, patch.get("format", 1), self.dataset)
         known = self._known(edit, patch.pop("hashes", None), patch)
         if known is not None:
             patch, self.unfollowed[edit.id] = policy_ids.followed(patch, known, self.dataset.items)
@@ -175,6 +176,7 @@ class EditLog:
             return saved["name"], None
         policy = from_dict(saved["policy"], f"{self.database.path}, policy {saved['name']!r}")
         settings = {**policy_ids.item_settings(policy), "format": saved["policy"].get("format", 1)}
+        policy = migrations.policy_with_present_columns(policy, settings["format"], self.dataset)
         if (known := self._known(edit, saved.get("hashes"), settings)) is not None:
             policy, self.unfollowed[edit.id] = policy_ids.followed_policy(policy, known, self.dataset.items)
         return saved["name"], policy

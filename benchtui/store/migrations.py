@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from benchtui.analysis.sql_tokens import renamed_columns
 from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.benchmark.decisions import Correction
 from benchtui.benchmark.identity import (
@@ -20,6 +21,8 @@ from benchtui.benchmark.identity import (
     text_hashes,
     with_rows,
 )
+from benchtui.policy.file import from_dict, to_dict
+from benchtui.policy.model import Policy
 from benchtui.store.changes import EXCLUDED, FIELDS
 from benchtui.store.corrections import correction_text
 from benchtui.store.database import Edit
@@ -29,6 +32,12 @@ _OLD = [*KEY, "text_hash"]
 _TRANSLATIONS = pl.Schema(dict.fromkeys((*_OLD, "present"), pl.String))
 _IS_OLD = ~pl.col("text_hash").str.contains(":", literal=True)
 _HASHED_AT_ONCE = 100_000
+#: Up to format 2, only these computed columns kept their names. Any other gave way to the user's.
+_ALWAYS_OURS = (
+    *("quadrant", "cheapest_axis", "z", "dominated_by", "dominated_by_estimated", "imputed", "verdict"),
+    *("excluded", "simulated", "model_mean", "dominator_task", "dominator_item", "sigma_filter"),
+    "sigma_adjusted",
+)
 
 
 class OldHashes:
@@ -170,3 +179,29 @@ def hashes_from_marks(named: pl.DataFrame, changes: pl.DataFrame, edit: int) -> 
     """Format 1 saved no hashes with a policy, but the items that it names were nearly always marked first."""
     marked = changes.filter(pl.col("edit") < edit).select(_OLD).drop_nulls().unique(KEY, keep="last")
     return named.drop("text_hash", strict=False).join(marked, on=KEY, how="left", maintain_order="left")
+
+
+def with_present_columns(settings: Patch, version: int, dataset: Dataset) -> Patch:
+    """Rename the columns in a policy's settings, so that each still means what it meant in its format.
+
+    The user's `suspicion` is now `source_suspicion`, and `benchtui_suspicion` is now `suspicion`.
+    """
+    theirs = {old: new for old, new in dataset.renamed.items() if old.casefold() not in _ALWAYS_OURS}
+    if version > 2 or not theirs:
+        return settings
+    names = theirs | {f"benchtui_{old}": old for old in theirs if f"benchtui_{old}" not in dataset.items}
+
+    def renamed(name: str, value: Any) -> Any:
+        if name in ("exclude_where", "where"):
+            return renamed_columns(value, names)
+        if name == "resample":
+            return theirs.get(value, value)
+        if name == "gates":
+            return {title: renamed("composite", gate) for title, gate in value.items()}
+        return {key: renamed(key, each) for key, each in value.items()} if name == "composite" else value
+
+    return {name: renamed(name, value) for name, value in settings.items()}
+
+
+def policy_with_present_columns(policy: Policy, version: int, dataset: Dataset) -> Policy:
+    return from_dict(with_present_columns(to_dict(policy), version, dataset)) if dataset.renamed else policy

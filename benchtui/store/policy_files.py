@@ -6,11 +6,12 @@ from typing import NamedTuple
 import polars as pl
 
 from benchtui import files
-from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.benchmark.decisions import Decisions
 from benchtui.policy.file import from_toml_with_hashes, to_toml
 from benchtui.policy.model import Policy
 from benchtui.sources.formats.encoding import read_text
+from benchtui.store.migrations import policy_with_present_columns
 from benchtui.store.policy_ids import Hashes, followed_policy, hash_table, hashes_of, item_settings
 from benchtui.text import counted
 
@@ -19,12 +20,14 @@ class PolicyFile(NamedTuple):
     path: str
     policy: Policy  # with the ids as the file has them
     hashes: Hashes
+    version: int
 
-    def followed(self, items: pl.DataFrame) -> tuple[Policy, str]:
+    def followed(self, dataset: Dataset) -> tuple[Policy, str]:
         """Give the policy with the items' present ids, and any warning about those that it cannot find."""
+        policy = policy_with_present_columns(self.policy, self.version, dataset)
         if not self.hashes:
-            return self.policy, ""
-        policy, lost = followed_policy(self.policy, hash_table(self.hashes), items)
+            return policy, ""
+        policy, lost = followed_policy(policy, hash_table(self.hashes), dataset.items)
         if not lost:
             return policy, ""
         return policy, (

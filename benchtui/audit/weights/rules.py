@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from benchtui.analysis.weights import LowRank, optimum
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups, has_data
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.measures.noise import noise
-from benchtui.audit.scope import groups, has_data
 from benchtui.audit.weights.imputed import absent, filled, filled_gains, measured, scale_of_risk, scope_rows
 from benchtui.audit.weights.inputs import evened_by_position, gain_variances
 from benchtui.audit.weights.noise_matrix import noise_matrix

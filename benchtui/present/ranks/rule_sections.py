@@ -3,7 +3,8 @@
 import polars as pl
 
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.board import Leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.weights.weights import weights
 from benchtui.present.document import Record, Table, column
 from benchtui.present.ranks.difference import gap_format

@@ -14,7 +14,7 @@ from benchtui.ui.widgets.layout import abridged, beside, fit, flow, wrap
 _PASSED, _FAILED = look.Badge("✓", look.GOOD, "passed"), look.Badge("✗", look.BAD, "failed")
 _BROKE = look.Badge("!", look.BAD, "failed with an exception")
 _UNGRADED = look.Badge("?", look.WARN, "ungraded")
-_MOST_TRIALS, _MOST_MODELS, _LONG_NAME = 20, 300, 44
+_MOST_TRIALS, _MOST_MODELS, _LONG_NAME, _GAP = 20, 300, 44, 4
 
 
 def _badge(run: Run) -> look.Badge:
@@ -42,28 +42,31 @@ def tally(runs: Sequence[Run], width: int) -> list[Text]:
     return flow([Text(f"{counted(len(runs), 'run')}:"), *parts], width)
 
 
+def _symbols(runs: Sequence[Run]) -> Text:
+    line = Text().join(map(run_symbol, runs[:_MOST_TRIALS]))
+    passes = f"… {sum(run.passed for run in runs)}/{len(runs)}"
+    return line.append(passes, look.DIM) if len(runs) > _MOST_TRIALS else line
+
+
 def run_grid(runs: Sequence[Run], width: int) -> list[Text]:
     """A line for each model, the best overall first, in as many columns as fit."""
     by_model: dict[str, list[Run]] = {}
     for run in runs:
         by_model.setdefault(run.model, []).append(run)
-    trials = max(map(len, by_model.values()))
-    lead = min(trials, _MOST_TRIALS) + (1 if trials <= _MOST_TRIALS else len(f"… {trials}/{trials} "))
     names = model_names(list(by_model)[:_MOST_MODELS], _LONG_NAME)
+    models = [(_symbols(own), name, own) for name, own in zip(names, by_model.values(), strict=False)]
+    usual = sorted(symbols.cell_len for symbols, _, _ in models)[len(models) // 2]
     longest = min(max(map(len, names)), _LONG_NAME)
-    across = max((width + 2) // (lead + min(longest, 24) + 2), 1) if len(names) > 8 else 1
-    room = (width - 2 * (across - 1)) // across
+    across = max((width + _GAP) // (usual + 1 + min(longest, 26) + _GAP), 1) if len(names) > 8 else 1
+    room, rows = (width - _GAP * (across - 1)) // across, -(-len(models) // across)
     cells = []
-    for name, own in zip(names, by_model.values(), strict=False):
-        line = Text().join(map(run_symbol, own[:_MOST_TRIALS]))
-        if len(own) > _MOST_TRIALS:
-            line.append(f"… {sum(run.passed for run in own)}/{len(own)}", look.DIM)
-        size = min(longest, room - lead)
-        line.append(" " * (lead - line.cell_len) + fit(abridged(name, size), size))
-        cells.append(line.append(f"  {run_facts(own[0])}", look.DIM) if trials == across == 1 else line)
-    rows = -(-len(cells) // across)
+    for symbols, name, own in models:
+        line = symbols.append(" " * (max(usual - symbols.cell_len, 0) + 1))
+        size = min(longest, room - line.cell_len)
+        line.append(fit(abridged(name, size), size))
+        cells.append(line.append(f"  {run_facts(own[0])}", look.DIM) if len(own) == across == 1 else line)
     columns = [cells[at : at + rows] for at in range(0, len(cells), rows)]
-    lines = beside(columns, [room] * len(columns), "  ")
+    lines = beside(columns, [room] * len(columns), " " * _GAP)
     if more := len(by_model) - len(names):
         lines.append(Text(f"and {more:,} more", look.DIM))
     errors = Counter(one_line(run.exception[:80]) for run in runs if run.exception).most_common(4)

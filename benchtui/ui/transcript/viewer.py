@@ -81,7 +81,7 @@ class Viewer(Dialog):
         elif key in ("r", "c"):
             (self._choose if key == "r" else self._compare)(self)
         elif key == "?":
-            self.message = "↑↓ line  ←→ turn  Space page  g G start, end  n N next, last match  Tab side"
+            self.message = "↑↓ line  ←→ turn  Space page  g G ends  n N matches  o open or fold all"
         elif key in ("escape", "q"):
             self.closed = True
 
@@ -112,6 +112,6 @@ class Viewer(Dialog):
         if self.message:
             return Text(f" {one_line(self.message)}", look.ACCENT)
         fold = "fold all" if self.side.page.all_open else "open all"
-        sides = [("Tab", "side"), ("c", "one")] if len(self.sides) > 1 else [("c", "compare")]
-        keys = [("Enter", "open"), ("o", fold), ("/", "find"), ("G", "end"), *sides, ("r", "runs")]
+        sides = [("Tab", "side"), ("c", "one")] if len(self.sides) > 1 else [("o", fold), ("c", "compare")]
+        keys = [("Enter", "open"), ("/", "find"), ("G", "end"), *sides, ("r", "runs")]
         return spread(Text(" ") + hints(keys), hints([("?", "keys"), ("Esc", "close")]), width)

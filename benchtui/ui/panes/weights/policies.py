@@ -74,7 +74,7 @@ def _pick(session: Session, title: str, then: Callable[[str, Policy], None]) -> 
             else:
                 then(name, policy)
 
-        session.consult(lambda store: read_policy_file(name).followed(store.dataset.items), opened)
+        session.consult(lambda store: read_policy_file(name).followed(store.dataset), opened)
 
     def chosen(index: int) -> None:
         if index < len(known):
