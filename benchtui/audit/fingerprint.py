@@ -67,7 +67,7 @@ def data_digests(audit: AuditContext) -> dict[str, str]:
         parts["activity rankings"] = _digest(sorted(raters.values()))
         parts["judges in use"] = _digest([raters.get(name) for name in judges_in_use(audit)])
     # Responses can be too large to read through, so they count by what they do to scores and exclusions.
-    if corrections(audit) and (rescored := scores(audit)):
+    if (corrections(audit) or audit.policy.ungraded != "source") and (rescored := scores(audit)):
         parts["rescored scores"] = _digest(_scores(rescored))
     if audit.decisions.corrections:
         parts["corrections"] = _hash(

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from benchtui.audit.arrays import rows_of, spread
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.benchmark import ungraded
 from benchtui.benchmark.answers import Key, Scale, options_in
 from benchtui.benchmark.dataset import Dataset, Floats, Rows, Scores
 from benchtui.benchmark.decisions import Correction
@@ -146,9 +147,24 @@ def _without(board: Scores, rows: Rows) -> Scores:
 
 
 @derived
+def ungraded_cells(audit: AuditContext) -> pl.DataFrame:
+    """The scored items and models with a run that got no verdict."""
+    return ungraded.cells_of(audit.dataset.scores) if audit.dataset.scores else pl.DataFrame()
+
+
+@derived
+def _counted(audit: AuditContext) -> Scores | None:
+    """The scores with ungraded runs counted as the policy says."""
+    board, how = audit.dataset.scores, audit.policy.ungraded
+    if board is None or how == ungraded.AS_SOURCE or (ends := scale(audit)) is None:
+        return board
+    return ungraded.recounted(board, how, ends.worst)
+
+
+@derived
 def scores(audit: AuditContext) -> Scores | None:
     """The leaderboard's scores under the corrected keys, without those that new wording made stale."""
-    if (board := audit.dataset.scores) is None or not board.per_item:
+    if (board := _counted(audit)) is None or not board.per_item:
         return board
     board = regraded(audit.dataset, board, keys(audit))
     return _without(board, stale(audit)) if len(stale(audit)) else board
@@ -157,7 +173,7 @@ def scores(audit: AuditContext) -> Scores | None:
 @derived
 def correction_notices(audit: AuditContext) -> list[Notice]:
     """Says where a correction could not be applied, or left scores missing."""
-    before, after, notices = audit.dataset.scores, scores(audit), []
+    before, after, notices = _counted(audit), scores(audit), []
     if unknown := len(_lacking(audit.dataset, _asked(audit))):
         text = f"The corrected keys name an option that the item lacks for {counted(unknown, 'item')}. "
         notices.append(

@@ -130,6 +130,8 @@ class Dataset:
     verdicts: pl.DataFrame | None = None
     seed_panel: Panel | None = None
     effort_panel: Panel | None = None
+    #: What a table of models says: a row per `model`, with its `date` (Date) and the user's own columns.
+    models: pl.DataFrame | None = None
     about: About = field(default_factory=About)
     notes: tuple[SourceNote, ...] = ()
     #: Resolved paths of the sources, in the order given.

@@ -204,6 +204,21 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         ),
     ] = True
 
+    ungraded: Annotated[
+        str,
+        Field(
+            "How a run that got no verdict counts.",
+            "--ungraded",
+            {
+                "source": "a run with no verdict counts as its source counts it",
+                "omit": "a run with no verdict is left out",
+                "fail": "a run with no verdict gets the worst score",
+            },
+            "Rule: ungraded runs",
+            "ungraded runs",
+        ),
+    ] = "source"
+
     pareto: Annotated[
         str,
         Field(

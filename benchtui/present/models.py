@@ -19,6 +19,7 @@ from benchtui.audit.weights.rules import rule
 from benchtui.errors import InputError, suggest
 from benchtui.present.document import Block, Heading, Paragraph, Table, column
 from benchtui.present.ranks import difference
+from benchtui.present.ranks.run_sections import repeats_sentence
 from benchtui.present.ranks.sentences import AGGREGATES
 from benchtui.text import counted, excerpt, score
 
@@ -107,6 +108,7 @@ def pair_figures(pair: ModelPair, wanted: float | None = None) -> dict[str, Any]
         **{name: getattr(found, name) for name in _TESTED},
         "detectable_gap": pair.detectable_gap,
         "items_needed": pair.items_needed(wanted),
+        "repeats_share": pair.noise.share if pair.noise else None,
         "test": "paired bootstrap" if pair.tests else None,
         "score_first": pair.scores[0],
         "score_second": pair.scores[1],
@@ -175,11 +177,13 @@ def comparison_blocks(
         yield Paragraph(
             f"{power} That is for a test at {ALPHA:.0%} that finds it {POWER:.0%} of the time.{advice}"
         )
+    if pair.noise:
+        yield Paragraph(repeats_sentence(pair.noise, "this gap"))
     scope = basis_sentence(audit, pair)
     if pair.excluded:
         scope += f" The policy excludes {counted(pair.excluded, 'item')}."
-    if corrected := len(revised.keys(audit)):
-        scope += f" The scores follow {counted(corrected, 'corrected key')}."
+    if corrected := len(revised.corrections(audit)):
+        scope += f" The scores follow {counted(corrected, 'correction')}."
     yield Paragraph(scope)
     if pair.tasks.height > 1 or "tasks" in tables:
         yield replace(

@@ -29,6 +29,7 @@ from benchtui.present.document import (
 from benchtui.present.findings.finding import Finding
 from benchtui.present.findings.summary import finding_blocks, findings, glance_blocks
 from benchtui.present.ranks.report_chapters import MOST_ROWS, ranking_chapters
+from benchtui.present.ranks.run_sections import ungraded_sentence
 from benchtui.present.ranks.sections import section, supported
 from benchtui.present.ranks.sentences import exclusion_sentence, key_sentence, unranked_clause, verdict
 from benchtui.present.ranks.summary import ranks_warnings
@@ -76,7 +77,7 @@ def _summary(audit: AuditContext, found: Sequence[Finding], flagged: int) -> Ite
         yield Paragraph("The next steps name panes of the benchtui workbench.", tone="note")
     points = ["The sources hold no model scores, so there is no leaderboard."]
     if scored:
-        points = [verdict(audit), exclusion_sentence(audit), key_sentence(audit)]
+        points = [verdict(audit), exclusion_sentence(audit), key_sentence(audit), ungraded_sentence(audit)]
         points += [
             section(audit, name, 1).lead for name in ("reversals", "stability") if name in supported(audit)
         ]

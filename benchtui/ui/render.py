@@ -1,7 +1,7 @@
 """The screen's renderer: charts and tables as lines of text, or as a scrolling table's columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from rich.cells import cell_len
@@ -21,7 +21,7 @@ from benchtui.present.document import (
 )
 from benchtui.text import one_line
 from benchtui.ui import look
-from benchtui.ui.widgets.charts import Axis, Plot
+from benchtui.ui.widgets.charts import Axis, Plot, short
 from benchtui.ui.widgets.layout import abridged, beside, clip, fit, wrap
 from benchtui.ui.widgets.table import Cell, Column
 
@@ -122,8 +122,12 @@ class _GivenTicks(Axis):
 
 
 def scatter_lines(chart: Scatter, width: int, height: int) -> list[Text]:
-    across, up = _GivenTicks.of(chart.across), _GivenTicks.of(chart.up)
-    plot = Plot(width, height, across, replace(up, label=f"{up.label}   (● {chart.leading})"))
+    # Up the screen, ticks are chosen to lie a whole number of lines apart.
+    shown = (lambda share: f"{short(100 * share)}%") if chart.up.ticks[0][1].endswith("%") else short
+    up = Axis.around(
+        [point.y for point in chart.points], f"{chart.up.title}   (● {chart.leading})", format=shown
+    )
+    plot = Plot(width, height, _GivenTicks.of(chart.across), up, snap=True)
     corners = np.array(chart.staircase)
     plot.line(corners[:, 0], corners[:, 1], look.ACCENT)
     for leads, symbol, style in ((False, "○", look.DIM), (True, "●", look.ACCENT)):

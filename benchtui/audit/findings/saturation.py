@@ -5,9 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.findings.ranked_scores import RankedScores
-from benchtui.benchmark.dataset import Rows
+from benchtui.audit.ranks.run_cells import by_cell, counted_trials, has_repeats
+from benchtui.audit.ranks.score_matrix import layout
+from benchtui.benchmark.answers import is_solved
+from benchtui.benchmark.dataset import Mask, Rows
 
 BEST_MODELS = 5
 
@@ -15,6 +19,7 @@ BEST_MODELS = 5
 class Saturation(NamedTuple):
     best: list[str]
     #: The items that all, some and none of the best models get right.
+    #: With repeated trials, all means in every trial, and none means in no trial.
     solved: Rows
     open: Rows
     unsolved: Rows
@@ -22,10 +27,25 @@ class Saturation(NamedTuple):
     tasks: pl.DataFrame
 
 
+def _over_trials(audit: AuditContext, best: RankedScores, solved: Mask) -> tuple[Mask, Mask]:
+    """Marks, as items by models, where every trial solved the item, and where any did."""
+    at = np.argsort(rows := layout(audit).rows)[np.searchsorted(np.sort(rows), best.rows)]
+    trials, merit = counted_trials(audit), pl.col("merit")
+    worst, top = (each[at] for each in by_cell(audit, trials, best.models, merit.min(), merit.max()))
+    # Under a corrected key the logged trials no longer hold, but their new mean says as much of 0/1 scores.
+    mean = best.answers.scale.merit(best.answers.scores.values[np.ix_(best.places, best.models)], best.places)
+    rekeyed = np.isin(best.rows, list(revised.keys(audit)))[:, None]
+    always, ever = np.where(rekeyed, mean >= 1, solved), np.where(rekeyed, mean > 0, solved)
+    return np.where(np.isnan(worst), always, is_solved(worst)), np.where(np.isnan(top), ever, is_solved(top))
+
+
 def saturation(audit: AuditContext, ranked: RankedScores) -> Saturation:
     best, rows, given = ranked.names[:BEST_MODELS], ranked.rows, ranked.answers
-    right = given.solved(ranked.places, ranked.models[:BEST_MODELS]).sum(axis=1)
-    kinds = {"solved": right == len(best), "open": (right > 0) & (right < len(best)), "unsolved": right == 0}
+    always = ever = given.solved(ranked.places, ranked.models[:BEST_MODELS])
+    if has_repeats(audit):
+        always, ever = _over_trials(audit, ranked.best(BEST_MODELS), always)
+    by_all, by_any = always.all(axis=1), ever.any(axis=1)
+    kinds = {"solved": by_all, "open": by_any & ~by_all, "unsolved": ~by_any}
     tasks = (
         pl.DataFrame({"task": audit.dataset.items["task"].gather(rows), "rows": rows, **kinds})
         .group_by("task", maintain_order=True)

@@ -8,6 +8,7 @@ import polars as pl
 from benchtui.audit.arrays import spread
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.benchmark.dataset import Floats
+from benchtui.benchmark.ungraded import UNGRADED
 
 
 class Ungraded(NamedTuple):
@@ -39,8 +40,7 @@ def ungraded_runs(audit: AuditContext) -> Ungraded | None:
     """It is None if no source says which runs were graded."""
     if (runs := _runs(audit, "graded")) is None:
         return None
-    lost = pl.col("graded").eq_missing(False)
-    runs = runs.with_columns(lost=lost, usual=lost.mean().over("model"))
+    runs = runs.with_columns(lost=UNGRADED, usual=UNGRADED.mean().over("model"))
     return Ungraded(*_by_row(audit, runs, made=pl.len(), lost=pl.sum("lost"), usual=pl.sum("usual")))
 
 

@@ -9,11 +9,13 @@ from msgspec import Struct
 
 from benchtui.analysis.gap_tests import GapTests
 from benchtui.analysis.ranks import TOLERANCE
+from benchtui.analysis.repeats import NoiseSplit
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.models.answers import answers, item_frame, score_notices
 from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.differences import Difference, difference, difference_in
 from benchtui.audit.ranks.leaderboard import head_to_head, leaderboard
+from benchtui.audit.ranks.repeats import noise_split
 from benchtui.audit.ranks.uncertainty import resampling_notices, spreads_of, uncertainty
 from benchtui.benchmark.dataset import Mask
 from benchtui.errors import InputError
@@ -35,6 +37,7 @@ class ModelPair(Struct, frozen=True, eq=False):
     only_second: int
     difference: Difference
     tests: GapTests | None
+    noise: NoiseSplit | None  # where both repeated the items
     excluded: int  # by the policy
     unshared: int  # items that only one of the two has
     #: task, items, first, second, gap, only_first and only_second, by how far each moves the whole gap.
@@ -101,6 +104,7 @@ def model_pair(audit: AuditContext, first: str, second: str) -> ModelPair:
         only_second=int((gaps[places] < 0).sum()),
         difference=found,
         tests=spread.tests,
+        noise=noise_split(audit, board, np.array(pair)),
         excluded=int((has_one & ~given.kept).sum()),
         unshared=unshared,
         tasks=_by_task(items),

@@ -17,11 +17,12 @@ from benchtui.notice import Notice
 
 
 class Pipeline(Struct, frozen=True, eq=False):
-    """What the scores were computed from. `used` and `weights` have an entry per row of `layout.matrix`."""
+    """What the scores were computed from. Masks and `weights` have an entry per row of `layout.matrix`."""
 
     layout: ArrangedScores
     recipe: Recipe
-    used: Mask
+    in_scope: Mask
+    used: Mask  # those in scope, less any that `missing = "common"` leaves out
     #: Each item's share of the weighted score, with component weights applied. Sums to 1.
     weights: Floats
     uniform: Totals

@@ -27,7 +27,8 @@ class Effect(Struct, frozen=True, eq=False):
     tau: float | None  # Kendall's; None where either ranking ties every model
 
 
-def _effect(audit: AuditContext, items: int, **undone: Any) -> Effect | InputError:
+def effect_of(audit: AuditContext, items: int, **undone: Any) -> Effect | InputError:
+    """Compares with the ranking under these other settings, or gives the reason why there is none."""
     after, composite = leaderboard(audit), audit.policy.composite
     if composite.missing == "block":  # The edits may be what lets every model be ranked.
         composite = composite.replace(missing="no-rank")
@@ -49,7 +50,7 @@ def exclusion_effect(audit: AuditContext) -> Effect | InputError | None:
     if not left_out.any() or not (left_out & has_data(audit)).any():
         return None
     items = int(left_out[leaderboard(audit).pipeline.layout.rows].sum())
-    effect = _effect(audit, items, excluded={}, exclusions=frozenset(), exclude_where="")
+    effect = effect_of(audit, items, excluded={}, exclusions=frozenset(), exclude_where="")
     return effect if items or (isinstance(effect, Effect) and len(effect.pairs)) else None
 
 
@@ -57,7 +58,7 @@ def exclusion_effect(audit: AuditContext) -> Effect | InputError | None:
 def key_effect(audit: AuditContext) -> Effect | InputError | None:
     """Compares with the same policy under the sources' own keys. It is None where none is corrected."""
     corrected = np.isin(list(corrections(audit)), leaderboard(audit).pipeline.layout.rows)
-    return _effect(audit, int(corrected.sum()), keys={}, corrections={}) if corrected.any() else None
+    return effect_of(audit, int(corrected.sum()), keys={}, corrections={}) if corrected.any() else None
 
 
 #: Each is named by what the ranking before it is on, which ends the names of its columns.
@@ -66,5 +67,5 @@ EFFECTS = {"all": exclusion_effect, "uncorrected": key_effect}
 
 def effects(audit: AuditContext) -> dict[str, Effect]:
     """Gives those of the `EFFECTS` that are in force and have a ranking to compare with."""
-    found = {name: effect_of(audit) for name, effect_of in EFFECTS.items()}
+    found = {name: find(audit) for name, find in EFFECTS.items()}
     return {name: effect for name, effect in found.items() if isinstance(effect, Effect)}

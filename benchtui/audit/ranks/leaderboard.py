@@ -57,7 +57,7 @@ def _ranked(audit: AuditContext, variant: str, only: list[int] | None) -> Leader
         clamp=composite.clamp,
         missing_at_baseline=composite.missing == "baseline",
     )
-    pipeline = Pipeline(arrangement, recipe, field.used, shares, field.totals, weighted)
+    pipeline = Pipeline(arrangement, recipe, in_scope, field.used, shares, field.totals, weighted)
     score = recipe.score(weighted)
     uniform = np.where(np.isnan(score), np.nan, recipe.plain.score(field.totals))
     everywhere = None
@@ -120,8 +120,7 @@ def _field(audit: AuditContext, arrangement: ArrangedScores, packed: bytes, miss
         admitted[by_name], used[used.copy()] = shared_items(known[:, by_name])
     if missing not in ("baseline", "renormalize"):
         # An item that could not be regraded for one ranked model is left out for all.
-        lost = arrangement.reported & ~arrangement.matrix.present
-        used &= ~lost[:, admitted[arrangement.matrix.partial]].any(axis=1)
+        used &= ~arrangement.not_regraded[:, admitted[arrangement.matrix.partial]].any(axis=1)
         if admitted.any() and not used.any():
             raise InputError(
                 "No item is left to rank on: each has a corrected key, and some score on it cannot be "

@@ -4,6 +4,9 @@ MAIN_TABLES = ("models", "reversals", "gates", "exclusion_reversals", "key_rever
 TABLES = (
     *MAIN_TABLES,
     "rules",
+    "ungraded",
+    "dollars",
+    "progress",
     "drivers",
     "tests",
     "components",

@@ -9,8 +9,8 @@ from msgspec import Struct
 from benchtui.analysis.ranks import TOLERANCE, blocks, summed_leads
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks.board import Leaderboard
-from benchtui.audit.ranks.effects import effects
 from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.ranks.ungraded import comparisons
 from benchtui.benchmark.dataset import KEY, Floats, Mask, Rows
 
 _DRIVERS = {"row": pl.UInt32, "task": pl.String, "item": pl.String, "component": pl.String} | dict.fromkeys(
@@ -41,9 +41,9 @@ class Explanation(Struct, frozen=True, eq=False):
 def explain_reversal(audit: AuditContext, a: str | int, b: str | int, effect: str = "") -> Explanation:
     """Explains the gap between any two models, given by name or by index, in either order.
 
-    It compares with uniform weights, or with the ranking before one of the `EFFECTS`.
+    It compares with uniform weights, or with the ranking in one of the `comparisons`.
     """
-    board, earlier = leaderboard(audit), effects(audit)[effect].before if effect else None
+    board, earlier = leaderboard(audit), comparisons(audit)[effect].before if effect else None
     scores = earlier.weighted if earlier else board.uniform
     pair = np.array([board.index(a), board.index(b)])
     if scores[pair[1]] > scores[pair[0]] + TOLERANCE:

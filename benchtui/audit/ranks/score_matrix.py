@@ -12,6 +12,7 @@ from benchtui.audit.arrays import selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import encode
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
+from benchtui.benchmark.ungraded import located
 from benchtui.errors import InputError, suggest
 from benchtui.policy.composite import CHANCE, check_anchors
 
@@ -30,8 +31,16 @@ class ArrangedScores(Struct, frozen=True, eq=False):
     #: Items by the matrix's partial models: where the sources give a score. A corrected key can take one
     #: away, from a model with no response there.
     reported: Mask
+    #: Likewise, where every run went ungraded and is left out. The model ran the item, so it counts as
+    #: reported, and the model is scored on its other items.
+    ungraded: Mask
     #: Per item, whether any model has a score. A key corrected where there are no responses leaves none.
     scorable: Mask
+
+    @property
+    def not_regraded(self) -> Mask:
+        """Marks, as `reported` does, where a correction took a score away."""
+        return self.reported & ~self.matrix.present & ~self.ungraded
 
     def lacking(self, items: Mask) -> Rows:
         """Counts, per model, the marked items that the sources give it no score on."""
@@ -39,7 +48,7 @@ class ArrangedScores(Struct, frozen=True, eq=False):
 
     def unanswered(self, items: Mask) -> Rows:
         """Counts, per model, the marked items where a corrected key left it without a score."""
-        return self._count(self.reported[items] & ~self.matrix.present[items])
+        return self._count(self.not_regraded[items])
 
     def _count(self, cells: Mask) -> Rows:
         counts = np.zeros(len(self.scores.models), np.intp)
@@ -79,6 +88,12 @@ def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
     reported, as_read = matrix.present, audit.dataset.scores
     if as_read and (as_read := as_read.variants[variant] if variant else as_read) is not scores:
         reported = reported | ~np.isnan(as_read.values)[:, matrix.partial][order]
+    ungraded = np.broadcast_to(False, reported.shape)
+    if not variant and len(matrix.partial) and (broken := revised.ungraded_cells(audit)).height:
+        lost = np.zeros(scores.values.shape, dtype=bool)
+        lost[located(broken.filter(pl.col("ungraded") == pl.col("runs")))] = True
+        ungraded = lost[:, matrix.partial][order] & ~matrix.present
+        reported = reported | ungraded
     guess = np.full(len(rows), np.nan)
     if "choices" in items:
         choices = items["choices"].list.len().fill_null(0).to_numpy()[rows]
@@ -93,6 +108,7 @@ def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
         chance=np.add.reduceat(guess, bounds[:-1]) / np.diff(bounds),
         fractions=(np.minimum.reduceat(cells, starts) >= 0) & (np.maximum.reduceat(cells, starts) <= 1),
         reported=reported,
+        ungraded=ungraded,
         scorable=np.logical_or(matrix.present.any(axis=1), len(scores.models) > len(matrix.partial)),
     )
 

@@ -12,10 +12,12 @@ from benchtui.analysis.ranks import Reordering, blocks
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import prices
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.ungraded import ungraded_runs
 from benchtui.audit.revised import corrections
 from benchtui.audit.weights.relevance import features, idle_rules, idle_settings
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import Floats, Mask, Rows
+from benchtui.benchmark.ungraded import FAIL, OMIT
 from benchtui.errors import InputError
 from benchtui.policy.composite import CHANCE, CHOICES, Component
 from benchtui.policy.fields import FIELDS
@@ -161,7 +163,7 @@ def _why_no_evidence(board: Leaderboard, other: Leaderboard, change: _Change) ->
     before, after = board.pipeline, other.pipeline
     if (
         change.policy
-        and "keys" not in change.policy
+        and not {"keys", "ungraded"} & change.policy.keys()
         and np.allclose(before.weights, after.weights, rtol=1e-9, atol=0)
     ):
         return "it leaves the weights as they are"
@@ -271,5 +273,8 @@ def _selecting(audit: AuditContext) -> Iterator[_Change]:
         yield _Change("exclusions", "only the filter", unlisted)
     if corrections(audit):
         yield _Change("corrected keys", "none", {"keys": {}, "corrections": {}})
+    if (found := ungraded_runs(audit)) and found.effect:
+        how = FAIL if found.left_out else OMIT
+        yield _Change("ungraded runs", how, {"ungraded": how})
     for variant in sorted(scores.variants) if scores else ():
         yield _Change("variant", variant, variant=variant)

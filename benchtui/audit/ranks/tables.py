@@ -10,14 +10,17 @@ import polars as pl
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks import components
 from benchtui.audit.ranks.differences import corrected, differ, gaps, reversal_p, tiers, top_tests
+from benchtui.audit.ranks.dollars import dollars_table, model_dollars
 from benchtui.audit.ranks.effects import EFFECTS, Effect, effects
 from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.other_rules import other_rules
+from benchtui.audit.ranks.progress import progress_table
 from benchtui.audit.ranks.reversal import explain_reversal, reversal_measures
 from benchtui.audit.ranks.sweep import flipped_pairs, sweep
 from benchtui.audit.ranks.uncertainty import spread_by_task, uncertainty
+from benchtui.audit.ranks.ungraded import ungraded_runs, ungraded_table
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.errors import InputError, suggest
 
@@ -67,7 +70,12 @@ def _models(audit: AuditContext, intervals: Mapping[str, Floats | pl.Series]) ->
     for name, effect in effects(audit).items():
         columns[f"weighted_{name}"] = effect.before.weighted
         columns[f"rank_{name}"] = _ranks(effect.before.rank_weighted)
-    return pl.DataFrame(columns)[board.order].fill_nan(None)
+    models = pl.DataFrame(columns)[board.order].fill_nan(None)
+    if lost := ungraded_runs(audit):
+        models = models.hstack(lost.models.select("ungraded", "graded_only", "rank_graded_only"))
+    if (dollars := model_dollars(audit)) is not None:
+        models = models.hstack(dollars.select("usd", usd_priced="priced"))
+    return models
 
 
 def _reversals(audit: AuditContext, rows: slice) -> pl.DataFrame:
@@ -222,6 +230,9 @@ _SHORT: Mapping[str, Callable[[AuditContext], pl.DataFrame]] = {
     "models": _scores_with_intervals,
     "gates": _gates,
     "rules": other_rules,
+    "ungraded": ungraded_table,
+    "dollars": dollars_table,
+    "progress": progress_table,
     "drivers": _drivers,
     "correlations": lambda audit: components.redundancy(audit).correlations,
     "omissions": lambda audit: components.redundancy(audit).left_out,

@@ -7,6 +7,7 @@ from benchtui.audit.measures.cost import costs, slopes
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.primitives import position_bias
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare
+from benchtui.audit.revised import ungraded_cells
 from benchtui.audit.scope import groups, has_data
 from benchtui.audit.weights.imputed import measured
 from benchtui.audit.weights.rules import weight_column
@@ -48,6 +49,7 @@ def features(audit: AuditContext) -> dict[str, bool]:
         "anchor": cost and _any(slopes(audit).anchor),
         "mean score": sigma and _any(noise(audit).mean),
         "filtered items": bool(costs(audit).failed.count() or noise(audit).failed.count()),
+        "ungraded runs": not ungraded_cells(audit).is_empty(),
         "position bias": position_bias(audit) is not None,
     }
 

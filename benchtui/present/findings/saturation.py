@@ -2,6 +2,7 @@
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.findings.saturation import saturation
+from benchtui.audit.ranks.run_cells import has_repeats
 from benchtui.present.document import Bar, Bars, Evidence, Table, column
 from benchtui.present.findings.finding import Finding, Glance
 from benchtui.present.findings.ranked_models import MOST_TASKS, basis, enough_models, task_items
@@ -20,9 +21,11 @@ def finding(audit: AuditContext) -> Finding:
         for name, rows in kinds.items()
     ]
     solved, split, unsolved = bars
+    every = " in every trial" if has_repeats(audit) else ""
     sentence = (
-        f"All of {best} get {solved.text} of the items right, and none gets another {unsolved.text}. "
-        f"That leaves {counted(len(found.open), 'item')} ({split.text}) on which only some are right."
+        f"All of {best} get {solved.text} of the items right{every}, and none gets another "
+        f"{unsolved.text}. That leaves {counted(len(found.open), 'item')} ({split.text}) on which only "
+        "some are right."
     )
     caveat = (
         f"The best are {listed(found.best, 5)}. A graded score counts as right above the middle of its "

@@ -17,6 +17,7 @@ from benchtui.audit.warnings import all_warnings
 from benchtui.notice import Notice
 from benchtui.present.document import Block, Cards, Heading, Paragraph
 from benchtui.present.findings import (
+    agent_runs,
     cheapest_axis,
     defects,
     dominated_items,
@@ -37,7 +38,7 @@ from benchtui.text import listed
 
 
 class FindingKind(NamedTuple):
-    key: str  # its name in JSON, and its module's
+    key: str  # its name in JSON
     title: str
     find: Callable[..., Finding]  # is given the audit, and the two groups if `by_group`
     topic: str = ""  # of the source's own caveat, if one applies
@@ -60,6 +61,7 @@ KINDS = (
     FindingKind("noise-by-family", "Noise by family", noise_by_family.finding, "noise"),
     ROBUSTNESS,
     FindingKind("dominated-items", "Dominated items", dominated_items.finding, "general"),
+    FindingKind("ungraded", "Ungraded runs", agent_runs.ungraded),
     FindingKind("suspects", "Suspect items", suspects.finding),
     FindingKind("duplicates", "Duplicates", duplicates.finding),
     FindingKind("defects", "Defects", defects.finding),
@@ -67,6 +69,9 @@ KINDS = (
     FindingKind("saturation", "Saturation", saturation.finding),
     FindingKind("reliability", "Reliability", reliability.finding),
     FindingKind("neighbouring-ranks", "Tiers", neighbouring_ranks.finding),
+    FindingKind("items-or-trials", "Items or trials", agent_runs.repeats),
+    FindingKind("dollars", "Dollars", agent_runs.dollars),
+    FindingKind("progress", "Progress", agent_runs.progress),
 )
 #: By the notice's code, what adds evidence to its text. Any other warning is its text alone.
 WARNINGS: Mapping[str, Callable[[AuditContext, str], Finding]] = {

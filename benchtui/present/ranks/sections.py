@@ -9,18 +9,27 @@ from benchtui.analysis.gap_tests import ALPHA
 from benchtui.analysis.gates import FAIL, INCONCLUSIVE, PASS
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.differences import top_tests
+from benchtui.audit.ranks.dollars import dollars_table, model_dollars
 from benchtui.audit.ranks.effects import effects, exclusion_effect, key_effect
 from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.other_rules import other_rules
+from benchtui.audit.ranks.progress import progress_table
 from benchtui.audit.ranks.tables import point_scores, table
 from benchtui.audit.ranks.uncertainty import spread_by_task, uncertainty
+from benchtui.audit.ranks.ungraded import ungraded_runs, ungraded_table
 from benchtui.audit.weights.total_noise import total_score_noise
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import SAMPLE
 from benchtui.present.document import Record, Table, TableColumn, Tone, column, span
-from benchtui.present.ranks import component_sections, rule_sections, swap_sections, sweep_sections
+from benchtui.present.ranks import (
+    component_sections,
+    rule_sections,
+    run_sections,
+    swap_sections,
+    sweep_sections,
+)
 from benchtui.present.ranks.sentences import (
     BEFORE,
     MODEL,
@@ -37,7 +46,7 @@ from benchtui.text import counted, p_value, percent, score
 
 GATE_TONES: Mapping[str, Tone] = {PASS: "good", FAIL: "bad", INCONCLUSIVE: "warning"}
 ABOUT_COMPONENTS = ("components", "correlations", "omissions", "pareto")
-OF_ONE_MODEL = ("models", "gates", "rules", "components", "capabilities")
+OF_ONE_MODEL = ("models", "gates", "rules", "ungraded", "dollars", "components", "capabilities")
 
 
 def section(audit: AuditContext, name: str, most: int | None = None) -> Table:
@@ -51,6 +60,9 @@ def supported(audit: AuditContext) -> list[str]:
     wanted = {
         "gates": bool(composite.gates),
         "rules": not other_rules(audit).is_empty(),
+        "ungraded": not ungraded_table(audit).is_empty(),
+        "dollars": not dollars_table(audit).is_empty(),
+        "progress": progress_table(audit)["date"].n_unique() > 1,
         "capabilities": bool(composite.capabilities),
         "exclusion_reversals": exclusion_effect(audit) is not None,
         "key_reversals": key_effect(audit) is not None,
@@ -94,6 +106,11 @@ def _model_columns(audit: AuditContext, resampled: bool) -> list[TableColumn]:
         columns.append(column("all items", "uniform_all", score))
     for name in effects(audit):
         columns += [column(BEFORE[name], f"weighted_{name}", score), column("its rank", f"rank_{name}", str)]
+    if (lost := ungraded_runs(audit)) and lost.ungraded:
+        columns.append(column("ungraded", "ungraded", percent))
+        columns += [run_sections.score_and_rank("graded only", "graded_only")] * (not lost.left_out)
+    if model_dollars(audit) is not None:
+        columns.append(TableColumn("one pass", lambda r: run_sections.price(r["usd"], r["usd_priced"])))
     return columns
 
 
@@ -111,7 +128,8 @@ def _models(audit: AuditContext, frame: pl.DataFrame) -> Table:
             f" From one {noise.repeat} to another, the panel's total score has a standard deviation of "
             f"{noise.uniform:.4f} uniform{weighted}, which the intervals leave out."
         )
-    return Table("models", "Leaderboard", columns, frame, note, lead=f"{basis(audit)} {verdict(audit)}")
+    lead = f"{basis(audit)} {verdict(audit)} {run_sections.ungraded_sentence(audit)}".strip()
+    return Table("models", "Leaderboard", columns, frame, note, lead=lead)
 
 
 def _gates(audit: AuditContext, frame: pl.DataFrame) -> Table:
@@ -186,6 +204,9 @@ _BUILDERS: Mapping[str, Callable[[AuditContext, pl.DataFrame], Table]] = {
     "reversals": swap_sections.reversals,
     "gates": _gates,
     "rules": rule_sections.rules,
+    "ungraded": run_sections.ungraded,
+    "dollars": run_sections.priced,
+    "progress": run_sections.progress,
     "exclusion_reversals": swap_sections.exclusions,
     "key_reversals": swap_sections.corrected_keys,
     "drivers": swap_sections.drivers,

@@ -23,8 +23,13 @@ AGGREGATES = {
     "win-rate": "mean win rate",
 }
 COMPONENTS = {"task": "tasks", "family": "families"}
-#: The heading of the scores before each of the `EFFECTS`.
-BEFORE = {"all": "no exclusions", "uncorrected": "old keys"}
+#: The heading of the other scores in each of the `comparisons`.
+BEFORE = {
+    "all": "no exclusions",
+    "uncorrected": "old keys",
+    "graded_only": "graded only",
+    "all_runs": "all runs",
+}
 _TRAITS = {"welfare": "has high welfare", "cost": "is cheap to improve on", "sigma": "is not noisy"}
 MODEL = column("model", "model")
 

@@ -21,12 +21,15 @@ from benchtui.audit.weights.weights import weights
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.present.document import Block, Paragraph
+from benchtui.present.ranks.run_sections import dollars_chart, progress_charts
 from benchtui.present.ranks.sections import section, supported
 from benchtui.present.ranks.sentences import exclusion_sentence, key_sentence
 
 MOST_ROWS = 30  # of a table that was not asked for by name; the leaderboard is always whole
+FEW_ROWS, _BY_MODEL = 10, ("ungraded", "dollars", "progress")  # These list the same models again.
 #: These say nothing of a ranking whose weights use neither.
 _ABOUT_COST_OR_NOISE = {"repeats", "filtered", "default-prices", "partial-axes"}
+_SHOWN_UNASKED = (*MAIN_TABLES, "rules", "ungraded", "dollars", "progress")
 _EARLIER_SCORES = {f"{kind}_{name}" for kind in ("weighted", "rank") for name in EFFECTS}
 
 
@@ -64,11 +67,15 @@ def ranks_blocks(audit: AuditContext, asked: Sequence[str]) -> Iterator[Block]:
     for label, text in (("Claim", composite.claim), ("Not covered", composite.not_covered)):
         if text:
             yield Paragraph(text, label)
-    for name in asked or [name for name in supported(audit) if name in (*MAIN_TABLES, "rules")]:
-        most = None if asked or name == "models" else MOST_ROWS
+    for name in asked or [name for name in supported(audit) if name in _SHOWN_UNASKED]:
+        most = None if asked or name == "models" else FEW_ROWS if name in _BY_MODEL else MOST_ROWS
         part = section(audit, name, most)
         title = f"{part.title} (simulated data)" if audit.dataset.about.simulated else part.title
         yield replace(part, title=title, most=most, rest_in=f"--show {name}")
+        if name == "dollars":
+            yield from filter(None, [dollars_chart(audit)])
+        elif name == "progress":
+            yield from progress_charts(audit)
     yield Paragraph(f"Fingerprint {fingerprint(audit)}")
 
 

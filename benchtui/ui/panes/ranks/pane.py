@@ -13,7 +13,7 @@ from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS
 from benchtui.errors import InputError
 from benchtui.text import counted
 from benchtui.ui.pane import Missing, Pane
-from benchtui.ui.panes.ranks import captions, tables
+from benchtui.ui.panes.ranks import captions, runs, tables
 from benchtui.ui.panes.ranks.cells import LEADING_NOTICES, NO_SCORES
 from benchtui.ui.panes.ranks.rules import draw_rules, rule_effects
 from benchtui.ui.panes.ranks.slope import SlopeTable
@@ -156,6 +156,8 @@ class RanksPane(Pane[RanksView]):
             "ranks.open": self.reversals.count,
             "ranks.focus": self.reversals.count,
             "ranks.compare": len(self.view.earlier) > 1,
+            "ranks.ungraded": self.view.ungraded,
+            "ranks.dollars": self.view.prices,
             "ranks.find": len(self.view.board.models) > 1,
         }
         return [action for action, has_use in useful.items() if not has_use]
@@ -304,6 +306,12 @@ class RanksPane(Pane[RanksView]):
         session.jobs.start(
             "rules", lambda: rule_effects(audit), offer, session.fail, label="Trying other rules"
         )
+
+    def action_ungraded(self) -> None:
+        runs.read_ungraded(self.session)
+
+    def action_dollars(self) -> None:
+        runs.read_dollars(self.session)
 
     def action_resample(self) -> None:
         session, schema = self.session, self.session.audit.dataset.items.schema

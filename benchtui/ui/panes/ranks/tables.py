@@ -83,10 +83,15 @@ def model_columns(view: RanksView, against: str, resampled: Resampled | None, wi
     def eligible(model: int) -> Cell:
         return ("✓ pass", look.GOOD) if gates.passes[model] else ("✗ no", look.BAD)
 
+    one_pass = Column("model", "one pass", 8, view.prices.__getitem__, right=True)
     figures = [Column("model", score_title(board), 8, present, right=True)]
     figures += [earlier(each) for name, each in view.earlier.items() if name != WEIGHTS]
     if not board.is_plain_mean:
         figures.append(Column("model", "uniform", 7, lambda m: score(board.uniform[m]), right=True))
+    if view.ungraded:
+        figures.append(Column("model", "ungraded", 8, view.ungraded.__getitem__, right=True))
+    if view.prices and not view.ungraded:
+        figures.append(one_pass)
     if gates.gates:
         figures.append(Column("model", "gates", 6, eligible))
     if everywhere is not None and "all" not in view.earlier:
@@ -98,6 +103,8 @@ def model_columns(view: RanksView, against: str, resampled: Resampled | None, wi
     if len(board.models) > 1:
         figures.append(Column("model", "ranks", 2 * digits + 1, ranks, right=True))
         figures.append(Column("model", "tier", 4, tier, right=True))
+    if view.prices and view.ungraded:  # Both would push the interval off a narrow screen.
+        figures.append(one_pass)
     if resampled and (by_task := resampled.by_task) is not None:
         figures.append(Column("model", "by task", ends, lambda m: _interval(*by_task[m]), right=True))
     if everywhere is not None and "all" in view.earlier and not board.is_plain_mean:

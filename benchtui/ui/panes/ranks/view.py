@@ -8,18 +8,23 @@ from msgspec import Struct
 from benchtui.api import Audit
 from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.differences import tiers
-from benchtui.audit.ranks.effects import effects
+from benchtui.audit.ranks.dollars import model_dollars
 from benchtui.audit.ranks.gates import Eligibility, standing
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.uncertainty import Uncertainty, spread_by_task, uncertainty
+from benchtui.audit.ranks.ungraded import comparisons, ungraded_runs
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.notice import Notice
 from benchtui.present.ranks import sentences
+from benchtui.present.ranks.run_sections import price, ungraded_sentence
 from benchtui.present.ranks.summary import with_core_warnings
-from benchtui.text import model_names
+from benchtui.text import model_names, percent
 
 WEIGHTS = ""  # the name of the comparison with the plain mean; the others are named as the effects are
-_CAUSES = {"all": "the exclusions", "uncorrected": "the corrected keys"}
+UNGRADED = ("graded_only", "all_runs")
+_CAUSES = {"all": "the exclusions", "uncorrected": "the corrected keys"} | dict.fromkeys(
+    UNGRADED, "ungraded runs"
+)
 
 
 class EarlierRanking(NamedTuple):
@@ -44,6 +49,9 @@ class RanksView(Struct, frozen=True):
     omissions: str
     changes: Sequence[str]
     notices: Sequence[Notice]
+    #: By model, as shown, where the runs have them: the share that went ungraded, and the price of one pass.
+    ungraded: Sequence[str]
+    prices: Sequence[str]
 
     def comparison(self, wanted: str | None) -> str:
         """Gives the wanted comparison if it is in force, or else that of the edit with most to show."""
@@ -71,7 +79,7 @@ def build(audit: Audit) -> RanksView:
         name: EarlierRanking(
             sentences.BEFORE[name], _CAUSES[name], each.before.weighted, each.before.rank_weighted, each.pairs
         )
-        for name, each in reversed(effects(audit).items())
+        for name, each in reversed(comparisons(audit).items())
     }
     if not (earlier and board.is_plain_mean):
         earlier[WEIGHTS] = EarlierRanking(
@@ -81,6 +89,9 @@ def build(audit: Audit) -> RanksView:
     unranked = sentences.unranked_clause(
         [short[model] for model in board.order if not board.rank_weighted[model]]
     )
+    lost, dollars, by_model = ungraded_runs(audit), model_dollars(audit), board.order.argsort()
+    shares = lost.models["ungraded"][by_model].to_list() if lost and lost.ungraded else []
+    prices = [] if dollars is None else dollars.select("usd", "priced")[by_model].rows()
     return RanksView(
         audit=audit,
         board=board,
@@ -89,6 +100,17 @@ def build(audit: Audit) -> RanksView:
         short=short,
         weighting=sentences.weighting(audit),
         omissions=f"{unranked} {sentences.unshared_clause(board)}".strip(),
-        changes=list(filter(None, (sentences.key_sentence(audit), sentences.exclusion_sentence(audit)))),
+        changes=list(
+            filter(
+                None,
+                (
+                    sentences.key_sentence(audit),
+                    sentences.exclusion_sentence(audit),
+                    ungraded_sentence(audit),
+                ),
+            )
+        ),
         notices=with_core_warnings(audit, board.notices),
+        ungraded=[percent(share) if share else "" for share in shares],
+        prices=[price(*row) for row in prices],
     )

@@ -1,6 +1,8 @@
 """The list of settings, and the keys that edit it."""
 
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from msgspec import Struct
 from rich.text import Text
@@ -14,6 +16,7 @@ from benchtui.text import typed
 from benchtui.ui import look
 from benchtui.ui.commands import marks
 from benchtui.ui.pane import Pane
+from benchtui.ui.panes.ranks.rules import draw_rules, rule_effects
 from benchtui.ui.panes.weights import policies
 from benchtui.ui.panes.weights.results import Results, compute_results, draw_results
 from benchtui.ui.panes.weights.settings import DEFAULT, RULE, Setting, multiplier, pin, settings
@@ -23,6 +26,8 @@ from benchtui.ui.widgets.layout import fit, heading, hints, spread, wrap
 from benchtui.ui.widgets.panel import TextPanel, moved
 
 MOST_OFFERED = 2000  # families or tasks in a list to choose from
+RULES_DELAY = 0.2  # seconds, so that stepping a setting does not try every rule at each step
+PENDING = "…"
 
 
 class View(Struct, frozen=True):
@@ -50,6 +55,7 @@ class WeightsPane(Pane[View]):
     def compose(self) -> ComposeResult:
         self._path, self._in_results = RULE.path, False
         self._preview: Policy | None = None
+        self._rules: dict[str, str] = {}  # what each other rule would change
         self.list = TextPanel(self._draw_settings, id="settings")
         self.list.clicked = self._clicked
         self.results = TextPanel(self._draw_results, id="results")
@@ -72,8 +78,20 @@ class WeightsPane(Pane[View]):
 
     def show(self, view: View) -> None:
         self.set_notices(() if isinstance(view.results, str) else view.results.notices)
+        ranked = not isinstance(view.results, str) and not isinstance(view.results.standings, str)
+        # The lines keep their place while they are worked out again, so that the rest does not jump.
+        self._rules = dict.fromkeys(self._rules if ranked else (), PENDING)
         self.results.show(keep_scroll=True)
         self._show_cursor()
+        if ranked and not view.previewed:
+            audit = self.session.audit
+            self.follow(
+                "rules", lambda: rule_effects(audit), self._rules_tried, "Trying other rules", RULES_DELAY
+            )
+
+    def _rules_tried(self, effects: dict[str, str]) -> None:
+        self._rules = effects
+        self.results.show(keep_scroll=True)
 
     def idle_actions(self) -> tuple[str, ...]:
         adjustable = any(setting.path == ("adjust_position",) for setting in self._listed)
@@ -120,7 +138,8 @@ class WeightsPane(Pane[View]):
             return []
         if isinstance(self.view.results, str):
             return [heading("No weights", width), *wrap(self.view.results, width, look.WARN)]
-        return draw_results(self.view.results, width, height, self._in_results)
+        rules = partial(draw_rules, self._rules, key=self.session.key("weights.rule"))
+        return draw_results(self.view.results, width, height, self._in_results, rules)
 
     def _draw_hint(self, width: int, height: int) -> list[Text]:
         if self.view is None:
@@ -191,7 +210,12 @@ class WeightsPane(Pane[View]):
         if isinstance(current, bool):
             put(not current)
         elif setting.choices:
-            session.ask(Choice(setting.label.capitalize(), setting.options(), put, current=current))
+            known = self._rules if setting.path == RULE.path and PENDING not in self._rules.values() else {}
+            meanings = dict(setting.choices) | {
+                rule: f"{known[rule]}: {setting.choices[rule]}" for rule in known
+            }
+            options = replace(setting, choices=meanings).options()
+            session.ask(Choice(setting.label.capitalize(), options, put, current=current))
         elif setting.path == ("judges",):
             judges = [Option(name, name) for name in session.audit.dataset.judges]
             session.ask(Checklist("Judges", judges, put, picked=current, text=setting.help))

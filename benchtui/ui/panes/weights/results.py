@@ -1,5 +1,6 @@
 """What a policy does: computed in a worker, and drawn as sections of text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -144,15 +145,21 @@ def _leaderboard(standings: Standings | str, width: int, height: int) -> list[Te
     return draw_standings(standings, width, height)
 
 
-def draw_results(results: Results, width: int, height: int, scrolling: bool) -> list[Text]:
-    """Draws what fits, the most telling first, or everything while `scrolling`."""
+def draw_results(
+    results: Results, width: int, height: int, scrolling: bool, rules: Callable[[int], list[Text]]
+) -> list[Text]:
+    """Draws what fits, the most telling first, or everything while `scrolling`. `rules` draws the others."""
     if width >= SIDE_BY_SIDE and results.bins:
         left = (width - 3) // 2
         right = width - 3 - left
         top = [*_headline(results, left), *_investment(results, left, brief=False), Text()]
         chart = [Text(), *_distribution(results, left, max(7, min(24, height // 2)))]
         room = MOST_GROUPS if scrolling else max(height - len(top) - len(chart) - 1, 3)
-        board = _leaderboard(results.standings, right, 1000 if scrolling else height)
+        others = [*rules(right), Text()] if rules(right) else []
+        board = [
+            *others,
+            *_leaderboard(results.standings, right, 1000 if scrolling else height - len(others)),
+        ]
         cautions = [
             line for notice in results.notices for line in hanging(Text("⚠ ", look.WARN), notice.text, right)
         ]
@@ -162,12 +169,14 @@ def draw_results(results: Results, width: int, height: int, scrolling: bool) -> 
     width = min(width, SIDE_BY_SIDE)
     top = [*_headline(results, width), *_investment(results, width, brief=not scrolling)]
     if scrolling:
-        sections = [top, _groups(results, width, MOST_GROUPS), _distribution(results, width, 9)]
+        sections = [top, rules(width), _groups(results, width, MOST_GROUPS), _distribution(results, width, 9)]
         sections.append(_leaderboard(results.standings, width, 1000))
         return [
             clip(line, width) for line in chain.from_iterable([*part, Text()] for part in sections if part)
         ]
     groups = _groups(results, width, max(3, (height - 14) // 3))
+    if results.bins is None or len(top) + len(groups) + len(rules(width)) + 16 <= height:
+        top += rules(width)
     board = _leaderboard(results.standings, width, height - len(top) - len(groups))
     spare = height - len(top) - len(groups) - len(board)
     chart = _distribution(results, width, min(spare, 10)) if spare >= 6 else []
