@@ -97,7 +97,7 @@ def test_a_missing_price_can_be_supplied_on_screen(workbench, tmp_path):
     ui = workbench(benchtui.load(tmp_path / "slopes.csv"))
     ui.press("5")
     assert "No weights" in ui.text
-    ui.press(*"j" * 10, "enter")
+    ui.press(*"j" * [setting.label for setting in ui.pane.view.settings].index("DATA"), "enter")
     ui.type("2")
     ui.press("enter")
     assert ui.session.audit.items()["cost"].to_list() == pytest.approx([2, 1])
