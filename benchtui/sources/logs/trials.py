@@ -1,5 +1,7 @@
 """Agents' trials, which lie in many files, gathered into one log for each agent and benchmark."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from operator import attrgetter
@@ -11,8 +13,11 @@ from msgspec import Struct
 
 from benchtui.benchmark.runs import FIELDS
 from benchtui.sources.logs.model import UNKNOWN, Item, TaskLog, occurrences
+from benchtui.sources.logs.totals import Total
 
 FEEDBACK_LENGTH = 2000
+#: The name of a job that says when it ran and not who did, as 2025-08-10__05-27-18 or run2 does.
+_NUMBERED = re.compile(r"(?:run|job|results|[\d_.-])+")
 
 
 class Trial(Struct, kw_only=True, gc=False):
@@ -103,11 +108,56 @@ def total(amounts: Iterable[float | None]) -> float | None:
     return sum(known) if known else None
 
 
-def name_agents(logs: Sequence[TaskLog]) -> None:
-    """An agent is named by its model, and by its scaffold too where the logs have several."""
-    scaffolds = {log.settings.get("agent") for log in logs}
+class Job(Struct, kw_only=True):
+    """One agent's trials on one benchmark, from one start of its harness."""
+
+    #: Its folder, or its file.
+    path: Path
+    #: What tells it from others in that folder.
+    label: str = ""
+    task: str
+    model: str | None
+    scaffold: str | None
+    #: Anything else that makes it another agent, such as its version and options.
+    setup: object = None
+    #: How it was run, where that makes scores hard to compare.
+    settings: dict[str, str] = {}
+    trials: list[Trial]
+    totals: list[Total] = []
+    warnings: list[str] = []
+
+    @property
+    def place(self) -> Path:
+        """What its name stands for: the folder, unless the file is named for it."""
+        return self.path if self.label or self.path.is_dir() else self.path.parent
+
+
+def agent_logs(harness: str, jobs: Sequence[Job], main: str) -> list[TaskLog]:
+    """A log for each agent. Its jobs in one folder are repeats, which is how leaderboards take them.
+
+    An agent is named by its model, and by its scaffold too where the jobs have several.
+    """
+    scaffolds = {job.scaffold for job in jobs} - {None}
+    alike: dict[object, list[Job]] = defaultdict(list)
+    for job in jobs:
+        known = job.model or job.scaffold or _NUMBERED.fullmatch(job.label or job.place.name)
+        key = job.place.parent, job.task, job.model, job.scaffold, job.setup, *job.settings.items()
+        alike[key if known else job.place].append(job)
+    logs = []
+    for own in alike.values():
+        job, trials = own[0], [trial for job in own for trial in job.trials]
+        both = job.model and job.scaffold and len(scaffolds) > 1
+        name = f"{job.scaffold}__{job.model}" if both else job.model or job.scaffold
+        log = trial_log(job.path, harness, name, job.task, trials, main)
+        log.label, log.settings = job.label, job.settings
+        log.totals = [each for job in own for each in job.totals]
+        log.warnings = [each for job in own for each in job.warnings]
+        if len(own) > 1:
+            log.path, log.label = job.place.parent, ""
+            log.model = name or log.path.name
+            log.notes.append("jobs in one folder that are set up alike are one agent's repeats")
+        logs.append(log)
+    folders = Counter(log.path for log in logs)
     for log in logs:
-        scaffold = log.settings.get("agent")
-        if scaffold and log.model and len(scaffolds) > 1:
-            log.model = f"{scaffold}__{log.model}"
-        log.model = log.model or scaffold
+        log.label = log.label or (f"{log.model}" if folders[log.path] > 1 else "")
+    return logs

@@ -152,6 +152,18 @@ def test_terminal_bench_counts_no_verdict_as_a_failure(logs, finished):
     assert data.items.select("text", "tests").rows() == [("Tie up.", None), (None, "test_a\ntest_b")]
 
 
+def test_runs_that_are_only_numbered_are_repeats_of_their_folder(logs):
+    for name, resolved in (("a/run1", True), ("a/run2", False), ("b/fast", True), ("b/slow", False)):
+        w.write(logs / f"{name}.json", {"results": [a.terminal_bench_trial("dock", resolved)]})
+    assert means(opened(logs)) == {"a": 0.5, "b/fast": 1, "b/slow": 0}
+
+
+def test_a_summary_from_the_cloud_service_goes_with_the_trajectories_around_it(logs):
+    a.trajectory(logs, "x__y-1")
+    a.summary(logs / "sb-cli-reports/swe-bench_lite__test__v1.5.json", ["x__y-1"], pending_ids=["x__y-2"])
+    assert means(opened(logs)) == {"org/m-1.5": 0.5}
+
+
 def swe_run(root, model, resolved):
     """As the two tools write them, each in a folder of its own."""
     name = model.replace("/", "__")

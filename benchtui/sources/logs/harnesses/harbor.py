@@ -15,7 +15,7 @@ from benchtui.sources.logs.harnesses import harbor_tasks
 from benchtui.sources.logs.metrics import number
 from benchtui.sources.logs.model import Harness, Item, Layout, ReaderContext, RunFolder, TaskLog
 from benchtui.sources.logs.totals import Total
-from benchtui.sources.logs.trials import Trial, mean_score, name_agents, seconds_between, total, trial_log
+from benchtui.sources.logs.trials import Job, Trial, agent_logs, mean_score, seconds_between, total
 from benchtui.text import counted, listed
 
 NAME = "Harbor"
@@ -108,15 +108,17 @@ class JobResult(Struct):
 
 
 @dataclass
-class Job:
+class Folder:
+    """What has been read of a job's folder."""
+
     path: Path | None = None
     stated: JobResult | None = None
     #: By Harbor's key for an agent on a dataset, each trial with its folder.
     results: dict[str, list[tuple[Result, str]]] = field(default_factory=lambda: defaultdict(list))
 
 
-def _jobs(context: ReaderContext) -> dict[str, Job]:
-    jobs: dict[str, Job] = context.memory.get(NAME) or context.memory.setdefault(NAME, defaultdict(Job))
+def _jobs(context: ReaderContext) -> dict[str, Folder]:
+    jobs: dict[str, Folder] = context.memory.get(NAME) or context.memory.setdefault(NAME, defaultdict(Folder))
     return jobs
 
 
@@ -136,94 +138,67 @@ def read_job(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     return iter(())
 
 
-class Run(Struct):
-    """One agent's trials on one dataset, from one job or from several that are set up alike."""
-
-    folders: list[Path] = []
-    trials: list[Trial] = []
-    totals: list[Total] = []
-    warnings: list[str] = []
-
-
 def gather(context: ReaderContext) -> list[TaskLog]:
-    jobs = context.memory.pop(NAME, {})
-    results = [each for job in jobs.values() for own in job.results.values() for each in own]
+    folders = context.memory.pop(NAME, {})
+    results = [each for folder in folders.values() for own in folder.results.values() for each in own]
     items, whole_names = _items(results, context), _whole_names({result.task_name for result, _ in results})
     unread = defaultdict(list)
     for path in context.broken:
         unread[str(path.parent.parent)].append(path.parent.name)
-    runs: dict[tuple[Path, str | None, str, tuple[tuple[str, str], ...]], Run] = defaultdict(Run)
-    for name, job in jobs.items():
-        evaluations = job.stated.stats.evals if job.stated else {}
-        own_runs, held = [], set[str]()
-        for key in dict.fromkeys([*job.results, *evaluations]):
-            own = sorted(job.results.get(key, ()), key=lambda each: (each[0].started_at or "", each[1]))
-            stated = evaluations.get(key, Evaluation())
-            trials = {result.trial_name: _trial(result, folder, items) for result, folder in own}
-            listed_only = {n: t for n, t in _listed(stated, whole_names).items() if n not in trials}
-            model, task, settings = _described(key, own[0][0] if own else None)
-            run = runs[Path(name).parent, model, task, tuple(settings.items())]
+    jobs: list[Job] = []
+    for name, folder in folders.items():
+        evaluations, held = folder.stated.stats.evals if folder.stated else {}, set[str]()
+        for key in dict.fromkeys([*folder.results, *evaluations]):
+            own = sorted(folder.results.get(key, ()), key=lambda each: (each[0].started_at or "", each[1]))
+            stated, job = (
+                evaluations.get(key, Evaluation()),
+                _job(Path(name), key, own[0][0] if own else None),
+            )
+            trials = {result.trial_name: _trial(result, place, items) for result, place in own}
             if len(trials) < len(own):
-                run.warnings.append(f"copies of {counted(len(own) - len(trials), 'trial')} count once")
+                job.warnings.append(f"copies of {counted(len(own) - len(trials), 'trial')} count once")
+            listed_only = {n: trial for n, trial in _listed(stated, whole_names).items() if n not in trials}
             if own and listed_only:
-                run.warnings.append(f"only the job's own result tells of {_some(list(listed_only))}")
-            trials |= listed_only
-            held |= trials.keys()
+                job.warnings.append(f"only the job's own result tells of {_some(list(listed_only))}")
+            job.trials = [*trials.values(), *listed_only.values()]
+            held |= {*trials, *listed_only}
             leaves_out = any(result.reward_valid is not None for result, _ in own)
-            run.totals += _count_as_stated(list(trials.values()), stated, job.path, leaves_out)
-            run.folders.append(Path(name))
-            run.trials += trials.values()
-            own_runs.append(run)
-        for run in own_runs[-1:]:
-            run.warnings += _absent(job, held, unread[name])
-    logs = [
-        _log(model, task, dict(settings), run)
-        for (_, model, task, settings), run in runs.items()
-        if run.trials
-    ]
-    name_agents(logs)
-    return logs
+            job.totals = _count_as_stated(job.trials, stated, folder.path, leaves_out)
+            jobs += [job] if job.trials else []
+        if held:
+            jobs[-1].warnings += _absent(folder, held, unread[name])
+        elif folder.path:
+            context.broken[folder.path] = f"{folder.path} is of a job with no finished trial. {jsonio.REMEDY}"
+    return agent_logs(NAME, jobs, REWARD)
 
 
 def _some(names: Sequence[str]) -> str:
     return f"{counted(len(names), 'trial')} ({listed(sorted(names), 5)})"
 
 
-def _absent(job: Job, held: set[str], unread: Sequence[str]) -> Iterator[str]:
+def _absent(job: Folder, held: set[str], unread: Sequence[str]) -> Iterator[str]:
     if damaged := [name for name in unread if name not in held]:
         yield f"damaged or unfinished, so missing and not zero: {_some(damaged)}"
     if job.stated and len(held) + len(damaged) < job.stated.n_total_trials:
         yield f"it holds {len(held):,} of the job's {job.stated.n_total_trials:,} trials"
 
 
-def _log(model: str | None, task: str, settings: dict[str, str], run: Run) -> TaskLog:
-    first, *others = run.folders
-    log = trial_log(first, NAME, model, task, run.trials, REWARD)
-    log.settings, log.totals, log.warnings = settings, run.totals, run.warnings
-    if others:
-        log.notes.append(
-            f"{len(run.folders)} jobs in {first.parent.name} are set up alike, so they are one agent's trials"
-        )
-    return log
-
-
-def _described(key: str, result: Result | None) -> tuple[str | None, str, dict[str, str]]:
-    """The model, the dataset and the settings, from a trial or else from `agent__model__dataset`."""
+def _job(path: Path, key: str, result: Result | None) -> Job:
+    """A job as one of its trials describes it, or else as its key does: `agent__model__dataset`."""
     if result is None:
         scaffold, *model, dataset = key.split("__") if "__" in key else (key, NO_DATASET)
-        return "__".join(model) or None, dataset, {"agent": scaffold}
+        return Job(path=path, task=dataset, model="__".join(model) or None, scaffold=scaffold, trials=[])
     agent, config = result.agent_info, result.config or Config()
-    patience = config.agent_timeout_multiplier or config.timeout_multiplier
-    options = config.agent and config.agent.kwargs
-    settings = {
-        "agent": agent.name,
-        "agent_version": agent.version or "",
-        "timeout_multiplier": "" if patience in (None, 1) else f"{patience:g}",
-        # The options can hold keys to services, and settings are shown in reports.
-        "agent_options": f"{crc32(json.encode(options, order='sorted')):08x}" if options else "",
-    }
-    stated = {name: value for name, value in settings.items() if value}
-    return agent.model_info.name if agent.model_info else None, result.source or NO_DATASET, stated
+    patience = config.agent_timeout_multiplier or config.timeout_multiplier or 1
+    return Job(
+        path=path,
+        task=result.source or NO_DATASET,
+        model=agent.model_info.name if agent.model_info else None,
+        scaffold=agent.name,
+        setup=(agent.version, json.encode((config.agent and config.agent.kwargs) or {}, order="sorted")),
+        settings={} if patience == 1 else {"timeout_multiplier": f"{patience:g}"},
+        trials=[],
+    )
 
 
 def _items(results: Sequence[tuple[Result, str]], context: ReaderContext) -> dict[tuple[str, str], Item]:

@@ -68,6 +68,9 @@ class Summary(Struct):
     error_ids: list[str] = []
     incomplete_ids: list[str] = []
     infra_failure_ids: list[str] = []
+    #: In the summaries of sb-cli, evaluations that did not end.
+    pending_ids: list[str] = []
+    failed_ids: list[str] = []
 
 
 @dataclass
@@ -122,7 +125,8 @@ def read_unreported(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
 def read_summary(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     summary = jsonio.document(path, Summary)
     part = _part("summaries", path, context)
-    part.summary, part.name = summary, plain_stem(path) if "." in plain_stem(path) else ""
+    name = plain_stem(path)  # the harness's is MODEL.RUN, and that of sb-cli is SUBSET__SPLIT__RUN
+    part.summary, part.name = summary, name if "." in name and not name.startswith("swe-bench") else ""
     return iter(())
 
 
@@ -198,7 +202,7 @@ def _listed(summary: Summary) -> dict[str, Verdict]:
         (summary.incomplete_ids, Verdict(graded=False, feedback="No prediction was submitted.")),
         (summary.empty_patch_ids, NO_PATCH),
         (summary.unresolved_ids, Verdict()),
-        (summary.error_ids + summary.infra_failure_ids, NO_REPORT),
+        (summary.error_ids + summary.infra_failure_ids + summary.pending_ids + summary.failed_ids, NO_REPORT),
         (summary.resolved_ids, Verdict(resolved=True)),
     ]
     return {name: verdict for names, verdict in lists for name in names}

@@ -59,7 +59,6 @@ class Simulation(Struct):
 
 
 class Participant(Struct):
-    implementation: str | None = None
     llm: str | None = None
 
 
@@ -104,8 +103,7 @@ def read_tau2(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     log = trial_log(path, NAME, info.agent_info.llm, info.environment_info.domain_name, trials, REWARD)
     log.label = "" if plain_stem(path) == "results" else plain_stem(path)
     log.aliases = {"reward_info.reward": REWARD}
-    settings = {"agent": info.agent_info.implementation, "user": info.user_info.llm}
-    log.settings = {name: value for name, value in settings.items() if value}
+    log.settings = {"user": info.user_info.llm} if info.user_info.llm else {}
     if len(trials) < (planned := len(items) * info.num_trials):
         short = [name for name in items if log.ids.count(name) < info.num_trials]
         log.warnings.append(

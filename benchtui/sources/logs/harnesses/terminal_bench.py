@@ -5,20 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.model import Harness, Item, Layout, ReaderContext, RunFolder, TaskLog, plain_stem
 from benchtui.sources.logs.totals import Total
-from benchtui.sources.logs.trials import (
-    Trial,
-    failed_tests,
-    mean_score,
-    name_agents,
-    seconds_between,
-    trial_log,
-)
+from benchtui.sources.logs.trials import Job, Trial, agent_logs, failed_tests, mean_score, seconds_between
 from benchtui.text import counted
 
 NAME = "Terminal-Bench"
@@ -49,6 +43,7 @@ class Metadata(Struct):
     agent_name: str | None = None
     model_name: str | None = None
     dataset_name: str | None = None
+    agent_kwargs: Any = None
 
 
 @dataclass
@@ -75,52 +70,51 @@ def read_trial(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
 
 
 def gather(context: ReaderContext) -> list[TaskLog]:
-    logs = []
+    jobs = []
     for path, run in context.memory.pop(NAME, {}).items():
         results = run.stated.results if run.stated else []
-        trials = [_trial(result, path.parent) for result in results]
-        stated = run.stated and run.stated.accuracy
-        totals = (
-            []
-            if stated is None or not trials
-            else [Total(path, "accuracy", stated, mean_score(trials, METRIC))]
-        )
         names = {result.trial_name for result in results}
         later = [result for result in run.own_files if result.trial_name not in names]
-        trials += [_trial(result, path.parent) for result in later]
-        if not trials:
-            context.broken[path] = f"{path} holds no trials. {jsonio.REMEDY}"
-            continue
+        items = _items([*results, *later])
+        trials = [_trial(result, items[result.task_id], path.parent) for result in (*results, *later)]
         about = context.companion(path.with_name("run_metadata.json"), Metadata) or Metadata()
-        task = about.dataset_name or "terminal-bench"
-        log = trial_log(path if run.stated else path.parent, NAME, about.model_name, task, trials, METRIC)
-        log.label = "" if plain_stem(path) == "results" else plain_stem(path)
-        log.totals, log.settings = totals, {"agent": about.agent_name} if about.agent_name else {}
+        job = Job(
+            path=path if run.stated else path.parent,
+            label="" if plain_stem(path) == "results" else plain_stem(path),
+            # Runs that were saved without their metadata are nearly always of the core tasks too.
+            task=(about.dataset_name or "terminal-bench").removesuffix("-core"),
+            model=about.model_name,
+            scaffold=about.agent_name,
+            setup=json.encode(about.agent_kwargs or {}, order="sorted"),
+            trials=trials,
+        )
+        if run.stated and run.stated.accuracy is not None:
+            job.totals = [
+                Total(path, "accuracy", run.stated.accuracy, mean_score(trials[: len(results)], METRIC))
+            ]
         if run.stated and later:
-            log.warnings.append(f"{counted(len(later), 'trial')} ended after it was written, and count too")
-        _describe_items(log, [*results, *later])
-        logs.append(log)
-    name_agents(logs)
-    return logs
+            job.warnings = [f"{counted(len(later), 'trial')} ended after the run's results were written"]
+        jobs.append(job)
+    return agent_logs(NAME, jobs, METRIC)
 
 
-def _describe_items(log: TaskLog, results: list[Result]) -> None:
-    """Give each task its statement and the names of its tests, from whichever trial got that far."""
+def _items(results: list[Result]) -> dict[str, Item]:
+    """Each task's statement and the names of its tests, from whichever trial got that far."""
     texts = {result.task_id: result.instruction.strip() for result in results if result.instruction}
     tests = {result.task_id: result.parser_results for result in results if result.parser_results}
-    items = {
+    return {
         name: Item(texts.get(name), evidence=(("tests", "\n".join(tests[name])),) if name in tests else ())
-        for name in log.ids
+        for name in (result.task_id for result in results)
     }
-    log.items = [items[name] for name in log.ids]
 
 
-def _trial(result: Result, folder: Path) -> Trial:
+def _trial(result: Result, item: Item, folder: Path) -> Trial:
     attempt = _ATTEMPT.search(result.trial_name)
     failed = [name for name, status in (result.parser_results or {}).items() if status != "passed"]
     screen = folder.joinpath(result.task_id, result.trial_name, "panes", "post-agent.txt")
     return Trial(
         id=result.task_id,
+        item=item,
         number=int(attempt[1]) if attempt else None,
         scores={METRIC: float(bool(result.is_resolved))},  # its accuracy counts no verdict as a failure
         graded=result.is_resolved is not None,
