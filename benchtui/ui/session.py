@@ -67,6 +67,8 @@ class Session:
         self.listing: ItemOrder | None = None
         #: False while the selected item is merely where a list's cursor happened to start.
         self.row_was_chosen = False
+        #: The row that an open-ended queue last showed, and that queue, which gets any decision on it.
+        self.offered: tuple[int, str] | None = None
         self.previous_pane = FIRST_PANE
         #: The warnings that the user has read in full, which no longer lead.
         self.read_notices: set[Notice] = set()
@@ -131,6 +133,10 @@ class Session:
         self.row_was_chosen = chosen or (self.row_was_chosen and row == self.state.row)
         if row != self.state.row:
             self._change("row", row=int(row))
+
+    def via(self, rows: ArrayLike) -> str | None:
+        """Name the queue that led to a decision on these rows, if one did."""
+        return self.offered[1] if self.offered and np.ravel(rows).tolist() == [self.offered[0]] else None
 
     def set_filter(self, **changes: Any) -> None:
         """Change some of the filter's parts: text, quadrant, or rows and label."""

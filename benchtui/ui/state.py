@@ -10,7 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from benchtui.api import Audit
-from benchtui.benchmark.dataset import Rows
+from benchtui.benchmark.dataset import Mask, Rows
 from benchtui.store.marks import FLAGGED
 
 if TYPE_CHECKING:
@@ -68,6 +68,9 @@ class ItemOrder(Struct, frozen=True, eq=False):
         positions = np.full(items, -1, np.int32)
         positions[rows] = np.arange(len(rows), dtype=np.int32)
         return cls(rows, positions)
+
+    def holds(self, rows: Rows) -> Mask:
+        return self._positions[rows] >= 0
 
     def position(self, row: int | None) -> int | None:
         return None if row is None or self._positions[row] < 0 else int(self._positions[row])

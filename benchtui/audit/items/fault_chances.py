@@ -17,7 +17,7 @@ from benchtui.benchmark.dataset import Floats, Mask
 
 def signs(audit: AuditContext) -> list[tuple[Floats | Mask, Prior]]:
     """What speaks against an item apart from the models' answers. A kind that no item has is left out."""
-    grave, mild = twin_keys_differ(audit), np.zeros(audit.dataset.items.height, bool)
+    grave, mild = twin_keys_differ(audit).copy(), np.zeros(audit.dataset.items.height, bool)
     for name, rows in defects(audit).items():
         (grave if name == KEY_OUTSIDE else mild)[rows] = True
     kinds: list[tuple[Floats | Mask, Prior]] = [(grave, GRAVE_SIGN), (mild, MILD_SIGN)]

@@ -10,13 +10,14 @@ from msgspec import Struct
 from benchtui.analysis.weaker_models import LEVEL, weaker_lead
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
+from benchtui.audit.items.fault_chances import fault_chances
 from benchtui.audit.items.leaks import leaks, why_leak
+from benchtui.audit.items.review_queues import grounds, learning_order, spot_check_order
+from benchtui.audit.items.reviewed import SPOT_CHECK
 from benchtui.audit.items.suspects import (
     ABOUT_SUSPECTS,
     strengths,
     suspect_notices,
-    suspects_as_read,
-    why_suspect,
 )
 from benchtui.audit.items.text_faults import checked, defects, duplicates
 from benchtui.audit.measures.cost import costs
@@ -63,6 +64,8 @@ class QueueKind(Struct, frozen=True):
     settings: Callable[[Policy], list[str]] = lambda policy: []
     #: The kind of fault that flagging one of its items implies, if any does.
     fault: str = ""
+    #: It draws on every unread item, and works out which comes next after each decision.
+    open_ended: bool = False
 
 
 def _worst_first(member: Mask, badness: Floats) -> Rows:
@@ -192,11 +195,14 @@ def _weaker_win(audit: AuditContext) -> Queue:
 
 
 def _suspects(audit: AuditContext) -> Queue:
-    if (found := suspects_as_read(audit)) is None:
+    if fault_chances(audit) is None:
         return _unfilled("models' scores on each item")
-    return Queue(
-        found.rows, int((~np.isnan(found.suspicion)).sum()), ABOUT_SUSPECTS, partial(why_suspect, audit)
-    )
+    return Queue(learning_order(audit), int(checked(audit).sum()), ABOUT_SUSPECTS, partial(grounds, audit))
+
+
+def _spot_check(audit: AuditContext) -> Queue:
+    about = "It was drawn at random. Read it as closely as a suspect."
+    return Queue(spot_check_order(audit), int(checked(audit).sum()), about, partial(grounds, audit))
 
 
 def _duplicates(audit: AuditContext) -> Queue:
@@ -284,12 +290,19 @@ QUEUE_KINDS = {
     "solved-by-all": QueueKind("Solved by all", _cached(partial(_unanimous, solved_it=True))),
     "solved-by-none": QueueKind("Solved by none", _cached(partial(_unanimous, solved_it=False))),
     "weaker-win": QueueKind("Weaker models do better", _cached(_weaker_win)),
-    "suspects": QueueKind("Suspects", _cached(_suspects), ("suspicion", "rival_answer"), suspect_notices),
+    "suspects": QueueKind(
+        "Suspects",
+        _cached(_suspects),
+        ("fault_p", "suspicion", "rival_answer"),
+        suspect_notices,
+        open_ended=True,
+    ),
     "duplicates": QueueKind("Duplicates", _cached(_duplicates), ("duplicate_of",), fault=DUPLICATE),
     "defects": QueueKind("Defects in the text", _cached(_defects), ("defects",)),
     "review": QueueKind("Marks to check", _to_review, ()),
     "conflicts": QueueKind("Reviewers disagree", _conflicts, ()),
     "leaks": QueueKind("Leaked solutions", _cached(_leaks), ("leak", "model_mean"), fault=LEAK),
+    SPOT_CHECK: QueueKind("Spot check", _cached(_spot_check), open_ended=True),
 }
 
 

@@ -50,6 +50,7 @@ def twin_of(audit: AuditContext, row: int) -> int | None:
     return int(copies[found.other_key[copies].argmax()]) if len(copies) else None
 
 
+@derived
 def twin_keys_differ(audit: AuditContext) -> Mask:
     """By row, whether it is one of two twins with different keys."""
     differ = np.zeros(audit.dataset.items.height, bool)

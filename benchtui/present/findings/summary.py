@@ -22,6 +22,7 @@ from benchtui.present.findings import (
     defects,
     dominated_items,
     duplicates,
+    faults_remaining,
     groups,
     loading_mass,
     neighbouring_ranks,
@@ -43,6 +44,7 @@ class FindingKind(NamedTuple):
     find: Callable[..., Finding]  # is given the audit, and the two groups if `by_group`
     topic: str = ""  # of the source's own caveat, if one applies
     by_group: bool = False
+    applies: Callable[[AuditContext], bool] = lambda audit: True
 
     def found(self, audit: AuditContext, split: Split) -> list[Finding]:
         finding, about = self.find(audit, split) if self.by_group else self.find(audit), audit.dataset.about
@@ -63,6 +65,9 @@ KINDS = (
     FindingKind("dominated-items", "Dominated items", dominated_items.finding, "general"),
     FindingKind("ungraded", "Ungraded runs", agent_runs.ungraded),
     FindingKind("suspects", "Suspect items", suspects.finding),
+    FindingKind(
+        "faults-remaining", "Faults that remain", faults_remaining.finding, applies=faults_remaining.applies
+    ),
     FindingKind("duplicates", "Duplicates", duplicates.finding),
     FindingKind("defects", "Defects", defects.finding),
     FindingKind("shortcuts", "Shortcuts", shortcuts.finding),
@@ -91,7 +96,7 @@ class Pending(NamedTuple):
 
 
 def pending_findings(audit: AuditContext, split: Split | None = None) -> list[Pending]:
-    kinds = [OWN_GROUPS if split and kind is GROUPS else kind for kind in KINDS]
+    kinds = [OWN_GROUPS if split and kind is GROUPS else kind for kind in KINDS if kind.applies(audit)]
     each = (Pending(k.key, k.title, partial(k.found, audit, split or math_split(audit))) for k in kinds)
     return [*each, Pending("warnings", "Warnings", partial(_warning_findings, audit))]
 

@@ -38,11 +38,17 @@ def next_steps(session: Session) -> str:
 
 
 def set_status(
-    session: Session, rows: Rows, status: str, reason: str | None = None, fault: str | None = None
+    session: Session,
+    rows: Rows,
+    status: str,
+    reason: str | None = None,
+    fault: str | None = None,
+    via: str | None = None,
 ) -> None:
+    via = via or session.via(rows)
     verb = {FLAGGED: "Flagged", "kept": "Kept", "": "Unmarked"}[status]
     said = confirming(session, f"{verb} {named(session, rows)}")
-    session.save(lambda store: store.mark(rows, status, reason, fault=fault), said)
+    session.save(lambda store: store.mark(rows, status, reason, fault=fault, via=via), said)
 
 
 def ask_reason(

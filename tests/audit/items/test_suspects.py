@@ -28,7 +28,7 @@ def test_suspicion_finds_what_people_labelled_faulty(shared, name, least):
 def test_agreeing_on_another_answer_is_more_suspect_than_scattering(tmp_path):
     audit = answered(tmp_path, ["BCDBCD", "CCCCC-", "AAAAAB", *EASY])
     found = queue(audit, first_queue(audit))
-    assert found.rows.tolist() == [1, 0]
+    assert found.rows.tolist()[:3] == [1, 0, 2]
     assert found.reason(1) == "missed by 6 of 6 strong models; 5 chose C"
     assert audit.items()["rival_answer"][1:4].to_list() == ["C", None, None]
     votes = option_votes(audit, 1)
@@ -58,7 +58,8 @@ def test_a_corrected_key_rescores_the_models_and_leaves_the_queue_still(tmp_path
     assert scores(audit).values[0].tolist() == [0, 0, 0, 1, 0, 0]
     assert corrected.items()["model_mean"][0] == 0.5
     assert suspects(corrected).suspicion[0] < suspects(audit).suspicion[0]
-    assert queue(corrected, "suspects").rows.tolist() == [0]
+    assert queue(corrected, "suspects").rows.tolist() == queue(audit, "suspects").rows.tolist()
+    assert queue(corrected, "suspects").rows[0] == 0
     assert [vote.is_key for vote in option_votes(corrected, 0).options] == [False, False, True, True]
     assert not correction_notices(corrected)
 

@@ -105,8 +105,9 @@ def test_twenty_real_suspects_a_corrected_key_and_the_leaderboard_moves(workbenc
     audit = benchtui.load(
         shared / "leaderboards/mmlu-10-responses.parquet", shared / "olmes-text/items.parquet"
     )
-    ui, rows = workbench(audit).press("4"), queue(audit, "suspects").rows
-    for number, row in enumerate(rows[:20]):
+    ui = workbench(audit).press("4")
+    for number in range(20):
+        row = queue(ui.session.audit, "suspects").rows[number]
         assert ui.session.state.row == row
         shown = ui.prose
         assert "strong models" in shown
@@ -114,8 +115,7 @@ def test_twenty_real_suspects_a_corrected_key_and_the_leaderboard_moves(workbenc
             " ".join(option.split())[:30] in shown for option in audit.dataset.items["choices"][int(row)]
         )
         ui.press(*(["c", "enter"] if number == 0 else ["t", "4"] if number % 2 else ["o"]))
-    assert "20 of " in ui.text
-    assert "hit rate 55%, 5 of the last 10" in ui.text
+    assert "20 read · hit rate 55%" in ui.text
     before, after = leaderboard(audit), leaderboard(ui.session.audit)
     moved = np.flatnonzero(after.weighted > before.weighted)
     assert any(score(before.weighted[at]) != score(after.weighted[at]) for at in moved)

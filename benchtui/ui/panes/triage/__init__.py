@@ -19,6 +19,8 @@ ACTIONS = (
     Action("triage.family", ("m",), "family", "Narrow the queue to one family or task.", footer=True),
     Action("triage.reason", ("r",), "reason", "Flag with your own reason, and move on.", footer=True),
     Action("triage.queue", ("tab",), "queue", "Choose another queue."),
+    Action("triage.spot_check", ("S",), "spot check", "Read random items, or go back to the suspects."),
+    Action("triage.opinions", ("J",), "judges", "Read the judges' verdicts on the item in full."),
     Action("triage.axes", ("p",), "axes", "Compare on everything, on welfare, or on cost and noise."),
     Action("triage.within", ("s",), "scope", "Compare within each family, or across all."),
     Action("triage.adjust", ("a",), "adjust", "Switch the adjustment for answer position."),
@@ -33,8 +35,13 @@ GLOSSARY = {
     "suspect": "An item that the strong models miss, above all if they agree on another answer, the rival. "
     "It may be faulty or only hard: read it to tell.",
     "strong models": "Those whose scores on all the items come near the best models'.",
-    "hit rate": "The share of your decisions in this queue that were flags. When the last ten hold few, "
-    "going on will find little.",
+    "hit rate": "The share of your decisions in this queue that were flags.",
+    "fault_p": "An item's estimated chance of a fault. It learns from each decision, and Suspects shows the "
+    "likeliest unread item next. Stop when the faults expected in the next 20 are not worth the reading.",
+    "spot check": "Unread items drawn at random. Their share of faults estimates how many remain, with a 95% "
+    "interval. Decide beforehand how many to read: 100 is usual.",
+    "precision": "Of the items that a judge, which is a model, called faulty and that you then decided, the "
+    "share that you flagged.",
     "corrected key": "Models are scored again from their responses; one with no response there is missing, "
     "not wrong. The item is flagged, but excluding the flagged leaves it in.",
     "kappa": "Cohen's measure of two reviewers' agreement: 0 is chance and 1 is full agreement.",

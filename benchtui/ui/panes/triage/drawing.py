@@ -12,6 +12,7 @@ from benchtui.ui import look
 from benchtui.ui.item import cards
 from benchtui.ui.item.ballot import ballot
 from benchtui.ui.item.solvers import are_short, model_lines, response_lines
+from benchtui.ui.panes.triage import opinions
 from benchtui.ui.panes.triage.view import OF_MARKS, Case, Dominator, TriageView
 from benchtui.ui.widgets.layout import beside, hanging, heading, shorten, wrap
 from benchtui.ui.widgets.table import Record
@@ -47,8 +48,9 @@ def _grounds(view: TriageView, case: Case, width: int, brief: bool = False) -> l
     if view.name in OF_MARKS:
         return cards.marks(case.record, width, 4)
     reason = Text(f"{one_line(case.reason[:1].upper() + case.reason[1:])}. ", look.WARN)
-    reason = reason if brief else Text.assemble(reason, (view.queue.about, look.DIM))
-    return wrap(reason, width, most=2) + cards.marks(case.record, width, 1)
+    reason = reason if brief else Text.assemble(reason, (case.chance or view.queue.about, look.DIM))
+    judged = opinions.brief(case.opinions, width, 2 if brief else 3)
+    return wrap(reason, width, most=2) + judged + cards.marks(case.record, width, 1)
 
 
 def _questions(case: Case, width: int, most: int) -> list[Text]:

@@ -4,15 +4,17 @@ from collections.abc import Callable
 
 from rich.text import Text
 
+from benchtui.audit.items.remaining import USUAL_SAMPLE
+from benchtui.audit.items.reviewed import SPOT_CHECK
 from benchtui.text import counted, one_line
 from benchtui.ui import look
-from benchtui.ui.panes.triage.view import OF_MARKS, TriageView
+from benchtui.ui.panes.triage.view import OF_MARKS, SUSPECTS, TriageView
 from benchtui.ui.state import Filter
 from benchtui.ui.widgets.charts import gauge
 from benchtui.ui.widgets.layout import clip, hints, spread, wrap
 
 KeyOf = Callable[[str], str]
-LATEST = 10  # decisions in the running hit rate
+LATEST = 10  # decisions whose badges are shown
 
 
 def head(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]:
@@ -26,10 +28,15 @@ def head(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]
         ]
     if view.adjusted or any(notice.code == "answer-position" for notice in view.notices):
         settings.append((key("triage.adjust"), "adjusted" if view.adjusted else "unadjusted"))
+    if view.name == SUSPECTS:
+        settings.append((key("triage.spot_check"), "spot check"))
+    chosen = Filter() if view.name == SPOT_CHECK else chosen
     top, narrowed = hints(settings), Text(f"  {one_line(str(chosen))}" if chosen else "", look.ACCENT)
     if view.name in OF_MARKS:
         top.append(f"  {total:,} to settle", look.DIM)
         return [clip(top + narrowed, width), *wrap(view.agreement or view.queue.about, width, most=2)]
+    if view.kind.open_ended:
+        return [clip(top + narrowed, width), clip(_open_ended(view, width), width)]
     progress = Text.assemble(
         gauge(len(view.hits) / total if total else 0, 24 if width >= 110 else 6, look.GOOD),
         f" {len(view.hits):,} of {total:,} decided",
@@ -42,13 +49,28 @@ def head(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]
     return [clip(top, width), clip(progress, width)]
 
 
-def _hit_rate(hits: list[bool]) -> Text:
+def _open_ended(view: TriageView, width: int) -> Text:
+    """Such a queue has no end to measure progress by, so it says what reading on would bring."""
+    read, outlook = len(view.hits), Text(f" · {view.outlook}" if view.outlook else "", look.ACCENT)
+    if view.name != SPOT_CHECK:
+        line = Text.assemble(f"{read:,} read", _hit_rate(view.hits), outlook)
+        return (
+            line
+            if line.cell_len <= width
+            else Text.assemble(f"{read:,} read", _hit_rate(view.hits, 0), outlook)
+        )
+    if not read:
+        return Text(f"Read about {USUAL_SAMPLE} random items, to estimate how many faults remain.")
+    return Text.assemble(f"{read:,} read, {sum(view.hits):,} faulty", outlook)
+
+
+def _hit_rate(hits: list[bool], latest: int = LATEST) -> Text:
     if not hits:
         return Text()
     line = Text(f" · hit rate {sum(hits) / len(hits):.0%}")
-    if len(hits) > LATEST:
-        line.append(f", {sum(hits[-LATEST:])} of the last {LATEST}")
-    badges = (look.STATUSES["flagged" if hit else "kept"] for hit in hits[-LATEST:])
+    if not latest:
+        return line
+    badges = (look.STATUSES["flagged" if hit else "kept"] for hit in hits[-latest:])
     return Text.assemble(line, " ", *((badge.symbol, badge.style) for badge in badges))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
+from benchtui.audit.items.reviewed import SPOT_CHECK
 from benchtui.audit.items.table import measured_table
 from benchtui.text import counted
 from benchtui.ui import look
@@ -26,7 +27,9 @@ def queues(session: Session, state: State, current: str | None, chosen: Callable
     for name, found in filled.items():
         title = kinds[name].title
         # Dominance may have items on other axes, which its own screen offers.
-        if len(found.rows) or (name == DOMINATED and has_primitives):
+        if name == SPOT_CHECK:
+            options.append(Option(name, title, "random items, to estimate what remains"))
+        elif len(found.rows) or (name == DOMINATED and has_primitives):
             options.append(Option(name, title, counted(len(found.rows), "item")))
         else:
             others.append(

@@ -11,23 +11,26 @@ from benchtui.api import Audit
 from benchtui.audit.items.dominance import all_dominators
 from benchtui.audit.items.item_runs import has_transcripts
 from benchtui.audit.items.queues import first_queue
+from benchtui.audit.items.reviewed import SPOT_CHECK
 from benchtui.audit.items.verdicts import verdicts
 from benchtui.benchmark.answers import option_letter
 from benchtui.benchmark.decisions import Correction
+from benchtui.benchmark.faults import FAULTS, WRONG_KEY
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
 from benchtui.store.agreement import agreements
-from benchtui.store.marks import FAULTS, FLAGGED, KEPT
+from benchtui.store.marks import FLAGGED, KEPT
 from benchtui.store.store import Store
 from benchtui.ui import look
 from benchtui.ui.commands import marks
 from benchtui.ui.item import cards, listing
-from benchtui.ui.panes.triage import answer_key, drawing, head, menus
+from benchtui.ui.panes.triage import answer_key, drawing, head, menus, opinions
 from benchtui.ui.panes.triage.view import (
     CONFLICTS,
     DOMINATED,
     OF_MARKS,
     SEARCH,
+    SUSPECTS,
     Case,
     TriageView,
     build,
@@ -36,7 +39,7 @@ from benchtui.ui.panes.triage.view import (
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State
-from benchtui.ui.widgets.dialogs import KeyMenu, Option, Prompt
+from benchtui.ui.widgets.dialogs import KeyMenu, Option, Prompt, Reader
 from benchtui.ui.widgets.panel import TextPanel
 from benchtui.ui.widgets.table import Record
 
@@ -58,6 +61,9 @@ class TriagePane(listing.ListPane[TriageView]):
         self._shown_key = ""
         self._matches: object = None  # the last search of the transcripts that was shown
         self._follow_selection = True
+        #: In an open-ended queue: the rows passed over, and whether the next view moves to its first item.
+        self._skipped: set[int] = set()
+        self._moving_on = False
         #: The audits for which one verdict, and all of them, have been worked out and so are quick to get.
         self._quick_verdicts_for: Audit | None = None
         self._all_verdicts_for: Audit | None = None
@@ -84,6 +90,9 @@ class TriagePane(listing.ListPane[TriageView]):
     def show(self, view: TriageView) -> None:
         session, key = self.session, self.session.key
         cursor = view.listing.position(session.state.row)
+        if self._moving_on and view.key == self._shown_key:
+            cursor = first if (first := view.first_undecided(self._skipped)) is not None else cursor
+        self._moving_on = False
         if view.key != self._shown_key:
             carried = self._follow_selection and session.row_was_chosen and cursor is not None
             cursor = cursor if carried else view.start
@@ -140,6 +149,7 @@ class TriagePane(listing.ListPane[TriageView]):
             return
         row = int(view.listing.rows[position])
         self.session.select(row, chosen)
+        self.session.offered = (row, view.name) if view.kind.open_ended else None
 
         def draw(found: Case) -> None:
             self.case = found
@@ -173,6 +183,9 @@ class TriagePane(listing.ListPane[TriageView]):
         view, rows, session = self.view, self.picked(), self.session
         if not view or not len(rows):
             return
+        if edit and view.kind.open_ended:
+            self._learn(edit, said, then)
+            return
         after = view.next_undecided(self.table.span[-1])
         target = (
             None if after is None or (edit and after in self.table.span) else int(view.listing.rows[after])
@@ -196,6 +209,23 @@ class TriagePane(listing.ListPane[TriageView]):
 
         (session.save if edit else session.consult)(work, done)
 
+    def _learn(self, edit: Callable[[Store], object], said: str, then: Callable[[], None] | None) -> None:
+        """Make an edit in a queue whose next item is known only once the edit has been taken in."""
+        assert self.view
+        session, is_last = self.session, all(at in self.table.span for at in self.view.undecided[:2])
+
+        def done(_: object) -> None:
+            self.end_range()
+            self._moving_on = True
+            if not self.reloading:  # nothing changed
+                self.reload()
+            over = is_last and self.queue_name != SPOT_CHECK
+            session.notify(f"The queue is done. {marks.next_steps(session)}" if over else said)
+            if then:
+                then()
+
+        session.save(edit, done)
+
     def _decide(self, status: str, reason: str | None = None, fault: str | None = None) -> None:
         key, rows = self.session.key, self.picked()
         said = f"Kept {marks.named(self.session, rows)}. {key('app.undo')} undoes it." if len(rows) else ""
@@ -203,7 +233,8 @@ class TriagePane(listing.ListPane[TriageView]):
             fault = fault or self.view.kind.fault or None
             said = f"Flagged {marks.named(self.session, rows)}{f' as {fault}' if fault else ''}. "
             said += f"{key('app.undo')} undoes; {key('app.exclude_flagged')} excludes the flagged."
-        self._go_on(lambda store: store.mark(rows, status, reason or None, fault=fault), said)
+        via = self.queue_name
+        self._go_on(lambda store: store.mark(rows, status, reason or None, fault=fault, via=via), said)
 
     def _suggested_reason(self) -> str:
         assert self.view
@@ -224,7 +255,7 @@ class TriagePane(listing.ListPane[TriageView]):
 
     def action_fault(self) -> None:
         if len(rows := self.picked()):
-            options = [Option(fault, fault, key=str(number)) for number, fault in enumerate(FAULTS, 1)]
+            options = [Option(fault, fault, key=str(number % 10)) for number, fault in enumerate(FAULTS, 1)]
             flag = partial(self._decide, FLAGGED, self._suggested_reason())
             self.session.ask(KeyMenu(f"Flag {marks.named(self.session, rows)} as", options, flag))
 
@@ -250,13 +281,15 @@ class TriagePane(listing.ListPane[TriageView]):
             f"{session.key('pane.ranks')} shows Ranks; {session.key('app.undo')} undoes.",
         )
 
+        via = self.queue_name
+
         def edit(store: Store) -> None:
             if option is None:
                 store.set_policy(store.policy().with_key(record["task"], record["item"], None))
                 store.mark(row, "")
             else:
                 correction = structs.replace(before.decisions.corrections.get(row, Correction()), key=option)
-                store.correct(row, correction, f"the key should be {option_letter(option)}", FAULTS[0])
+                store.correct(row, correction, f"the key should be {option_letter(option)}", WRONG_KEY, via)
 
         def measure() -> None:
             effect = partial(answer_key.effect, before, session.audit, row)
@@ -277,14 +310,21 @@ class TriagePane(listing.ListPane[TriageView]):
             self.session.ask(Prompt(label, lambda why: self._decide(KEPT, why or None)))
 
     def action_skip(self) -> None:
+        if self.queue_name == SPOT_CHECK:
+            raise InputError("Passing over a random item would bias the estimate. Flag it or keep it.")
+        if self.queue_name == SUSPECTS:
+            self._skipped.update(self.picked().tolist())
         self._go_on(None)
 
     def action_flag_all(self) -> None:
         assert self.view
+        if self.view.kind.open_ended:
+            mark_range = self.session.key("triage.range")
+            raise InputError(f"This queue draws on every unread item. {mark_range} starts a range to flag.")
         if not len(self.view.undecided):
             raise InputError("No undecided item is left in this queue.")
         rows, fault = self.view.listing.rows[self.view.undecided], self.view.kind.fault or None
-        flag = partial(marks.set_status, self.session, rows, FLAGGED, fault=fault)
+        flag = partial(marks.set_status, self.session, rows, FLAGGED, fault=fault, via=self.queue_name)
         marks.ask_reason(self.session, rows, self.view.shared_reason, flag)
 
     def action_axes(self) -> None:
@@ -311,14 +351,27 @@ class TriagePane(listing.ListPane[TriageView]):
         menu = partial(menus.queues, self.session, self.session.state, self.queue_name, use)
         self.session.jobs.start("filter", menu, self.session.ask, label="Filling the queues")
 
+    def action_spot_check(self) -> None:
+        self.queue_name = SUSPECTS if self.queue_name == SPOT_CHECK else SPOT_CHECK
+        self.reload()
+
+    def action_opinions(self) -> None:
+        if not (self.case and self.case.opinions):
+            raise InputError(
+                "No judge has given a verdict on this item. `benchtui judge --ask faults` asks one."
+            )
+        title = f"Second opinions on {cards.name(self.case.record)}"
+        self.session.ask(Reader(title, partial(opinions.in_full, self.case.opinions)))
+
     def action_family(self) -> None:
         assert self.view
         self.session.jobs.start("filter", partial(menus.groups, self.session, self.view), self.session.ask)
 
     def action_open_rival(self) -> None:
-        if not (self.case and self.case.other):
+        other = self.case and (self.case.other["row"] if self.case.other else self.case.twin)
+        if not isinstance(other, int):
             raise InputError("No twin or dominating item is on show.")
-        self.session.go_to_item(self.case.other["row"])
+        self.session.go_to_item(other)
 
     def action_rivals(self) -> None:
         if not (self.case and self.case.dominator):

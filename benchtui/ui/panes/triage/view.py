@@ -1,6 +1,6 @@
 """What the Triage pane shows, as worked out off the UI thread."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -10,23 +10,30 @@ import polars as pl
 from benchtui.api import Audit
 from benchtui.audit.groups import has_data
 from benchtui.audit.items.dominance import all_dominators, comparison, dominance, nearest_dominator
+from benchtui.audit.items.fault_chances import fault_chances
 from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
 from benchtui.audit.items.queues import QUEUE_KINDS, Queue, QueueKind, bookmark_key
+from benchtui.audit.items.remaining import expected_next, spot_check
+from benchtui.audit.items.review_queues import chance_in_words
+from benchtui.audit.items.reviewed import SPOT_CHECK, reviewed, undecided
+from benchtui.audit.items.second_opinions import Opinion, opinions
 from benchtui.audit.items.suspects import Votes, option_votes, suspects_as_read
 from benchtui.audit.items.table import measured_table, with_requested
+from benchtui.audit.items.text_faults import twin_of
 from benchtui.audit.items.verdicts import Verdict, verdict, verdict_notices, verdicts
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.warnings import data_notices
 from benchtui.benchmark.dataset import Rows
 from benchtui.notice import Notice
-from benchtui.store.marks import FLAGGED, with_marks
+from benchtui.present import remaining_faults
+from benchtui.store.marks import with_marks
 from benchtui.ui.item import cards, listing
 from benchtui.ui.item.selection import matching
 from benchtui.ui.item.solvers import read_responses
 from benchtui.ui.state import ItemOrder, State
 from benchtui.ui.widgets.table import Column, Record
 
-DOMINATED, CONFLICTS, SEARCH = "dominated", "conflicts", "search"
+DOMINATED, CONFLICTS, SEARCH, SUSPECTS = "dominated", "conflicts", "search", "suspects"
 #: These queues list marks that await a ruling, so an item leaves them once it is decided.
 OF_MARKS = ("review", CONFLICTS)
 
@@ -52,13 +59,15 @@ class TriageView:
     #: By row, the option that the strong models prefer to the key, or -1. It is None without responses.
     rivals: Rows | None
     notices: list[Notice]
+    #: In an open-ended queue: what reading on should find, or what the spot check has found.
+    outlook: str = ""
     agreement: str = ""  # between the reviewers, above their conflicts
     #: The position to open at, and whether that is where the user left off.
     start: int = 0
     bookmarked: bool = False
 
     def resumed(self, bookmark: int | None) -> "TriageView":
-        position = self.listing.position(bookmark)
+        position = None if self.kind.open_ended else self.listing.position(bookmark)
         start = self.next_undecided(-1 if position is None else position - 1)
         return replace(self, start=start or 0, bookmarked=position is not None)
 
@@ -66,6 +75,13 @@ class TriageView:
     def shared_reason(self) -> str:
         """What can be said of every item in the queue."""
         return f"dominated on {', '.join(self.axes)}" if self.axes else self.kind.title.lower()
+
+    def first_undecided(self, skipped: Collection[int]) -> int | None:
+        """Find the first undecided position whose row was not skipped, or else the first of all."""
+        waiting = self.undecided[: len(skipped) + 1].tolist()
+        return next(
+            (at for at in waiting if self.listing.rows[at] not in skipped), min(waiting, default=None)
+        )
 
     def next_undecided(self, after: int) -> int | None:
         """Find the next undecided position, going round to the start for those that were skipped."""
@@ -101,8 +117,11 @@ def build(state: State, name: str, with_verdicts: bool) -> TriageView:
     table = with_marks(table, state.marks.frame)
     names = [column for column in ("task", "item", *evidence, *shown, "text") if column in table]
 
-    rows = found.rows[matching(state)[found.rows]] if state.filter else found.rows
-    decided = _decided(state, rows[:0] if name in OF_MARKS else rows)
+    # A filter would make the spot check's sample speak for other items than it claims to.
+    rows = found.rows[matching(state)[found.rows]] if state.filter and name != SPOT_CHECK else found.rows
+    order, read = ItemOrder.of(rows, table.height), reviewed(audit)
+    listed = order.holds(read.rows) & (name not in OF_MARKS)
+    waiting = np.arange(len(rows)) if name in OF_MARKS else np.flatnonzero(undecided(audit)[rows])
     doubts = suspects_as_read(audit) if scores and scores.responses else None
     return TriageView(
         name,
@@ -115,18 +134,21 @@ def build(state: State, name: str, with_verdicts: bool) -> TriageView:
         table,
         int(has_data(audit).sum()),
         [listing.MARK, *(listing.column(audit, table, each) for each in names if table[each].count())],
-        ItemOrder.of(rows, table.height),
-        np.flatnonzero(~np.isin(rows, decided["row"].to_numpy())),
-        (decided["flag"] == FLAGGED).to_list(),
+        order,
+        waiting,
+        read.flagged[listed].tolist(),
         doubts.rival if doubts else None,
         notices,
+        _outlook(audit, name, rows[waiting]),
     )
 
 
-def _decided(state: State, rows: Rows) -> pl.DataFrame:
-    """List the marks of those rows that are flagged or kept, the latest decision last."""
-    among = pl.col("row").is_in(pl.Series(rows, dtype=pl.UInt32).implode())
-    return state.marks.frame.filter(among, pl.col("flag").is_not_null()).sort("marked_at", "edit")
+def _outlook(audit: Audit, name: str, waiting: Rows) -> str:
+    if name == SPOT_CHECK and (check := spot_check(audit)) and check.unread:
+        return f"{remaining_faults.estimate(check)} of {check.unread:,} unread are faulty"
+    if name == SUSPECTS and len(waiting) and (chances := fault_chances(audit)) is not None:
+        return remaining_faults.outlook(expected_next(chances, waiting), len(waiting))
+    return ""
 
 
 def _dominance_table(audit: Audit, with_verdicts: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:
@@ -168,6 +190,10 @@ class Case:
     models: ModelScores | None = None
     votes: Votes | None = None
     responses: Mapping[str, str] = field(default_factory=dict)
+    #: Its chance of a fault, in words; any judges' verdicts; and the row of an item that asks the same.
+    chance: str = ""
+    opinions: list[Opinion] = field(default_factory=list)
+    twin: int | None = None
 
 
 def case(view: TriageView, row: int, with_verdict: bool) -> Case:
@@ -177,7 +203,9 @@ def case(view: TriageView, row: int, with_verdict: bool) -> Case:
         return Case(record, reason, cards.item_record(audit, view.items, view.queue.twin(row)))
     if view.name != DOMINATED:
         answers = model_scores(audit, row), option_votes(audit, row), read_responses(audit, row)
-        return Case(record, reason, None, None, *answers)
+        chance = chance_in_words(audit, row) if view.name == SUSPECTS else ""
+        twin = twin_of(audit, row) if view.kind.open_ended else None
+        return Case(record, reason, None, None, *answers, chance, opinions(audit, row), twin)
     judged = verdict(audit, row) if with_verdict else None
     other = judged.dominator if judged and judged.dominator is not None else nearest_dominator(audit, row)
     compared = zip(view.axes, comparison(audit).values, strict=True)
