@@ -1,5 +1,6 @@
 """Showing a 10 MB transcript, beside parsing it."""
 
+import gc
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +10,13 @@ from tests.benchmarks.terminal import Terminal
 from tests.transcripts.agent_runs import atif, shell_step
 
 STEPS = 2_500
+
+
+def _parse_time(path):
+    gc.disable()  # collecting this process's own objects is no part of parsing
+    took = timed(lambda: json.loads(path.read_bytes()))
+    gc.enable()
+    return took
 
 
 def transcript():
@@ -30,7 +38,7 @@ def transcript():
                 terminal.rest(0.3)
                 return took
 
-            ours, least = medians(show, lambda: timed(lambda: json.loads(path.read_bytes())), repeats=15)
+            ours, least = medians(show, lambda: _parse_time(path), repeats=15)
         work = f"Key to a transcript on screen, {path.stat().st_size / 1e6:.0f} MB in {STEPS:,} steps"
     yield within(work, ours, "`json.loads`", least, 4)
 
