@@ -8,7 +8,8 @@ from msgspec import Struct
 from benchtui.text import encodable, printable
 
 #: "call" and "result" are a tool's. "end" is how the run ended, or what its grader said.
-Role = Literal["system", "user", "agent", "thinking", "call", "result", "end"]
+#: "log" is text with no turns of its own.
+Role = Literal["system", "user", "agent", "thinking", "call", "result", "end", "log"]
 #: Colours, cursor moves and window titles.
 TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[()][0-9A-B])")
 

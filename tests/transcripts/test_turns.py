@@ -130,7 +130,7 @@ SHAPES = {
         ],
         [CALLED, ("result", "", "3")],
     ),
-    "unknown": ({"history": "all of it"}, [("agent", "", "history: all of it")]),
+    "unknown": ({"history": "all of it"}, [("log", "", "history: all of it")]),
 }
 
 
@@ -187,6 +187,13 @@ def test_a_plain_log_is_shown_without_its_terminal_codes(tmp_path):
     (tmp_path / "agent.log").write_bytes(b"\x1b[1;32mok\x1b[0m\r50%\r\n\x1b]52;c;eA==\x07\xff\x1bP")
     (turn,) = TranscriptReader().turns(str(tmp_path / "agent.log"))
     assert readable(turn.text) == "ok\n50%\n\ufffd\ufffdP"
+
+
+def test_a_long_log_is_cut_into_parts_at_its_lines_and_loses_nothing():
+    text = "".join(f"line {n}\n" for n in range(1, 9000)) + "x" * 120_000
+    turns = TranscriptReader().turns(text)
+    assert "".join(turn.text for turn in turns) == text and len(turns) == 5
+    assert turns[1].name.replace(",", "") == f"from {turns[1].text.splitlines()[0]}"
 
 
 def test_real_runs_have_the_calls_that_their_files_count(shared):

@@ -20,7 +20,7 @@ from benchtui.sources.formats.encoding import byte_blocks
 from benchtui.sources.formats.json_text import parse
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.archive import open_archive
-from benchtui.sources.transcripts.shapes import turns_of
+from benchtui.sources.transcripts.shapes import log_turns, turns_of
 
 _Parts: Any = dict[str, Raw] | list[Raw]
 _JSON = (".json", ".traj")
@@ -42,7 +42,7 @@ class TranscriptReader:
             with suppress(ValueError, RecursionError):
                 return turns_of(parse(transcript.encode()))
         if "\n" in transcript or (" " in transcript and not re.search(r"^/|\.\w+(#.*)?$", transcript)):
-            return [Turn("agent", transcript)]
+            return log_turns(transcript)
         raise InputError(f"The transcript {transcript} is not there. Put the run's files back.")
 
     def _locate(self, transcript: str) -> tuple[Path, str] | None:
@@ -70,7 +70,7 @@ class TranscriptReader:
             return turns_of(lines[0] if len(lines) == 1 else lines)
         # A terminal's recording holds whatever bytes its programs wrote.
         text = b"".join(byte_blocks(path, limits.MAX_DOCUMENT_BYTES)).decode(errors="replace")
-        return [Turn("agent", text, path.name)]
+        return log_turns(text)
 
     def _part(self, path: Path, place: str) -> Any:
         if line := _LINE.fullmatch(place):

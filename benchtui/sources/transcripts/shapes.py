@@ -11,6 +11,7 @@ Run = dict[str, Any]
 _ATIF_ROLES: dict[str, Role] = {"user": "user", "agent": "agent"}
 _COMMAND_BLOCK = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\n")
 _OUTPUT = re.compile(r"\s*<returncode>(-?\d+)</returncode>\s*")
+_LONGEST_PART = 50_000  # characters
 _TAU_CHECKS = {
     "db_check": "db_match",
     "env_assertions": "met",
@@ -119,11 +120,22 @@ _SHAPES: dict[tuple[str, ...], Callable[[Run], Iterator[Turn]]] = {
 }
 
 
+def log_turns(text: str) -> list[Turn]:
+    """Plain text in parts, because a turn is laid out whole when it comes into view."""
+    turns, start, line = [], 0, 1
+    while start < len(text):
+        limit = start + _LONGEST_PART
+        end = limit if limit >= len(text) else text.rfind("\n", start, limit) + 1 or limit
+        turns.append(Turn("log", text[start:end], f"from line {line:,}" if start else ""))
+        start, line = end, line + text.count("\n", start, end)
+    return turns
+
+
 def turns_of(run: Any) -> list[Turn]:
-    """JSON of no known shape is shown whole, as one turn."""
+    """JSON of no known shape is shown whole."""
     if isinstance(run, list) and len(objects(run)) == len(run):
         return list(message_turns(run))
     for keys, read in _SHAPES.items():
         if isinstance(run, dict) and all(key in run for key in keys):
             return list(read(run))
-    return [Turn("agent", as_text(run))]
+    return log_turns(as_text(run))

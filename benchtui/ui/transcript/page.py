@@ -34,8 +34,7 @@ class Page:
         self.turns = turns
         self.cursor: Place = (0, 0)
         self._top: Place = (0, 0)
-        # A plain log is one turn, and has nothing to fold.
-        self._open: set[int] = set(range(len(turns))) if len(turns) <= 2 else set()
+        self._open = {at for at, turn in enumerate(turns) if turn.role == "log"}
         self._width, self._height = 76, 20
         self._laid_out: dict[int, tuple[str, list[tuple[int, int]], bool]] = {}
         self._wanted: re.Pattern[str] | None = None
