@@ -11,7 +11,7 @@ from benchtui.benchmark.identity import EDITED, HASHES, RENUMBERED, content_hash
 from benchtui.edition.contents import EditionContents
 from benchtui.errors import InputError
 from benchtui.notice import Notice
-from benchtui.sources.tables.keyed_table import ALL
+from benchtui.sources.kinds.keyed_table import ALL
 from benchtui.text import counted, listed
 
 

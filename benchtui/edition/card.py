@@ -22,7 +22,7 @@ from benchtui.present.document import (
     Verbatim,
     column,
 )
-from benchtui.sources.tables.keyed_table import ALL
+from benchtui.sources.kinds.keyed_table import ALL
 from benchtui.text import counted, listed, percent, score
 
 CARD = "README.md"

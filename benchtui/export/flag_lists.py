@@ -17,8 +17,8 @@ from benchtui.sources.formats.detect import suffix_of
 from benchtui.sources.formats.encoding import read_text
 from benchtui.sources.formats.formulas import unguarded
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed
-from benchtui.sources.layouts.documents import read_tables
-from benchtui.sources.tables.recognise import is_export
+from benchtui.sources.layouts.rows import read_tables
+from benchtui.sources.names import are_of_our_export
 from benchtui.store.changes import FIELDS, SETTLES
 from benchtui.store.corrections import correction_text, read_correction
 from benchtui.store.marks import FAULTS, FLAGGED, KEPT
@@ -54,7 +54,9 @@ def read_flag_list(
         for name, names in _NAMES.items()
     }
     used = {*found.values(), *(columns.find(table.columns, role) for role in KEY)}
-    if (unused := [name for name in table.columns if name not in used]) and not is_export(table):
+    if (unused := [name for name in table.columns if name not in used]) and not are_of_our_export(
+        table.columns
+    ):
         everything = "" if found["flag"] else " With no flag column, every row counts as flagged."
         table.warnings.append(f"not used: {listed(unused)}.{everything}")
     frame = table.select(

@@ -1,16 +1,19 @@
 """Which column plays which role, whatever its case, spacing or customary name."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS
-from benchtui.errors import InputError, suggest
+from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS
+from benchtui.benchmark.runs import FIELDS
+from benchtui.errors import InputError
 
 _PREDICTIONS = (
     *("prediction", "pred", "predictions", "predicted", "predicted_answer", "extracted_answer"),
     *("model_answer", "predicted_label", "pred_label"),
 )
+#: What a run may record. A column of just that name needs no role.
+_MEASURED = [name for name in FIELDS if name not in ("response", "option_probs")]
 #: Other names of each role. The role's own name comes first, then these in order.
 ALIASES: Mapping[str, tuple[str, ...]] = {
     "item": (
@@ -19,9 +22,13 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
     ),
     "task": ("lm_eval_task", "task_name", "subtask", "subject", "benchmark", "dataset"),
     "family": (),
-    "text": ("question", "question_text", "item_text"),
+    "text": (
+        *("question", "question_text", "item_text", "problem_statement", "instruction"),
+        *("problem_text", "question_content"),
+    ),
     "choices": ("options", "endings"),
     "answer": ("gold", "gold_answer", "correct_answer", "answer_key", "answer_index", "target"),
+    "labels": (),
     "answer_text": (),
     "passage": (),
     "images": (),
@@ -39,6 +46,7 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
     "option_probs": ("option_probabilities", "choice_probs"),
     "seed": ("training_seed", "trial", "repeat", "replicate"),
     "checkpoint": ("ckpt", "step", "training_step"),
+    **dict.fromkeys(_MEASURED, ()),
     "axis": (),
     "effort": (),
     "perspective": ("framing",),
@@ -66,8 +74,8 @@ _LOOSE_ALIASES: Mapping[str, tuple[str, ...]] = {
 _OTHER_NAMES = {"prediction": _PREDICTIONS, "tokens": ("training_tokens", "tokens_seen", "train_tokens")}
 #: Columns that hold an item's question in results, though they stay the user's own.
 QUESTIONS = ("input", "problem", "query")
-#: Not a role: `--map models=A,B` names the score columns of a wide table.
-MODELS = "models"
+#: Roles that no column has by its name.
+_ONLY_IF_MAPPED = ("labels", *_MEASURED)
 _SLOPE = re.compile(r"beta[\W_]+(\w.*)", re.IGNORECASE)
 
 
@@ -77,7 +85,7 @@ def squash(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-_KNOWN = {squash(name) for role, others in ALIASES.items() for name in (role, *others)}
+_KNOWN = {squash(name) for role, others in ALIASES.items() for name in (role, *others)} - {*_ONLY_IF_MAPPED}
 
 
 _BULKY = {squash(name) for role in ("response", "option_probs") for name in (role, *ALIASES[role])}
@@ -116,13 +124,23 @@ def is_bulky(name: str) -> bool:
     return squash(name) in _BULKY
 
 
-def patterns(text: str) -> list[str]:
-    """The names in `--map models=A,B*`. There are none in `--map models=none`."""
-    return [] if text == "none" else [part.strip() for part in text.split(",") if part.strip()]
-
-
 def fits(column: str, pattern: str) -> bool:
     return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), column) is not None
+
+
+def matching(columns: Iterable[str], patterns: Sequence[str]) -> list[str]:
+    """The columns that have one of these names, in which a * stands for any text unless it is in quotes."""
+    exact = {*patterns, *(pattern[1:-1] for pattern in patterns if pattern.startswith('"'))}
+    loose = [pattern for pattern in patterns if "*" in pattern and not pattern.startswith('"')]
+    return [name for name in columns if name in exact or any(fits(name, pattern) for pattern in loose)]
+
+
+def is_primitive(role: str) -> bool:
+    return role in PRIMITIVE_COLUMNS or role.startswith("beta_")
+
+
+def describes_item(role: str) -> bool:
+    return role in ("family", "labels") or role in TEXT_COLUMNS or is_primitive(role)
 
 
 def slope_role(name: str) -> str | None:
@@ -130,33 +148,17 @@ def slope_role(name: str) -> str | None:
     return f"beta_{match[1].lower()}" if match else None
 
 
-def checked_mapping(mapping: Mapping[str, str]) -> dict[str, str]:
-    """`--map` with each role in its canonical spelling."""
-    checked = {}
-    for name, column in mapping.items():
-        role = "item" if name == "doc_id" else named([*ALIASES, MODELS], name) or slope_role(name)
-        if role is None:
-            raise InputError(
-                f"--map {name}={column}: {name!r} is not a column that benchtui reads. Write --map "
-                f"ROLE=YOUR_COLUMN. {suggest(name, [*ALIASES, MODELS])}"
-            )
-        checked[role] = column
-    return checked
-
-
 def assign_roles(columns: Iterable[str], mapping: Mapping[str, str], source: str) -> dict[str, str]:
     """Role to column. A mapped column plays only the roles that it was given."""
     columns = list(columns)
-    roles = {
-        role: column for role, name in mapping.items() if role != MODELS and (column := named(columns, name))
-    }
+    roles = dict(mapping)
     free: dict[str, list[str]] = {}
     for column in columns:
         if column not in roles.values():
             free.setdefault(squash(column), []).append(column)
     for role, others in ALIASES.items():
         found = next(filter(None, (free.get(squash(name)) for name in (role, *others))), None)
-        if found and role not in roles:
+        if found and role not in roles and role not in _ONLY_IF_MAPPED:
             if len(found) > 1 and role not in ("response", "option_probs"):
                 raise InputError(
                     f"{source}: the columns {found[0]!r} and {found[1]!r} could both be the {role}. "

@@ -6,14 +6,17 @@ from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from benchtui.benchmark.dataset import SourceNote
 from benchtui.errors import InputError, suggest
 from benchtui.sources.formats.columnar import is_frame
 from benchtui.sources.formats.detect import SUFFIXES, suffix_of
 from benchtui.sources.formats.encoding import STDIN, byte_blocks, unreadable
-from benchtui.sources.manifest import MANIFEST_NAME, Manifest, read_manifest
-from benchtui.sources.tables import release
+from benchtui.sources.layouts.known import release
+from benchtui.sources.layouts.layout import Layout
+from benchtui.sources.layouts.rows import Found
+from benchtui.sources.manifest import MANIFEST_NAME, read_manifest
 
 SUBFOLDER = "a subfolder; name it as a source to read it"
 _DEEPEST = 3  # levels of subfolders
@@ -22,35 +25,32 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 EXAMPLE_FOLDERS = (_PACKAGE / "_example", _PACKAGE.parent / "data" / "example")
 
 
-class Found(Struct, frozen=True, eq=False):
-    path: Path
-    source: Path
-    #: That of the file's folder, whether or not the folder itself was named.
-    manifest: Manifest | None = None
-    #: A notebook's frame, for which `path` is only a name.
-    frame: object = None
+class Source(Struct, frozen=True, eq=False):
+    """A path or a frame with reading options of its own. Those given for all the sources fill their gaps."""
 
-    @property
-    def named(self) -> bool:
-        return self.path == self.source
+    source: object
+    layout: Layout
 
 
-def resolve(sources: Sequence[object]) -> dict[Path, object]:
+def resolve(sources: Sequence[object], asked: Layout) -> list[Found]:
     """The paths that the sources stand for, each with its frame if it is one. No source is the example."""
-    found: dict[Path, tuple[Path, object]] = {}
-    for source in sources or [_example()]:
+    found: dict[Path, Found] = {}
+    for given in sources or [_example()]:
+        source, layout = (
+            (given.source, given.layout.over(asked)) if isinstance(given, Source) else (given, asked)
+        )
         if isinstance(source, str | os.PathLike):
             path = _resolved(source)
-            found[path.resolve()] = path, None
+            found[path.resolve()] = Found(path, path, layout)
         elif is_frame(source):
-            path = Path(f"frame {1 + sum(frame is not None for _, frame in found.values())}")
-            found[path] = path, source
+            path = Path(f"frame {1 + sum(other.frame is not None for other in found.values())}")
+            found[path] = Found(path, path, layout, frame=source)
         else:
             raise InputError(
                 f"A source cannot be a {type(source).__name__}. Give paths, or frames of Polars or pandas, "
                 "each as an argument of its own."
             )
-    return dict(found.values())
+    return list(found.values())
 
 
 def _resolved(source: str | os.PathLike[str]) -> Path:
@@ -89,15 +89,18 @@ def _example() -> Path:
     raise InputError("The built-in example is missing. Reinstall benchtui, or name a source.")
 
 
-def find_files(source: Path, notes: list[SourceNote], *, deep: bool = False) -> list[Found]:
+def find_files(given: Found, notes: list[SourceNote], *, deep: bool = False) -> list[Found]:
     """A source's files. `notes` gains what a folder holds besides. `deep` looks in its subfolders too."""
+    source = given.path
+    if given.frame is not None:
+        return [given]
     if source.name == MANIFEST_NAME:
         raise InputError(f"{source} describes a folder. Open the folder itself: {source.parent}")
     if not source.is_dir():
-        return [Found(source, source, None if source == STDIN else read_manifest(source.parent))]
+        return [replace(given, manifest=None if source == STDIN else read_manifest(source.parent))]
     manifest = read_manifest(source)
     paths = _in_folder(source, manifest.ignore if manifest else (), notes, _DEEPEST if deep else 0)
-    return [Found(path, source, manifest) for path in paths]
+    return [replace(given, path=path, manifest=manifest) for path in paths]
 
 
 def _in_folder(

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from benchtui.sources.columns import squash
+
 _MODEL_WORD = re.compile(
     r"(?<![0-9a-f])\d+(?:\.\d+)?[bm]\b|(?<![a-z])(?:model|gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|"
     r"deepseek|olmo|pythia|falcon|grok|phi)(?![a-z])",
@@ -28,6 +30,36 @@ _NOT_A_SCORE = re.compile(
     re.IGNORECASE,
 )
 _ID = re.compile(r"(?:.*[\W_])?(?:id|idx|index|ID)|.*[a-z](?:Id|Idx|ID)")
+_INDEX = re.compile(r"column1|unnamed0|index|indexlevel0")
+#: Numbers that a leaderboard shows beside its benchmarks.
+_SUMMARY = re.compile(
+    r"(?:average|avg|mean|overall|total)(?:score)?|rank|position|index|column\d+|unnamed\d+|year|size|"
+    r"(?:n|num)?param(?:eter)?s[bm]?|shots|numfewshot|revision|.*stderr"
+)
+_VERDICT = re.compile(
+    r"(?:.*[\W_])?(?:(?:is)?correct(?:ness)?|hit|(?:re)?solved|pass(?:ed)?(?:[\W_]*(?:at)?[\W_]*1)?|"
+    r"success(?:ful)?|right|match(?:ed)?|judg(?:e|ed|e?ment)|verdict|graded?|score|reward|acc|em|won|win)",
+    re.IGNORECASE,
+)
+_MEASUREMENT = re.compile(
+    r"(?:^|[\W_])(?:total|count|tokens?|calls?|turns?|steps|latency|duration|elapsed|time|timestamp|seconds|"
+    r"ms|cost|usd|length|chars|words)(?:$|[\W_])",
+    re.IGNORECASE,
+)
+_LIMIT = re.compile(r"max|limit|budget", re.IGNORECASE)
+#: The tables that benchtui writes, and the columns that only a harness's own log has.
+_LEADERBOARD = {"rankuniform", "rankweighted"}
+_EXPORT = {"quadrant", "dominatedby", "cheapestaxis", "imputed"}
+_LOGS = (
+    {"doc", "filteredresps"},
+    {"doc", "resps"},
+    {"modeloutput", "docid", "metrics"},
+    {"doc", "modelresponse"},
+    {"fullprompt", "predictions"},
+    {"instanceid", "traintrialindex"},
+    {"evaluationid", "sampleid"},
+    {"epoch", "messages", "output"},
+)
 
 
 def is_model(name: str) -> bool:
@@ -44,6 +76,38 @@ def is_statistic(name: str) -> bool:
 
 def is_id(name: str) -> bool:
     return bool(_ID.fullmatch(name))
+
+
+def is_index(name: str) -> bool:
+    return bool(_INDEX.fullmatch(squash(name))) or name == "_row"
+
+
+def is_summary(name: str) -> bool:
+    return bool(_SUMMARY.fullmatch(squash(name)))
+
+
+def is_verdict(name: str) -> bool:
+    """Whether it says how a model did, as hit and is_resolved do, and p_correct does not."""
+    is_of_the_item = re.match(r"(?:p|n|num|has|human|mean|avg|max|min|anchor)[\W_]", name, re.IGNORECASE)
+    return bool(_VERDICT.fullmatch(name)) and not is_of_the_item and not is_model(name)
+
+
+def is_measurement(name: str) -> bool:
+    """Whether a run gave it, as it gives total_tokens. It is given max_tokens."""
+    return bool(_MEASUREMENT.search(name)) and not _LIMIT.search(name)
+
+
+def are_of_a_log(columns: Iterable[str]) -> bool:
+    present = set(map(squash, columns))
+    return any(marks <= present for marks in _LOGS)
+
+
+def are_of_our_leaderboard(columns: Iterable[str]) -> bool:
+    return _LEADERBOARD.issubset(map(squash, columns))
+
+
+def are_of_our_export(columns: Iterable[str]) -> bool:
+    return len(_EXPORT.intersection(map(squash, columns))) >= 3
 
 
 def mostly(holds: Callable[[str], object], names: Iterable[str]) -> bool:

@@ -1,33 +1,21 @@
-"""Sources in, one Dataset out."""
+"""Sources in, one Dataset out: find, decode, choose a layout, apply it, combine, check."""
 
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-import polars as pl
-
-from benchtui import progress
 from benchtui.benchmark.dataset import Dataset, SourceNote
-from benchtui.errors import InputError
-from benchtui.sources import columns, find
-from benchtui.sources.about import about
+from benchtui.sources import find, options_used, trials
+from benchtui.sources.combine.dataset import combine
+from benchtui.sources.decode import Decoded, decode
+from benchtui.sources.formats.columnar import blaming
 from benchtui.sources.formats.encoding import STDIN
-from benchtui.sources.read_options import ReadOptions, parse_pass_rule, parse_recoding
-from benchtui.sources.readings import read_sources
-from benchtui.sources.tables import (
-    item_table,
-    items,
-    join,
-    panels,
-    rankings,
-    release,
-    samples,
-    score_matrix,
-    workbank,
-)
-from benchtui.sources.tables.keyed_table import ALL, KeyedTable, Kind
-from benchtui.sources.tables.read import Reading, blaming
+from benchtui.sources.kinds.read import Contribution, read_all
+from benchtui.sources.layouts.advice import Refusal
+from benchtui.sources.layouts.guess import choose_layout
+from benchtui.sources.layouts.guess.together import reconcile
+from benchtui.sources.layouts.layout import Layout
+from benchtui.sources.layouts.reader import Reading
 
 
 def open_sources(
@@ -44,31 +32,64 @@ def open_sources(
     `select` picks one condition, as in {"prompt": "first"}. `mapping` gives a role to a column, as in
     {"score": "my_column"}. `encoding` is that of the text files, where it cannot be detected. `samples` is
     mean, pass@K or pass^K. `recode` gives written scores their numbers, as in {"good": 1, "-1": "missing"}.
+    A `find.Source` has options of its own.
     """
-    options = ReadOptions(
-        select,
-        columns.checked_mapping(mapping),
-        encoding,
-        has_samples=samples is not None,
-        pass_rule=parse_pass_rule(samples),
-        recode=parse_recoding(recode),
+    asked = Layout.from_options(
+        select=select, mapping=mapping, encoding=encoding, samples=samples, recode=recode
     )
-    frames = find.resolve(sources)
-    paths = list(frames)
-    readings, notes = read_sources(frames, options)
-    with blaming(", ".join(map(str, paths))):  # a large table is still being read
-        dataset = _combine(paths, readings, _activities(readings, select, notes), options)
-    # Last, because combining adds to the account.
-    account = (note for reading in readings if not reading.is_workbank for note in reading.notes())
+    decoded = decode(find.resolve(sources, asked))
+    untouched = [reading.rows.afresh(Layout()) for reading in decoded.readings]
+    cells = sum(r.rows.table.height * len(r.rows.table.schema) for r in decoded.readings)
+
+    def opened_with(more: Layout) -> Dataset:
+        return _opened(decoded, [choose_layout(rows.afresh(more)) for rows in untouched])[0]
+
+    try:
+        dataset, tables = _opened(decoded, decoded.readings)
+    except Refusal as refusal:
+        raise trials.explained(refusal, opened_with, cells) from None
+    doubts = [(own, doubt) for own in tables if own.parts for doubt in own.reading.doubts]
+    for (own, _), text in zip(
+        doubts, trials.warnings([d for _, d in doubts], opened_with, cells), strict=True
+    ):
+        own.reading.rows.table.warnings.append(text)
+    read = {str(own.reading.rows.file.path) for own in tables if not own.skipped}
+    others = [note for note in decoded.notes if note.path not in read or note.status != "skipped"]
     return replace(
         dataset,
-        notes=_folded([*account, *notes]),
+        notes=_folded([*(note for own in tables for note in own.notes()), *others]),
         sources=tuple(
-            str(path if frame is not None or path == STDIN else path.resolve())
-            for path, frame in frames.items()
+            str(own.path if own.frame is not None or own.path == STDIN else own.path.resolve())
+            for own in decoded.sources
         ),
-        selected=dict(sorted(select.items())),
+        selected=dict(sorted(pair for own in decoded.sources for pair in own.asked.select.items())),
     )
+
+
+def _opened(decoded: Decoded, readings: Sequence[Reading]) -> tuple[Dataset, list[Contribution]]:
+    paths = [source.path for source in decoded.sources]
+    with blaming(", ".join(map(str, paths))):  # a large table is still being read
+        readings = reconcile(readings)
+        options_used.check_names(decoded, readings)
+        tables = read_all(readings)
+        _refuse_barren_sources(decoded, tables)
+        options_used.check_effects(tables)
+        return combine(paths, tables)
+
+
+def _refuse_barren_sources(decoded: Decoded, tables: Sequence[Contribution]) -> None:
+    files = {own: own.reading.rows.file for own in tables}
+    # A file may have been read under another source.
+    places = {
+        own: {file.source, file.path.resolve(), file.path.parent.resolve()} for own, file in files.items()
+    }
+    for source in (source.path for source in decoded.sources if source.path not in decoded.log_sources):
+        same = {source, source.resolve()}
+        inside = [own for own in tables if same & places[own]]
+        if not any(own.parts or own.is_narrowed for own in inside):
+            notes = [*(note for own in inside for note in own.notes()), *decoded.notes]
+            faults = (own.fault for own in inside if isinstance(own.fault, Refusal))
+            raise next(faults, find.nothing_in(source, notes))
 
 
 def _folded(notes: Sequence[SourceNote]) -> tuple[SourceNote, ...]:
@@ -84,124 +105,3 @@ def _folded(notes: Sequence[SourceNote]) -> tuple[SourceNote, ...]:
         return replace(note, path=f"{len(own):,} files in {folder}")
 
     return tuple(dict.fromkeys(map(shared, notes)))
-
-
-def _combine(
-    paths: Sequence[Path],
-    readings: Sequence[Reading],
-    activities: Mapping[str, pl.DataFrame],
-    options: ReadOptions,
-) -> Dataset:
-    _leave_out_the_superseded(readings)
-    held_out = [part for reading in readings if reading.release == "held out" for part in reading.parts]
-    groups = [
-        r.parts for r in readings if r.parts and r.parts[0].kind != "activities" and r.release != "held out"
-    ]
-    if not any(len(parts[0].keys) for parts in groups):
-        raise _no_items(paths, readings)
-
-    def of(kind: Kind) -> list[KeyedTable]:
-        return [part for parts in groups for part in parts if part.kind == kind]
-
-    boards = [parts for parts in groups if parts[0].kind == "scores"]
-    lone = boards if len(boards) == 1 else [parts for parts in boards if parts[0].yields_to == "named models"]
-    if len(lone) == 1 and not lone[0][0].wide:
-        lone[0] += items.results_as_own(lone[0][0])
-    progress.report("Matching items")
-    index = join.join([part for parts in groups for part in parts])
-    join.report_matches(index, groups)
-    table = item_table.combine_items(index, of("items"))
-    manifests = {reading.table.path: reading.manifest for reading in readings if reading.manifest}
-    protocols = {
-        path: {
-            model: {k: str(v) for k, v in facts.items() if v is not None}
-            for model, facts in own.protocols.items()
-        }
-        for path, own in manifests.items()
-    }
-    variants = [part for reading in readings for part in reading.variants]
-    known = [name for scored in activities.values() for name in scored["id"]]
-    ranked, judges = rankings.combine_rankings(
-        index, _headline_first(of("rankings"), readings), held_out, known
-    )
-    if options.pass_rule and (of("scores") or not of("samples")):
-        source = of("scores")[0].table.name if of("scores") else paths[0]
-        raise InputError(f"--samples {options.pass_rule} needs a row for each sample, and {source} has none.")
-    sampled, means = samples.combine_samples(index, of("samples"), options.pass_rule)
-    repeats = {path: own.repeat for path, own in manifests.items() if own.repeat}
-    return Dataset(
-        items=table,
-        scores=score_matrix.combine_scores(table, [*of("scores"), *means], variants, protocols),
-        rankings=ranked,
-        judges=judges,
-        activities=activities,
-        seed_panel=panels.combine_seed_panels(index, of("seed panel"), repeats) or sampled,
-        effort_panel=panels.combine_effort_panels(index, of("effort panel")),
-        about=about(paths[0], readings),
-    )
-
-
-def _activities(
-    readings: Sequence[Reading], select: Mapping[str, str], notes: list[SourceNote]
-) -> dict[str, pl.DataFrame]:
-    """The user's own scores or WORKBank's raw survey, else the release's."""
-    tables = [reading for reading in readings if reading.parts and reading.parts[0].kind == "activities"]
-    own = [reading for reading in tables if not reading.release]
-    survey = [reading.table for reading in readings if reading.is_workbank]
-    rivals = [reading.table.name for reading in own] + [table.name for table in survey[:1]]
-    if len(rivals) > 1:
-        raise InputError(f"{rivals[0]} and {rivals[1]} both score the activities. Open one of them.")
-    if not rivals:
-        return {reading.release or "": reading.parts[0].frame.collect() for reading in tables}
-    for reading in tables:
-        if reading.release:
-            reading.skip(f"replaced by the activity scores of {rivals[0]}")
-    if own:
-        return {"share": own[0].parts[0].frame.collect()}
-    chosen = next((text for name, text in select.items() if name.casefold() == "occupation"), "")
-    found, account = workbank.read_workbank(
-        survey, [name.strip() for name in chosen.split(";") if name.strip()]
-    )
-    notes[:0] = account
-    return found
-
-
-def _leave_out_the_superseded(readings: Sequence[Reading]) -> None:
-    read = [reading for reading in readings if reading.parts]
-    if any(r.parts[0].kind == "rankings" and len(r.parts[0].keys) and r.release != "held out" for r in read):
-        for reading in read:
-            if reading.release == "welfare":
-                reading.skip("not needed: welfare is computed from the rankings")
-    totals = [reading for reading in read if reading.parts and reading.parts[0].per_task]
-    others = [r for r in read if r.parts and r not in totals and r.parts[0].kind != "activities"]
-    itemised = (
-        next((r for r in others if (r.parts[0].text_keys()["item"] != ALL).any()), None) if totals else None
-    )
-    if itemised is None:
-        return
-    for reading in totals:
-        if not reading.optional:
-            raise InputError(
-                f"{reading.table.name} has no item column, and {itemised.table.name} has items. "
-                "Open them apart, or name the item column with --map item=COLUMN."
-            )
-        reading.skip("a table of whole benchmarks, beside tables of items")
-
-
-def _headline_first(parts: Sequence[KeyedTable], readings: Sequence[Reading]) -> list[KeyedTable]:
-    """In the order given, except that the paper's headline judge precedes its second."""
-    papers = [part for reading in readings if reading.release == "judge" for part in reading.parts]
-    second = [part for part in papers if release.HEADLINE_JUDGE not in part.frame.collect()["rater"]]
-    return sorted(parts, key=lambda part: len(second) < len(papers) and part in second)
-
-
-def _no_items(paths: Sequence[Path], readings: Sequence[Reading]) -> InputError:
-    names = ", ".join(map(str, paths))
-    if narrowed := next((reading for reading in readings if reading.choices and reading.skipped), None):
-        return InputError(f"{narrowed.table.name} is {narrowed.skipped}. Choose values that occur together.")
-    if any(part.kind == "rankings" and not len(part.keys) for reading in readings for part in reading.parts):
-        return InputError(
-            f"No items in {names}: every ranking failed or is empty. "
-            "Run the judge again, or add a table of items."
-        )
-    return InputError(f"No items in {names}. Add a table of items, primitives, scores or rankings.")

@@ -11,16 +11,6 @@ import pytest
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "tables"
 CASES = {case["case"]: case for case in json.loads((FOLDER / "index.json").read_text())}
-#: Cases that are still misread. One that starts to pass fails until it is taken off this list.
-MISREAD = """
-answer-column-is-output constant-options-dropped duplicate-item-refused event-log failures-only
-file-per-seed file-per-subject-items headerless-quiz id-taken-for-model
-item-flags-ranked key-in-a-list label-is-key nested-question
-object-per-model one-based-key-by-file options-as-object options-shuffled-per-model options-with-scores
-pairwise-verdicts right-and-wrong-columns run-id-taken-for-item same-name-in-run-folders
-samples-with-measurements score-without-hint short-option-columns
-verdict-column-regraded verdict-in-the-cell worked-solution-key
-""".split()  # noqa: SIM905
 QUIZ_KEYS = [1, 0, 3, 2, 1, 0, 3, 2]
 THREE = {"gpt2": 2 / 3, "llama": 2 / 3, "qwen": 0.25}
 FOUR = {"gpt2": 0.2333, "llama": 0.5, "mistral": 0.5667, "qwen": 0.5333}
@@ -148,13 +138,7 @@ CHECKS = {
 COLUMNS = {"choice-labels": "item,answer"}
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=pytest.mark.xfail(name in MISREAD, reason="misread", strict=True))
-        for name in CASES
-    ],
-)
+@pytest.mark.parametrize("name", CASES)
 def test_a_table_gives_its_right_result(run, monkeypatch, tmp_path, name):
     case = CASES[name]
     monkeypatch.chdir(FOLDER / name)

@@ -1,8 +1,9 @@
 """Tables whose columns have types: Parquet, Arrow, and frames of Polars or pandas."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -117,6 +118,15 @@ def _series(column: Any) -> pl.Series:
     return records.column(
         [None if absent else cell for cell, absent in zip(values, column.isna(), strict=True)]
     )
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """Name the source, if Polars finds it damaged."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise damaged(source, error) from error
 
 
 def damaged(path: object, error: BaseException) -> InputError:

@@ -44,7 +44,6 @@ class RawTable:
     separator: str = ""
     untyped: bool = False  # every cell came as text
     accented: bool = False  # it is typed text that may spell one letter in two ways
-    successes_only: bool = False  # it lists the items that were solved, and not all that were tried
     manifest_text: str = ""  # a Parquet file that benchtui wrote carries its manifest, in case it is moved
     #: The index that pandas gave it, which is no column unless nothing else names the rows.
     row_numbers: pl.Expr | None = None

@@ -1,50 +1,33 @@
-"""Finds the table in a JSON document, however it is keyed or wrapped."""
+"""The rows of a JSON document, however they are keyed or wrapped."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from benchtui.sources import columns, names
-from benchtui.sources.formats.detect import read_file
-from benchtui.sources.formats.raw_table import INDEX, RawTable, Unrecognised, listed
-from benchtui.sources.formats.shelf import Shelf
+from benchtui.sources.formats.raw_table import INDEX, listed
+from benchtui.sources.layouts import json_paths
+from benchtui.sources.layouts.layout import Layout, split
 
 Records = list[dict[str, Any]]
-_DEEPEST = 4  # keys above a table
+#: The columns that hold the last key of the path to a row, and a row that is one bare value.
+KEY, VALUE = "@key", "@value"
+_DEEPEST = 5  # keys above a table
 _MANY = 50  # entries; more than settings have
 _WRAPPER = re.compile(
-    "detail|result|score|eval|instance|sample|predict|record|item|example|output|data|report"
+    "detail|result|score|eval|instance|sample|predict|record|item|example|output|data|report|reward"
 )
 _SOLVED = re.compile(r"(?:resolved|solved|passed|correct|succeeded|success(?:ful)?)(?:ids|instances|tasks)?")
 #: A list of this name shows that the failures are listed too.
 _ACCOUNTS_FOR_THE_REST = re.compile(r"un(?:re)?solved|fail|incorrect|wrong|submitted|generated|completed|all")
 
 
-@dataclass(frozen=True)
-class JsonTable:
+class JsonTable(Struct, frozen=True):
     records: Records
-    remark: str = ""
-    #: The document lists what was solved, and leaves out most of what was not.
-    successes_only: bool = False
-
-
-def read_tables(path: Path, encoding: str | None = None, shelf: Shelf | None = None) -> list[RawTable]:
-    """A file's tables, wherever a JSON document has its rows."""
-    document = read_file(path, encoding, shelf)
-    if isinstance(document, list):
-        return document
-    if is_harness_summary(document.value):
-        remedy = "Run it again with --log_samples or --save-details."
-        raise Unrecognised(path, "a harness's summary, with no item scores", remedy)
-    found = find_table(document.value)
-    if found is None:
-        raise Unrecognised(path, "JSON that holds no table", "Give a list of objects, one for each row.")
-    table = document.table(found.records)
-    table.remarks += filter(None, [found.remark])
-    table.successes_only = found.successes_only
-    return [table]
+    remarks: tuple[str, ...] = ()
+    layout: Layout = Layout()
 
 
 def is_harness_summary(document: Any) -> bool:
@@ -56,7 +39,41 @@ def is_harness_summary(document: Any) -> bool:
     )
 
 
-def find_table(document: Any) -> JsonTable | None:
+def records_at(document: Any, paths: str) -> Records:
+    """The rows at these paths. Each * or [] of a path gives a column: @key1, @key2 and so on.
+
+    Of bare values, such as ids, a later path adds only those that are new.
+    """
+    found: Records = []
+    for steps in map(json_paths.steps_of, split(paths)):
+        seen = {record[VALUE] for record in found if VALUE in record}
+        for keys, value in json_paths.matches(document, steps):
+            is_one = bool(steps) and json_paths.is_plural(steps[-1:])
+            table = None if is_one and isinstance(value, dict) else _as_table(value, _DEEPEST)
+            entries = table.records if table else value if isinstance(value, list) else [value]
+            if table and not keys and paths == split(paths)[0]:
+                return table.records
+            last = keys[-1] if is_one else json_paths.unquoted("".join(steps[-1:]))
+            above = {KEY: last} | {f"{KEY}{at}": key for at, key in enumerate(keys, 1)}
+            found += [
+                above | (entry if isinstance(entry, dict) else {VALUE: entry})
+                for entry in entries
+                if isinstance(entry, dict) or not (isinstance(entry, list) or entry in seen)
+            ]
+    return found
+
+
+def without_rows(value: Any, depth: int = 0) -> Any:
+    """The document's settings and totals, which are small enough to keep."""
+    if isinstance(value, dict):
+        entries = value.items() if depth == 0 or (len(value) <= _MANY and depth <= _DEEPEST) else ()
+        return {key: without_rows(inner, depth + 1) for key, inner in entries}
+    if isinstance(value, list):
+        return [without_rows(inner, depth + 1) for inner in value] if len(value) <= 3 else []
+    return value
+
+
+def find_rows(document: Any) -> JsonTable | None:
     """The document's table. Of several, the one with scores, then with ids, then the nearest and longest."""
 
     def merit(found: tuple[tuple[str, ...], JsonTable]) -> tuple[bool, bool, int, int]:
@@ -72,8 +89,9 @@ def find_table(document: Any) -> JsonTable | None:
     keys, table = max(tables, key=merit)
     others = [".".join(place) for place, _ in tables if place != keys]
     others = others or [key for key in (document if keys else ()) if key != keys[0]]
-    place = f"rows from {'.'.join(keys)!r}, without {listed(others)}" if others else ""
-    return replace(table, remark="; ".join(filter(None, (place, table.remark))))
+    place = [f"rows from {'.'.join(keys)!r}, without {listed(others)}"] if others else []
+    layout = Layout(rows=json_paths.written(*keys) or None).over(table.layout)
+    return JsonTable(table.records, (*place, *table.remarks), layout)
 
 
 def _tables(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], JsonTable]]:
@@ -107,7 +125,7 @@ def _as_table(value: Any, depth: int) -> JsonTable | None:
         return JsonTable(value)
     if not isinstance(value, dict) or not value:
         return None
-    if table := _ids_by_outcome(value):
+    if table := _ids_by_outcome(value) or _ids_by_score(value):
         return table
     records = _split(value) or _scores_by_id(value) or _columns(value) or _records_by_id(value)
     records = records or _groups(value, depth) or _matrix(value)
@@ -127,7 +145,18 @@ def _ids_by_outcome(value: dict[str, Any]) -> JsonTable | None:
     scores = {one: 0 for ids in lists.values() for one in ids} | dict.fromkeys(lists[solved], 1)
     complete = any(_ACCOUNTS_FOR_THE_REST.match(columns.squash(key)) for key in lists)
     records = [{"item": one, "score": score} for one, score in scores.items()]
-    return JsonTable(records, f"the ids in {solved!r} score 1, and all others 0", not complete)
+    remark = f"the ids in {solved!r} score 1, and all others 0"
+    return JsonTable(records, (remark,), Layout(unlisted=None if complete else 0.0))
+
+
+def _ids_by_score(value: dict[str, Any]) -> JsonTable | None:
+    """Lists of ids under their score: {"1.0": [...], "0.0": [...]}."""
+    for key, ids in value.items():
+        is_score = re.fullmatch(r"[01]\.[0-9]+|[01]|[Tt]rue|[Ff]alse", key)
+        if not (is_score and isinstance(ids, list) and all(isinstance(one, str) for one in ids)):
+            return None
+    records = [{"item": one, "score": key} for key, ids in value.items() for one in ids]
+    return JsonTable(records) if len({record["item"] for record in records}) == len(records) else None
 
 
 def _split(value: dict[str, Any]) -> Records:
@@ -209,7 +238,7 @@ def _groups(value: dict[str, Any], depth: int) -> Records:
     for key, inner in value.items():
         if not (table := _as_table(inner, depth - 1) if depth > 0 else None) or not table.records:
             return []
-        if table.successes_only or (isinstance(inner, dict) and _is_scalars(inner)):
+        if table.layout.unlisted is not None or (isinstance(inner, dict) and _is_scalars(inner)):
             return []
         tables[key] = table.records
     firsts = {key: records[0] for key, records in tables.items()}

@@ -17,7 +17,7 @@ from benchtui.sources import columns
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.formulas import guarded, unguarded
 from benchtui.sources.formats.raw_table import LINE, RawTable
-from benchtui.sources.layouts.documents import read_tables
+from benchtui.sources.layouts.rows import read_tables
 from benchtui.sources.logs.metrics import number
 from benchtui.text import listed, typed
 

@@ -10,7 +10,7 @@ import pytest
 from benchtui.errors import InputError
 from benchtui.sources import limits
 from benchtui.sources.formats import encoding
-from benchtui.sources.layouts.documents import read_tables
+from benchtui.sources.layouts.rows import read_tables
 from benchtui.sources.open import open_sources
 
 

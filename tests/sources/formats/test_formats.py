@@ -19,7 +19,7 @@ from benchtui.ids import index_keys, natural_sorted
 from benchtui.sources import limits
 from benchtui.sources.formats.cells import Ambiguous, parse_number
 from benchtui.sources.formats.encoding import read_text
-from benchtui.sources.layouts.documents import read_tables
+from benchtui.sources.layouts.rows import read_tables
 from benchtui.sources.open import open_sources
 
 CLEAN = 'task,item,text,cost,sigma\nmath,007,"Café, please",1200,0.125\nmath,8,b,35.5,\nlaw,1,c,99,0.5\n'

@@ -10,9 +10,9 @@ from polars.testing import assert_frame_equal
 from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.sources.formats import columnar
+from benchtui.sources.kinds import keyed_table
 from benchtui.sources.manifest import Manifest, read_manifest, write_manifest
 from benchtui.sources.open import open_sources
-from benchtui.sources.tables import keyed_table
 
 LONG = "model,task,item,score\na,t,1,1\na,t,2,0\nb,t,1,0.5\nb,t,2,\n"
 CONDITIONS = "model,prompt,item,score\na,x,1,1\na,x,2,1\na,y,1,0\na,y,2,1\na,y,3,1\n"
@@ -66,7 +66,7 @@ def test_a_file_to_a_model(load):
 def test_columns_that_may_be_the_users_own_are_not_guessed_to_be_models(load):
     text = "id,question,first,second\n1,q,0,1\n2,r,1,1\n"
     data = load(a_csv=text)
-    assert data.scores is None and "--map 'models=first,second'" in said(data, "warning")
+    assert data.scores is None and "--map models=first,second, which gives 2 models" in said(data, "warning")
     data = load(a_csv=text, mapping={"models": "fir*,second"})
     assert data.scores.models == ("first", "second") and data.items["text"].to_list() == ["q", "r"]
     assert load(a_csv="id,is_math,difficulty\n1,0,0.5\n2,1,0.1\n").scores is None
@@ -128,10 +128,10 @@ def test_a_mistyped_option_is_refused(load, options, message):
 
 
 def test_an_unknown_score_column_asks_for_map(load):
-    text = "model,item,grade\na,1,1\nb,1,0\n"
-    with pytest.raises(InputError, match="--map score="):
+    text = "model,item,mark\na,1,1\nb,1,0\n"
+    with pytest.raises(InputError, match="--map score=mark, which gives 2 models on 1 item"):
         load(s_csv=text)
-    assert load(s_csv=text, mapping={"score": "grade"}).scores.protocols["a"]["metric"] == "grade"
+    assert load(s_csv=text, mapping={"score": "mark"}).scores.protocols["a"]["metric"] == "mark"
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import openpyxl
 import polars as pl
 import pytest
@@ -6,9 +8,11 @@ from polars.testing import assert_frame_equal
 import benchtui
 from benchtui.analysis.activities import ACTIVITIES, builtin_activities, summarise_ratings
 from benchtui.errors import InputError
-from benchtui.sources.layouts.documents import read_tables
-from benchtui.sources.tables import workbank
-from benchtui.sources.tables.workbank import ACTIVITY, AUG, AUTO, OCCUPATION, TASK, is_workbank
+from benchtui.sources.combine import workbank
+from benchtui.sources.formats.raw_table import RawTable
+from benchtui.sources.layouts.known import recognise
+from benchtui.sources.layouts.known.release import ACTIVITY, AUG, AUTO, OCCUPATION, TASK
+from benchtui.sources.layouts.rows import read_tables
 
 NAMES = ["domain_worker_desires.csv", "task_statement_with_metadata.csv"]
 
@@ -84,9 +88,13 @@ def test_the_built_in_figures_are_those_of_the_survey(raw):
 
 
 def test_it_is_recognised_by_its_columns():
-    assert is_workbank(["task id", "AUTOMATION_DESIRE_RATING", AUG])
-    assert is_workbank([TASK, ACTIVITY])
-    assert not is_workbank([TASK, "score"])
+    def name(*columns):
+        record = recognise(RawTable.of(Path("t.csv"), pl.DataFrame(dict.fromkeys(columns, "1"))), {})
+        return record and record.name
+
+    assert name("task id", "AUTOMATION_DESIRE_RATING", AUG) == "WORKBank's ratings"
+    assert name(TASK, ACTIVITY) == "WORKBank's task statements"
+    assert name(TASK, "score") is None
 
 
 def test_occupations_narrow_the_ratings(tmp_path):

@@ -10,6 +10,7 @@ from typing import Any
 
 from benchtui import progress
 from benchtui.errors import InputError
+from benchtui.sources.layouts.coding import LETTER_GRADES
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.archive import Archive, open_archive
 from benchtui.sources.logs.extraction import keep_extracted
@@ -37,7 +38,6 @@ from benchtui.sources.logs.model import (
     plain_stem,
 )
 from benchtui.sources.logs.trials import Trial, measurements, total
-from benchtui.sources.tables.grades import LETTER_GRADES
 from benchtui.text import counted
 
 NAME = "Inspect"

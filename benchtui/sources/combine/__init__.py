@@ -1,0 +1,1 @@
+"""The tables joined into one Dataset, and the checks of that against the sources."""

@@ -1,0 +1,243 @@
+"""A reading, checked against its source. One that cannot be what the user meant is refused."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from benchtui.benchmark.dataset import Dataset, Scores
+from benchtui.sources import columns
+from benchtui.sources.combine import duplicates, option_order
+from benchtui.sources.formats.raw_table import listed, quoted
+from benchtui.sources.kinds.keyed_table import KeyedTable
+from benchtui.sources.kinds.read import Contribution, asking_for
+from benchtui.sources.layouts import places
+from benchtui.sources.layouts.advice import Refusal, advise
+from benchtui.sources.layouts.guess import candidates
+from benchtui.sources.layouts.layout import EMPTY, NONE
+from benchtui.sources.totals import agrees
+from benchtui.text import counted
+
+#: Fewer items, models or responses than this show nothing by being odd.
+_ENOUGH = 4
+
+
+def check(dataset: Dataset, tables: Sequence[Contribution], ranked: Sequence[KeyedTable]) -> None:
+    """`ranked` are the parts that the leaderboard was made of."""
+    results = [
+        own for own in tables if own.kind in ("scores", "samples") and not own.reading.rows.file.from_logs
+    ]
+    if not results or (scores := dataset.scores) is None or not scores.per_item:
+        return
+    _refuse_models_on_one_item(scores, results)
+    _refuse_models_apart(dataset, scores, results)
+    if compared := [part for part in ranked if part.is_compared]:
+        _refuse_nothing_right(dataset, compared, results)
+        _refuse_letters_without_an_order(tables, results)
+    for own in results:
+        _check_total(own, ranked)
+    _tell_of_files_left_out(tables, results)
+
+
+def _refuse_models_on_one_item(scores: Scores, results: Sequence[Contribution]) -> None:
+    if len(scores.rows) > 1 or len(scores.models) < _ENOUGH:
+        return
+    reading = results[0].reading
+    item, model = (reading.layout.roles.get(role) for role in ("item", "model"))
+    advice = [advise("If its rows are models", roles={"model": item or ""})]
+    if model and not model.startswith("@"):
+        advice = [
+            advise("If they are items", roles={"item": model, "model": place})
+            for place in (item or NONE, NONE)
+        ]
+    if len(results) == len(scores.models):
+        advice = [advise("If each file is an item", roles={"item": places.FILE, "model": places.FOLDER})]
+    raise Refusal(
+        f"{results[0].name} reads as {len(scores.models):,} models ({listed(scores.models, 3)}) on one item, "
+        "which can rank nothing.",
+        advice,
+        "Name the right columns with --map item=COLUMN --map score=COLUMN.",
+    )
+
+
+def _refuse_models_apart(dataset: Dataset, scores: Scores, results: Sequence[Contribution]) -> None:
+    if len(scores.models) < 2 or len(scores.rows) < _ENOUGH:
+        return
+    if any(np.count_nonzero(~np.isnan(row)) > 1 for row in scores.values):
+        return
+    firsts = [int(scores.rows[np.isfinite(scores.values[:, at]).argmax()]) for at in (0, 1)]
+    one, other = (
+        f"{scores.models[at]} has {duplicates.item_name(dataset.items, row)}" for at, row in enumerate(firsts)
+    )
+    reading, sizes = results[0].reading, {own.parts[0].table.height for own in results}
+    ids = [name for name in candidates.items(reading) if name != places.ROW][:2]
+    advice = [advise(f"If {name!r} names the item", roles={"item": name}) for name in ids]
+    if reading.has("task"):
+        advice.append(advise("If the tasks are the same", roles={"task": NONE}))
+    if len(results) > 1 and len(sizes) == 1:
+        advice.append(
+            advise("If every file has the same items in the same order", roles={"item": places.ROW})
+        )
+    if "model" not in reading.roles:
+        advice.append(advise("If the files are one model's tasks", roles={"task": places.FILE}))
+    raise Refusal(
+        f"The {len(scores.models):,} models share no item, so they cannot be compared: {one}, and {other}.",
+        advice,
+        "Give an item one id in every file, or open the models apart.",
+    )
+
+
+def _refuse_nothing_right(
+    dataset: Dataset, compared: Sequence[KeyedTable], results: Sequence[Contribution]
+) -> None:
+    score = pl.col("score")
+    counts = [
+        part.table.collect(part.frame.select(n=score.count(), right=score.sum())).row(0) for part in compared
+    ]
+    if sum(right for _, right in counts) or (graded := sum(n for n, _ in counts)) < _ENOUGH:
+        return
+    own = next(own for own in results if own.name == compared[0].table.name)
+    said = next(iter(places.first_values(own.reading.table, own.reading.roles["response"], 1)), None)
+    key = (
+        dataset.items.select(pl.coalesce(pl.col("^answer(_text)?$").cast(pl.String))).to_series().drop_nulls()
+    )
+    example = f" A response reads {quoted(said)}, and a key {quoted(key[0])}." if len(key) else ""
+    raise asking_for(
+        own.reading,
+        ["score"],
+        f"{own.name} has no scores, and none of the {graded:,} responses matches its key, so every model "
+        f"would score 0.{example}",
+        "Name the verdict with --map score=COLUMN, or the key and the options with --map answer=COLUMN "
+        "--map choices=COLUMNS.",
+    )
+
+
+def _refuse_letters_without_an_order(tables: Sequence[Contribution], results: Sequence[Contribution]) -> None:
+    """A file with a column for the right answer does not say in what order a model saw the options."""
+    places_of = (
+        (own, own.reading.place("choices"), own.reading.place("answer"))
+        for own in tables
+        if own.kind == "items"
+    )
+    unordered = next(
+        (own for own, options, key in places_of if options and key and key.plain_column in options.columns),
+        None,
+    )
+    for own in results if unordered else ():
+        reading = own.reading
+        if not reading.has("response", without=["score", "answer"]):
+            continue
+        said = places.first_values(reading.table, reading.roles["response"])
+        if unordered and 2 * sum(
+            len(str(text).strip(" ().")) == 1 and str(text).upper().isupper() for text in said
+        ) > len(said):
+            raise asking_for(
+                reading,
+                ["score"],
+                f"{own.name} answers with letters, but {unordered.name} lists each right answer apart from "
+                "the wrong ones, and not the order in which the model saw them.",
+                "Add each row's own key as a column, or name the verdict with --map score=COLUMN.",
+            )
+
+
+def without_keys_that_differ(items: pl.DataFrame, tables: Sequence[Contribution]) -> pl.DataFrame:
+    """Refuse keys that mostly differ between models' files. If the user names them, the items have none."""
+    keyed = [
+        (own, part)
+        for own in tables
+        for part in own.parts[1:]
+        if part.kind == "items" and {"answer", "answer_text"} & set(part.fields) and not own.reading.is_fixed
+    ]
+    for (own, first), (other, second) in pairwise(keyed[:20]):
+        both = _keys(first, items).join(_keys(second, items), on="row").drop_nulls()
+        differing = both.filter(pl.col("key") != pl.col("key_right"))
+        if both.height < _ENOUGH or 2 * differing.height <= both.height:
+            continue
+        place, cause = (
+            own.reading.layout.roles["answer"],
+            (
+                f"{own.name} and {other.name} have different keys for {differing.height:,} of their "
+                f"{both.height:,} items, first {duplicates.item_name(items, min(differing['row']))}."
+            ),
+        )
+        if "answer" in own.reading.stated.roles:
+            first.table.warnings.append(f"{cause} Each file is graded by its own, and the items have none.")
+            return items.drop("answer", "answer_text", strict=False)
+        advice = [
+            advise("If the files are different tasks", roles={"task": places.FILE}),
+            advise("If each model saw the options in its own order", roles={"answer": place}),
+            advise(f"If {place!r} is no key", roles={"answer": NONE}),
+        ]
+        raise Refusal(cause, advice[own.reading.has("task") :], "Check that both number their items alike.")
+    return items
+
+
+def _keys(part: KeyedTable, items: pl.DataFrame) -> pl.DataFrame:
+    frame = part.table.collect(part.placed())
+    first = items["choices"].gather(frame["row"]) if "choices" in items else None
+    frame = pl.DataFrame(option_order.in_order_of(first, frame.get_columns()))
+    return frame.select("row", key=pl.coalesce(pl.col("^answer(_text)?$").cast(pl.String)))
+
+
+def _check_total(own: Contribution, ranked: Sequence[KeyedTable]) -> None:
+    reading, part = own.reading, own.parts[0]
+    place = reading.layout.total not in (None, NONE) and places.locate(
+        reading.layout.total or "", part.table, reading.rows.outer
+    )
+    if not place or (stated := place.constant) is None or own.is_narrowed or len(part.labels["model"]) > 1:
+        return
+    if "score" not in part.roles:
+        part = next((graded for graded in ranked if graded.table is part.table), part)
+    rows = part.table.collect(part.frame.select(pl.col("^(task|item|score)$"))).drop_nulls("score")
+    if rows.is_empty():
+        return
+    key, score = [name for name in ("task", "item") if name in rows], pl.col("score")
+    means = [rows.group_by(by).agg(score.mean()) if by else rows for by in ([], key, key[:-1])]
+    ours = [float(frame.select(score.mean()).item()) for frame in means]
+    name = (reading.layout.total or "").removeprefix("$.")
+    if any(agrees(stated, mean) for mean in ours):
+        part.table.remarks.append(f"its scores reproduce its own {name}, {stated[:8]}")
+        return
+    cause = (
+        f"{own.name} states its {name} as {stated}, but its {counted(len(rows), 'score')} in "
+        f"{part.roles.get('score', 'score')!r} average {ours[0]:.4g}."
+    )
+    if reading.rows.file.asked.recode:  # the user has chosen to count otherwise
+        part.table.warnings.append(cause)
+        return
+    advice = [advise("To count an empty score as a failure", recode={EMPTY: 0})]
+    advice += [
+        advise(f"If {other!r} is the score", roles={"score": other})
+        for other in candidates.scores(reading)[:2]
+    ]
+    raise Refusal(
+        cause, advice, "Check that the file is whole. To use its rows as they are, add --map total=none."
+    )
+
+
+def _tell_of_files_left_out(tables: Sequence[Contribution], results: Sequence[Contribution]) -> None:
+    """Among a file for each model, one with other columns must not drop out unnoticed."""
+    paths = [
+        own.reading.rows.table.path
+        for own in results
+        if "model" not in own.parts[0].roles and not own.parts[0].wide
+    ]
+    if len(paths) < 2 and len(tables) < 2:
+        return
+    for own in tables:
+        table, roles = own.reading.rows.table, own.reading.layout.roles
+        is_bare = own.kind in (None, "items") and "item" in roles and not own.reading.is_fixed
+        is_bare &= not any(
+            columns.is_primitive(role) or role in ("choices", "answer", "family") for role in roles
+        )
+        is_sibling = any(
+            table.path.suffix == path.suffix
+            and (table.path.parent == path.parent or table.path.name == path.name)
+            for path in paths
+        )
+        if is_bare and is_sibling and not own.is_narrowed and (numbers := candidates.scores(own.reading)):
+            results[0].parts[0].table.warnings.append(
+                f"{table.path.name}, beside it, has no score and is not ranked. If it is a model's results, "
+                f"give {numbers[0]!r} the name of the others' score."
+            )

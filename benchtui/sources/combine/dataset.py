@@ -1,0 +1,156 @@
+"""Every table's parts, joined on (task, item) into one Dataset."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from benchtui import progress
+from benchtui.benchmark.dataset import Dataset
+from benchtui.errors import InputError
+from benchtui.sources.combine import (
+    checks,
+    item_table,
+    join,
+    option_order,
+    panels,
+    rankings,
+    samples,
+    score_matrix,
+)
+from benchtui.sources.combine.about import about
+from benchtui.sources.combine.activities import combine_activities
+from benchtui.sources.kinds import items
+from benchtui.sources.kinds.keyed_table import ALL, KeyedTable, Kind
+from benchtui.sources.kinds.read import Contribution, asking_for
+from benchtui.sources.layouts.layout import PassRule
+
+
+def combine(paths: Sequence[Path], given: Sequence[Contribution]) -> tuple[Dataset, list[Contribution]]:
+    """The dataset, and the contributions as they went into it."""
+    tables = _with_one_models_results(_without_totals_beside_items(_without_the_replaced(given)))
+    joined = [own for own in tables if own.parts and own.parts[0].is_joined]
+    if not any(len(own.parts[0].keys) for own in joined):
+        raise _no_items(paths, tables)
+    progress.report("Matching items")
+    index, placed = join.join([part for own in joined for part in own.parts])
+    tables = [replace(own, parts=[placed.get(part, part) for part in own.parts]) for own in tables]
+    join.report_matches(index, [own.parts for own in tables if own.parts and own.parts[0].is_joined])
+
+    def of(kind: Kind) -> list[KeyedTable]:
+        return [part for own in _in_precedence(tables) for part in own.parts if part.kind == kind]
+
+    table = item_table.combine_items(index, of("items"))
+    table = checks.without_keys_that_differ(table, tables)
+    activities = combine_activities(tables)
+    known = [name for scored in activities.values() for name in scored["id"]]
+    ranked, judges = rankings.combine_rankings(index, of("rankings"), of("held-out rankings"), known)
+    sampled, means = samples.combine_samples(
+        index, [option_order.with_orders(part, table) for part in of("samples")], _pass_rule(paths, tables)
+    )
+    manifests = {
+        own.reading.rows.table.path: stated for own in tables if (stated := own.reading.rows.manifest)
+    }
+    protocols = {
+        path: {
+            model: {name: str(value) for name, value in facts.items() if value is not None}
+            for model, facts in own.protocols.items()
+        }
+        for path, own in manifests.items()
+    }
+    try:
+        boards = [option_order.with_orders(part, table) for part in of("scores")]
+        boards = score_matrix.that_rank(table, [*boards, *means])
+    except score_matrix.NoScores as error:
+        reading = next(own.reading for own in tables if own.name == error.source)
+        raise asking_for(reading, ["score"], error.cause, error.otherwise) from None
+    variants = [part for own in tables for part in own.variants]
+    repeats = {path: own.repeat for path, own in manifests.items() if own.repeat}
+    dataset = Dataset(
+        items=table,
+        scores=score_matrix.combine_scores(table, boards, variants, protocols),
+        rankings=ranked,
+        judges=judges,
+        activities=activities,
+        seed_panel=panels.combine_seed_panels(index, of("seed panel"), repeats) or sampled,
+        effort_panel=panels.combine_effort_panels(index, of("effort panel")),
+        about=about(paths[0], tables),
+    )
+    checks.check(dataset, tables, boards)
+    return dataset, tables
+
+
+def _without_the_replaced(tables: Sequence[Contribution]) -> list[Contribution]:
+    def rule(own: Contribution) -> tuple[str, str] | None:
+        return own.reading.rows.known.replaced_by if own.reading.rows.known else None
+
+    def settled(own: Contribution) -> Contribution:
+        kind, reason = rule(own) or ("", "")
+        for other in tables:
+            is_empty = other.parts and other.parts[0].is_joined and not len(other.parts[0].keys)
+            if own.parts and other.kind == kind and not rule(other) and not is_empty:
+                return own.skipping(reason.format(other.name))
+        return own
+
+    return [settled(own) if rule(own) else own for own in tables]
+
+
+def _without_totals_beside_items(tables: Sequence[Contribution]) -> list[Contribution]:
+    totals = [own for own in tables if own.parts and own.parts[0].per_task]
+    others = (own for own in tables if own.parts and own.parts[0].is_joined and own not in totals)
+    itemised = next(
+        (own for own in others if totals and (own.parts[0].text_keys()["item"] != ALL).any()), None
+    )
+    if itemised is None:
+        return list(tables)
+    for own in (own for own in totals if not own.reading.rows.optional):
+        cause = f"{own.name} has no item column, and {itemised.name} has items."
+        raise asking_for(
+            own.reading, ["item"], cause, "Open them apart, or name the item column with --map item=COLUMN."
+        )
+    reason = "a table of whole benchmarks, beside tables of items"
+    return [own.skipping(reason) if own in totals else own for own in tables]
+
+
+def _with_one_models_results(tables: Sequence[Contribution]) -> list[Contribution]:
+    boards = [own for own in tables if own.kind == "scores"]
+    lone = boards if len(boards) == 1 else [own for own in boards if own.parts[0].yields_to == "named models"]
+    if len(lone) != 1 or lone[0].parts[0].wide:
+        return list(tables)
+    parts = [*lone[0].parts, *items.results_as_own(lone[0].parts[0])]
+    return [replace(own, parts=parts) if own is lone[0] else own for own in tables]
+
+
+def _in_precedence(tables: Sequence[Contribution]) -> list[Contribution]:
+    """In the order given, except that a known layout may say which it follows."""
+    present = {record.name for own in tables if (record := own.reading.rows.known)}
+    return sorted(
+        tables, key=lambda own: bool(own.reading.rows.known and own.reading.rows.known.after in present)
+    )
+
+
+def _pass_rule(paths: Sequence[Path], tables: Sequence[Contribution]) -> PassRule | None:
+    results = [own for own in tables if own.kind in ("scores", "samples")]
+    rules = {own.reading.layout.pass_rule for own in results or tables}
+    if len(rules) > 1:
+        said = " and ".join(sorted(str(rule or "mean") for rule in rules))
+        raise InputError(
+            f"The sources are scored by {said}, which cannot be compared. Give all one --samples."
+        )
+    rule, unsampled = next(iter(rules), None), [own.name for own in results if own.kind == "scores"]
+    if rule and (unsampled or not results):
+        raise InputError(
+            f"--samples {rule} needs a row for each sample, and {[*unsampled, paths[0]][0]} has none."
+        )
+    return rule
+
+
+def _no_items(paths: Sequence[Path], tables: Sequence[Contribution]) -> InputError:
+    names = ", ".join(map(str, paths))
+    if narrowed := next((own for own in tables if own.is_narrowed and own.skipped), None):
+        return InputError(f"{narrowed.name} is {narrowed.skipped}. Choose values that occur together.")
+    if any(part.kind == "rankings" and not len(part.keys) for own in tables for part in own.parts):
+        return InputError(
+            f"No items in {names}: every ranking failed or is empty. "
+            "Run the judge again, or add a table of items."
+        )
+    return InputError(f"No items in {names}. Add a table of items, primitives, scores or rankings.")

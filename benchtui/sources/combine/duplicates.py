@@ -1,0 +1,182 @@
+"""Rows that share a key: dropped if they agree, and explained if they do not."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from benchtui import progress
+from benchtui.errors import InputError
+from benchtui.sources import columns, names
+from benchtui.sources.formats.raw_table import LINE, quoted
+from benchtui.sources.kinds.conditions import is_condition, is_outcome
+from benchtui.sources.kinds.keyed_table import ALL, BATCH_ROWS, KeyedTable, key_hash
+from benchtui.sources.layouts.advice import Refusal, advise
+from benchtui.sources.layouts.places import FILE, FOLDER
+from benchtui.text import counted
+
+PART = "__part__"
+_FIRST_LOOK = 10_000
+
+
+def stacked(frames: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
+    """The parts' frames as one, each row knowing which part it came from."""
+    return pl.concat(frame.with_columns(pl.lit(at, pl.UInt32).alias(PART)) for at, frame in enumerate(frames))
+
+
+def repeated_hashes(frame: pl.LazyFrame, key: Sequence[str], parts: Sequence[KeyedTable]) -> pl.Series:
+    """One hash for each row whose key may have come before. Sorting them takes 8 bytes a row, where
+    grouping by the key would take many times that."""
+    query, chunks = frame.select(key_hash(key)), []
+    lazy = any(part.table.lazy for part in parts)
+    for batch in (
+        query.collect_batches(chunk_size=BATCH_ROWS) if lazy else [query.collect(engine="streaming")]
+    ):
+        chunks += batch.to_series().get_chunks()
+        progress.report("Checking keys", sum(map(len, chunks)), sum(part.table.height for part in parts))
+    hashes = np.empty(sum(map(len, chunks)), np.uint64)
+    end = len(hashes)
+    while chunks:
+        chunk = chunks.pop()
+        hashes[end - len(chunk) : end] = chunk.to_numpy()
+        end -= len(chunk)
+    hashes.sort()
+    return pl.Series(hashes[1:][hashes[1:] == hashes[:-1]])
+
+
+def settle(
+    frame: pl.LazyFrame,
+    key: Sequence[str],
+    fields: Sequence[str],
+    parts: Sequence[KeyedTable],
+    index: pl.DataFrame,
+) -> pl.LazyFrame:
+    """`frame`, from `stacked`, with one row to a key. Raises if two rows of a key differ in `fields`."""
+    repeated = repeated_hashes(frame, key, parts)
+    if repeated.is_empty():
+        return frame
+    # A table that holds two conditions repeats every key; a few of them are enough to say so.
+    for suspects in [repeated.head(_FIRST_LOOK), repeated] if len(repeated) > _FIRST_LOOK else [repeated]:
+        rows = (
+            frame.filter(key_hash(key).is_in(suspects.implode())).collect(engine="streaming").sort(PART, LINE)
+        )
+        refuse_conflicts(rows, key, fields, parts, index)
+    copies = rows.filter(~pl.struct(key).is_first_distinct())
+    for at, count, line in copies.group_by(PART).agg(pl.len(), pl.col(LINE).min()).iter_rows():
+        table = parts[at].table
+        table.warnings.append(
+            f"{counted(count, 'row')} gave the same key and values as an earlier one, first {table.unit} "
+            f"{line}; each counts once."
+        )
+    place = [PART, LINE, *key]
+    return frame.join(copies.select(place).lazy(), on=place, how="anti", maintain_order="left")
+
+
+def refuse_conflicts(
+    rows: pl.DataFrame,
+    key: Sequence[str],
+    fields: Sequence[str],
+    parts: Sequence[KeyedTable],
+    index: pl.DataFrame,
+) -> None:
+    """Raise if two of the rows, from `stacked`, have one key and differ in `fields`."""
+    versions = rows.unique([*key, *fields], keep="first", maintain_order=True)
+    clashes = versions.filter(pl.struct(key).is_duplicated())
+    if clashes.height:
+        first = clashes.head(1).select(key)
+        same_key = [table.join(first, on=key, maintain_order="left") for table in (clashes, rows)]
+        raise _conflict(same_key[0], same_key[1], key, fields, parts, index)
+
+
+def _conflict(
+    versions: pl.DataFrame,
+    rows: pl.DataFrame,
+    key: Sequence[str],
+    fields: Sequence[str],
+    parts: Sequence[KeyedTable],
+    index: pl.DataFrame,
+) -> InputError:
+    one, other = versions.head(2).rows(named=True)
+    part, other_part = parts[one[PART]], parts[other[PART]]
+    differing = next(name for name in fields if one[name] != other[name])
+    stated = [name for name in key if name != "row" and (name in part.roles or part.wide)]
+    what = ", ".join([item_name(index, one["row"]), *(f"{name} {quoted(one[name])}" for name in stated)])
+    clash = f"{what} has two values of {differing}, {quoted(one[differing])} and {quoted(other[differing])}"
+    if part is not other_part:
+        places = f"{part.table.at(one[LINE])} and {other_part.table.at(other[LINE])}"
+        absent = [role for role in ("task", "model") if role not in part.roles]
+        column = f"a {absent[0]} column" if absent else "different task or model names"
+        by_path = [
+            advise(f"If each {what} is a {'sample' if role == 'seed' else role}", roles={role: place})
+            for role in (*absent, *([] if part.kind == "items" else ["seed"]))
+            for what, place in (("file", FILE), ("folder", FOLDER))
+        ]
+        return Refusal(f"{places}: {clash}.", by_path, f"Open one of the two files, or give them {column}.")
+    lines = rows.filter(pl.col(PART) == one[PART])[LINE]
+    cause = f"{part.table.name}, {part.table.unit}s {one[LINE]} and {other[LINE]}: duplicate key: {clash}."
+    return _explained(cause, part, lines)
+
+
+def item_name(index: pl.DataFrame, row: int) -> str:
+    task, item = index.row(row)[:2]
+    return f"task {quoted(task)}" if item == ALL else f"item {quoted(item)} of task {quoted(task)}"
+
+
+def _explained(cause: str, part: KeyedTable, lines: pl.Series) -> Refusal:
+    """Name the columns that tell the rows apart, and the options that would use them."""
+    table = part.table
+    rows = table.collect(table.frame.filter(pl.col(LINE).is_in(lines.implode())).drop(LINE))
+    # An item's own columns and a score's protocol, such as shots, are read but can also name a condition.
+    has_extras = part.kind == "items" or (part.kind in ("scores", "samples") and not part.wide)
+    meant = set(part.roles.values()) & part.used if has_extras else part.used
+    apart: dict[str, Any] = {
+        cells.name: cells[0]
+        for cells in rows
+        if cells.name not in meant and not cells.dtype.is_nested() and cells.n_unique() > 1
+    }
+    apart = {name: value for name, value in apart.items() if name not in table.stored}
+    if apart and "score" in part.roles and not part.per_task:
+        key = list(
+            dict.fromkeys(
+                part.roles[role] for role in ("model", "task", "item", "seed") if role in part.roles
+            )
+        )
+        everything = table.collect(table.frame.select(*{*key, *apart, part.roles["score"]}).head(BATCH_ROWS))
+        repeated = everything.filter(pl.struct(key).is_duplicated())
+        apart = {
+            name: value
+            for name, value in apart.items()
+            if columns.find([name], "item")
+            or _could_be_picked(everything, repeated, key, name, part.roles["score"])
+        }
+    may_be_samples = part.kind == "scores" and not (part.wide or part.per_task)
+    as_samples = [advise("If they are samples", samples="mean")] if may_be_samples else []
+    if not apart:
+        return Refusal(cause, as_samples, "Remove or correct one of the rows.")
+    kinds = table.select(*(pl.col(name).n_unique() for name in apart)).row(0, named=True)
+    fewest = sorted(apart, key=kinds.__getitem__)
+    few = [name for name in fewest if kinds[name] <= max(table.height // 4, kinds[fewest[0]])][:3]
+    picked = {name: "" if apart[name] is None else str(apart[name]) for name in few}
+    ids = fewest[-1:] if part.per_task else [name for name in fewest if columns.find([name], "item")][:1]
+    advice = [advise(f"If {name!r} names the item", roles={"item": name}) for name in ids]
+    advice.append(advise("To keep one condition", select=picked))
+    if "task" not in part.roles and few[0] not in part.roles.values():
+        advice.append(advise(f"If {few[0]!r} names the task", roles={"task": few[0]}))
+    if may_be_samples and "model" not in part.roles:
+        advice.append(advise(f"If {few[0]!r} names the model", roles={"model": few[0]}))
+    if part.kind not in ("items", "rankings") and "seed" not in part.roles and len(few) == 1:
+        advice.append(advise("To treat them as repeats", roles={"seed": few[0]}))
+    cause = f"{cause} The rows differ in {' and '.join(map(repr, few))}."
+    return Refusal(cause, [*advice, *as_samples], "Pick one condition with --select COLUMN=VALUE.")
+
+
+def _could_be_picked(
+    rows: pl.DataFrame, repeated: pl.DataFrame, key: Sequence[str], column: str, score: str
+) -> bool:
+    """No suggestion may keep only the rows with one score, or with one latency."""
+    if names.is_measurement(column):
+        return False
+    if is_outcome(rows, column, score):
+        return is_condition(repeated, key, column, score)
+    return rows[column].n_unique() <= max(rows.height // 2, 2)

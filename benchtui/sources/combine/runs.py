@@ -1,0 +1,106 @@
+"""From score tables to the table of runs, and the check of their scores against their responses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from benchtui.benchmark.dataset import KEY, Scores
+from benchtui.benchmark.grading import Responses
+from benchtui.benchmark.runs import FIELDS, ONLY_TRIAL, RUN, TRIALS_FILE, Bulky, Runs, RunSource
+from benchtui.sources.combine import duplicates
+from benchtui.sources.formats.raw_table import LINE
+from benchtui.sources.formats.shelf import FileColumn, stamp_of
+from benchtui.sources.kinds.keyed_table import KeyedTable, coded, key_hash
+from benchtui.sources.kinds.run_fields import TYPED, bulky, response_text
+from benchtui.text import counted
+
+
+def _source(part: KeyedTable, models: pl.Enum) -> RunSource | None:
+    """The part's runs, each with its LINE."""
+    runs = part.trials if part.trials is not None else part.placed()
+    names = [name for name in FIELDS if name in runs.collect_schema()]
+    if part.wide or part.per_task:
+        return None
+    model = pl.col("model").cast(models) if part.trials is not None else coded(part, "model", models)
+    trials = part.table.path.with_name(TRIALS_FILE)
+    if part.table.path.name == "scores.parquet" and part.trials is None and trials.is_file():
+        return _imported_trials(part, runs.select("row", LINE, model))
+    if not names and part.trials is None:
+        return None
+    trial = pl.col("trial") if part.trials is not None else pl.lit(ONLY_TRIAL, RUN["trial"]).alias("trial")
+    runs = runs.select("row", LINE, model, trial, pl.col("score").cast(pl.Float64), *names)
+    columns = {name: part.roles.get(name, name) for name in names}
+    stored = {name: bulky(part.table, own, name) for name, own in columns.items() if own in part.table.stored}
+    return RunSource(runs if part.table.lazy else runs.collect().lazy(), stored)
+
+
+def _imported_trials(part: KeyedTable, cells_of: pl.LazyFrame) -> RunSource:
+    """An import keeps each trial in a table beside the scores. Its keys lead to the score's line."""
+    path, on = part.table.path.with_name(TRIALS_FILE).absolute(), [*KEY, "model"]
+    trials, stamp = pl.scan_parquet(path, glob=False), stamp_of(path)
+    lines = pl.scan_parquet(part.table.path.absolute(), glob=False).select(on).with_row_index(LINE, 1)
+    names = [name for name in FIELDS if name in trials.collect_schema()]
+    stored = {n: Bulky(FileColumn(trials.select(n), path, stamp), TYPED[n]) for n in names if n in TYPED}
+    runs = trials.with_columns(**dict.fromkeys(stored, pl.int_range(pl.len(), dtype=pl.UInt32)))
+    runs = runs.join(lines, on=on).drop(on).join(cells_of.cast({LINE: pl.UInt32}), on=LINE)
+    return RunSource(runs.select(LINE, *RUN, *names).collect().lazy(), stored)
+
+
+def refuse_conflicts(index: pl.DataFrame, parts: Sequence[KeyedTable], models: pl.Enum) -> None:
+    """Raise if one model has two different responses to one item."""
+    sources = {
+        part: source for part in parts if (source := _source(part, models)) and "response" in source.bulky
+    }
+    if not sources:
+        return
+    key, own = ["row", "model", "trial"], list(sources)
+    everyone = duplicates.stacked([source.frame.select(*key, LINE) for source in sources.values()])
+    repeated = duplicates.repeated_hashes(everyone, key, own)
+    if len(repeated):
+        said = []
+        for source in sources.values():
+            twice = source.frame.filter(key_hash(key).is_in(repeated.implode())).collect()
+            text = response_text(source.bulky["response"].cells.take(twice["response"])).str.strip_chars()
+            said.append(twice.select(*key, LINE, response=text).filter(pl.col("response") != "").lazy())
+        duplicates.refuse_conflicts(duplicates.stacked(said).collect(), key, ["response"], own, index)
+
+
+def with_runs(scores: Scores, parts: Sequence[KeyedTable], models: pl.Enum, items: pl.DataFrame) -> Scores:
+    """The scores with the runs behind them, and under the items' keys if they were logged under others."""
+    sources = [source for part in parts if (source := _source(part, models))]
+    if not sources:
+        return scores
+    runs = Runs(sources)
+    if not {"response", "option_probs", "extracted"} & set(runs.fields):
+        return replace(scores, runs=runs)
+    metrics = [scores.protocols.get(model, {}).get("metric", "") for model in scores.models]
+    responses = Responses(runs, items, scores.models, scores.rows, scores.values, metrics)
+    return _checked(replace(scores, runs=runs, responses=responses), items, parts[0].table.warnings)
+
+
+def _checked(scores: Scores, items: pl.DataFrame, warnings: list[str]) -> Scores:
+    if not scores.responses or not (found := scores.responses.contradictions()):
+        return scores
+    if len(odd := found.unexplained):
+        row, model = odd.row(0)
+        warnings.append(
+            f"{counted(len(odd), 'score does', 'scores do')} "
+            f"not follow from the response and the key, such as that of {scores.models[model]} on "
+            f"{duplicates.item_name(items, row)}. No other key explains that, so the scores stand. Check "
+            "that the responses are those that were scored, and the options in the order that the models saw."
+        )
+    if not len(rows := found.regraded.rows):
+        return scores
+    places, values = np.searchsorted(scores.rows, rows), scores.values.copy()
+    values[places] = found.regraded.values
+    was, now = scores.values[places], values[places]
+    lost = int((np.isnan(now) & ~np.isnan(was)).sum())
+    warnings.append(
+        f"The scores on {counted(len(rows), 'item')}, such as {duplicates.item_name(items, int(rows[0]))}, "
+        "fit another key than the items now have, so they were regraded from the responses: "
+        f"{counted(int((np.abs(now - was) > 0).sum()), 'score')} changed"
+        + (f", and {lost:,} with no usable response are now missing." if lost else ".")
+    )
+    return replace(scores, values=values)

@@ -1,0 +1,167 @@
+"""An item's key, however its table writes it."""
+
+from string import ascii_uppercase
+from typing import Literal
+
+import polars as pl
+from msgspec import Struct
+
+from benchtui.sources import columns
+from benchtui.sources.formats import cells
+from benchtui.sources.formats.raw_table import RawTable
+from benchtui.sources.layouts.choices import positions_of, read_choices
+from benchtui.sources.layouts.reader import Roles
+from benchtui.text import counted
+
+Coding = Literal["from 0", "from 1", "letter", "text"]
+_LETTER = r"^\(?([A-Z])[.)]?$"
+_SEVERAL_LETTERS = r"""^[\[(]?['"]?[A-Za-z](?:[\s,;+/|&'"]*[A-Za-z])+['"]?[\])]?$"""
+_FROM: tuple[Coding, Coding] = ("from 0", "from 1")
+_READINGS = {
+    "letter": pl.col("letter"),
+    "from 0": pl.when(pl.col("number") >= 0).then("number"),
+    "from 1": pl.when(pl.col("number") >= 1).then(pl.col("number") - 1),
+    "text": pl.col("same"),
+}
+#: With no choices to check against, answers are positions only if there are at most this many.
+_MOST_POSITIONS = 10
+#: Fewer answers than this may lack a 0 by chance.
+_ENOUGH_TO_DOUBT = 20
+
+
+class Keys(Struct, frozen=True):
+    #: `answer` where a cell is a position, a letter or a choice's text, and `answer_text` elsewhere.
+    columns: list[pl.Series]
+    coding: Coding = "from 0"
+
+
+def read_answers(table: RawTable, roles: Roles, choices: pl.Series | None, keys_from: int | None) -> Keys:
+    column = roles["answer"]
+    given = _single(table, column, choices)
+    if given.dtype.is_nested() or given.dtype == pl.Binary:
+        if given.count():
+            table.warnings.append(f"{column!r} holds objects, not keys. Name the key with --map answer=PATH.")
+        return Keys([])
+    text = cells.as_text(given.fill_nan(None) if given.dtype.is_float() else given).str.strip_chars()
+    text = text.replace("", None)
+    if choices is not None and (labels := read_choices(table, roles, "labels")) is not None:
+        by_label = positions_of(text, labels)
+        if by_label.count() == text.count():
+            return Keys([by_label.cast(pl.Int32).alias("answer")], "letter")
+    count = (
+        choices.list.len()
+        if choices is not None
+        else pl.repeat(None, len(given), dtype=pl.UInt32, eager=True)
+    )
+    # Beside answer_text, as `import` writes them, numbers can only be positions.
+    positional = choices is not None or columns.named(table.columns, "answer_text")
+    are_positions = given.dtype.is_integer() and positional and not keys_from
+    if are_positions and _all_positions(given, count, choices is None or keys_from == 0):
+        return Keys([given.cast(pl.Int32).alias("answer")])
+    # pandas writes position 1 as 1.0 once a cell is empty.
+    pointed = text.str.contains(r"^[0-9]+\.0$").all()
+    if choices is not None and pointed and positions_of(text, choices).count() < text.count():
+        text = text.str.strip_suffix(".0")
+    frame = pl.DataFrame({"text": text, "count": count.cast(pl.Int64)})
+    cell, has_choices = pl.col("text"), pl.col("count").fill_null(0) > 0
+    letter = cell.str.to_uppercase().str.extract(_LETTER)
+    frame = frame.with_columns(
+        letter=letter.replace_strict(list(ascii_uppercase), range(26), default=None, return_dtype=pl.Int64),
+        number=cell.cast(pl.Int64, strict=False),
+    )
+    coding: Coding | None = None if keys_from is None or not frame["number"].count() else _FROM[keys_from]
+    if choices is None or not frame.select(has_choices.any()).item():
+        coding = coding or _without_choices(frame)
+        frame = frame.with_columns(same=pl.lit(None, pl.Int64)).with_columns(answer=_READINGS[coding])
+    else:
+        frame = frame.with_columns(same=positions_of(frame["text"], choices))
+        coding = coding or _with_choices(table, column, frame.filter(has_choices), given.dtype.is_numeric())
+        fits = _READINGS[coding].is_between(0, pl.col("count") - 1)
+        frame = frame.with_columns(answer=pl.when(fits).then(_READINGS[coding]))
+        _warn_of_the_lost(
+            table, column, frame.filter(has_choices, cell.is_not_null(), pl.col("answer").is_null())
+        )
+    if coding == "from 1":
+        table.remarks.append(f"{column} counts choices from 1")
+    found = frame.select(
+        pl.col("answer").cast(pl.Int32), answer_text=pl.when(pl.col("answer").is_null()).then(cell)
+    )
+    return Keys([series for series in found if series.null_count() < len(series)], coding)
+
+
+def _single(table: RawTable, column: str, choices: pl.Series | None) -> pl.Series:
+    """A list as one cell. Several options must all be given, and several texts are each right."""
+    given = table.column(column)
+    if (
+        given.dtype == pl.String
+        and given.count()
+        and given.str.contains(r"""^\[['"][A-Za-z]['"].*\]$""").all()
+    ):
+        given = given.str.extract_all(r"\b[A-Za-z]\b")
+    if not isinstance(given.dtype, pl.List) or given.dtype.inner.is_nested():
+        return given
+    entry, letters = pl.element(), dict(enumerate(ascii_uppercase))
+    is_coded = given.dtype.inner.is_numeric() or given.dtype.inner == pl.Boolean
+    if choices is not None and is_coded:
+        numbers = given.cast(pl.List(pl.Int64))
+        if (given.list.len() == choices.list.len()).all() and numbers.explode().is_between(0, 1).all():
+            numbers = numbers.list.eval((entry == 1).arg_true())
+        if (numbers.list.len() <= 1).all():
+            is_marked = numbers.dtype != pl.List(pl.Int64)
+            return (
+                numbers.list.first().replace_strict(letters, default=None)
+                if is_marked
+                else numbers.list.first()
+            )
+        return numbers.list.eval(entry.replace_strict(letters, default=None)).list.join("+")
+    if (given.list.len() <= 1).all():
+        return given.list.first()
+    texts = given.cast(pl.List(pl.String))
+    are_letters = texts.explode().str.contains("^[A-Za-z]$").all()
+    return texts.list.join("+").str.to_uppercase() if are_letters else texts.list.join(" | ")
+
+
+def _warn_of_the_lost(table: RawTable, column: str, unplaced: pl.DataFrame) -> None:
+    letters = pl.col("text").str.to_uppercase().str.extract_all("[A-Z]").list.max()
+    highest = letters.replace_strict(list(ascii_uppercase), range(26), default=None)
+    is_several = (pl.col("text").str.contains(_SEVERAL_LETTERS) & (highest < pl.col("count"))).fill_null(
+        False
+    )
+    lost = unplaced.filter(~is_several)["text"] if len(unplaced) else unplaced["text"]
+    if several := len(unplaced) - len(lost):
+        table.remarks.append(f"{counted(several, 'key')} of several options, which a response must all give")
+    if len(lost):
+        table.warnings.append(
+            f"{counted(len(lost), 'answer')} in {column!r}, such as {lost[0][:40]!r}, named none of the "
+            "item's choices, and stayed as answer_text."
+        )
+
+
+def _all_positions(given: pl.Series, count: pl.Series, from_zero: bool) -> bool:
+    lowest, highest = given.to_frame("at").select(low=pl.min("at"), high=pl.max("at")).row(0)
+    if lowest is None:
+        return from_zero
+    return (lowest == 0 or (from_zero and lowest > 0)) and highest < 2**31 and bool((given < count).all())
+
+
+def _with_choices(table: RawTable, column: str, frame: pl.DataFrame, numeric: bool) -> Coding:
+    """The one reading that fits most of the column."""
+    order: list[Coding] = ["letter", "from 0", "from 1"]
+    order.insert(len(order) if numeric else 0, "text")
+    fits = frame.select(**{name: _READINGS[name].is_between(0, pl.col("count") - 1).sum() for name in order})
+    best = max(order, key=lambda name: fits[name][0])
+    if best == "from 0" and fits["from 1"][0] == fits["from 0"][0] >= _ENOUGH_TO_DOUBT:
+        table.warnings.append(
+            f"The answers in {column!r} were taken to count choices from 0, though none is 0. "
+            "If they count from 1, add --map keys_from=1."
+        )
+    return best
+
+
+def _without_choices(frame: pl.DataFrame) -> Coding:
+    filled = frame.drop_nulls("text")
+    letters, numbers = (
+        not found.has_nulls() and found.is_between(0, _MOST_POSITIONS - 1).all()
+        for found in (filled["letter"], filled["number"])
+    )
+    return "letter" if letters else "from 0" if numbers and (filled["number"] == 0).any() else "text"

@@ -1,0 +1,87 @@
+"""Scores for a table that has responses and none of its own, by comparing them with the right answers."""
+
+from dataclasses import replace
+from itertools import compress
+
+import polars as pl
+
+from benchtui.benchmark.grading import compared
+from benchtui.benchmark.runs import pages
+from benchtui.sources.formats import cells
+from benchtui.sources.formats.raw_table import RawTable
+from benchtui.sources.kinds import answers
+from benchtui.sources.kinds.keyed_table import KeyedTable
+from benchtui.sources.kinds.run_fields import bulky
+from benchtui.sources.layouts.choices import read_choices
+from benchtui.sources.layouts.reader import Roles
+from benchtui.text import counted
+
+SCORE = "score"
+
+
+def with_own_key(table: RawTable, roles: Roles, keys_from: int | None) -> RawTable | None:
+    """The table with a SCORE column, from its own answers. None if its responses are not like answers."""
+    table = table.held()
+    quiet = replace(table, remarks=[], warnings=[])  # the answers are read again as the items'
+    choices = read_choices(quiet, roles)
+    known = answers.read_answers(quiet, roles, choices, keys_from).columns
+    if not known:
+        return None
+    key = pl.DataFrame(known if choices is None else [*known, choices])
+    model = cells.label(table, roles["model"]) if "model" in roles else pl.lit("")
+    where = table.select(
+        row=pl.int_range(pl.len(), dtype=pl.UInt32), model=model, response=pl.col(roles["response"])
+    )
+    graded = _graded(table, roles, key, where, repr(roles["answer"]))
+    if graded is None:
+        return None
+    scores = pl.repeat(None, table.height, dtype=pl.Float64, eager=True).scatter(
+        graded["row"], graded["score"]
+    )
+    return table.with_columns(scores.alias(SCORE))
+
+
+def with_items_key(part: KeyedTable, items: pl.DataFrame) -> KeyedTable | None:
+    """The part with scores, from the answers of all the sources. None if those do not grade it."""
+    where = part.table.collect(part.placed()).drop("score")
+    graded = _graded(
+        part.table, part.roles, items, where.with_columns(position="response"), "the items' answers"
+    )
+    if graded is None:
+        return None
+    return replace(
+        part.with_placed(graded.select(pl.exclude("position"), response="position")), is_compared=True
+    )
+
+
+def _graded(
+    table: RawTable, roles: Roles, items: pl.DataFrame, where: pl.DataFrame, gold: str
+) -> pl.DataFrame | None:
+    if "answer" not in items and "answer_text" not in items:
+        return None
+    frame = compared(items, pages(bulky(table, roles["response"]), where))
+    if frame.is_empty():
+        return None
+    keyed = pl.col("score").is_not_null()
+    answered, unread, empty, unkeyed = frame.select(
+        answered=(keyed & ~pl.col("blank")).sum(),
+        unread=(keyed & pl.col("unclear")).sum(),
+        empty=(keyed & pl.col("blank")).sum(),
+        unkeyed=(~keyed).sum(),
+    ).row(0)
+    if 2 * unread >= answered:
+        return None
+    source = f" in {roles['response']!r}" if roles["response"] != "response" else ""
+    facts = [
+        f"It has no scores, so each response{source} was compared with {gold}: 1 if it names the same option "
+        "or has the same text, whatever its case, and 0 if not."
+    ]
+    if empty or unread:
+        causes = [counted(empty, "empty response"), f"{unread:,} with no clear answer"]
+        table.remarks.append("scored 0: " + " and ".join(compress(causes, (empty, unread))))
+    if 10 * unread > answered:
+        facts.append(f"{unread:,} of {answered:,} hold no clear answer; to grade those, add a score column.")
+    if unkeyed:
+        facts.append(f"{counted(unkeyed, 'response')} had no answer to compare with, and no score.")
+    table.warnings.append(" ".join(facts))
+    return frame.select(*(name for name in where.columns if name != "response"), "score")

@@ -1,0 +1,69 @@
+"""Seed and effort panels."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from benchtui.sources import columns
+from benchtui.sources.formats import cells
+from benchtui.sources.formats.raw_table import RawTable, listed
+from benchtui.sources.kinds.grades import score_of
+from benchtui.sources.kinds.keyed_table import KeyedTable, make_part
+from benchtui.sources.layouts.reader import Roles
+from benchtui.text import counted
+
+_ONLY = "final"  # the checkpoint of a panel that names none
+_RUN_COLUMNS = ("run", "run_id")
+
+
+def read_seed_panel(table: RawTable, roles: Roles) -> KeyedTable:
+    given = [role for role in ("seed", "checkpoint") if role in roles]
+    fields = {"checkpoint": pl.lit(_ONLY)} | {role: cells.label(table, roles[role]) for role in given}
+    part = make_part(table, "seed panel", roles, fields | {"score": score_of(table, roles["score"])})
+    labels = {"checkpoint": pl.Series([_ONLY])} | {
+        role: cells.distinct(table, roles[role], role) for role in given
+    }
+    sizes = [counted(len(part.keys), "item"), counted(len(labels["seed"]), "repeat")]
+    if "checkpoint" in roles:
+        sizes.append(counted(len(labels["checkpoint"]), "checkpoint"))
+    summary = f"seed panel: {counted(table.height, 'row')}, {' by '.join(sizes)}"
+    if (
+        "model" in roles
+        and len(models := cells.as_text(table.select(cells.label(table, roles["model"]).unique())[:, 0])) > 1
+    ):
+        table.warnings.append(
+            f"Its {len(models)} models were pooled as repeats of one. If they are different models, "
+            f"pick one with --select {roles['model']}={models.min()!s}."
+        )
+    return replace(part, labels=labels, summary=summary)
+
+
+def read_effort_panel(table: RawTable, roles: Roles) -> KeyedTable:
+    effort = cells.finite(table, roles["effort"])
+    table.refuse(
+        effort.is_null(), roles["effort"], "where the effort should be. Fill it in, or remove the row."
+    )
+    # Several runs at one effort are replicates, if a column says which run is which.
+    runs = [
+        roles.get("seed"),
+        roles.get("checkpoint"),
+        *(columns.named(table.columns, name) for name in _RUN_COLUMNS),
+    ]
+    named = [column for column in runs if column]
+    fields = {
+        "axis": cells.label(table, roles["axis"]),
+        "effort": effort,
+        "run": pl.struct(named).hash() if named else pl.lit(0, pl.UInt64),
+        "score": score_of(table, roles["score"]),
+    }
+    part = make_part(table, "effort panel", roles, fields)
+    part = replace(part.using(*named), labels={"axis": cells.distinct(table, roles["axis"], "axis")})
+    names = axis_names(part).unique().sort()
+    table.warnings += cells.look_alikes(names, "axes")
+    axes = listed(names)
+    summary = f"effort panel: {counted(table.height, 'row')}, {counted(len(part.keys), 'item')}, axes {axes}"
+    return replace(part, summary=summary)
+
+
+def axis_names(part: KeyedTable) -> pl.Series:
+    return cells.as_text(part.labels["axis"]).str.to_lowercase()

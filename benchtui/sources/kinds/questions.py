@@ -1,0 +1,143 @@
+"""Tables with no ids, joined to a table of items on the question and its choices."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from benchtui.benchmark.identity import folded_options, folded_text
+from benchtui.sources.formats import cells
+from benchtui.sources.formats.raw_table import RawTable
+from benchtui.sources.kinds.keyed_table import KeyedTable
+from benchtui.sources.layouts.choices import read_choices
+from benchtui.sources.layouts.reader import Roles
+from benchtui.text import counted
+
+_TASK, _ITEM = "matched task", "matched item"
+
+
+def _plain(given: pl.Series | None) -> pl.Expr:
+    """Questions or lists of choices as comparable text. Each is folded once, however often it comes."""
+    if given is None:
+        return pl.lit(None, pl.String)
+    text = given.list.join(" | ") if given.dtype.is_nested() else given.cast(pl.String)
+    distinct = text.drop_nulls().unique()
+    folded = pl.select(folded_text(pl.lit(distinct))).to_series()
+    return pl.lit(text.replace_strict(distinct, folded, default=None, return_dtype=pl.String))
+
+
+def catalogue(parts: Sequence[KeyedTable]) -> pl.DataFrame | None:
+    """The task, item, question, passage and choices of every item that has both an id and a question."""
+    frames = []
+    for part in (
+        part for part in parts if part.kind == "items" and "text" in part.fields and not part.per_task
+    ):
+        given = part.frame.collect()
+        content = {name: _plain(given.get_column(name, default=None)) for name in ("passage", "choices")}
+        frames.append(part.text_keys().with_columns(question=_plain(given["text"]), **content))
+    if not frames:
+        return None
+    found = pl.concat([pl.DataFrame(schema={"task": pl.String}), *frames], how="diagonal")
+    return found.drop_nulls("question").unique(["task", "item"], keep="first", maintain_order=True)
+
+
+def with_ids(table: RawTable, roles: Roles, known: pl.DataFrame | None) -> tuple[RawTable, Roles]:
+    """The table with the ids of the `known` items, or failing those with each question as its own id."""
+    table = table.held()
+    if table.schema[roles["text"]].is_nested():
+        return table, roles
+    choices = read_choices(table, roles)
+    own = table.select(
+        at=pl.int_range(pl.len()),
+        question=_plain(table.column(roles["text"])),
+        passage=_plain(table.column(roles["passage"]) if "passage" in roles else None),
+        choices=_plain(choices),
+        hint=cells.label(table, roles["task"]).cast(pl.String)
+        if "task" in roles
+        else pl.lit(table.file_label),
+        model=cells.label(table, roles["model"]).cast(pl.String) if "model" in roles else pl.lit(""),
+        own_id=cells.label(table, roles["text"]).cast(pl.String),
+    )
+    # A question such as "Which is true?" names an item only together with its choices and its passage.
+    telling = [
+        pl.when(pl.col(name).n_unique().over(*within) > 1).then(name)
+        for name, within in (("choices", ["hint", "question"]), ("passage", ["hint", "question", "choices"]))
+    ]
+    own = own.with_columns(own_id=pl.concat_str("own_id", *telling, separator=" | ", ignore_nulls=True))
+    # Its letters would name other options among choices in another order.
+    lettered = any(role in roles for role in ("answer", "response", "option_probs"))
+    matched = None if known is None else _matches(own, known, any_order=not lettered)
+    if matched is None or matched.is_empty():
+        table.remarks.append("no id column, so each question is its own id")
+        return table.with_columns(_with_repeats_apart(own, roles).alias(_ITEM)), {**roles, "item": _ITEM}
+
+    rows = own.join(matched, on="at", how="left", maintain_order="left_right")
+    lost = rows["item"].is_null()
+    on = "question" if choices is None else "question and choices"
+    table.remarks.append(f"no id column, so its rows were matched to the items on {on}")
+    if lost.any():
+        table.warnings.append(
+            f"{counted(rows.filter(lost)['own_id'].n_unique(), 'question')} matched no one item of the other "
+            f"sources, such as {rows.filter(lost)['question'][0]!r:.60}. Each counts as an item of its own."
+        )
+    frame = table.frame.collect()[rows["at"]].with_columns(
+        rows["item"].fill_null(rows["own_id"]).alias(_ITEM)
+    )
+    roles = {**roles, "item": _ITEM}
+    if rows["task"].count():
+        usual = pl.col("task").drop_nulls().mode().min().over("hint")
+        frame = frame.with_columns(rows.select(pl.coalesce("task", usual, "hint").alias(_TASK)))
+        frame, roles = frame.drop(roles.get("task", [])), {**roles, "task": _TASK}
+    # The items' own table has their text, and this one's may be spaced otherwise.
+    described = ["text", "choices"] if known is not None and known["choices"].count() else ["text"]
+    if known is not None and known["passage"].count():
+        described.append("passage")
+    content = [roles[role] for role in described if role in roles]
+    frame = frame.with_columns(pl.when(lost).then(pl.col(name)) for name in content)
+    if not lost.any():
+        frame = frame.drop(*content)
+    return table.with_frame(frame), {role: name for role, name in roles.items() if name in frame}
+
+
+def _with_repeats_apart(own: pl.DataFrame, roles: Roles) -> pl.Series:
+    """A repeated question is another item, for the audit to report, unless most are, as samples would be."""
+    copy = own.select(pl.int_range(1, pl.len() + 1).over("hint", "model", "own_id")).to_series()
+    repeats = roles.keys() & {"seed", "checkpoint", "effort", "perspective"}
+    if repeats or (roles.keys() & {"score", "response"} and 2 * (copy == 2).sum() > (copy == 1).sum()):
+        return own["own_id"]
+    return own["own_id"].zip_with(copy == 1, own["own_id"] + " (" + copy.cast(pl.String) + ")")
+
+
+def _matches(own: pl.DataFrame, known: pl.DataFrame, any_order: bool) -> pl.DataFrame:
+    """at, task and item, for each row that matches one item, or several that are the same question."""
+    content = ["hint", "question", "passage", "choices"]
+    pairs = (
+        own.select(content)
+        .unique()
+        .with_row_index("group")
+        .join(known, on="question", suffix="_known", maintain_order="right")
+    )
+    pairs = pairs.filter((pl.col("passage") == pl.col("passage_known")).fill_null(True))
+    fits = (pl.col("choices") == pl.col("choices_known")).fill_null(True)
+    if any_order and not pairs.select(fits.all()).item():
+        ours, theirs = (
+            folded_options(pl.col(name).str.split(" | ")) for name in ("choices", "choices_known")
+        )
+        fits |= (ours == theirs) & ~fits.any().over("group")
+    pairs = pairs.filter(fits)
+    task, hint = (
+        pl.col(name).str.to_lowercase().str.replace_all(r"[\W_]+", "_") for name in ("task", "hint")
+    )
+    is_near = ((task == hint) | task.str.ends_with("_" + hint) | hint.str.starts_with(task + "_")).fill_null(
+        False
+    )
+    pairs = pairs.filter(is_near | ~is_near.any().over("group"))
+    pairs = pairs.filter(pl.struct("passage_known", "choices_known").n_unique().over("group") == 1)
+    pairs = pairs.with_columns(twin=pl.int_range(pl.len()).over("group"), twins=pl.len().over("group"))
+    rows = own.with_columns(
+        copy=pl.int_range(pl.len()).over(*content, "model"), copies=pl.len().over(*content, "model")
+    )
+    # Where the table has a row for each twin they pair off. Otherwise one answer serves for all of them.
+    found = rows.join(pairs, on=content, nulls_equal=True)
+    return found.filter((pl.col("copies") != pl.col("twins")) | (pl.col("copy") == pl.col("twin"))).select(
+        "at", "task", "item"
+    )

@@ -1,0 +1,79 @@
+"""The guesser: whatever the options and the known layouts leave open.
+
+Each step takes a reading, and gives it back with more of its layout, or as it was. It changes no table.
+"""
+
+from msgspec.structs import replace
+
+from benchtui.sources import columns, names
+from benchtui.sources.layouts import places
+from benchtui.sources.layouts.guess import models, quiz, roles, shapes, totals
+from benchtui.sources.layouts.guess.paths import is_by_path
+from benchtui.sources.layouts.layout import NONE, Layout
+from benchtui.sources.layouts.reader import Reading, shaped
+from benchtui.sources.layouts.rows import Rows
+
+_OF_ANY_TABLE = (roles.by_name, quiz.question, quiz.options, quiz.key, roles.by_question)
+_OF_RESULTS = (
+    shapes.events,
+    shapes.object_of_scores,
+    shapes.games,
+    shapes.cell_per_model,
+    roles.by_loose_name,
+    roles.score_by_any_name,
+    roles.item_behind_a_run,
+    roles.by_index,
+    roles.by_any_text,
+    shapes.row_per_model,
+    shapes.column_per_trial,
+    shapes.column_per_level,
+    shapes.responses_per_model,
+    roles.no_solution_as_response,
+    quiz.no_output_as_key,
+    quiz.final_answer,
+    models.wide,
+    totals.stated_total,
+)
+
+
+def choose_layout(rows: Rows) -> Reading:
+    """The user's options, then the known layout, then guesses from this table alone."""
+    reading = Reading(rows, _stated(rows), rows.guessed)
+    if rows.known and rows.known.complete:
+        return reading
+    for step in _OF_ANY_TABLE:
+        reading = step(reading)
+    for step in _OF_RESULTS if _may_hold_results(reading) else ():
+        reading = step(reading)
+    return reading
+
+
+def _stated(rows: Rows) -> Layout:
+    """What the options and the known layout say, without the places that this table lacks."""
+    asked, known = rows.file.asked, rows.known.layout if rows.known else Layout()
+    if rows.known and rows.known.complete:
+        return replace(known, select=asked.select)
+    table = shaped(rows, asked.over(known))
+
+    def fitting(layout: Layout) -> Layout:
+        kept = {
+            role: text
+            for role, text in layout.roles.items()
+            if text == NONE or (not is_by_path(role, text) and places.locate(text, table, rows.outer))
+        }
+        total = layout.total
+        is_there = total == NONE or (total and places.locate(total, table, rows.outer))
+        return replace(layout, roles=kept, total=total if is_there else None)
+
+    asked, known = fitting(asked), fitting(known)
+    if "score" in asked.roles and asked.roles["score"] != known.roles.get("score"):
+        known = replace(known, recode={}, total=None)
+    return asked.over(known)
+
+
+def _may_hold_results(reading: Reading) -> bool:
+    given, found = reading.rows.table.columns, reading.layout.roles
+    is_ours = names.are_of_our_export(given) or names.are_of_our_leaderboard(given)
+    has_primitives = any(map(columns.is_primitive, found)) and reading.has_any("item", "task", "text")
+    is_no_result = is_ours or names.are_of_a_log(given) or "ranked_gwa_ids" in found or has_primitives
+    return bool(reading.rows.table.height) and (reading.has("score") or not is_no_result)

@@ -1,0 +1,82 @@
+"""Columns to try for a role that no guess could fill, the likeliest first."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import polars as pl
+
+from benchtui.sources import columns, names
+from benchtui.sources.layouts import json_paths, places
+from benchtui.sources.layouts.advice import Advice, advise
+from benchtui.sources.layouts.reader import Reading
+from benchtui.sources.layouts.spare import first_cells, fractions, numeric, repeats, spare
+
+_TRIED = 3
+
+
+def advice_on(reading: Reading, unknown: Sequence[str]) -> list[Advice]:
+    """Options that give each of the unknown roles a place."""
+    found = {role: finder(reading)[:_TRIED] for role, finder in _FINDERS.items() if role in unknown}
+    found = {role: own for role, own in found.items() if own}
+    is_for_score = list(found) == ["score"]
+    return [
+        advise(f"If it is {chosen[0]}" if is_for_score else "", roles=dict(zip(found, chosen, strict=True)))
+        for chosen in (product(*found.values()) if found else ())
+        if len(set(chosen)) == len(chosen)
+    ]
+
+
+def items(reading: Reading) -> list[str]:
+    """Columns that are named as ids or questions are, and that no model's rows repeat."""
+    table, roles = reading.table, reading.roles
+    runs = [roles[role] for role in ("model", "task", "seed") if role in roles]
+    labels = [
+        name
+        for name in table.columns[:200]
+        if name not in table.stored and (name == roles.get("text") or name not in roles.values())
+        if table.schema[name] == pl.String or table.schema[name].is_integer()
+        if names.is_id(name) or names.is_index(name) or not (numeric(table, [name]) or _is_said(name))
+    ]
+    varied = [name for name in labels if first_cells(table, name).n_unique() > 1]
+
+    def unlikeliness(name: str) -> tuple[bool, bool, bool]:
+        is_question = name == roles.get("text") or columns.squash(name) in (*columns.QUESTIONS, "prompt")
+        return repeats(table, [*runs, name]), not names.is_id(name), not is_question
+
+    found = [name for name in sorted(varied, key=unlikeliness) if not all(unlikeliness(name))]
+    return [*found, *([] if "model" in roles else [places.ROW])]
+
+
+def _is_said(name: str) -> bool:
+    return columns.is_bulky(name) or columns.squash(name) in ("reply", "answer", "result", "error", "log")
+
+
+def scores(reading: Reading) -> list[str]:
+    """Numbers that measure neither the item nor the effort, in columns or inside objects."""
+    table = reading.table
+    unused = [name for name in spare(table, reading.roles)[:200] if not names.is_id(name)]
+    shares = fractions(table, unused)
+    inside = [
+        json_paths.written(name, *keys)
+        for name in unused
+        for first in places.first_values(table, name, 1)
+        for keys, value in json_paths.leaves(first, 4)
+        if isinstance(value, int | float) and not names.is_id(keys[-1])
+    ]
+    found = [
+        name
+        for name in (*numeric(table, unused), *inside)
+        if not names.is_measurement(name.rpartition(".")[2])
+    ]
+
+    def unlikeliness(name: str) -> tuple[bool, bool, bool]:
+        return (
+            not (names.is_verdict(name) or names.is_metric(name)),
+            names.is_statistic(name),
+            name not in shares,
+        )
+
+    return sorted(found, key=unlikeliness)
+
+
+_FINDERS = {"item": items, "score": scores}

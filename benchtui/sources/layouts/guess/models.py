@@ -1,0 +1,65 @@
+"""Which columns of a table with a row to an item are models' scores."""
+
+import re
+
+from benchtui.sources import names
+from benchtui.sources.formats.raw_table import listed
+from benchtui.sources.layouts.advice import advise
+from benchtui.sources.layouts.json_paths import quoted
+from benchtui.sources.layouts.reader import Reading
+from benchtui.sources.layouts.spare import number_range, spare
+
+#: The kind of a table whose numbers are one model's, and of which the user must choose.
+METRICS = "several metrics"
+
+
+def wide(reading: Reading) -> Reading:
+    """None of the columns are taken for models if they may be the user's own."""
+    if not reading.has("item", without=["score", "model", "response"]) or reading.layout.models is not None:
+        return reading
+    table, roles = reading.table, reading.roles
+    own = [name for name in spare(table, roles) if not names.is_statistic(name)]
+    bare = not reading.has_any("text", "choices")
+    ranges = {
+        name: found
+        for name in own
+        if (found := number_range(table, name, grades_too="choices" not in roles)) is not None
+    }
+    filled = [name for name, found in ranges.items() if found]
+    fractions = {name for name in filled if 0 <= ranges[name][0] <= ranges[name][1] <= 1}
+    like_models = set(filter(names.is_model, ranges))
+    if bare and (len(fractions) == len(filled) > 1 or (filled and like_models.issuperset(filled))):
+        models = [name for name in ranges if ranges[name] or len(ranges) == len(own)]
+    elif fractions and fractions <= like_models:
+        models = [name for name in own if name in like_models]
+    elif bare and like_models and len(fractions) > 1:
+        models = [name for name in own if name in fractions or name in like_models]
+    else:
+        return as_own(reading, [name for name in filled if (bare and like_models) or name in fractions])
+    return _without_metrics(reading, models, like_models)
+
+
+def as_own(reading: Reading, unsure: list[str]) -> Reading:
+    reading = reading.guessing(models=())
+    if len(unsure) > 1:
+        advice = advise("If they are models' scores", models=tuple(map(quoted, unsure[:12])))
+        return reading.doubting(f"{listed(unsure, 4)} were kept as the table's own columns.", advice)
+    if unsure and names.is_verdict(unsure[0]):
+        advice = advise("If it is a model's score", roles={"score": unsure[0]})
+        return reading.doubting(f"{unsure[0]} was kept as the table's own column.", advice)
+    return reading
+
+
+def _without_metrics(reading: Reading, models: list[str], like_models: set[str]) -> Reading:
+    metrics = [name for name in models if names.is_metric(name) and name not in like_models]
+    # base_acc and tuned_acc are two models on one metric; em and f1 are two metrics.
+    on_one_metric = len(metrics) > 1 and len({re.split(r"[\W_]", name)[-1] for name in metrics}) == 1
+    if metrics and not on_one_metric and not like_models:
+        return reading.guessing(kind=METRICS)
+    models = models if on_one_metric else [name for name in models if name not in metrics]
+    odd = [name for name in models if name not in like_models]
+    if 0 < len(odd) <= len(like_models) and len(models) < 50:
+        sure = tuple(quoted(name) for name in models if name in like_models)
+        advice = advise(f"If {listed(odd, 4)} {'is' if len(odd) == 1 else 'are'} not", models=sure)
+        reading = reading.doubting(f"These columns were ranked as models: {listed(models, 50)}.", advice)
+    return reading.guessing(models=tuple(map(quoted, models)))

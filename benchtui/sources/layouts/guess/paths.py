@@ -1,0 +1,249 @@
+"""Models, tasks and samples that are named by a table's path, and not by its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import combinations, islice
+from statistics import mean
+
+from msgspec import Struct
+
+from benchtui.sources import names
+from benchtui.sources.formats import cells
+from benchtui.sources.formats.raw_table import listed
+from benchtui.sources.layouts import places
+from benchtui.sources.layouts.advice import advise
+from benchtui.sources.layouts.guess.roles import question_column
+from benchtui.sources.layouts.places import FILE, FOLDER
+from benchtui.sources.layouts.reader import Reading
+
+ROLES = ("model", "task", "seed")
+_PAIRS_COMPARED = 6
+_REPEAT = re.compile(r"(?i)(?<![a-z])(?:rs|seed|trial|sample|rollout|rep(?:eat|licate)?|attempt)[\W_]*\d")
+_RUN = re.compile(r"(?i)(?<![a-z])run(?![a-z])|^\d+$|\d{4}-?\d\d-?\d\d|^[0-9a-f]{8}")
+_SPLIT = "(?:test|dev|val|validation|train)"
+#: The last word of a file's name may only say what the file is.
+_WHAT_IT_IS = r"(?i)^(.+)[_.-](?:scores?|results?|predictions?|outputs?|responses?)$"
+
+
+class _Axis(Struct, frozen=True):
+    """A part of the paths: its place, and what each table has there."""
+
+    place: str
+    labels: Sequence[str]
+
+    @classmethod
+    def at(cls, place: str, readings: Sequence[Reading]) -> "_Axis":
+        found = (places.locate(place, reading.rows.table, {}) for reading in readings)
+        return cls(place, [(own and own.constant) or "" for own in found])
+
+    @property
+    def likeness_to_models(self) -> int:
+        return names.likeness_to_models(list(set(self.labels)))
+
+    @property
+    def counts_repeats(self) -> bool:
+        """Whether its labels differ only in a number, as output-rs0 and output-rs1 do."""
+        stems = {re.sub(r"\d+", "", label) for label in self.labels}
+        return len(stems) == 1 < len(set(self.labels)) and self.likeness_to_models <= 0
+
+
+def is_by_path(role: str, place: str) -> bool:
+    """Whether its meaning depends on the other files' paths. It is only for tables that lack the role."""
+    return role in ROLES and place.startswith((FILE, FOLDER))
+
+
+def is_results(reading: Reading) -> bool:
+    return (
+        reading.has("item") and reading.has_any("score", "response")
+    ) or reading.layout.unlisted is not None
+
+
+def _axes(readings: Sequence[Reading]) -> tuple[_Axis, _Axis]:
+    """The outer and the inner part of the paths, among those that tell the tables apart."""
+    paths = [(*r.rows.table.path.absolute().parent.parts, r.rows.table.file_label) for r in readings]
+    depth, outer, inner = min(map(len, paths)), FOLDER, FILE
+    if all(len(path) == depth for path in paths):
+        varying = [up for up in range(min(depth, 10)) if len({path[-1 - up] for path in paths}) > 1]
+        if len(varying) > 1:
+            inner = f"{FOLDER}{up}" if (up := varying.pop(0)) else FILE
+        if varying and varying[0]:
+            outer = ",".join(f"{FOLDER}{up}" for up in reversed(varying))
+    return _Axis.at(outer, readings), _Axis.at(inner, readings)
+
+
+def as_asked(readings: Sequence[Reading], asked: dict[str, str]) -> list[Reading]:
+    """@folder and @file stand for the outer and the inner of the parts that differ."""
+    results = [reading for reading in readings if is_results(reading)]
+    meant = dict(zip((FOLDER, FILE), (axis.place for axis in _axes(results)), strict=True)) if results else {}
+    found = {role: meant.get(place, place) for role, place in asked.items()}
+    if "model" not in asked:
+        found["model"] = meant.get(FOLDER if FILE in "".join(asked.values()) else FILE, FILE)
+
+    def labelled(reading: Reading) -> Reading:
+        if is_results(reading):
+            return reading.stating(**{role: at for role, at in found.items() if not reading.has(role)})
+        takes_task = "task" in asked and reading.has("item", without=["task"]) and not reading.rows.manifest
+        return reading.stating(task=asked["task"]) if takes_task else reading
+
+    return list(map(labelled, readings))
+
+
+def of_results(readings: Sequence[Reading]) -> list[Reading]:
+    """The models, tasks and samples of tables that do not name their model."""
+    if shortened := _without_what_they_are(readings):
+        return shortened
+    outer, inner = _axes(readings)
+    content = cache(lambda at: contents(readings[at]))
+
+    def overlap(same: _Axis, other: _Axis) -> float | None:
+        """How far tables have the same items, where they are alike in one part and differ in another."""
+        pairs = [(content(a), content(b)) for a, b in islice(_pairs(same, other), _PAIRS_COMPARED)]
+        return mean(len(one & two) / max(len(one | two), 1) for one, two in pairs) if pairs else None
+
+    def naming(**roles: str) -> list[Reading]:
+        return [r.with_roles(**{role: at for role, at in roles.items() if not r.has(role)}) for r in readings]
+
+    def crossed(model: _Axis, task: _Axis, swapped: dict[str, str]) -> list[Reading]:
+        first, *rest = naming(model=model.place, task=task.place)
+        models, tasks = (listed(dict.fromkeys(axis.labels), 4) for axis in (model, task))
+        guess = f"By their paths, the models are {models} and the tasks {tasks}."
+        return [first.doubting(guess, advise("If it is the other way round", roles=swapped)), *rest]
+
+    namesakes, neighbours = overlap(inner, outer), overlap(outer, inner)
+    has_tasks = all(reading.has("task") for reading in readings)
+    if neighbours is not None and neighbours > 0.9 and _are_repeats(inner, outer, readings):
+        return naming(**_around_repeats(outer, readings), seed=inner.place)
+    joined = f"{outer.place},{inner.place}"
+    if namesakes is None:
+        if inner.place != FILE:  # one file name throughout, so the folders name the models
+            by_model = inner.likeness_to_models > outer.likeness_to_models or names.mostly(
+                _RUN.search, outer.labels
+            )
+            tell = [axis for axis in (outer, inner) if len(set(axis.labels)) == len(readings)]
+            is_outer = len(set(outer.labels)) == len(readings)
+            return naming(
+                model=tell[-1 if by_model else 0].place if is_outer or (tell and by_model) else joined
+            )
+        for left, right in () if has_tasks else _halves(readings):
+            one, two = overlap(right, left), overlap(left, right)
+            if one is not None and two is not None and max(one, two) > 0.9 > min(one, two):
+                model, task = (left, right) if one > two else (right, left)
+                return crossed(model, task, {"model": task.place, "task": model.place})
+        if (
+            neighbours is not None
+            and not has_tasks
+            and _ask_other_questions(*map(content, next(_pairs(outer, inner))))
+        ):
+            first, *rest = naming(model=outer.place, task=FILE)
+            guess = "The files have different questions under the same ids, so each was taken for a task."
+            return [first.doubting(guess, advise("If each is a model", roles={"model": FILE})), *rest]
+        return list(readings)
+    if has_tasks:  # with no overlap, they are one model's results on different tasks
+        return naming(model=joined if neighbours else outer.place) if namesakes else list(readings)
+    hint = inner.likeness_to_models - outer.likeness_to_models
+    if neighbours is None and hint <= 0:
+        shared = {label for label, count in Counter(inner.labels).items() if count > 1}
+        named = zip(readings, inner.labels, strict=True)
+        return [r.with_roles(model=joined if label in shared else inner.place) for r, label in named]
+    # One task's files have the same items, whichever model they are of.
+    if neighbours is None or (neighbours - namesakes or hint) > 0:
+        return crossed(inner, outer, {"model": FOLDER, "task": FILE})
+    return crossed(outer, inner, {"model": FILE, "task": FOLDER})
+
+
+def _without_what_they_are(readings: Sequence[Reading]) -> list[Reading]:
+    """Each model's folder has law_score and law_result: two files of one task, with different columns."""
+    stems = _Axis.at(f"{FILE}~{_WHAT_IT_IS}", readings)
+    kinds = {
+        r.rows.table.file_label.removeprefix(stem) for r, stem in zip(readings, stems.labels, strict=True)
+    }
+    if "" in kinds or len(kinds) < 2 or len({reading.has("response") for reading in readings}) < 2:
+        return []
+    folders = [_Axis.at(f"{FOLDER}{up}", readings) for up in (1, 2)]
+    deepest = folders[folders[1].likeness_to_models > max(folders[0].likeness_to_models, 0)]
+    if len(set(deepest.labels)) == 1 and stems.likeness_to_models > deepest.likeness_to_models:
+        return [reading.with_roles(model=stems.place) for reading in readings]
+    return [reading.with_roles(model=deepest.place, task=stems.place) for reading in readings]
+
+
+def _are_repeats(inner: _Axis, outer: _Axis, readings: Sequence[Reading]) -> bool:
+    if any(reading.has("seed") for reading in readings):
+        return False
+    if not inner.counts_repeats:
+        return inner.place != FILE and len(set(outer.labels)) > 1 and all(map(_RUN.search, inner.labels))
+    if all(map(_REPEAT.search, inner.labels)):
+        return True
+    # Under several models, numbered files that ask the same questions can be nothing else.
+    is_told = all(map(_RUN.search, inner.labels)) or len(next(iter(contents(readings[0])), ())) > 1
+    return is_told and len(set(outer.labels)) > 1
+
+
+def _around_repeats(outer: _Axis, readings: Sequence[Reading]) -> dict[str, str]:
+    """The model, and the task if the folders above the samples name both."""
+    if "," not in outer.place or all(reading.has("task") for reading in readings):
+        return {"model": outer.place}
+    above, _, below = outer.place.rpartition(",")
+    one, two = _Axis.at(above, readings), _Axis.at(below, readings)
+    if next(_pairs(two, one), None) is None:
+        return {"model": outer.place}
+    a, b = next(_pairs(two, one))
+    is_task_below = (
+        contents(readings[a]) == contents(readings[b]) and one.likeness_to_models >= two.likeness_to_models
+    )
+    return {"model": above, "task": below} if is_task_below else {"model": below, "task": above}
+
+
+def _pairs(same: _Axis, other: _Axis) -> Iterator[tuple[int, int]]:
+    for a, b in islice(combinations(range(len(same.labels)), 2), 100_000):
+        if same.labels[a] == same.labels[b] and other.labels[a] != other.labels[b]:
+            yield a, b
+
+
+def _halves(readings: Sequence[Reading]) -> Iterator[tuple[_Axis, _Axis]]:
+    """The ways to cut the files' names in two, such as gpt2_law at its _, so that both halves recur."""
+    labels = [reading.rows.table.file_label for reading in readings]
+    for mark in ("__", "_", "-", "."):
+        word, cut = f"[^{mark[0]}]*", re.escape(mark)
+        for words in range(min(label.count(mark) for label in labels)):
+            half = f"(?:{word}{cut}){{{words}}}{word}"
+            for left, right in ((half, ".+"), (".+", half)):
+                patterns = f"^({left}){cut}{right}$", f"^{left}{cut}({right})$"
+                halves = [[re.sub(pattern, r"\1", label) for label in labels] for pattern in patterns]
+                if all(1 < len(set(own)) < len(labels) for own in halves):
+                    yield _Axis(f"{FILE}~{patterns[0]}", halves[0]), _Axis(f"{FILE}~{patterns[1]}", halves[1])
+
+
+def of_items(readings: Sequence[Reading]) -> list[Reading]:
+    """Tables of items that are alike, and would clash or have no ids, are a task each."""
+    first, second = map(contents, readings[:2])
+    outer, inner = _axes(readings)
+    place = next((axis.place for axis in (inner, outer) if len(set(axis.labels)) == len(readings)), None)
+    are_shards = len(set(zip(outer.labels, inner.labels, strict=True))) < len(readings)
+    if are_shards or not (readings[0].is_keyed_by_question or _ask_other_questions(first, second)):
+        return list(readings)
+    place = place or f"{outer.place},{inner.place}"
+    short = _Axis.at(f"{place}~^(.+)[_.-]{_SPLIT}$", readings)
+    place = short.place if len(set(short.labels)) == len(readings) else place
+    return [reading.with_roles(task=place) for reading in readings]
+
+
+def contents(reading: Reading) -> set[tuple[str, ...]]:
+    """The keys of the table's first rows, each with its question if it has one."""
+    table, roles = reading.table, reading.roles
+    question = roles.get("text") or question_column(table, table.columns)
+    wanted = dict.fromkeys(filter(None, (roles.get("item"), roles.get("task"), question)))
+    head = table.collect(
+        table.frame.select(name for name in wanted if not table.schema[name].is_nested()).head(5_000)
+    )
+    return set(zip(*map(cells.as_text, head), strict=True))
+
+
+def _ask_other_questions(first: set[tuple[str, ...]], second: set[tuple[str, ...]]) -> bool:
+    """Whether most shared ids have questions that are quite unlike, as two prompts' wordings are not."""
+    ones, others = ({row[0]: row[-1] or "" for row in rows if len(row) > 1} for rows in (first, second))
+    shared = sorted(ones.keys() & others.keys())[:200]
+    return 2 * sum(
+        ones[item] not in others[item] and others[item] not in ones[item] for item in shared
+    ) > len(shared)

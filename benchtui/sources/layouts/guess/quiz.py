@@ -1,0 +1,225 @@
+"""An item's question, options and key, in the forms that benchmarks ship them in."""
+
+import re
+from string import ascii_lowercase
+from typing import Any
+
+import polars as pl
+
+from benchtui.sources import columns
+from benchtui.sources.formats.raw_table import RawTable
+from benchtui.sources.layouts import json_paths, places
+from benchtui.sources.layouts.layout import NONE
+from benchtui.sources.layouts.reader import Reading
+from benchtui.sources.layouts.spare import first_cells, number_range, spare
+
+_OPTION_WORD = re.compile(r"choices?|options?|opt?|ans(?:wer)?|ending|alt(?:ernative)?|cand(?:idate)?")
+_WRONG = re.compile(r"(?:(?:incorrect|wrong|false)(?:answers?|options?|choices?)?|distractors?|foils?)\d*")
+_RIGHT = re.compile(r"(?:correct|right|true|best)(?:answer|option|choice)?")
+_KEY_WORD = re.compile(r"label|key|cop|ans(?!wers)|correct|right|gold|truth|target|solution|expected")
+_TEXT_KEYS = ("stem", "text", "question", "choices", "options", "content", "body", "value")
+_FINAL_ANSWERS = (r"(?s).*####\s*([^\n]*?)\s*$", r"(?s).*\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+
+
+def question(reading: Reading) -> Reading:
+    """A question that is an object, or the first column of a table with no header."""
+    table, roles = reading.table, reading.roles
+    if is_headerless(table) and table.height and len(table.columns) > 3 and not reading.has("text"):
+        first, *options, last = table.columns
+        if places.holds(f"{last}~^ *[A-J] *$", table, {}):
+            found = {"item": places.ROW, "text": first, "choices": ",".join(options), "answer": last}
+            return reading.with_roles(**found).remarking("no header, so read as question, options and key")
+    inner = _first(table, roles.get("text"))
+    if not isinstance(inner, dict) or not (stem := _key_of(inner, str)):
+        return reading
+    found = {"text": json_paths.written(roles["text"], stem)}
+    if "choices" not in roles and (held := columns.find(inner, "choices")):
+        found |= _options_in(json_paths.written(roles["text"], held), inner[held])
+    return reading.with_roles(**found)
+
+
+def is_headerless(table: RawTable) -> bool:
+    return all(name == f"column_{at}" for at, name in enumerate(table.columns, 1))
+
+
+def options(reading: Reading) -> Reading:
+    """Options in an object, in a list of objects, or in a column each."""
+    table, roles = reading.table, reading.roles
+    if "choices" in roles:
+        given = reading.layout.roles["choices"]
+        found = (
+            _options_in(json_paths.quoted(given), _first(table, given))
+            if given in reading.rows.table.schema
+            else {}
+        )
+        return _with_options(reading, found)
+    if "choices" in reading.layout.roles or (any(map(columns.is_primitive, roles)) and "text" not in roles):
+        return reading
+    unused = spare(table, roles)[:200]
+    has_question = "text" in roles or any(columns.squash(name) in columns.QUESTIONS for name in unused)
+    if not has_question:
+        return reading
+    for name in unused if "score" not in roles else ():
+        if table.schema[name] == pl.String and _marks_options(places.first_values(table, name)):
+            return _with_options(reading, _options_in(json_paths.quoted(name), _first(table, name)))
+    has_key = reading.has("answer") or any(_KEY_WORD.search(columns.squash(name)) for name in table.columns)
+    if spread := _series(table, unused, has_key=has_key):
+        return reading.with_roles(choices=places.several(spread))
+    wrong = [name for name in unused if _WRONG.fullmatch(columns.squash(name))]
+    right = roles.get("answer") or next(
+        (name for name in table.columns if _RIGHT.fullmatch(columns.squash(name))), None
+    )
+    if right and wrong and (len(wrong) > 1 or table.schema[wrong[0]].is_nested()):
+        reading = reading.without_roles("score") if roles.get("score") == right else reading
+        reading = reading.with_roles(choices=places.several([right, *wrong]), answer=right)
+        return reading.remarking("the right option comes first, as in the file")
+    return reading
+
+
+def _with_options(reading: Reading, found: dict[str, str]) -> Reading:
+    if found and "choices" in reading.stated.roles:  # the user named the object, and meant what is in it
+        reading = reading.stating(choices=found["choices"])
+    return reading.with_roles(**found) if found else reading
+
+
+def _first(table: RawTable, column: str | None) -> Any:
+    return next(iter(places.first_values(table, column, 1)), None) if column else None
+
+
+def _key_of(inner: dict[str, Any], kind: type) -> str | None:
+    found = (columns.named(inner, name) for name in _TEXT_KEYS)
+    return next((key for key in found if key and isinstance(inner[key], kind)), None)
+
+
+def _are_marks(values: list[Any]) -> bool:
+    return (
+        len(values) > 1
+        and all(isinstance(one, int | float) and one in (0, 1) for one in values)
+        and any(values)
+    )
+
+
+def _marks_options(given: list[Any]) -> bool:
+    """Whether these are objects from each option's text to 1 or 0, and not from each metric's name."""
+    objects = [cell for cell in given if isinstance(cell, dict) and _are_marks(list(cell.values()))]
+    if not given or 5 * len(objects) < 4 * len(given):
+        return False
+    return len({frozenset(cell) for cell in objects}) > 1 or all(sum(cell.values()) == 1 for cell in objects)
+
+
+def _options_in(path: str, first: Any) -> dict[str, str]:
+    """The places of the options, and of their labels or marks, in cells that are like the `first`."""
+    if isinstance(first, list) and first and isinstance(first[0], dict):
+        path, lists = (
+            f"{path}[]",
+            {key: [one.get(key) for one in first if isinstance(one, dict)] for key in first[0]},
+        )
+        text = _key_of(first[0], str)
+    elif isinstance(first, dict) and any(isinstance(value, list) for value in first.values()):
+        lists, text = (
+            {key: value for key, value in first.items() if isinstance(value, list)},
+            _key_of(first, list),
+        )
+    elif isinstance(first, dict) and _are_marks(list(first.values())) and not set(first) <= set("ABCDEabcde"):
+        return {"choices": f"{path}.@key", "answer": f"{path}.*"}
+    else:
+        return {"choices": f"{path}.*", "labels": f"{path}.@key"} if isinstance(first, dict) else {}
+    if text is None:
+        return {}
+    found = {"choices": f"{path}.{json_paths.quoted(text)}"}
+    for key, values in lists.items():
+        if key != text and _are_marks(values) and columns.squash(key) not in ("id", "index"):
+            found["answer"] = f"{path}.{json_paths.quoted(key)}"
+        elif columns.squash(key) in ("label", "labels", "letter", "key", "id"):
+            found["labels"] = f"{path}.{json_paths.quoted(key)}"
+    return found
+
+
+def _series(table: RawTable, unused: list[str], *, has_key: bool) -> list[str]:
+    """Columns such as choice_a and choice_b, option_1 and option_2, or beside a key plain A and B."""
+    by_name = {columns.squash(name): name for name in reversed(unused)}
+    for first in sorted(by_name, key=lambda name: (not _OPTION_WORD.fullmatch(name[:-1]), name[-1:])):
+        stem, mark = first[:-1], first[-1:]
+        if mark not in ("a", "0", "1"):
+            continue
+        found: list[str] = []
+        for each in ascii_lowercase if mark == "a" else range(int(mark), 27):
+            if f"{stem}{each}" not in by_name:
+                break
+            found.append(by_name[f"{stem}{each}"])
+        is_plain = stem in ("choice", "option") or (
+            has_key and (_OPTION_WORD.fullmatch(stem) or first == "a")
+        )
+        is_lettered = (
+            has_key and mark == "a" and len(found) > 2 and not re.search("model|resp|pred|out", stem)
+        )
+        if len(found) > 1 and (is_plain or (is_lettered and number_range(table, found[0]) is None)):
+            return found
+    return []
+
+
+def key(reading: Reading) -> Reading:
+    """Beside options, the key may be under many names, and `correct` may be one of them."""
+    if not reading.has("choices") or "answer" in reading.stated.roles:
+        return reading
+    table, roles = reading.table, reading.roles
+    if "answer" in roles and _is_filled(table, roles["answer"]):
+        return reading
+    score = roles.get("score", "") if "score" not in reading.stated.roles else ""
+    if columns.squash(score) == "correct" and not reading.has_any("model", "seed", "axis"):
+        found = number_range(table, score, grades_too=False)
+        if found is None or any(value > 1 for value in found):
+            return reading.without_roles("score").with_roles(answer=score)
+    named = [name for name in spare(table, roles)[:200] if _KEY_WORD.search(columns.squash(name))]
+    named = [name for name in named if not re.search("pred|model|extract|is_?correct", name.lower())]
+    fitting = [name for name in named if _names_options(reading, name)]
+    return reading.with_roles(answer=fitting[0]) if fitting else reading
+
+
+def _is_filled(table: RawTable, column: str) -> bool:
+    return any(cell != "" for cell in places.first_values(table, column))
+
+
+def _names_options(reading: Reading, column: str) -> bool:
+    given = [cell for cell in places.first_values(reading.table, column, 200) if cell != ""]
+    given = [one for cell in given for one in (cell if isinstance(cell, list) else [cell])]
+    texts = {str(one).strip() for one in given}
+    if texts <= {"0", "1"} and reading.has_any("response", "model", "score"):  # it may be a verdict
+        return False
+    return bool(texts) and all(re.fullmatch(r"\(?[A-Ja-j]\)?|[A-J]{2,6}|[0-9]", text) for text in texts)
+
+
+def final_answer(reading: Reading) -> Reading:
+    """A worked solution ends in its answer, after #### or in a box."""
+    if not reading.has("answer", without=["choices"]):
+        return reading
+    column = reading.layout.roles["answer"]
+    if reading.table.schema.get(column) != pl.String:
+        return reading
+    for pattern in _FINAL_ANSWERS:
+        texts = first_cells(reading.table.restored([column]), column, 200).drop_nulls()
+        if 10 * texts.str.contains(pattern).sum() > 9 * len(texts):
+            reading = reading.stating(answer=f"{json_paths.quoted(column)}~{pattern}")
+            return reading.remarking(f"the key is the final answer of each {column}")
+    return reading
+
+
+def no_output_as_key(reading: Reading) -> Reading:
+    """An `answer` that is far longer than the right responses is what those were extracted from."""
+    if not reading.has("answer", "response", "score") or "answer" in reading.stated.roles:
+        return reading
+    table, roles = reading.table, reading.roles
+    if columns.squash(roles["answer"]) != "answer" or table.schema[roles["answer"]] != pl.String:
+        return reading
+    answers, said = (places.first_values(table, roles[role]) for role in ("answer", "response"))
+    sizes = [sum(len(str(cell)) for cell in cells) / max(len(cells), 1) for cells in (answers, said)]
+    is_solution = any(re.search(_FINAL_ANSWERS[0], str(cell)) for cell in answers)
+    if reading.has("choices") or is_solution or sizes[0] < 30 + 4 * sizes[1]:
+        return reading
+    return as_output(reading, "is far longer than the responses")
+
+
+def as_output(reading: Reading, why: str) -> Reading:
+    column = reading.roles["answer"]
+    reading = reading.with_roles(answer=NONE, **{} if reading.has("response") else {"response": column})
+    return reading.remarking(f"{column} {why}, so it is the model's output and not the key")

@@ -1,0 +1,87 @@
+"""The total that a file states beside its rows, and what it shows about the rows."""
+
+import re
+
+from benchtui.sources import columns
+from benchtui.sources.formats import cells
+from benchtui.sources.layouts import coding, json_paths
+from benchtui.sources.layouts.layout import EMPTY
+from benchtui.sources.layouts.reader import Reading
+from benchtui.sources.layouts.spare import spare
+from benchtui.sources.totals import agrees
+
+_OVERALL = "(?:overall|total|final|mean|avg|average)"
+_SHARE_RIGHT = re.compile(rf"{_OVERALL}?(?:acc|accuracy|(?:pass|success|solve|resolved?|resolution)rate)")
+_ANY_TOTAL = re.compile(rf"{_OVERALL}?(?:score|reward|pass(?:at)?1|exactmatch|em|)")
+_SETTINGS = re.compile("config|setting|arg|param|option|baseline|previous|threshold|target")
+
+
+def stated_total(reading: Reading) -> Reading:
+    """A number that the rows reproduce, or else the one that by its name they must."""
+    if not reading.rows.outer or not reading.has("item"):
+        return reading
+    stated = _numbers(reading)
+    if not stated:
+        return reading
+    if not reading.has("score") and len(flags := _flags(reading)) == 1:
+        reading = reading.with_roles(score=flags[0])
+    if not reading.has_any("score", "response"):
+        return reading
+    table, score = reading.table, reading.roles.get("score")
+    name = columns.squash((score or "").rpartition(".")[2])
+    verdicts = coding.verdicts(table.column(score)) if score else None
+    certain = [
+        place
+        for place, (keys, _) in stated.items()
+        if len(keys) <= 2 and not _SETTINGS.search(keys[0].lower())
+        if (name and re.fullmatch(f"{_OVERALL}?{name}", columns.squash(keys[-1])))
+        or ((verdicts is not None or not score) and _SHARE_RIGHT.fullmatch(columns.squash(keys[-1])))
+    ]
+    certain = [reading.layout.total] if reading.layout.total in stated else certain
+    scores = verdicts if verdicts is not None or not score else table.column(score).cast(float, strict=False)
+    if scores is not None and scores.count():
+        for place in (*certain, *stated):
+            total = stated[place][1]
+            if agrees(total, float(scores.sum()) / scores.count()):
+                return reading.guessing(total=place)
+            if place in certain and agrees(total, float(scores.sum()) / len(scores)):
+                remark = f"an empty {score} is a failure, as the file's own total counts it"
+                return reading.guessing(total=place, recode={EMPTY: 0.0}).remarking(remark)
+    if len(certain) != 1:
+        return reading
+    if verdicts is not None and verdicts.n_unique() == 1:  # it lists only its failures, or its successes
+        reading = reading.guessing(unlisted=1 - verdicts[0])
+    return reading.guessing(total=certain[0])
+
+
+def _numbers(reading: Reading) -> dict[str, tuple[tuple[str, ...], str]]:
+    """The keys and the text of each number outside the rows that may be their total, by its place."""
+    rows, score = reading.layout.rows or "", columns.squash(reading.roles.get("score", "").rpartition(".")[2])
+    found = {}
+    for keys, value in json_paths.leaves(reading.rows.outer, 3):
+        name, path = columns.squash(keys[-1]), json_paths.written(*keys)
+        is_total = (
+            _SHARE_RIGHT.fullmatch(name)
+            or (name and _ANY_TOTAL.fullmatch(name))
+            or name.endswith(score or "?")
+        )
+        is_number = type(value) in (int, float) or (
+            isinstance(value, str) and re.fullmatch(r"[0-9.]+%?", value)
+        )
+        if is_total and is_number and not path.startswith(f"{rows}.") and value == value:
+            found[f"$.{path}"] = keys, str(value)
+    return found
+
+
+def _flags(reading: Reading) -> list[str]:
+    """Beside a stated accuracy, a lone column of truths is the verdict."""
+    table = reading.table
+    if not any(_SHARE_RIGHT.fullmatch(columns.squash(keys[-1])) for keys, _ in _numbers(reading).values()):
+        return []
+    unused = [name for name in spare(table, reading.roles) if not table.schema[name].is_numeric()]
+    found = [name for name in unused if coding.verdicts(table.column(name)) is not None]
+    return (
+        []
+        if reading.has("response", "answer")
+        else [name for name in found if cells.value_range(table.column(name))]
+    )

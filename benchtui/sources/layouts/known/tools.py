@@ -1,0 +1,60 @@
+"""The results of evaluation tools. Harnesses whose logs are more than a table are in `sources.logs`."""
+
+from benchtui.sources.layouts.known.record import Known
+from benchtui.sources.layouts.layout import Layout
+
+RECORDS = (
+    Known(
+        name="EvalPlus's results",
+        marks=("base_status", "plus_status~^(?:pass|fail|timeout)"),
+        layout=Layout(roles={"score": "base_status,plus_status"}, recode={"pass/pass": 1, "*": 0}),
+        warning="A sample passes if it passes both the base and the plus tests. For the base tests alone, "
+        "add --map score=base_status.",
+    ),
+    Known(
+        name="promptfoo's results",
+        marks=("testIdx", "provider.id", "score"),
+        layout=Layout(roles={"item": "testIdx", "score": "score", "response": "response.output"}),
+    ),
+    Known(
+        name="an OpenAI evals log",
+        marks=("event_id", "sample_id", "type", "data"),
+        layout=Layout(
+            rows="[type=match]",
+            roles={
+                "item": "sample_id",
+                "model": "$.spec.completion_fns[0]",
+                "task": "$.spec.eval_name",
+                "score": "data.correct",
+                "response": "data.picked",
+                "answer": "data.expected",
+            },
+            total="$.final_report.accuracy",
+        ),
+    ),
+    Known(
+        name="BFCL's failures",
+        marks=("$.accuracy", "$.correct_count", "$.total_count"),
+        layout=Layout(roles={"item": "id", "score": "valid"}, unlisted=1, total="$.accuracy"),
+    ),
+    Known(
+        name="BFCL's responses",
+        marks=("id", "result", "input_token_count"),
+        layout=Layout(roles={"item": "id", "response": "result"}),
+    ),
+    Known(
+        name="VLMEvalKit's results",
+        marks=("index", "question", "prediction", "hit"),
+        layout=Layout(roles={"item": "index", "score": "hit"}),
+    ),
+    Known(
+        name="LiveCodeBench's results",
+        marks=("question_id", "graded_list"),
+        layout=Layout(roles={"score": "graded_list"}),
+    ),
+    Known(
+        name="NeMo-Skills' results",
+        marks=("symbolic_correct",),
+        layout=Layout(roles={"score": "symbolic_correct", "response": "predicted_answer"}),
+    ),
+)

@@ -1,0 +1,21 @@
+"""Whether a reading reproduces the total that its source states."""
+
+import re
+
+_NUMBER = re.compile(r"\s*([-+]?[0-9]*\.?([0-9]*))(e[-+]?[0-9]+)?\s*(%?)\s*", re.IGNORECASE)
+
+
+def agrees(stated: str | float, ours: float) -> bool:
+    """Whether `ours` is the stated number, or that percentage, to the digits that were written.
+
+    Fewer than two decimals of a fraction are taken for exact: 0.5 is not a rounded 0.54.
+    """
+    match = _NUMBER.fullmatch(str(stated))
+    if not match or not match[1].strip("+-."):
+        return False
+    value, decimals = float(match[1] + (match[3] or "")), 9 if match[3] else len(match[2])
+    as_percentage = abs(value - 100 * ours) <= 0.501 * 10.0 ** -min(decimals, 4)
+    if match[4]:
+        return as_percentage
+    is_close = abs(value - ours) <= 0.501 * 10.0 ** -min(max(decimals, 2), 6) * max(1, abs(value) / 100)
+    return is_close or (value > 1 and as_percentage)

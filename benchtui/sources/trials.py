@@ -1,0 +1,86 @@
+"""Advice is tried before it is given, and is shown with what it would give."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from benchtui.benchmark.dataset import Dataset
+from benchtui.errors import InputError
+from benchtui.sources.formats.raw_table import listed
+from benchtui.sources.layouts.advice import Advice, Doubt, Refusal
+from benchtui.sources.layouts.layout import Layout
+from benchtui.text import counted
+
+#: Opens the sources again, with these options too.
+Opener = Callable[[Layout], Dataset]
+#: Each trial opens the sources again, so sources with more cells than this get few.
+_SMALL = 1_000_000
+_MOST_TRIED, _MOST_SHOWN = 9, 3
+
+
+def explained(refusal: Refusal, opener: Opener, cells: int) -> InputError:
+    """The refusal, with those of its options that work."""
+    small = cells <= _SMALL
+    shown: dict[str, str] = {}
+    for advice in refusal.advice[: _MOST_TRIED if small else 2]:
+        if len(shown) < (_MOST_SHOWN if small else 1) and (found := _tried(advice, opener, further=small)):
+            shown.setdefault(found[0].options.as_options(), _sentence(*found))
+    message = " ".join(filter(None, [refusal.cause, *shown.values(), refusal.otherwise]))
+    return replace(refusal.table, message=message) if refusal.table else InputError(message)
+
+
+def warnings(doubts: Sequence[Doubt], opener: Opener, cells: int) -> list[str]:
+    """Each doubt in words. A large source opened, and should not wait for a second opening."""
+    found: list[str] = []
+    outcomes: dict[str, tuple[Advice, Dataset] | None] = {}
+    for doubt in doubts:
+        advice, options = doubt.advice, doubt.advice.options.as_options()
+        if options not in outcomes and cells <= _SMALL // 10 and len(outcomes) < _MOST_SHOWN:
+            outcomes[options] = _tried(advice, opener, further=False)
+        if options not in outcomes:
+            found.append(f"{doubt.guess} {advice.condition}, try {options}.")
+        else:
+            found.append(
+                f"{doubt.guess} {_sentence(*tried)}" if (tried := outcomes[options]) else doubt.guess
+            )
+    return found
+
+
+def _tried(advice: Advice, opener: Opener, *, further: bool) -> tuple[Advice, Dataset] | None:
+    """With `further`, options that lead to another refusal are tried with its first advice too."""
+    try:
+        dataset = opener(advice.options)
+    except Refusal as refusal:
+        more = [
+            own.options
+            for own in refusal.advice[:1]
+            if further and not own.options.roles.keys() & advice.options.roles
+        ]
+        return (
+            _tried(Advice(advice.condition, more[0].over(advice.options)), opener, further=False)
+            if more
+            else None
+        )
+    except InputError:
+        return None
+    is_scored = dataset.scores or dataset.seed_panel or dataset.effort_panel
+    return (advice, dataset) if is_scored or advice.options.roles.get("score", "none") == "none" else None
+
+
+def _sentence(advice: Advice, dataset: Dataset) -> str:
+    start = f"{advice.condition}, add" if advice.condition else "Try"
+    return f"{start} {advice.options.as_options()}, which gives {outcome(dataset)}."
+
+
+def outcome(dataset: Dataset) -> str:
+    """What a reading gave, in enough detail to tell whether it is the right one."""
+    if (scores := dataset.scores) is None:
+        kinds = {"seed panel": dataset.seed_panel, "effort panel": dataset.effort_panel}
+        panel = next((f"a {name} of " for name, panel in kinds.items() if panel), "")
+        return f"{panel}{counted(dataset.items.height, 'item')}"
+    means = np.nanmean(scores.values[:, :3], axis=0)
+    shown = [f"{model} {mean:.3g}" for model, mean in zip(scores.models, means, strict=False)]
+    size = counted(len(scores.rows), "item" if scores.per_item else "benchmark")
+    more = ", ..." if len(scores.models) > len(shown) else ""
+    return f"{counted(len(scores.models), 'model')} on {size} ({listed(shown)}{more})"
