@@ -1,6 +1,7 @@
 """Agents' runs, opened as they lie."""
 
 import json
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -280,3 +281,14 @@ def test_a_real_inspect_agent_log(shared):
     path = shared / "agents/transcripts/inspect/browser.json"
     found = runs(opened(path), "input_tokens", "output_tokens", "seconds", "transcript")
     assert found == [("1", 15235, 281, 18.517, f"{path}#/samples/0")]
+
+
+def test_the_guides_runs_give_what_it_shows(run):
+    board = json.loads(run("ranks", Path(__file__).parents[3] / "data/agent-runs", "--format", "json").out)
+    shown = [
+        [row[name] for name in ("uniform", "ungraded", "graded_only", "usd")] for row in board["models"][:2]
+    ]
+    assert shown == [
+        pytest.approx([11 / 16, 1 / 16, 6 / 8, 1.11]),
+        pytest.approx([9 / 16, 5 / 16, 5 / 6, 3.9]),
+    ]

@@ -1,0 +1,1 @@
+find /data -type f -size +1M | sort > large.txt

@@ -1,0 +1,1 @@
+cmp large.txt /tests/expected.txt

@@ -1,0 +1,1 @@
+! grep -q $'\r' notes.txt

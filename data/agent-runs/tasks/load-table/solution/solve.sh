@@ -1,0 +1,1 @@
+psql shop -c '\copy users from users.csv csv header'

@@ -1,0 +1,1 @@
+[ "$(psql shop -Atc 'select count(*) from users')" = 50 ]

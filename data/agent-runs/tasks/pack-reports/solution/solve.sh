@@ -1,0 +1,1 @@
+tar czf reports-final.tgz reports

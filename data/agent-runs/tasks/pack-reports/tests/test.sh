@@ -1,0 +1,1 @@
+tar tzf reports-final.tgz

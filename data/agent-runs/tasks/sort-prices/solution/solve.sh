@@ -1,0 +1,1 @@
+sort -t, -k2,2n prices.csv > sorted.csv

@@ -1,0 +1,1 @@
+cmp sorted.csv /tests/expected.csv

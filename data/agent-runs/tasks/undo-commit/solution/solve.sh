@@ -1,0 +1,1 @@
+git -C /repo reset --soft HEAD~1
