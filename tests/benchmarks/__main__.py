@@ -8,11 +8,21 @@ import sys
 from dataclasses import astuple
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import faults, leaderboards, logs, numerics, reading, regrading, transcripts, workbench
+from tests.benchmarks import (
+    faults,
+    leaderboards,
+    logs,
+    marks,
+    numerics,
+    reading,
+    regrading,
+    transcripts,
+    workbench,
+)
 from tests.benchmarks.measure import Unavailable
 
 VERDICTS = {True: "yes", False: "**no**", None: ""}
-MODULES = (workbench, logs, numerics, leaderboards, reading, faults, regrading, transcripts)
+MODULES = (workbench, logs, numerics, leaderboards, reading, faults, regrading, transcripts, marks)
 ROWS = {row.__name__: row for module in MODULES for row in module.ROWS}
 
 
