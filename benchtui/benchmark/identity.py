@@ -65,9 +65,8 @@ def content_id(
 ) -> str:
     """Make an id for an item that its log does not number. Saved work names items by it."""
     question = f"{passage}\n\n{text}" if passage else text
-    return sha256(repr((question, choices, images) if images else (question, choices)).encode()).hexdigest()[
-        :12
-    ]
+    parts = (question, choices, images) if images else (question, choices)
+    return sha256(repr(parts).encode()).hexdigest()[:12]
 
 
 def images_digest(images: Iterable[bytes | str]) -> str | None:
@@ -93,7 +92,10 @@ def _sorted_places(choices: Sequence[str | None]) -> list[int]:
 
 
 def folded_text(text: pl.Expr) -> pl.Expr:
-    return text.str.normalize("NFKC").str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
+    # Normalising is slow and most text is ASCII, whose bytes are as many as its characters.
+    unusual = pl.when(text.str.len_bytes() != text.str.len_chars()).then(text)
+    normal = unusual.str.normalize("NFKC").fill_null(text)
+    return normal.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
 
 
 def folded_options(choices: pl.Expr) -> pl.Expr:
