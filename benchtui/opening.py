@@ -14,6 +14,7 @@ from benchtui.policy.model import Policy
 from benchtui.sources.open import open_sources
 from benchtui.store import locate
 from benchtui.store.policy_files import PolicyFile, names_a_file, read_policy_file
+from benchtui.store.project import Project, project_holding, read_project
 from benchtui.store.rankings import with_rankings
 from benchtui.store.store import Store
 from benchtui.text import counted
@@ -23,7 +24,46 @@ DEFAULT_POLICY = "default"
 
 def read_dataset(sources: Sequence[object], reading: Mapping[str, Any]) -> Dataset:
     """`reading` has the options that say how to read the sources, as `open_sources` names them."""
-    return with_names_reserved(open_sources(sources, **reading))
+    project, others = _split(sources)
+    if project:
+        return read_project_dataset(project, others, reading)
+    return replace(with_names_reserved(open_sources(sources, **reading)), reading=reading)
+
+
+def _split(sources: Sequence[object]) -> tuple[Project | None, list[object]]:
+    """Part the project among the sources, if there is one, from the others."""
+    read = [(read_project(source), source) for source in sources]
+    projects = [project for project, _ in read if project]
+    if len(projects) > 1:
+        raise InputError(
+            f"{projects[0].folder} and {projects[1].folder} are both projects. Open one of them."
+        )
+    return next(iter(projects), None), [source for project, source in read if not project]
+
+
+def read_project_dataset(
+    project: Project, others: Sequence[object] = (), reading: Mapping[str, Any] = {}
+) -> Dataset:
+    """`reading` is for the other sources. With none, it overrides the options of the project's own."""
+    sources: list[tuple[object, Mapping[str, Any]]] = []
+    for entry in project.entries:
+        if isinstance(source := project.source(entry), Path) and not source.exists():
+            raise InputError(
+                f"{project.file} lists {entry.path}, which does not exist. Restore it, or correct the path."
+            )
+        sources.append((source, entry.reading() if others else _overridden(entry.reading(), reading)))
+    sources += [(other, reading) for other in others]
+    if any(own != sources[0][1] for _, own in sources):
+        raise InputError("A project's sources must share their reading options. Give the same ones for each.")
+    dataset = with_names_reserved(open_sources([path for path, _ in sources], **sources[0][1]))
+    return replace(dataset, about=replace(dataset.about, name=project.name))
+
+
+def _overridden(own: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: {**value, **given.get(name, {})} if isinstance(value, Mapping) else given.get(name) or value
+        for name, value in own.items()
+    }
 
 
 class Opened:
@@ -47,6 +87,8 @@ class Opened:
         is_file = isinstance(policy, Path) or (isinstance(policy, str) and names_a_file(policy))
         file = read_policy_file(str(policy)) if is_file else None  # so that a slip in it wastes no reading
         self.dataset = self._as_read = read_dataset(sources, reading)
+        if db is None and (project := _split(sources)[0] or project_holding(self.dataset.sources[0])):
+            db = project.db
         self._db, self.original = db, original
         #: False for frames that were given no `db`.
         self.can_save = db is not None or locate.has_place(self.dataset)

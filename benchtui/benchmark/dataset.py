@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -136,6 +136,8 @@ class Dataset:
     notes: tuple[SourceNote, ...] = ()
     #: Resolved paths of the sources, in the order given.
     sources: tuple[str, ...] = ()
+    #: The options that said how to read them, as `open_sources` names them.
+    reading: Mapping[str, Any] = field(default_factory=dict)
     #: The conditions that `--select` picked.
     selected: Mapping[str, str] = field(default_factory=dict)
     #: The new names of the user's columns that gave way to a computed column, by their old names.

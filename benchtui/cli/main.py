@@ -14,6 +14,8 @@ from benchtui.version import __version__
 #: Each is the `command` of a module in `benchtui.cli.commands`, imported only when it is used.
 COMMANDS = {
     "open": "workbench",
+    "init": "init",
+    "add": "add",
     "audit": "audit",
     "items": "items",
     "ranks": "ranks",

@@ -59,6 +59,11 @@ encoding_option = click.option(
     help="The encoding of your text files, such as cp1251 or shift_jis. UTF-8, UTF-16 and Windows-1252 "
     "are detected without it.",
 )
+link_option = click.option(
+    "--link",
+    is_flag=True,
+    help="Leave the sources where they are, and keep only their paths. For large logs.",
+)
 _SOURCE_OPTIONS = (
     click.argument("sources", nargs=-1, metavar="[SOURCE]..."),
     click.option(
@@ -98,7 +103,7 @@ _SAVED_STATE_OPTIONS = (
         "--db",
         type=click.Path(path_type=Path),
         metavar="FILE",
-        help="The file of decisions, notes and policies. Default: the one kept for these sources.",
+        help="The file of decisions, notes and policies. Default: the project's, or these sources'.",
     ),
     click.option(
         "--policy",

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from benchtui import files
 from benchtui.errors import InputError
 
 #: An older file is read through migrations.py. It gets the new number with the first thing saved in it.
@@ -78,6 +79,13 @@ class Database:
                 connection.execute(f"PRAGMA user_version = {FORMAT}")
                 yield connection
                 connection.execute("COMMIT")
+
+    def copy_to(self, path: Path) -> None:
+        """Write a whole copy, if there is anything to copy."""
+        with self.reading() as connection:
+            if connection is not None:
+                with files.atomic_write(path) as scratch, closing(sqlite3.connect(scratch)) as copy:
+                    connection.backup(copy)
 
     def _connect(self, mode: str) -> sqlite3.Connection:
         uri = f"{self.path.resolve().as_uri()}?mode={mode}"

@@ -30,6 +30,7 @@ from benchtui.store.notices import store_notices
 from benchtui.store.policy_edits import Patch, patch_between, patched_if_valid
 from benchtui.store.policy_files import names_a_file
 from benchtui.store.policy_ids import hashes_of, item_settings
+from benchtui.store.project import Project, read_project
 from benchtui.store.rankings import Ranking, check_ranking
 from benchtui.store.sessions import default_author
 from benchtui.text import counted, encodable
@@ -368,7 +369,24 @@ class Store:
         changes = self._log.marks.changes
         return changes["row"].filter(changes["edit"].is_in(step)).drop_nulls().unique().sort().to_list()
 
-    # Moved sources
+    # Where the work is kept
+
+    @property
+    def project(self) -> Project | None:
+        """The project whose file this is."""
+        project = read_project(self.path.parent)
+        return project if project and project.db == self.path else None
+
+    def move_to(self, path: Path) -> None:
+        """Carry on in a copy of the file, which also gets the starting policy. The old one is left alone."""
+        with self._log.lock:
+            if path.resolve() != self.path.resolve():
+                self._log.database.copy_to(path)
+                self.close()
+                self.path, self._offers = path.absolute(), []
+                self._log = EditLog(self.dataset, self.path, self.author)
+            policy, self._start = self.policy(), {}
+            self.set_policy(policy)
 
     def _find(self) -> Path:
         """Give these sources' own file or, if that is new, the one audit that is surely of them."""

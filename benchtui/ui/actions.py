@@ -95,6 +95,7 @@ GLOBAL = (
         "marks.exclude_flagged", ("X",), "exclude flagged", "Leave the flagged items out of every score."
     ),
     _command("freeze.freeze", ("Z",), "freeze", "Freeze an edition, to run and to score new models on."),
+    _command("projects.save_project", ("P",), "save project", "Save the sources and your work as a project."),
     _command("help.warnings", ("w",), "warnings", "Read this pane's warnings in full."),
     _command("help.sources", ("O",), "sources", "See what was read, and where edits are saved."),
     _command("help.theme", (), "theme", "Change between the dark, light and terminal colours."),

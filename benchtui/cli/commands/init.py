@@ -1,0 +1,48 @@
+"""`benchtui init`."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from benchtui.cli.meter import show_progress
+from benchtui.cli.options import Options, link_option, open_audit, source_options
+from benchtui.cli.output import Output
+from benchtui.errors import InputError
+from benchtui.text import counted
+
+
+@click.command("init")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--name", metavar="TEXT", help="The benchmark's name. Default: the one that the sources give.")
+@link_option
+@click.option(
+    "--db",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="The saved work to start from. Default: what is kept for these sources.",
+)
+@source_options
+def command(options: Options, folder: Path, name: str | None, link: bool, db: Path | None) -> None:
+    """Make a project: a folder with the sources, how to read them, the saved work and the editions.
+
+    DIR then opens as a source, with no options, wherever it is moved or cloned.
+    """
+    from benchtui.projects import check_new, make_project
+    from benchtui.store.project import read_project
+
+    if not options.sources:
+        raise click.UsageError("Give the project's folder, and then its sources.")
+    folder = folder.expanduser()
+    check_new(folder)
+    for source in filter(read_project, options.sources):
+        raise InputError(f"{source} is a project. Copy its folder, or name the sources in it.")
+    store = open_audit(replace(options, db=db)).store
+    earlier = store.path if store.has_work() else None
+    with show_progress():
+        project = make_project(folder, store, name, link)
+    lines = [f"Made the project {project.name} in {folder}, with {counted(len(project.entries), 'source')}."]
+    if earlier and earlier != store.path:
+        lines.append(f"Its saved work is a copy of {earlier}.")
+    Output("table").write_text("\n".join([*lines, f"Open it with: benchtui {shlex.quote(str(folder))}"]))
