@@ -38,12 +38,6 @@ class Audit(AuditContext):
         """Give the same data and decisions under another policy. Results that still hold are reused."""
         return self._sibling((policy or self.policy).replace(**changes))
 
-    def for_freezing(self) -> "Audit":
-        """Give this audit with its decisions in its policy too, where an edition reads them."""
-        from benchtui.store.policy_files import policy_with_decisions
-
-        return self.with_policy(policy_with_decisions(self.policy, self.decisions, self.dataset.items))
-
     def without_flagged(self) -> "Audit":
         """Give this audit with the flagged items excluded too, but for those that are corrected."""
         if self._store is None:
@@ -130,14 +124,19 @@ class Audit(AuditContext):
         return found["row"]
 
     def freeze(
-        self, size: int | None = None, *, with_text: bool = False, exclude_flagged: bool = False
+        self,
+        size: int | None = None,
+        *,
+        with_text: bool = False,
+        exclude_flagged: bool = False,
+        with_private: bool = False,
     ) -> "Edition":
-        """Freeze the ranked items under this policy, or `size` of them, drawn with the policy's seed."""
+        """Freeze the kept items under this policy, or `size` of them, drawn with the policy's seed."""
         from benchtui.edition.edition import Edition
         from benchtui.edition.freeze import freeze
 
         audit, store = self.without_flagged() if exclude_flagged else self, self._store
-        return Edition(freeze(audit.for_freezing(), store.marks() if store else None, size, with_text))
+        return Edition(freeze(audit, store.marks() if store else None, size, with_text, with_private))
 
     def ranks(self) -> dict[str, Any]:
         """Give the leaderboard and its reversals, as `benchtui ranks --format json` gives them."""

@@ -1,5 +1,7 @@
 """Which items count: those with data that are not excluded."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from benchtui.analysis.filters import columns_used, matches
@@ -7,7 +9,7 @@ from benchtui.audit.arrays import rows_of
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import groups as groups
 from benchtui.audit.groups import has_data as has_data
-from benchtui.audit.items.screening import screening_table
+from benchtui.audit.items.screening import MODEL_SCORE, screening_table
 from benchtui.benchmark.dataset import Mask
 from benchtui.errors import InputError
 
@@ -18,6 +20,15 @@ def computed_in_condition(audit: AuditContext) -> set[str]:
     """Names the columns in `exclude_where` that no source has."""
     where = audit.policy.exclude_where
     return columns_used(where) - set(audit.dataset.items.columns) if where.strip() else set()
+
+
+def uses_results(columns: Iterable[str]) -> bool:
+    """Whether any of these item columns is made from the models' own results."""
+    return any(name in _FROM_SCORES or name.startswith(MODEL_SCORE) for name in columns)
+
+
+def excludes_by_results(audit: AuditContext) -> bool:
+    return uses_results(computed_in_condition(audit))
 
 
 def _meets_condition(audit: AuditContext) -> Mask:

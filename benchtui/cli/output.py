@@ -88,6 +88,13 @@ class Output(Struct, frozen=True):
                 write_table(frame, file, self.format, notices)
 
 
+private_option = click.option(
+    "--with-private",
+    is_flag=True,
+    help="Include reviewers' names and notes, and this machine's paths. Otherwise it is fit to publish.",
+)
+
+
 def output_options(*formats: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Add --format (the first is the default), -o and --force, which the command gets as `output`."""
 

@@ -6,13 +6,20 @@ import numpy as np
 import polars as pl
 
 from benchtui.audit.revised import regraded
-from benchtui.benchmark.dataset import KEY, Dataset, Floats, Mask, Scores
-from benchtui.benchmark.identity import EDITED, HASHES, RENUMBERED, content_hashes, match_items
+from benchtui.benchmark.answers import Key, option_letter
+from benchtui.benchmark.dataset import KEY, Dataset, Floats, Mask
+from benchtui.benchmark.identity import EDITED, RENUMBERED, SAME, content_hashes, match_items
 from benchtui.edition.contents import EditionContents
+from benchtui.edition.keys import CONTENT, CORRECTIONS, EARLIER, IS_REKEYED, IS_REWORDED
+from benchtui.edition.shipped_tasks import shipped_ids
 from benchtui.errors import InputError
 from benchtui.notice import Notice
-from benchtui.sources.kinds.keyed_table import ALL
+from benchtui.sources.tables.keyed_table import ALL
+from benchtui.store.migrations import is_from_logs
 from benchtui.text import counted, listed
+
+#: Beside identity's ways: the item was run by the edition's own task, or in a wording that it has replaced.
+SHIPPED, STALE = "shipped", "stale"
 
 
 class Alignment(NamedTuple):
@@ -21,6 +28,10 @@ class Alignment(NamedTuple):
     models: tuple[str, ...]
     scores: Floats  # NaN where a model has none that counts
     unanswered: Mask  # where it had one, but no response to score again under the edition's key
+    #: A row for each item that was found and counts: its `index` in the edition, its columns there, its
+    #: `position` among the scored items, `how` it was found, and KEY and hashes with "their_" before them.
+    pairs: pl.DataFrame
+    tasks_ignored: bool  # one side named no task, so the ids alone were matched
     notices: list[Notice]
     notes: list[str]  # on what was ignored or not checked, which is usual
 
@@ -33,71 +44,136 @@ def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Al
             "There are no per-item scores in these sources. Give harness logs, or a table with the columns "
             "task, item, model and score."
         )
-    ours, theirs = edition.items, dataset.items[board.rows]
-    theirs = theirs.select(KEY).hstack(
-        content_hashes(theirs.select(KEY) if by_id else theirs, ours["question_hash"])
-    )
-    if ours["item"].is_unique().all() and theirs["item"].is_unique().all() and _lacks_task(ours, theirs):
-        found = match_items(*(side.with_columns(task=pl.lit(ALL)) for side in (ours, theirs)))
-    else:
-        found = match_items(ours, theirs)
-    pairs = ours.select(*KEY, "corrected_key", *HASHES).hstack(found).with_row_index("index")
-    pairs = pairs.hstack(theirs.select(pl.all().gather(pairs["position"]).name.prefix("their_")))
-    usable = pairs.filter(pl.col("how") != EDITED)
+    ours, theirs = edition.items.with_row_index("index"), dataset.items[board.rows]
+    known = pl.concat([ours["question_hash"], ours[f"{EARLIER}question_hash"]])
+    theirs = theirs.select(KEY).hstack(content_hashes(theirs.select(KEY) if by_id else theirs, known))
+    tasks_ignored = _lacks_task(ours, theirs)
+    pairs = _pairs(edition, ours, theirs, tasks_ignored, by_id)
+    if edition.manifest.format == 1 and is_from_logs(dataset):
+        pairs = _hashed_from_prompts(pairs)
+    usable = pairs.filter(pl.col("how").is_in([SAME, RENUMBERED, SHIPPED]))
     if usable.is_empty():
         raise _nothing_matches(pairs, theirs)
-    keys, other_key = _keys_to_apply(usable, dataset, board)
-    places, positions = usable["index"].to_numpy(), usable["position"].to_numpy()
-    before, after = np.full((2, ours.height, len(board.models)), np.nan)
-    before[places], after[places] = board.values[positions], regraded(dataset, board, keys).values[positions]
-    unanswered = np.isnan(after) & ~np.isnan(before)
-    notices = [
-        *_content_notices(pairs, other_key),
-        *_scale_notices(edition, before),
-        *_protocol_notices(edition, board),
-    ]
+    usable = usable.with_columns(row=board.rows[usable["position"].to_numpy()])
+    keys, other_key = _keys_to_apply(usable.filter(pl.col("how") != SHIPPED), dataset)
+    before, after = (
+        _laid_out(values, usable, ours.height)
+        for values in (board.values, regraded(dataset, board, keys).values)
+    )
+    notices = [*_content_notices(pairs, other_key), *_scale_notices(edition, before)]
     if dataset.about.simulated:
         notices.insert(0, Notice("simulated", "simulated data", "These scores are simulated."))
-    return Alignment(board.models, after, unanswered, notices, _notes(pairs, theirs))
+    unanswered = np.isnan(after) & ~np.isnan(before)
+    return Alignment(board.models, after, unanswered, usable, tasks_ignored, notices, _notes(pairs, theirs))
+
+
+def _laid_out(values: Floats, pairs: pl.DataFrame, items: int) -> Floats:
+    """An item is in several pairs if the models ran it in different harnesses."""
+    found = np.full((items, values.shape[1]), np.nan)
+    for layer in pairs.with_columns(copy=pl.int_range(pl.len()).over("index")).partition_by("copy"):
+        places, own = layer["index"].to_numpy(), values[layer["position"].to_numpy()]
+        found[places] = np.where(np.isnan(found[places]), own, found[places])
+    return found
 
 
 def _lacks_task(ours: pl.DataFrame, theirs: pl.DataFrame) -> bool:
     """A table with no task column is taken to be of the edition, and the reverse if there is one task."""
-    return (theirs["task"] == ALL).all() or ((ours["task"] == ALL).all() and theirs["task"].n_unique() == 1)
+    lacks = (theirs["task"] == ALL).all() or ((ours["task"] == ALL).all() and theirs["task"].n_unique() == 1)
+    return lacks and ours["item"].is_unique().all() and theirs["item"].is_unique().all()
 
 
-def _keys_to_apply(
-    pairs: pl.DataFrame, dataset: Dataset, board: Scores
-) -> tuple[dict[int, int], pl.DataFrame]:
+def _pairs(
+    edition: EditionContents, ours: pl.DataFrame, theirs: pl.DataFrame, tasks_ignored: bool, by_id: bool
+) -> pl.DataFrame:
+    theirs = theirs.with_row_index("position")
+    shipped = shipped_ids(edition).join(theirs, KEY).select("index", "position", how=pl.lit(SHIPPED))
+    others = theirs.join(shipped, "position", "anti", maintain_order="left")
+    others = others.with_columns(item=_spelt_as(others["item"], ours["item"]))
+    ours = ours.select("index", *KEY, *CORRECTIONS, "sealed", *CONTENT, f"^{EARLIER}.*$")
+
+    def find(items: pl.DataFrame) -> pl.DataFrame:
+        sides = (side.with_columns(task=pl.lit(ALL)) if tasks_ignored else side for side in (items, others))
+        found = match_items(*sides)
+        return items.with_columns(others["position"].gather(found["position"]), found["how"])
+
+    found = find(ours).with_columns(old_wording=False)
+    lost = IS_REWORDED & (pl.col("how").is_null() | (pl.col("how") == EDITED))
+    if found.select(lost.any()).item():
+        earlier = (pl.when(lost).then(EARLIER + name).otherwise(name).alias(name) for name in CONTENT)
+        found = find(found.with_columns(*earlier, old_wording=lost))
+    pairs = pl.concat([ours.join(shipped, "index"), found], how="diagonal")
+    pairs = pairs.hstack(
+        theirs.drop("position").select(pl.all().gather(pairs["position"]).name.prefix("their_"))
+    )
+    # Results without text may be of either wording.
+    unsure = pl.col("their_question_hash").is_null() & (not by_id)
+    is_stale = (
+        pl.col("how").is_in([SAME, RENUMBERED]) & ~pl.col("cosmetic") & (pl.col("old_wording") | unsure)
+    )
+    return pairs.with_columns(how=pl.when(is_stale).then(pl.lit(STALE)).otherwise("how"))
+
+
+def _hashed_from_prompts(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Trust the ids of a task in which nothing matches: format 1 could hash a chat template or examples."""
+    is_edited = pl.col("how") == EDITED
+    unchecked = (is_edited & is_edited.all().over("task")).fill_null(False)
+    return pairs.with_columns(
+        pl.when(~unchecked).then(pl.col("^their_.*_hash$")),
+        how=pl.when(unchecked).then(pl.lit(SAME)).otherwise("how"),
+    )
+
+
+def _spelt_as(ids: pl.Series, known: pl.Series) -> pl.Series:
+    """Read 1.0 as 1, or the reverse, where only that is an id of the edition."""
+    whole = r"^(-?\d+)\.0+$"
+    spellings = dict(zip(known.str.replace(whole, "$1"), known, strict=True))
+    matched = ids.str.replace(whole, "$1").replace_strict(spellings, default=None, return_dtype=pl.String)
+    return ids.zip_with(ids.is_in(known.implode()) | matched.is_null(), matched)
+
+
+def _keys_to_apply(pairs: pl.DataFrame, dataset: Dataset) -> tuple[dict[int, Key], pl.DataFrame]:
     """Give the edition's keys by the new data's rows and options, and the uncorrected items among them."""
     both_have_options = pl.col("choices_hash").is_not_null() & pl.col("their_choices_hash").is_not_null()
     comparable = both_have_options & pl.col("question_hash").eq_missing(pl.col("their_question_hash"))
-    differs = pl.col("key_hash") != pl.col("their_key_hash")
     wanted = pairs.with_columns(comparable=comparable).filter(
-        pl.col("corrected_key").is_not_null() | (comparable & differs)
+        IS_REKEYED | (pl.col("comparable") & _KEY_DIFFERS)
     )
-    wanted = wanted.with_columns(row=board.rows[wanted["position"].to_numpy()], option="corrected_key")
-    keys = dict(wanted.filter(~pl.col("comparable")).select("row", "option").iter_rows())
+    by_text = pl.col("comparable") & (pl.col("key_hashes").list.len() > 0)
     # The options may have been shuffled. Most are not, so the key's own place is tried first.
-    waiting = wanted.filter("comparable")
-    keys |= _with_the_keys_text(waiting.drop_nulls("option"), dataset)
-    if len(waiting := waiting.filter(~pl.col("row").is_in(list(keys)))):
+    sought = wanted.filter(by_text).select(
+        "row", "question_hash", key_hash="key_hashes", option="corrected_options"
+    )
+    found = _with_the_keys_text(sought.drop_nulls("option").explode("key_hash", "option"), dataset)
+    if len(waiting := sought.explode("key_hash").join(found, ["row", "key_hash"], "anti")):
         counts = dataset.items["choices"].list.len().gather(waiting["row"])
-        keys |= _with_the_keys_text(
-            waiting.with_columns(option=pl.int_ranges(counts)).explode("option"), dataset
-        )
-    return keys, wanted.filter(pl.col("corrected_key").is_null())
+        every = waiting.with_columns(option=pl.int_ranges(counts, dtype=pl.Int32)).explode("option")
+        found = pl.concat([found, _with_the_keys_text(every, dataset)])
+    placed = wanted.join(found.group_by("row").agg(pl.col("option").sort()), "row", "left")
+    keys: dict[int, Key] = {}
+    for row, options, words in placed.select(
+        "row", pl.coalesce("option", "corrected_options"), "corrected_answer"
+    ).iter_rows():
+        if words is not None:
+            keys[row] = "+".join(map(option_letter, options)) if options else words
+        elif options:
+            keys[row] = options[0] if len(options) == 1 else tuple(options)
+    return keys, wanted.filter(~IS_REKEYED)
 
 
-def _with_the_keys_text(options: pl.DataFrame, dataset: Dataset) -> dict[int, int]:
-    """By row, the first of these options that has the text of the edition's key."""
-    items = dataset.items[options["row"]].with_columns(answer=options["option"].cast(pl.Int32))
+_KEY_DIFFERS = (pl.col("key_hashes").list.first() != pl.col("their_key_hash")).fill_null(False)
+
+
+def _with_the_keys_text(options: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
+    """For each row and key_hash, the first of these options that has the key's text."""
+    items = dataset.items[options["row"]].with_columns(answer=options["option"])
     found = options.filter(content_hashes(items, options["question_hash"])["key_hash"] == options["key_hash"])
-    return dict(found.select("row", "option").reverse().iter_rows())
+    return found.unique(["row", "key_hash"], keep="first").select("row", "key_hash", "option")
 
 
 def _scale_notices(edition: EditionContents, scores: Floats) -> list[Notice]:
     """Refuse scores that cannot be on the edition's scale, and warn of those that are unlikely to be."""
+    if not edition.manifest.scoring.score_range:
+        return []
     least, most = edition.manifest.scoring.score_range
     outside = scores[(scores < 0) | (scores > 1)]
     if least >= 0 and most <= 1 and outside.size:
@@ -114,6 +190,10 @@ def _some(items: pl.DataFrame) -> str:
 
 
 def _nothing_matches(pairs: pl.DataFrame, theirs: pl.DataFrame) -> InputError:
+    if (pairs["how"] == STALE).any():
+        return InputError(
+            f"These sources have only {_some(pairs.filter(how=STALE))}, since reworded. Run them again."
+        )
     if pairs["how"].count():
         return InputError(
             f"These sources have the ids of {_some(pairs.drop_nulls('how'))}, but other content under each. "
@@ -127,9 +207,7 @@ def _nothing_matches(pairs: pl.DataFrame, theirs: pl.DataFrame) -> InputError:
 
 def _content_notices(pairs: pl.DataFrame, other_key: pl.DataFrame) -> list[Notice]:
     free_text = pl.all_horizontal(pl.col("choices_hash", "their_choices_hash").is_null())
-    other_answer = pairs.filter(
-        pl.col("how") != EDITED, free_text, pl.col("key_hash") != pl.col("their_key_hash")
-    )
+    other_answer = pairs.filter(pl.col("how").is_in([SAME, RENUMBERED]), free_text, _KEY_DIFFERS, ~IS_REKEYED)
     cases = [
         (
             "content-differs",
@@ -137,6 +215,12 @@ def _content_notices(pairs: pl.DataFrame, other_key: pl.DataFrame) -> list[Notic
             "with other content",
             "Their question or options are not the edition's, so they count as missing. If only the format "
             "differs, add --by-id.",
+        ),
+        (
+            "stale",
+            pairs.filter(how=STALE),
+            "that the edition rewords",
+            "They do not show the new wording, so they count as missing. If it was run, add --by-id.",
         ),
         ("renumbered", pairs.filter(how=RENUMBERED), "under other ids", "They were found by their content."),
         ("key-differs", other_key, "with another key", "They were scored again with the edition's key."),
@@ -165,23 +249,9 @@ def _notes(pairs: pl.DataFrame, theirs: pl.DataFrame) -> list[str]:
         notes.append(f"Ignored {counted(len(tasks), 'task')} with no item in the edition: {listed(tasks)}.")
     if extra := unused.filter(in_edition).height:
         notes.append(f"Ignored {counted(extra, 'other item')} of the edition's tasks.")
-    unchecked = pl.col("how").is_not_null() & pl.col("question_hash").is_not_null()
+    unchecked = pl.col("how").is_in([SAME, RENUMBERED]) & pl.col("question_hash").is_not_null()
     if count := pairs.filter(unchecked, pl.col("their_question_hash").is_null()).height:
         notes.append(
             f"Matched {counted(count, 'item')} by id alone, with no text to check against the edition."
         )
     return notes
-
-
-def _protocol_notices(edition: EditionContents, board: Scores) -> list[Notice]:
-    known = edition.manifest.protocols
-    facts = {
-        fact for own in board.protocols.values() for fact in own.items() if fact[0] in ("metric", "shots")
-    }
-    differences = [
-        f"{name} {value}, not {listed(known[name])}"
-        for name, value in sorted(facts)
-        if value not in known.get(name, [value])
-    ]
-    text = f"These models were not run as the reference models were: {'; '.join(differences)}."
-    return [Notice("protocols", "protocols differ", text)] if differences else []

@@ -1,15 +1,26 @@
 """An edition's card: what it is, how to run it, what was removed or changed and why."""
 
+import json
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from pathlib import PurePath
 
 import polars as pl
 from msgspec.structs import asdict
 
 from benchtui.benchmark.dataset import KEY
-from benchtui.edition.contents import CORRECTED, REMOVED, STILL_FLAGGED, EditionContents, SubsetFacts
+from benchtui.edition.change_words import results_sentence, with_wordings
+from benchtui.edition.contents import (
+    CORRECTED,
+    REMOVED,
+    REWORDED,
+    STILL_FLAGGED,
+    EditionContents,
+    SubsetFacts,
+)
 from benchtui.edition.folder import CHANGES
-from benchtui.edition.harness_files import HarnessRun
+from benchtui.edition.harness_files import Paths, harness_runs
+from benchtui.edition.shipped_tasks import shipped_items
 from benchtui.policy.rules import RULES
 from benchtui.present.document import (
     Block,
@@ -22,22 +33,21 @@ from benchtui.present.document import (
     Verbatim,
     column,
 )
-from benchtui.sources.kinds.keyed_table import ALL
 from benchtui.text import counted, listed, percent, score
 
 CARD = "README.md"
 MOST_ROWS = 200
 
 
-def card(edition: EditionContents, folder: str, runs: Sequence[HarnessRun]) -> Document:
+def card(edition: EditionContents, paths: Paths) -> Document:
     manifest, subset = edition.manifest, edition.manifest.scoring.subset
     chapters: dict[str, list[Block]] = {
         "Summary": list(_summary(edition)),
         "How close the estimate is": list(accuracy(subset)) if subset else [],
         "What was removed or changed": list(_changes(edition.changes)),
-        "Running it": list(_running(edition, folder, runs)),
+        "Running it": list(_running(edition, paths)),
         "How it is scored": list(_scoring(edition)),
-        "Reference models": [_reference_models(edition)],
+        "Reference models": list(_reference_models(edition)),
         "Credits": [Bullets(manifest.credits)] if manifest.credits else [],
     }
     return Document(
@@ -49,53 +59,100 @@ def card(edition: EditionContents, folder: str, runs: Sequence[HarnessRun]) -> D
     )
 
 
-def _reference_models(edition: EditionContents) -> Table:
-    columns = [column("rank", "rank", "d"), column("model", "model"), column("score", "score", score)]
-    records = [asdict(each) for each in edition.manifest.scoring.reference_models]
-    return Table("models", "", columns, records, lead="Their scores on the full edition.")
+def _reference_models(edition: EditionContents) -> Iterator[Block]:
+    if records := [asdict(each) for each in edition.manifest.scoring.reference_models]:
+        columns = [column("rank", "rank", "d"), column("model", "model"), column("score", "score", score)]
+        lead = "Their scores on the items of the full edition that all of them ran."
+        yield Table("models", "", columns, records, lead=lead)
+    if sentence := advantage_sentence(edition):
+        yield Paragraph(sentence)
+
+
+def advantage_sentence(edition: EditionContents) -> str:
+    if not (advantage := edition.manifest.scoring.advantage):
+        return ""
+    return (
+        f"The reference models' own results prompted the edits, which "
+        f"{'favour' if advantage > 0 else 'hurt'} the best of them by an estimated {abs(advantage):.2g} "
+        "against a later model. A new model's place allows for that; its score does not."
+    )
 
 
 def headline(edition: EditionContents) -> str:
-    """Say what an edition holds, in a sentence or two."""
-    scoring, items, changes = edition.manifest.scoring, edition.items, edition.changes["change"]
+    """Say what an edition holds, in a few sentences."""
+    scoring, items, changes = edition.manifest.scoring, edition.items, edition.changes
     chosen = f", chosen to estimate the score on all {scoring.subset.of_items:,}" if scoring.subset else ""
-    return (
-        f"{counted(items.height, 'item')} of {counted(items['task'].n_unique(), 'task')}{chosen}, with "
-        f"{counted(len(scoring.reference_models), 'reference model')}. The audit removed "
-        f"{counted(int((changes == REMOVED).sum()), 'item')} and corrected "
-        f"{counted(int((changes == CORRECTED).sum()), 'key')}."
+    models, ranked = len(scoring.reference_models), items.filter("ranked")
+    references = (
+        counted(models, "reference model") if models else "no reference model, as none could be ranked"
     )
+    if models and ranked.height < (items["unit"] >= 0).sum():
+        tasks = ranked["task"].n_unique()
+        references += f", ranked on the {ranked.height:,} items that all of them have"
+        references += f" ({counted(tasks, 'task')})" if tasks < items["task"].n_unique() else ""
+    done = [
+        f"removed {counted(changes.filter(change=REMOVED).height, 'item')}",
+        f"corrected {counted(changes['new_key'].count(), 'key')}",
+        *(
+            [f"reworded {counted(count, 'item')}"]
+            if (count := changes.filter(change=REWORDED).height)
+            else []
+        ),
+    ]
+    size = f"{counted(items.height, 'item')} of {counted(items['task'].n_unique(), 'task')}"
+    return f"{size}{chosen}, with {references}. The audit {listed(done)}."
 
 
 def _summary(edition: EditionContents) -> Iterator[Block]:
     manifest = edition.manifest
-    text = "It includes the items' text." if "text" in edition.items else "It holds no item text."
-    yield Paragraph(f"{headline(edition)} {text}")
+    text = "It holds no item text, and no key but those that were corrected."
+    if edition.data:
+        text = "The folder data/ holds the corrected items."
+    yield Paragraph(f"{headline(edition)} {text} The folder ids/ lists each task's ids.")
     for label, claim in (("Claim", manifest.claim), ("Not covered", manifest.not_covered)):
         if claim:
             yield Paragraph(claim, label)
     yield from (Paragraph(notice.text, "Warning", "warning") for notice in manifest.warnings)
 
 
-def _running(edition: EditionContents, folder: str, runs: Sequence[HarnessRun]) -> Iterator[Block]:
-    yield Paragraph(
-        "Run these from the folder that holds this one, with your model in place of MODEL. Task names and "
-        "ids are those of the audited results, so use the harness that gave them."
-    )
-    if (edition.items["task"] == ALL).all():
-        yield Paragraph(
-            f'The results named no task. Put its name in place of "{ALL}", also in the lists of ids.'
+def _running(edition: EditionContents, paths: Paths) -> Iterator[Block]:
+    runs, shipped = harness_runs(edition, paths), shipped_items(edition).height
+    if runs:
+        which = (
+            "They run the corrected items, under this edition's prompts, which may not be those that "
+            "the reference models saw."
+            if shipped
+            else "They run the original tasks, on this edition's items."
         )
+        yield Paragraph(
+            f"Run these from the folder above this one, with your model in place of MODEL. {which}"
+        )
+    else:
+        yield Paragraph(
+            f"Run the items in ids/ as the audited results were run, and put the results in {paths.logs}. No "
+            "command is given, since these ids are not known to be a harness's."
+            + ("" if edition.data else " An edition that is frozen with its text has tasks of its own.")
+        )
+    if shipped and (left_out := edition.items.height - shipped):
+        why = "they lack their text or a short key, have images, or need several options at once"
+        yield Paragraph(f"The tasks leave out {counted(left_out, 'item')}: {why}.", "Warning", "warning")
+    if not shipped and (stale := edition.items.filter(~pl.col("cosmetic")).height):
+        text = f"The original tasks have the old wording of {counted(stale, 'item')}, which will not count."
+        yield Paragraph(text, "Warning", "warning")
     for run in runs:
         yield Heading(run.harness)
         if run.commands:
             yield Verbatim("\n".join(run.commands))
         yield from (Paragraph(remark) for remark in run.remarks)
+    if edition.data:
+        yield Heading("Hugging Face datasets")
+        yield Verbatim(f'datasets.load_dataset({json.dumps(f"./{PurePath(paths.edition)}")}, split="test")')
     yield Heading("Scoring")
-    yield Verbatim(f"benchtui score {shlex.quote(folder)} logs")
+    yield Verbatim(shlex.join(["benchtui", "score", paths.edition, paths.logs]))
+    lacks = "does not know the weights" if shipped else "knows neither the weights nor the corrected keys"
     yield Paragraph(
-        "Use this score, and not the harness's own, which knows neither the weights nor the corrected keys. "
-        "A table with the columns task, item, model, score and response will do in place of logs."
+        f"Use this score, and not the harness's own, which {lacks}. A table with the columns task, item, "
+        "model, score and response will do in place of logs."
     )
 
 
@@ -127,15 +184,17 @@ def accuracy(subset: SubsetFacts) -> Iterator[Block]:
 
 def _changes(changes: pl.DataFrame) -> Iterator[Block]:
     if changes.is_empty():
-        yield Paragraph("No scored item was removed, and no key was corrected.")
-    titles = {"why": "", "fault": "kind of fault", "reason": "reviewer's reason", "marked_by": "reviewer"}
-    for kind in (STILL_FLAGGED, CORRECTED, REMOVED):
-        if (rows := changes.filter(change=kind)).height:
-            columns = [
-                column(titles.get(name) or name, name) for name in (*KEY, *titles) if rows[name].count()
-            ]
+        yield Paragraph("No item was removed or changed.")
+    elif changes["results"].count():
+        yield Paragraph(f"{results_sentence(changes['results'])} Results on all other items can be reused.")
+    titles = {"fault": "kind of fault", "reason": "reviewer's reason", "marked_by": "reviewer"}
+    titles |= {"results": "earlier results"}
+    for kind in (STILL_FLAGGED, REWORDED, CORRECTED, REMOVED):
+        if (rows := with_wordings(changes.filter(change=kind))).height:
+            names = (*KEY, "why", "was", "now", "results", "fault", "reason", "marked_by", "note")
+            columns = [column(titles.get(n, n), n) for n in names if n in rows and rows[n].count()]
             yield Heading(f"{kind.capitalize()} ({rows.height:,})")
-            if rows.height > MOST_ROWS:
+            if rows.height > MOST_ROWS and kind == REMOVED:
                 causes = rows.group_by("why", "fault").len().sort("len", "why", "fault", descending=True)
                 tally = [column("items", "len", ","), column("why", "why"), column(titles["fault"], "fault")]
                 yield Table("causes", "", tally, causes)

@@ -3,73 +3,104 @@
 import numpy as np
 import polars as pl
 
-from benchtui.audit.arrays import rows_of
+from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.scope import excluded
-from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import KEY
-from benchtui.edition.contents import CORRECTED, REMOVED, STILL_FLAGGED
+from benchtui.benchmark.decisions import FLAGGED
+from benchtui.benchmark.identity import content_of
+from benchtui.edition.change_words import key_names
+from benchtui.edition.contents import CORRECTED, REGRADE, REMOVED, RERUN, REUSE, REWORDED, STILL_FLAGGED
+from benchtui.edition.kept_items import component_weights
+from benchtui.edition.keys import CORRECTIONS, IS_REKEYED, IS_REWORDED
+from benchtui.errors import InputError
 from benchtui.notice import Notice
-from benchtui.store.marks import FLAGGED, with_marks
+from benchtui.store.marks import with_marks
 from benchtui.text import counted, listed
 
-_FROM_MARKS = ("fault", "reason", "marked_by")
+_PUBLIC, _PRIVATE = ("fault", "reason"), ("marked_by", "note")
 
 
-def changes_made(audit: AuditContext, kept: pl.DataFrame, marks: pl.DataFrame | None) -> pl.DataFrame:
-    """Give `EditionContents.changes`. `kept` has the row and corrected_key of each item that stays."""
-    dataset, rows = audit.dataset, leaderboard(audit).pipeline.layout.scores.rows
-    answer = pl.col("answer") if "answer" in dataset.items else pl.lit(None, pl.Int32)
-    scored = dataset.items.select(*KEY, answer=answer)[rows].with_columns(
-        row=rows, why=_why_removed(audit)[rows]
-    )
-    scored = scored.join(
-        kept.select("row", "corrected_key", kept=True), on="row", how="left", maintain_order="left"
-    )
+def changes_made(
+    audit: AuditContext, kept: pl.DataFrame, marks: pl.DataFrame | None, text: bool, private: bool
+) -> pl.DataFrame:
+    """Give `EditionContents.changes`. `kept` has the row and CORRECTIONS of each item that stays."""
+    said = (*_PUBLIC, *_PRIVATE) if private else _PUBLIC
+    items = audit.dataset.items.select(KEY).with_columns(row=pl.int_range(pl.len()), why=_why_removed(audit))
+    items = items.join(kept.select("row", *CORRECTIONS, kept=True), "row", "left", maintain_order="left")
     if marks is None:
-        scored = scored.with_columns(pl.lit(None, pl.String).alias(name) for name in ("flag", *_FROM_MARKS))
+        items = items.with_columns(pl.lit(None, pl.String).alias(name) for name in ("flag", *said))
     else:
-        scored = with_marks(scored, marks, ("flag", *_FROM_MARKS))
-    removed, corrected = pl.col("kept").is_null(), pl.col("corrected_key").is_not_null()
-    new_key = pl.format("the key is {}", _letter("corrected_key"))
-    return scored.select(
-        *KEY,
+        items = with_marks(items, marks, ("flag", *said))
+    removed, flagged = pl.col("kept").is_null(), pl.col("flag") == FLAGGED
+    kinds = {REMOVED: removed, REWORDED: IS_REWORDED, CORRECTED: IS_REKEYED, STILL_FLAGGED: flagged}
+    items = items.with_columns(change=_first_that_holds(kinds)).drop_nulls("change")
+    old, new = (content_of(side)[items["row"]] for side in (audit.dataset.items, revised.items(audit)))
+    items = items.with_columns(
+        old_key=pl.when(IS_REKEYED).then(key_names(old)),
+        new_key=pl.when(IS_REKEYED).then(key_names(new.hstack(items.select(*CORRECTIONS)))),
+    )
+    edits = {
+        part: old[part].ne_missing(new[part]) & items["kept"].is_not_null() for part in ("text", "choices")
+    }
+    why = pl.concat_str(
+        pl.when(edits["text"]).then(pl.lit("the question is reworded")),
+        pl.when(edits["choices"]).then(pl.lit("an option is reworded")),
         pl.coalesce(
-            pl.when(removed).then(pl.lit(REMOVED)),
-            pl.when(corrected).then(pl.lit(CORRECTED)),
-            pl.when(pl.col("flag") == FLAGGED).then(pl.lit(STILL_FLAGGED)),
-        ).alias("change"),
-        pl.when(removed)
-        .then("why")
-        .otherwise(pl.coalesce(pl.format("{}, not {}", new_key, _letter("answer")), new_key))
-        .alias("why"),
+            pl.format("the key is {}, not {}", "new_key", "old_key"), "the key is " + pl.col("new_key")
+        ),
+        separator="; ",
+        ignore_nulls=True,
+    )
+    return items.select(
+        *KEY,
+        "change",
+        pl.when(removed).then("why").otherwise(why.replace("", None)).alias("why"),
         # The reason for keeping an item does not explain why it was removed all the same.
-        *(pl.when(corrected | (pl.col("flag") == FLAGGED)).then(name) for name in _FROM_MARKS),
-    ).drop_nulls("change")
+        *(pl.when(~removed | flagged).then(name) for name in said),
+        _first_that_holds({RERUN: ~pl.col("cosmetic"), REGRADE: IS_REKEYED, REUSE: IS_REWORDED}).alias(
+            "results"
+        ),
+        "old_key",
+        "new_key",
+        *(
+            pl.when(edited).then(side[part]).alias(f"{age}_{part}")
+            for part, edited in edits.items()
+            for age, side in (("old", old), ("new", new))
+            if text
+        ),
+    )
 
 
-def _letter(column: str) -> pl.Expr:
-    letters = {option: chr(ord("A") + option) for option in range(26)}
-    return pl.col(column).replace_strict(letters, default=pl.format("option {}", pl.col(column) + 1))
+def _first_that_holds(conditions: dict[str, pl.Expr]) -> pl.Expr:
+    return pl.coalesce(pl.when(holds).then(pl.lit(name)) for name, holds in conditions.items())
 
 
 def _why_removed(audit: AuditContext) -> pl.Series:
-    """Give, by row, the reason that an item has if it is not ranked."""
-    policy, layout = audit.policy, leaderboard(audit).pipeline.layout
-    by_id, weightless = np.zeros((2, audit.dataset.items.height), dtype=bool)
-    named = rows_of(audit.dataset, policy.excluded)
-    by_id[named[named >= 0]] = True
-    component_weights = np.array([policy.composite.weight_of(name) for name in layout.components])
-    weightless[layout.rows] = component_weights[layout.component_of] == 0
+    """Give, by row, the reason that an item has if it is not kept."""
+    by_id = excluded(audit.varied(exclude_where=""))
     causes = {  # The first that holds is given.
         "excluded by id": by_id,
-        f"excluded where {policy.exclude_where}": excluded(audit),
-        "its component has weight 0": weightless,
-        "it lacks a measurement that the weights need": np.isnan(weights(audit).values),
-        "not every ranked model has a score on it": np.ones_like(by_id),
+        f"excluded where {audit.policy.exclude_where}": excluded(audit),
+        "its component has weight 0": component_weights(audit) == 0,
+        "it lacks a measurement that the weights need": np.ones_like(by_id),
     }
     return pl.Series(list(causes)).gather(np.argmax(list(causes.values()), axis=0))
+
+
+def _named(items: pl.DataFrame) -> str:
+    return listed([" ".join(key) for key in items.select(KEY).rows()])
+
+
+def check_settled(marks: pl.DataFrame | None) -> None:
+    """Refuse to go on while a decision waits, since the edition would ship what it had corrected."""
+    if marks is not None and (waiting := marks.drop_nulls(["row", "review"])).height:
+        raise InputError(
+            f"The sources have changed under {counted(waiting.height, 'earlier decision')} "
+            f"({_named(waiting)}), so an edition might ship a fault that was mended. Nothing was frozen. "
+            "Decide each again in Triage's queue of changed items, or with `benchtui fix` or "
+            "`benchtui flag`: --where 'review IS NOT NULL' picks them."
+        )
 
 
 def mark_notices(kept: pl.DataFrame, changes: pl.DataFrame, marks: pl.DataFrame | None) -> list[Notice]:
@@ -80,12 +111,9 @@ def mark_notices(kept: pl.DataFrame, changes: pl.DataFrame, marks: pl.DataFrame 
     doubts = [
         ("flagged-kept", changes.filter(change=STILL_FLAGGED), "flagged but not excluded"),
         ("conflicts", marks.filter("conflict"), "on which reviewers disagree"),
-        ("text-changed", marks.drop_nulls("review"), "with an earlier mark that has not been checked"),
     ]
-    notices = []
-    for code, items, state in doubts:
-        if items.height:
-            title = f"{counted(items.height, 'item')} {state}"
-            names = listed([" ".join(key) for key in items.select(KEY).rows()])
-            notices.append(Notice(code, title, f"The benchmark keeps {title}: {names}."))
-    return notices
+    return [
+        Notice(code, title, f"The benchmark keeps {title}: {_named(items)}.")
+        for code, items, state in doubts
+        if items.height and (title := f"{counted(items.height, 'item')} {state}")
+    ]

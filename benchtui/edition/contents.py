@@ -1,15 +1,17 @@
 """What an edition holds. docs/reference/editions.md describes the format."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 from msgspec import Struct
 
+from benchtui.benchmark.dataset import Floats
 from benchtui.notice import Notice
 from benchtui.policy.composite import Gate
 
-FORMAT = 1
+FORMAT = 2
 
 
 class FrozenComponent(Struct, frozen=True):
@@ -63,16 +65,19 @@ class Scoring(Struct, frozen=True):
     components: list[FrozenComponent]
     gates: list[FrozenGate]
     reference_models: list[ReferenceModel]
-    score_range: tuple[float, float]  # of the reference models' item scores
+    score_range: tuple[float, float] | None  # of the reference models' item scores
     resample: str
     replicates: int
     seed: int
     subset: SubsetFacts | None
+    #: The estimate of what the best references gain from having prompted the audit's edits.
+    advantage: float = 0.0
+    keys_digest: str | None = None  # of the `sealed` items' keys
 
 
 class EditionManifest(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
-    fingerprint: str  # of `scoring` and the items
+    fingerprint: str  # of `scoring`, the items and the references' scores
     name: str
     version: str  # of the benchtui that froze it
     simulated: bool
@@ -82,6 +87,10 @@ class EditionManifest(Struct, frozen=True, kw_only=True):
     not_covered: str
     #: How the reference models were scored: each value of "metric", "shots" and so on.
     protocols: dict[str, list[str]]
+    #: The same by task, where the tasks were not all run alike.
+    task_protocols: dict[str, dict[str, list[str]]] = {}
+    positional_ids: bool = False  # whether the sources number each task from 0
+    source_items: int | None = None
     warnings: list[Notice]
     credits: list[str]
     scoring: Scoring
@@ -89,15 +98,25 @@ class EditionManifest(Struct, frozen=True, kw_only=True):
 
 
 #: The kinds of row in `EditionContents.changes`.
-REMOVED, CORRECTED, STILL_FLAGGED = "removed", "key corrected", "flagged but not removed"
+REMOVED, CORRECTED, REWORDED = "removed", "key corrected", "reworded"
+STILL_FLAGGED = "flagged but not removed"
+#: What can be done with results from before a change.
+REUSE, REGRADE, RERUN = "reuse", "regrade", "rerun"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EditionContents:
     manifest: EditionManifest
     #: A row per item, with each component's together: task, item, component, weight (mean 1), unit (what
-    #: the bootstrap draws; -1 where only a gate uses the item), gates, corrected_key and `identity.HASHES`.
-    #: A small edition adds share, slope and intercept. Item text comes last, if it was asked for.
+    #: the bootstrap draws; -1 where only a gate uses the item), gates, ranked (the references were ranked on
+    #: it), and the columns of `keys`. A small edition adds share, slope and intercept. Item text comes last.
     items: pl.DataFrame
-    #: task, item, change, why, fault, reason and marked_by.
+    #: task, item, change, why, fault, reason, results, old_key and new_key; with text, the old and new text
+    #: and choices; and if they were asked for, marked_by and note.
     changes: pl.DataFrame
+    #: The items by the reference models. Format 1 kept none.
+    reference_scores: Floats | None
+    #: With text, the dataset's files by path.
+    data: Mapping[str, bytes] = field(default_factory=dict)
+    #: The paths that it was just frozen from. They are not stored.
+    sources: tuple[str, ...] = ()

@@ -11,9 +11,12 @@ from benchtui.edition.card import CARD, card
 from benchtui.edition.contents import EditionContents
 from benchtui.edition.destination import Destination, reserved, restore
 from benchtui.edition.folder import edition_files, read_edition
-from benchtui.edition.harness_files import harness_runs
+from benchtui.edition.harness_files import Paths, id_files
+from benchtui.edition.protocols import under_editions_metric
 from benchtui.edition.score_output import score_frame
 from benchtui.edition.scoring import score_models
+from benchtui.edition.shipped_data import dataset_header, id_lists
+from benchtui.edition.shipped_tasks import task_files
 from benchtui.errors import InputError
 from benchtui.present.render import markdown
 from benchtui.sources.open import open_sources
@@ -55,12 +58,11 @@ class Edition:
             warnings.warn(destination.remark, stacklevel=2)
 
     def write_to(self, destination: Destination) -> None:
-        name = destination.folder.absolute().name
-        runs = harness_runs(self.contents.items, name)
-        extras = {path: text for run in runs for path, text in run.files.items()}
-        extras[CARD] = markdown.render(card(self.contents, name, runs))
-        encoded = {path: text.encode(errors="replace") for path, text in extras.items()}
-        destination.write(edition_files(self.contents, encoded))
+        edition, paths = self.contents, Paths.of(destination.folder, self.contents.sources)
+        texts = id_lists(edition.items) | id_files(edition) | task_files(edition)
+        texts[CARD] = dataset_header(edition) + markdown.render(card(edition, paths))
+        extras = {path: text.encode(errors="replace") for path, text in texts.items()}
+        destination.write(edition_files(edition, {**extras, **edition.data}))
 
     def score(
         self,
@@ -77,7 +79,11 @@ class Edition:
         if not sources:
             raise InputError("Give the results to score: tables, logs or frames.")
         chosen = {column: str(value) for column, value in (select or {}).items()}
-        dataset = open_sources(sources, select=chosen, mapping=map or {}, **reading)
+        dataset = under_editions_metric(
+            self.contents.manifest,
+            map or {},
+            lambda mapping: open_sources(sources, select=chosen, mapping=mapping, **reading),
+        )
         scores = score_models(self.contents, dataset, by_id)
         for notice in scores.notices:
             if notice.code not in _HARMLESS:

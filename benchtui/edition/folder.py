@@ -3,26 +3,34 @@
 import json
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
-from benchtui.edition.contents import FORMAT, EditionContents, EditionManifest
+from benchtui.audit.fingerprint import DIGITS
+from benchtui.benchmark.dataset import Floats
+from benchtui.edition.contents import CORRECTED, FORMAT, REGRADE, EditionContents, EditionManifest, Scoring
+from benchtui.edition.keys import CONTENT, CORRECTIONS, EARLIER
 from benchtui.errors import InputError
 from benchtui.sources.formats.encoding import read_text, unreadable
 
 MANIFEST, ITEMS, CHANGES = "edition.json", "items.parquet", "changes.parquet"
+REFERENCES = "references.parquet"
 _REMEDY = "Copy the edition again from its source, or freeze it again."
 
 
 def edition_files(edition: EditionContents, extras: Mapping[str, bytes]) -> dict[str, bytes]:
     """Give the folder's files by path. `extras` are for people and harnesses, and are never read back."""
     tables = {ITEMS: parquet(edition.items), CHANGES: parquet(edition.changes)}
-    fields = json.loads(msgspec.json.encode(edition.manifest))
+    if edition.reference_scores is not None and edition.reference_scores.size:
+        tables[REFERENCES] = parquet(pl.from_numpy(edition.reference_scores, orient="row"))
+    fields = json.loads(msgspec.json.encode(edition.manifest)) | {"format": FORMAT}
     fields |= {
         part: {name: sha256(data).hexdigest() for name, data in files.items()}
         for part, files in (("tables", tables), ("extras", extras))
@@ -70,7 +78,36 @@ def read_edition(folder: Path) -> EditionContents:
         )
     except msgspec.ValidationError as error:
         raise _damaged(folder, f"{MANIFEST}: {error}") from error
-    return EditionContents(manifest, *(_table(folder, name, hashes.get(name)) for name in (ITEMS, CHANGES)))
+    items, changes = (_table(folder, name, hashes.get(name)) for name in (ITEMS, CHANGES))
+    scores = _table(folder, REFERENCES, hashes[REFERENCES]).to_numpy() if REFERENCES in hashes else None
+    data = {
+        f"data/{path.name}": _bytes(folder, f"data/{path.name}") for path in folder.glob("data/*.parquet")
+    }
+    edition = EditionContents(manifest, items, changes, scores, data)
+    return _from_format_1(edition) if manifest.format == 1 else edition
+
+
+def _from_format_1(edition: EditionContents) -> EditionContents:
+    """It held only ranked items, with one key each and no rewording, and every key's hash."""
+    corrected, key = pl.col("corrected_key"), pl.col("key_hash")
+    items = edition.items.with_columns(
+        ranked=pl.col("unit") >= 0,
+        sealed=False,
+        corrected_options=pl.when(corrected.is_not_null()).then(pl.concat_list(corrected)),
+        key_hashes=pl.concat_list(key).list.drop_nulls(),
+        **{name: pl.lit(None, CORRECTIONS[name]) for name in ("corrected_answer", "cosmetic")},
+    )
+    items = items.with_columns(pl.when(False).then(pl.col(CONTENT)).name.prefix(EARLIER)).drop("key_hash")
+    said = pl.col("why").str.extract_groups(r"^the key is (?<new_key>[^,]+)(?:, not (?<old_key>.+))?$")
+    changes = edition.changes.with_columns(
+        said.struct.unnest(), results=pl.when(pl.col("change") == CORRECTED).then(pl.lit(REGRADE))
+    )
+    return replace(edition, items=items, changes=changes)
+
+
+def edition_fingerprint(scoring: Scoring, items: pl.DataFrame, reference_scores: Floats) -> str:
+    described = msgspec.json.encode([scoring, items.to_dict(as_series=False)])
+    return sha256(described + np.nan_to_num(reference_scores, nan=-np.inf).tobytes()).hexdigest()[:DIGITS]
 
 
 def _fields(folder: Path) -> dict[str, Any]:
@@ -86,14 +123,17 @@ def _fields(folder: Path) -> dict[str, Any]:
     return fields
 
 
-def _table(folder: Path, name: str, expected: str | None) -> pl.DataFrame:
+def _bytes(folder: Path, name: str) -> bytes:
     try:
-        data = (folder / name).read_bytes()
+        return (folder / name).read_bytes()
     except FileNotFoundError:
         raise _damaged(folder, f"{name} is missing") from None
     except OSError as error:
         raise unreadable(folder / name, error) from error
-    if sha256(data).hexdigest() != expected:
+
+
+def _table(folder: Path, name: str, expected: str | None) -> pl.DataFrame:
+    if sha256(data := _bytes(folder, name)).hexdigest() != expected:
         raise _damaged(folder, f"{name} was changed after it was written")
     return pl.read_parquet(data)
 

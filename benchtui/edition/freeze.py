@@ -1,22 +1,18 @@
 """From an audit to the contents of an edition."""
 
 import json
-from hashlib import sha256
 
-import msgspec
 import numpy as np
 import polars as pl
 
-from benchtui.audit.arrays import rows_of
+from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.fingerprint import DIGITS, fingerprint, policy_data
-from benchtui.audit.ranks.gates import gate_rows
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
-from benchtui.audit.ranks.uncertainty import units_of
+from benchtui.audit.fingerprint import fingerprint, policy_data
+from benchtui.audit.ranks.advantage import reference_advantage
+from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.weights.weights import weights
-from benchtui.benchmark.dataset import HARNESS_TASK, KEY, TEXT_COLUMNS, Rows
-from benchtui.benchmark.identity import content_hashes
-from benchtui.edition.changes import changes_made, mark_notices
+from benchtui.benchmark.dataset import HARNESS_TASK, KEY, Floats
+from benchtui.edition.changes import changes_made, check_settled, mark_notices
 from benchtui.edition.contents import (
     EditionContents,
     EditionManifest,
@@ -26,62 +22,20 @@ from benchtui.edition.contents import (
     Scoring,
     SubsetFacts,
 )
+from benchtui.edition.folder import edition_fingerprint
+from benchtui.edition.harness_files import public_call
+from benchtui.edition.kept_items import kept_items, reference_board
+from benchtui.edition.keys import corrections_table, sealed, with_hashes
+from benchtui.edition.protocols import frozen_protocols, task_protocols
+from benchtui.edition.shipped_data import with_text
 from benchtui.edition.shrink import shrink
 from benchtui.errors import InputError
 from benchtui.notice import Notice
+from benchtui.policy.composite import CHANCE
+from benchtui.present.private import Rewrite, public_wording, reworded
 from benchtui.present.ranks.summary import with_core_warnings
 from benchtui.text import encodable
 from benchtui.version import __version__
-
-
-def freeze(
-    audit: AuditContext, marks: pl.DataFrame | None = None, size: int | None = None, text: bool = False
-) -> EditionContents:
-    """Freeze the ranked items, or `size` of them. `marks` are the store's, and explain the changes."""
-    board, dataset, composite = _board_to_freeze(audit), audit.dataset, audit.policy.composite
-    if text and "text" not in dataset.items:
-        raise InputError(
-            "The sources have no item text to include. Add a table of items, or leave the text out."
-        )
-    items = _full_items(audit, board)
-    changes = changes_made(audit, items, marks)
-    notices = mark_notices(items, changes, marks)
-    gates = [
-        FrozenGate(name, gate, int(items["gates"].list.contains(name).sum()))
-        for name, gate in sorted(composite.gates.items())
-    ]
-    subset = None
-    if size is not None:
-        items, subset, said = shrink(audit, items, size)
-        notices += said
-    source = dataset.items[items["row"]]
-    key_in_force = (
-        items["corrected_key"].fill_null(source["answer"]) if "answer" in source else items["corrected_key"]
-    )
-    source = source.with_columns(answer=key_in_force)
-    items = items.drop("row").hstack(content_hashes(source))
-    if items["question_hash"].has_nulls():
-        notices.append(_NO_TEXT)
-    scoring = _scoring(audit, board, gates, subset)
-    manifest = EditionManifest(
-        fingerprint=_fingerprint(scoring, items),
-        name=encodable(dataset.about.name),
-        version=__version__,
-        simulated=dataset.about.simulated,
-        audit=fingerprint(audit),
-        rule=weights(audit).rule,
-        claim=composite.claim,
-        not_covered=composite.not_covered,
-        protocols=_protocols(board),
-        warnings=[*notices, *with_core_warnings(audit, board.notices)],
-        credits=list(dataset.about.credits),
-        scoring=scoring,
-        policy=json.loads(json.dumps(policy_data(audit))),
-    )
-    if HARNESS_TASK in source and source.schema[HARNESS_TASK] == pl.String:
-        items = items.with_columns(source[HARNESS_TASK])
-    return EditionContents(manifest, items.hstack(_text(source)) if text else items, changes)
-
 
 _NO_TEXT = Notice(
     "no-content",
@@ -91,102 +45,161 @@ _NO_TEXT = Notice(
 )
 
 
-def _board_to_freeze(audit: AuditContext) -> Leaderboard:
-    """Give the leaderboard that an edition would hold, or say why there can be none."""
-    board = leaderboard(audit)
-    if not board.pipeline.layout.scores.per_item:
-        raise InputError(
-            "An edition is made of items, and these scores are one per benchmark. Open per-item scores."
-        )
-    if not board.rank_weighted.any():
-        raise InputError(
-            "No model is ranked, so the edition would have no reference models. `benchtui ranks` says why."
-        )
-    return board
+def freeze(
+    audit: AuditContext,
+    marks: pl.DataFrame | None = None,
+    size: int | None = None,
+    text: bool = False,
+    private: bool = False,
+) -> EditionContents:
+    """Freeze the kept items, or `size` of them. `marks` are the store's, and explain the changes.
 
-
-def _full_items(audit: AuditContext, board: Leaderboard) -> pl.DataFrame:
-    """List the ranked items and those that a gate uses, with each one's `row` in the dataset."""
-    pipeline, layout, dataset = board.pipeline, board.pipeline.layout, audit.dataset
-    units = np.full(len(layout.rows), -1, np.int64)
-    units[pipeline.used] = units_of(audit, layout.rows[pipeline.used])
-    slices = [
-        pl.when(pl.Series(gate_rows(audit, name)[layout.rows])).then(pl.lit(name))
-        for name in sorted(audit.policy.composite.gates)
+    `private` lets in the reviewers' names and notes, and this machine's paths.
+    """
+    check_settled(marks)
+    board, dataset, composite = reference_board(audit), audit.dataset, audit.policy.composite
+    if text and "text" not in dataset.items:
+        raise InputError(
+            "The sources have no item text to include. Add a table of items, or leave the text out."
+        )
+    items = kept_items(audit).join(corrections_table(audit), "row", "left", maintain_order="left")
+    changes = changes_made(audit, items, marks, text, private)
+    notices, components = mark_notices(items, changes, marks), _components(audit, board, items)
+    gates = [
+        FrozenGate(name, gate, int(items["gates"].list.contains(name).sum()))
+        for name, gate in sorted(composite.gates.items())
     ]
-    items = dataset.items.select(KEY)[layout.rows].with_columns(
-        row=layout.rows,
-        component=pl.Series(layout.components)[layout.component_of],
-        weight=pipeline.weights * board.items,
-        unit=units,
-        gates=pl.concat_list(slices).list.drop_nulls() if slices else pl.lit([], pl.List(pl.String)),
-        corrected_key=_corrected_keys(audit, layout.rows),
+    subset = None
+    if size is not None:
+        items, subset, said = shrink(audit, items, size)
+        notices += said
+    items = with_hashes(audit, items)
+    if items["question_hash"].has_nulls():
+        notices.append(_NO_TEXT)
+    wording = str if private else public_wording(dataset, marks)
+    public, digest = sealed(items)
+    scoring = _scoring(audit, board, components, gates, subset, wording, digest)
+    references = _reference_scores(board, items)
+    notices += with_core_warnings(audit, board.notices if board else ())
+    manifest = EditionManifest(
+        fingerprint=edition_fingerprint(scoring, public.drop("row"), references),
+        name=encodable(dataset.about.name),
+        version=__version__,
+        simulated=dataset.about.simulated,
+        audit=fingerprint(audit),
+        rule=weights(audit).rule,
+        claim=composite.claim,
+        not_covered=composite.not_covered,
+        protocols=reworded(frozen_protocols(board), wording),
+        task_protocols=task_protocols(dataset, board),
+        positional_ids=_ids_are_positions(dataset.items),
+        source_items=dataset.items.height,
+        warnings=reworded(notices, wording),
+        credits=reworded(list(dataset.about.credits), wording),
+        scoring=scoring,
+        policy=reworded(json.loads(json.dumps(policy_data(audit))), wording),
     )
-    return items.filter((pl.col("unit") >= 0) | (pl.col("gates").list.len() > 0))
+    if dataset.items.schema.get(HARNESS_TASK) == pl.String:
+        calls = dataset.items[HARNESS_TASK].gather(items["row"])
+        cut = {call: call if private else public_call(call) for call in calls.drop_nulls().unique()}
+        public = public.with_columns(calls.replace(cut))
+    data: dict[str, bytes] = {}
+    if text:
+        public, data = with_text(audit, public.with_columns(items.select("^.*key_hashes$")))
+    return EditionContents(manifest, public.drop("row"), changes, references, data, dataset.sources)
 
 
-def _corrected_keys(audit: AuditContext, rows: Rows) -> pl.Series:
-    """Give each row's key in the policy, if the item has that option and the sources have another key."""
-    items, keys = audit.dataset.items, audit.policy.keys
-    corrected = np.full(items.height + 1, np.nan)  # the last takes the ids that the data lacks
-    corrected[rows_of(audit.dataset, keys)] = [key for in_task in keys.values() for key in in_task.values()]
-    key = pl.lit(pl.Series(corrected[:-1], nan_to_null=True).cast(pl.Int32))
-    idle = [
-        *([key == pl.col("answer")] if "answer" in items else []),
-        *([key >= pl.col("choices").list.len()] if "choices" in items else []),
+def _ids_are_positions(items: pl.DataFrame) -> bool:
+    """Whether every task is numbered from 0 with no gap, as lm-evaluation-harness numbers it."""
+    return bool(items.select((pl.col("item") == pl.int_range(pl.len()).over("task").cast(str)).all()).item())
+
+
+def _ranked(board: Leaderboard) -> list[int]:
+    return [model for model in board.order.tolist() if board.rank_weighted[model]]
+
+
+def _reference_scores(board: Leaderboard | None, items: pl.DataFrame) -> Floats:
+    if board is None:
+        return np.empty((items.height, 0))
+    scores, rows = board.pipeline.layout.scores, items["row"].to_numpy()
+    found = np.full((items.height, np.count_nonzero(board.rank_weighted)), np.nan)
+    scored = np.isin(rows, scores.rows)
+    found[scored] = scores.values[
+        np.ix_(np.searchsorted(scores.rows, rows[scored]), np.array(_ranked(board)))
     ]
-    return items.select(pl.when(pl.any_horizontal(False, *idle)).then(None).otherwise(key)).to_series()[rows]
+    return found
 
 
-def _text(source: pl.DataFrame) -> pl.DataFrame:
-    text = source.select(name for name in TEXT_COLUMNS if name in source)
-    if "choices" in text and "answer_text" in text:  # which must follow a corrected key
-        chosen = pl.col("choices").list.get("answer", null_on_oob=True)
-        return text.with_columns(answer_text=pl.coalesce(chosen, "answer_text"))
-    return text
+def _components(audit: AuditContext, board: Leaderboard | None, items: pl.DataFrame) -> list[FrozenComponent]:
+    composite, scored = audit.policy.composite, {}
+    if board:
+        recipe = board.pipeline.recipe
+        values = recipe.normalised(recipe.observed(board.pipeline.weighted))[:, _ranked(board)]
+        scored = dict(
+            zip(board.pipeline.layout.components, zip(recipe.baseline, values, strict=True), strict=True)
+        )
+    components = []
+    for name in items["component"].unique(maintain_order=True):
+        (baseline, reference), rivals = (
+            composite.anchors(name),
+            np.full(len(_ranked(board)) if board else 0, np.nan),
+        )
+        if name in scored:
+            baseline, rivals = scored[name]
+        elif baseline == CHANCE:
+            baseline = _chance(audit, items.filter(component=name))
+        components.append(
+            FrozenComponent(
+                name,
+                float(baseline),
+                float(reference),
+                float(composite.weight_of(name)) if composite.states_weights else None,
+                pl.Series(rivals, nan_to_null=True).to_list() if composite.aggregate == "win-rate" else [],
+            )
+        )
+    return components
+
+
+def _chance(audit: AuditContext, items: pl.DataFrame) -> float:
+    """Give the chance level of a component that no model has run."""
+    choices = revised.items(audit).get_column("choices", default=None)
+    if choices is None or (counts := choices.gather(items["row"]).list.len()).has_nulls():
+        raise InputError(
+            f'The baseline is "{CHANCE}", but not every item of {items.select(KEY)[0, 0]} has its choices. '
+            "Exclude that task, or give composite.baseline as a number."
+        )
+    return float((1 / counts.to_numpy()).mean())
 
 
 def _scoring(
-    audit: AuditContext, board: Leaderboard, gates: list[FrozenGate], subset: SubsetFacts | None
+    audit: AuditContext,
+    board: Leaderboard | None,
+    components: list[FrozenComponent],
+    gates: list[FrozenGate],
+    subset: SubsetFacts | None,
+    wording: Rewrite,
+    digest: str | None,
 ) -> Scoring:
-    policy, pipeline, recipe = audit.policy, board.pipeline, board.pipeline.recipe
-    ranked = [model for model in board.order.tolist() if board.rank_weighted[model]]
-    values = recipe.normalised(recipe.observed(pipeline.weighted))[:, ranked]
-    components = [
-        FrozenComponent(
-            name,
-            float(recipe.baseline[at]),
-            float(recipe.reference[at]),
-            None if recipe.stated is None else float(recipe.stated[at]),
-            pl.Series(values[at], nan_to_null=True).to_list() if recipe.aggregate == "win-rate" else [],
-        )
-        for at, name in enumerate(pipeline.layout.components)
-    ]
-    scores = pipeline.layout.scores.values
+    policy, references, score_range = audit.policy, [], None
+    if board:
+        references = [
+            ReferenceModel(wording(board.models[at]), float(board.weighted[at]), int(board.rank_weighted[at]))
+            for at in _ranked(board)
+        ]
+        scores = board.pipeline.layout.scores.values
+        score_range = float(np.nanmin(scores)), float(np.nanmax(scores))
     return Scoring(
-        aggregate=recipe.aggregate,
-        clamp=recipe.clamp,
+        aggregate=policy.composite.aggregate,
+        clamp=policy.composite.clamp,
         missing=policy.composite.missing,
         components=components,
         gates=gates,
-        reference_models=[
-            ReferenceModel(board.models[at], float(board.weighted[at]), int(board.rank_weighted[at]))
-            for at in ranked
-        ],
-        score_range=(float(np.nanmin(scores)), float(np.nanmax(scores))),
+        reference_models=references,
+        score_range=score_range,
         resample=policy.resample,
         replicates=policy.replicates,
         seed=policy.seed,
         subset=subset,
+        advantage=reference_advantage(audit) if board else 0.0,
+        keys_digest=digest,
     )
-
-
-def _protocols(board: Leaderboard) -> dict[str, list[str]]:
-    """Gather what is known of how the models were scored. A source is often just a file's name."""
-    facts = [fact for own in board.pipeline.layout.scores.protocols.values() for fact in own.items()]
-    names = sorted({name for name, _ in facts} - {"source"})
-    return {name: sorted({value for other, value in facts if other == name}) for name in names}
-
-
-def _fingerprint(scoring: Scoring, items: pl.DataFrame) -> str:
-    return sha256(msgspec.json.encode([scoring, items.to_dict(as_series=False)])).hexdigest()[:DIGITS]

@@ -8,19 +8,21 @@ import polars as pl
 from benchtui.analysis.gates import PASS
 from benchtui.audit.fingerprint import FORMAT
 from benchtui.audit.warnings import labelled
+from benchtui.edition.card import advantage_sentence
 from benchtui.edition.contents import EditionContents
 from benchtui.edition.scoring import EditionScores
 from benchtui.notice import Notice
 from benchtui.present.document import Block, Paragraph, Record, Table, TableColumn, column, span
-from benchtui.text import counted, percent, score
+from benchtui.text import counted, p_value, percent, score
 
 
 def all_notices(edition: EditionContents, scores: EditionScores) -> list[Notice]:
-    """Give the warnings about these results, and then those that the edition carries."""
-    carried = [
-        each._replace(text=f"When the edition was frozen: {each.text}") for each in edition.manifest.warnings
+    """Give the warnings about these results. The edition's own are on its card, but for being simulated."""
+    carried = [each for each in edition.manifest.warnings if each.code == "simulated"]
+    return [
+        *scores.notices,
+        *(each._replace(text=f"When the edition was frozen: {each.text}") for each in carried),
     ]
-    return [*scores.notices, *carried]
 
 
 def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Block]:
@@ -30,8 +32,11 @@ def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Bl
         column("estimate" if scoring.subset else "score", "score", score),
         span("95% interval", "score_lo", "score_hi", score),
         column("coverage", "coverage", percent),
-        column("place", "place", ","),
-        TableColumn("could be", _places),
+        *(
+            [column("place", "place", ","), TableColumn("could be", _places)]
+            if scoring.reference_models
+            else []
+        ),
         *([column("gates", "gates")] if scoring.gates else []),
     ]
     items = counted(edition.items.height, "item")
@@ -39,14 +44,19 @@ def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Bl
         lead = f"Estimated from {items}, for the score on all {scoring.subset.of_items:,}."
     else:
         lead = f"Scored on {items}, with the edition's weights and keys."
-    note = (
-        "Coverage is the share of the weight on which a model has a score. Each model is placed on its own "
-        f"against the frozen full scores of the {counted(len(scoring.reference_models), 'reference model')}, "
-        'so places can repeat. "Could be" gives the places of the ends of its interval.'
-    )
+    note = "Coverage is the share of the weight on which a model has a score."
+    if scoring.reference_models:
+        references = counted(len(scoring.reference_models), "reference model")
+        note += (
+            f" Each model is placed on its own among the {references}"
+            f"{'' if scoring.subset else ', on the items that it shares with them'}, so places can repeat. "
+            f'"Could be" gives the places of the ends of its interval. {advantage_sentence(edition)}'
+        ).rstrip()
     simulated = " (simulated data)" if _simulated(edition, scores) else ""
     title = f"Edition {manifest.fingerprint} of {manifest.name}{simulated}"
     yield Table("models", title, columns, scores.models, note, lead=lead)
+    if scores.neighbours.height:
+        yield _neighbours(edition, scores)
     if (unmet := scores.gates.filter(pl.col("status") != PASS)).height:
         columns = [
             *(column(name, name) for name in ("model", "gate", "status")),
@@ -57,6 +67,22 @@ def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Bl
         )
     if manifest.claim:
         yield Paragraph(manifest.claim, "Claim")
+
+
+def _neighbours(edition: EditionContents, scores: EditionScores) -> Table:
+    def signed(gap: float) -> str:
+        return f"{'+' if gap > 0 else ''}{score(gap)}"
+
+    columns = [
+        column("model", "model"),
+        TableColumn("against", lambda pair: f"{pair['reference']} ({pair['side']})", numeric=False),
+        column("estimated gap" if edition.manifest.scoring.subset else "gap", "gap", signed),
+        span("95% interval", "gap_lo", "gap_hi", signed),
+        column("p", "p", p_value),
+        column("differ", "differ", lambda differ: "yes" if differ else "no", words=True),
+    ]
+    note = "Each is a paired test, item by item, against the nearest reference model on that side."
+    return Table("neighbours", "Next to it", columns, scores.neighbours, note)
 
 
 def _places(model: Record) -> str:
@@ -73,6 +99,7 @@ def score_data(edition: EditionContents, scores: EditionScores) -> dict[str, Any
         "items": edition.items.height,
         "reference_models": len(edition.manifest.scoring.reference_models),
         "models": scores.models.to_dicts(),
+        "neighbours": scores.neighbours.to_dicts(),
         "gates": scores.gates.to_dicts(),
         "warnings": [notice.text for notice in all_notices(edition, scores)],
         "notes": scores.notes,

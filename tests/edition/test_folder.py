@@ -1,7 +1,4 @@
 import json
-import re
-import shlex
-import subprocess
 from pathlib import Path
 
 import polars as pl
@@ -31,12 +28,11 @@ def test_freeze_points_out_flags_and_the_card_says_what_changed(run, files):
     assert "1 item flagged but not excluded: sums 5. To leave them out" in outcome.err
     assert "Flagged but not removed (1)" in Path("all/README.md").read_text()
     Store(benchtui.load(*files).dataset).set_policy(Policy(keys={"words": {"0": 2}}))
-    assert "add --from-workbench" in run("freeze", *files, "-o", "all", "--force").err
-    outcome = run("freeze", *files, "-o", "v 2", "--exclude-flagged", "--from-workbench")
+    outcome = run("freeze", *files, "-o", "v 2", "--exclude-flagged")
     assert "39 items of 2 tasks" in outcome.out and "flagged but" not in outcome.err
     card = Path("v 2/README.md").read_text()
     assert "| sums | 5 | excluded by id | none right | " in card and "<b>" not in card
-    assert "| words | 0 | the key is C, not A |" in card and "benchtui score 'v 2' logs" in card
+    assert "| words | 0 | the key is C, not A |" in card and "benchtui score 'v 2' 'v 2-runs'" in card
     ids = json.loads(Path("v 2/lm-eval-samples.json").read_text())
     assert ids == {"sums": [n for n in range(24) if n != 5], "words": list(range(16))}
 
@@ -51,34 +47,10 @@ def test_text_is_held_only_if_asked(run, files):
     assert whole.items()["text"][0] == "Secret question 0?" and whole.fingerprint == bare.fingerprint
 
 
-def test_the_commands_name_tasks_as_each_harness_does(reference, tmp_path):
-    names = {"sums": "maths::easy sums", "words": "quiz(subject=law)"}
-    benchtui.load(reference.with_columns(pl.col("task").replace(names))).freeze().save(tmp_path / "e")
-    lines = (tmp_path / "e/README.md").read_text().splitlines()
-    (lm_eval,), inspect = (
-        [shlex.split(x) for x in lines if x.startswith(name)] for name in ("lm_eval ", "inspect ")
-    )
-    assert lm_eval[lm_eval.index("--tasks") + 1].startswith("maths,")
-    assert "maths::easy sums" in json.loads((tmp_path / lm_eval[lm_eval.index("--samples") + 1]).read_text())
-    assert inspect[1][:5] == ["inspect", "eval", "quiz", "-T", "subject=law"]
-    config = json.loads((tmp_path / inspect[1][inspect[1].index("--run-config") + 1]).read_text())
-    assert config == {"eval_config": {"sample_id": [str(n) for n in range(16)]}}
-
-
-def test_many_tasks_get_one_loop(reference, tmp_path):
-    benchtui.load(reference.with_columns(task=pl.col("task") + pl.col("item"))).freeze().save(
-        tmp_path / "a b"
-    )
-    loop = re.search("^for .*?^done", (tmp_path / "a b/README.md").read_text(), re.S | re.M)[0]
-    script = f'inspect() {{ test -f "$6" && echo "$2"; }}\n{loop}'
-    called = subprocess.run(["sh", "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout.split()
-    assert len(called) == 40 and "words15" in called
-
-
 @pytest.mark.parametrize(
     ("name", "damage", "message"),
     [
-        ("edition.json", lambda data: data.replace(b'"format": 1', b'"format": 2', 1), "newer benchtui"),
+        ("edition.json", lambda data: data.replace(b'"format": 2', b'"format": 3', 1), "newer benchtui"),
         ("edition.json", lambda data: data.replace(b'"baseline": 0.0', b'"baseline": 0.1'), "was changed"),
         ("edition.json", lambda data: data[:100], "damaged"),
         ("edition.json", lambda data: b"[]", "damaged"),

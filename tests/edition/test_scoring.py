@@ -51,8 +51,9 @@ def test_new_data_changes_no_weight(freeze, new):
 
 @pytest.mark.parametrize(("missing", "placed"), [("common", False), ("renormalize", True)])
 def test_missing_items_are_not_wrong(freeze, new, missing, placed):
-    with pytest.warns(UserWarning, match=r"10 for new \(first: sums 0\)"):
+    with pytest.warns(UserWarning) as caught:
         scored = only(freeze(rule="uniform", composite={"missing": missing}).score(new[10:]))
+    assert "10 for new (first: sums 0)" in str(caught[0].message)
     assert (scored["score"], scored["coverage"]) == pytest.approx((new[10:]["score"].mean(), 0.75))
     assert (scored["place"] is not None) == placed
 

@@ -73,8 +73,9 @@ def test_users_text_stays_text(run, name):
 
 def test_flagged_items_come_with_reasons_and_their_effect(run):
     run("flag", "scores.csv", "--where", "task = 'big' AND item IN (1, 3)", "--note", "contaminated")
-    text = run("report", "scores.csv", "--rule", "uniform", "-o", "-", "--format", "markdown").out
-    assert text.count("contaminated") == 2
+    report = ("report", "scores.csv", "--rule", "uniform", "-o", "-", "--format", "markdown")
+    text = run(*report).out
+    assert "contaminated" not in text and run(*report, "--with-private").out.count("contaminated") == 2
     assert "would flip 1 pair, and the top would be B." in text
 
 

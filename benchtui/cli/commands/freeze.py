@@ -6,7 +6,7 @@ import click
 
 from benchtui.cli.meter import show_progress
 from benchtui.cli.options import Options, audit_options, open_audit
-from benchtui.cli.output import Output, say, warn
+from benchtui.cli.output import Output, private_option, say, warn
 
 
 @click.command("freeze")
@@ -29,8 +29,9 @@ from benchtui.cli.output import Output, say, warn
     "--exclude-flagged", is_flag=True, help="Also leave out flagged items, unless their key is corrected."
 )
 @click.option(
-    "--with-text", is_flag=True, help="Include the items' text. Otherwise only its hashes are stored."
+    "--with-text", is_flag=True, help="Ship the corrected items as a dataset, with tasks that run it."
 )
+@private_option
 @click.option("--force", is_flag=True, help="Replace an edition that is already in DIR.")
 @audit_options
 def command(
@@ -39,9 +40,10 @@ def command(
     size: int | None,
     exclude_flagged: bool,
     with_text: bool,
+    with_private: bool,
     force: bool,
 ) -> None:
-    """Write an edition: the ranked items, with their weights and keys fixed.
+    """Write an edition: every item that the audit kept, with their weights and keys fixed.
 
     Its card, README.md, says what was removed or changed and why, and has the commands that run it in
     lm-evaluation-harness and Inspect. `benchtui score` scores new models on it.
@@ -59,7 +61,9 @@ def command(
         if exclude_flagged:
             audit = audit.without_flagged()
         with show_progress():
-            contents = freeze(audit.for_freezing(), store.marks(), size, with_text)
+            contents = freeze(
+                audit, None if options.original else store.marks(), size, with_text, with_private
+            )
         for notice in contents.manifest.warnings:
             remedy = " To leave them out, add --exclude-flagged." if notice.code == "flagged-kept" else ""
             warn([notice._replace(text=notice.text + remedy)])

@@ -4,13 +4,14 @@ import click
 
 from benchtui.cli.meter import show_progress
 from benchtui.cli.options import Options, audit_options, open_audit
-from benchtui.cli.output import Output, output_options, say
+from benchtui.cli.output import Output, output_options, private_option, say
 
 
 @click.command("report")
+@private_option
 @audit_options
 @output_options("html", "markdown")
-def command(options: Options, output: Output) -> None:
+def command(options: Options, output: Output, with_private: bool) -> None:
     """Write the whole audit as one HTML or Markdown file, for readers without a terminal."""
     context = click.get_current_context()
     if context.params["path"] is None:
@@ -20,7 +21,7 @@ def command(options: Options, output: Output) -> None:
 
     opened = open_audit(options)
     with show_progress():
-        text = report_text(opened.audit, output.format, opened.store.marks())
+        text = report_text(opened.audit, output.format, opened.store.marks(), with_private)
     output.write_text(text)
     if output.path:
         say(f"Wrote {output.path}.")

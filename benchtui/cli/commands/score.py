@@ -1,5 +1,6 @@
 """`benchtui score`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -22,17 +23,21 @@ def command(options: Options, folder: Path, by_id: bool, output: Output) -> None
     """Score models on an edition, from tables or harness logs.
 
     Each gets a score, a 95% interval, its coverage and its place among the reference models, under the
-    edition's weights, corrected keys and gates. A missing item never counts as wrong.
+    edition's metric, weights, corrected keys and gates. A missing item never counts as wrong. A run that
+    cannot be compared with theirs gets no place.
     """
     if not options.sources:
         raise click.UsageError("Give the results to score after the edition: tables, or folders of logs.")
     from benchtui.edition.edition import Edition
+    from benchtui.edition.protocols import under_editions_metric
     from benchtui.edition.score_output import all_notices, score_blocks, score_data, score_frame
     from benchtui.edition.scoring import score_models
 
     edition = Edition.load(folder).contents
     with show_progress():
-        dataset = read_sources(options)
+        dataset = under_editions_metric(
+            edition.manifest, options.mapping, lambda mapping: read_sources(replace(options, mapping=mapping))
+        )
     say("\n".join(account(dataset)))
     with show_progress():
         scores = score_models(edition, dataset, by_id)

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from rich.text import Text
 
 from benchtui.api import Audit
+from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.identity import with_rows
 from benchtui.edition import freeze as freezing
 from benchtui.edition.card import CARD, headline
 from benchtui.edition.contents import STILL_FLAGGED, EditionContents
@@ -17,6 +20,7 @@ from benchtui.text import counted, listed, one_line
 from benchtui.ui import look
 from benchtui.ui.commands.exports import complete_path, typed_path
 from benchtui.ui.commands.help import home_as_tilde
+from benchtui.ui.commands.marks import exclude
 from benchtui.ui.commands.size_dialog import SizeDialog
 from benchtui.ui.pane import Pane
 from benchtui.ui.session import EXPORT_JOBS, Session
@@ -42,17 +46,17 @@ def freeze(pane: Pane[Any]) -> None:
             Option(False, "Leave them in", "the edition's card lists them"),
         ]
 
-        def answered(exclude: bool) -> None:
-            policy = audit.policy.excluding(flagged) if exclude else audit.policy
-            if exclude:
-                session.edit_policy(policy)
-            _ask_size(session, audit.with_policy(policy))
+        def answered(leave_out: bool) -> None:
+            rows = with_rows(pl.DataFrame(flagged, KEY, orient="row"), audit.dataset.items)["row"].to_list()
+            if leave_out:
+                exclude(session, rows, f"Excluded {counted(len(rows), 'flagged item')}.")
+            _ask_size(session, audit.with_decisions(audit.decisions.excluding(rows if leave_out else [])))
 
         session.ask(Choice("Freeze an edition", options, answered, text=text))
 
     session.jobs.start(
         "freeze",
-        lambda: freezing.freeze(audit.for_freezing(), marks),
+        lambda: freezing.freeze(audit, marks),
         point_out,
         label="Preparing the edition",
     )
@@ -86,7 +90,7 @@ def _ask_folder(session: Session, audit: Audit, size: int | None, text: bool) ->
     def write(folder: Path, overwrite: bool) -> None:
         def work() -> tuple[EditionContents, str]:
             with reserved(folder, overwrite) as destination:
-                contents = freezing.freeze(audit.for_freezing(), marks, size, text)
+                contents = freezing.freeze(audit, marks, size, text)
                 Edition(contents).write_to(destination)
             return contents, destination.remark
 
