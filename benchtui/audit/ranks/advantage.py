@@ -14,6 +14,7 @@ from benchtui.audit.items.suspects import Suspects, suspects_as_read, suspects_w
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.scope import excluded, excludes_by_results
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
+from benchtui.benchmark.decisions import Decisions
 from benchtui.errors import InputError
 
 BEST = 5  # the models whose advantage is estimated, and allowed for
@@ -101,5 +102,5 @@ class _Edits:
             values = board.values.copy()
             values[:, self._best[model]] = np.nan
             others = replace(audit.dataset, scores=replace(board, values=values))
-            audit = AuditContext(others, audit.policy.replace(), audit.varied().decisions)
+            audit = AuditContext(others, audit.policy.replace(), Decisions(corrections=audit.decisions.corrections))
         return excluded(audit.varied(excluded={}, exclusions=frozenset()))[board.rows]
