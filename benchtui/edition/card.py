@@ -8,6 +8,7 @@ from pathlib import PurePath
 import polars as pl
 from msgspec.structs import asdict
 
+from benchtui.audit.ranks.advantage import BEST
 from benchtui.benchmark.dataset import KEY
 from benchtui.edition.change_words import results_sentence, with_wordings
 from benchtui.edition.contents import (
@@ -62,6 +63,10 @@ def card(edition: EditionContents, paths: Paths) -> Document:
 def _reference_models(edition: EditionContents) -> Iterator[Block]:
     if records := [asdict(each) for each in edition.manifest.scoring.reference_models]:
         columns = [column("rank", "rank", "d"), column("model", "model"), column("score", "score", score)]
+        if any(each["advantage"] for each in records):
+            columns.append(
+                column("estimated advantage", "advantage", lambda gain: f"{gain:+.2g}" if gain else "")
+            )
         lead = "Their scores on the items of the full edition that all of them ran."
         yield Table("models", "", columns, records, lead=lead)
     if sentence := advantage_sentence(edition):
@@ -69,12 +74,13 @@ def _reference_models(edition: EditionContents) -> Iterator[Block]:
 
 
 def advantage_sentence(edition: EditionContents) -> str:
-    if not (advantage := edition.manifest.scoring.advantage):
+    gains = [each.advantage for each in edition.manifest.scoring.reference_models[:BEST]]
+    if not any(gains):
         return ""
     return (
-        f"The reference models' own results prompted the edits, which "
-        f"{'favour' if advantage > 0 else 'hurt'} the best of them by an estimated {abs(advantage):.2g} "
-        "against a later model. A new model's place allows for that; its score does not."
+        "The reference models' own results prompted the edits. Against a later model, that changes the scores "
+        f"of the best {len(gains)} by an estimated {sum(gains) / len(gains):+.2g} on average. A new model's "
+        "place allows for that; its score does not."
     )
 
 

@@ -35,6 +35,8 @@ class ReferenceModel(Struct, frozen=True):
     model: str
     score: float
     rank: int
+    #: For one of the best, the estimate of what it gains from having prompted the audit's edits.
+    advantage: float = 0.0
 
 
 class HeldOutTest(Struct, frozen=True):
@@ -70,8 +72,6 @@ class Scoring(Struct, frozen=True):
     replicates: int
     seed: int
     subset: SubsetFacts | None
-    #: The estimate of what the best references gain from having prompted the audit's edits.
-    advantage: float = 0.0
     keys_digest: str | None = None  # of the `sealed` items' keys
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.fingerprint import fingerprint, policy_data
-from benchtui.audit.ranks.advantage import reference_advantage
+from benchtui.audit.ranks.advantage import advantages
 from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import HARNESS_TASK, KEY, Floats
@@ -183,7 +183,12 @@ def _scoring(
     policy, references, score_range = audit.policy, [], None
     if board:
         references = [
-            ReferenceModel(wording(board.models[at]), float(board.weighted[at]), int(board.rank_weighted[at]))
+            ReferenceModel(
+                wording(board.models[at]),
+                float(board.weighted[at]),
+                int(board.rank_weighted[at]),
+                advantages(audit).get(board.models[at], 0.0),
+            )
             for at in _ranked(board)
         ]
         scores = board.pipeline.layout.scores.values
@@ -200,6 +205,5 @@ def _scoring(
         replicates=policy.replicates,
         seed=policy.seed,
         subset=subset,
-        advantage=reference_advantage(audit) if board else 0.0,
         keys_digest=digest,
     )

@@ -11,7 +11,6 @@ import polars as pl
 from benchtui.analysis.gap_tests import Gaps
 from benchtui.analysis.ranks import TOLERANCE
 from benchtui.analysis.subset_gaps import estimated_gaps
-from benchtui.audit.ranks.advantage import BEST
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.edition.contents import EditionContents
 from benchtui.edition.eligibility import needed_items
@@ -83,9 +82,8 @@ class _Group:
                 self._figures = np.vstack([spread.scores, *spread.intervals.T])
         self._rivals = rivals_of(scoring, models)
         # Models by references. A reference that is scored again has had the advantage already.
-        self._allowance: Floats = (
-            np.outer(self._rivals.all(axis=1), np.arange(len(self._names)) < BEST) * scoring.advantage
-        )
+        advantages = np.array([each.advantage for each in scoring.reference_models])
+        self._allowance: Floats = self._rivals.all(axis=1, keepdims=True) * advantages
 
     def _behind(self, values: Floats) -> Floats:
         """Give, models by references, how far each value is behind; NaN where the model is the reference."""
@@ -97,8 +95,10 @@ class _Group:
             np.where(np.isnan(values), None, 1 + (self._behind(values) > TOLERANCE).sum(axis=1))
             for values in (score, high, low)
         ]
+        nearest = np.nan_to_num(np.abs(self._behind(score)), nan=np.inf).argmin(axis=1)
+        allowance = self._allowance[np.arange(len(score)), nearest]
         items = (self._shared[:, None] & ~np.isnan(self._scores)).sum(axis=0).tolist()
-        return zip(self._models, *places, items, score.tolist(), self._allowance[:, 0].tolist(), strict=True)
+        return zip(self._models, *places, items, score.tolist(), allowance.tolist(), strict=True)
 
     def _pairs(self) -> _Pairs:
         found = []

@@ -10,6 +10,7 @@ from scipy.stats import ttest_rel
 import benchtui
 from benchtui.analysis.subset import Sampler
 from benchtui.analysis.subset_gaps import estimated_gaps
+from benchtui.audit.ranks.advantage import advantages
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -39,7 +40,7 @@ def test_a_model_that_lacks_a_few_items_is_placed_on_the_rest(world):
     """It copies the best model but for one item, and skips ten that the best missed, which lifts its mean."""
     edition, scores, _ = world
     new = scores["high"].copy()
-    new[np.flatnonzero(new == 0)[:10]], new[np.argmax(new)] = np.nan, 0
+    new[np.flatnonzero(new == 0)[:10]], new[np.argmax(scores["high"])] = np.nan, 0
     scored = edition.score(table({"new": new})).row(0, named=True)
     assert scored["score"] == pytest.approx(np.nanmean(new)) and scored["score"] > scores["high"].mean()
     assert (scored["place"], scored["shared_items"]) == (2, 590)
@@ -163,6 +164,4 @@ def test_keys_that_follow_the_references_give_them_an_advantage_that_is_measured
         model: whole.with_policy(keys=rival_keys(sources.filter(pl.col("model") != model))) for model in best
     }
     truth = np.mean([lead(audit, model) - lead(held_out[model], model) for model in best])
-    assert truth > 0.003 and audit.freeze().contents.manifest.scoring.advantage == pytest.approx(
-        truth, rel=0.2
-    )
+    assert truth > 0.003 and np.mean(list(advantages(audit).values())) == pytest.approx(truth, rel=0.2)

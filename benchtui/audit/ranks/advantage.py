@@ -21,21 +21,21 @@ BEST = 5  # the models whose advantage is estimated, and allowed for
 
 
 @derived
-def reference_advantage(audit: AuditContext) -> float:
-    """Estimates it as a score: each best model's lead, less its lead had it prompted nothing."""
+def advantages(audit: AuditContext) -> dict[str, float]:
+    """Estimates it for each of the best models: its lead, less its lead had it prompted nothing."""
     as_read, now, board = audit.dataset.scores, revised.scores(audit), leaderboard(audit)
     best = board.order[: min(BEST, np.count_nonzero(board.rank_weighted))]
     edited = excluded(audit).any() or now is not as_read
     if not (as_read and now and edited and as_read.per_item and len(best) > 1):
-        return 0.0
+        return {}
     if board.pipeline.recipe.aggregate == "win-rate":
-        return 0.0
+        return {}
     try:
         whole = leaderboard(
             audit.varied(excluded={}, exclude_where="", exclusions=frozenset(), keys={}, corrections={})
         )
     except InputError:
-        return 0.0
+        return {}
     layout, recipe = whole.pipeline.layout, whole.pipeline.recipe
     order = np.argsort(layout.rows)
     weights, span = (
@@ -50,8 +50,10 @@ def reference_advantage(audit: AuditContext) -> float:
         return float(np.nan_to_num(gaps) @ counts / counts.sum()) if counts.any() else 0.0
 
     real = now.values[:, best], (~excluded(audit)[now.rows]).astype(np.float64)
-    found = float(np.mean([lead(at, *real) - lead(at, *edits.without(at)) for at in range(len(best))]))
-    return found if abs(found) > TOLERANCE else 0.0
+    found = {
+        board.models[best[at]]: lead(at, *real) - lead(at, *edits.without(at)) for at in range(len(best))
+    }
+    return {model: gain for model, gain in found.items() if abs(gain) > TOLERANCE}
 
 
 class _Edits:
@@ -102,5 +104,7 @@ class _Edits:
             values = board.values.copy()
             values[:, self._best[model]] = np.nan
             others = replace(audit.dataset, scores=replace(board, values=values))
-            audit = AuditContext(others, audit.policy.replace(), Decisions(corrections=audit.decisions.corrections))
+            audit = AuditContext(
+                others, audit.policy.replace(), Decisions(corrections=audit.decisions.corrections)
+            )
         return excluded(audit.varied(excluded={}, exclusions=frozenset()))[board.rows]
