@@ -14,7 +14,7 @@ from benchtui.edition.keys import CONTENT, CORRECTIONS, EARLIER, IS_REKEYED, IS_
 from benchtui.edition.shipped_tasks import shipped_ids
 from benchtui.errors import InputError
 from benchtui.notice import Notice
-from benchtui.sources.tables.keyed_table import ALL
+from benchtui.sources.kinds.keyed_table import ALL
 from benchtui.store.migrations import is_from_logs
 from benchtui.text import counted, listed
 

@@ -78,7 +78,7 @@ def advantage_sentence(edition: EditionContents) -> str:
     if not any(gains):
         return ""
     return (
-        "The reference models' own results prompted the edits. Against a later model, that changes the scores "
+        "The reference models' own results prompted the edits. Against a later model, that moves the scores "
         f"of the best {len(gains)} by an estimated {sum(gains) / len(gains):+.2g} on average. A new model's "
         "place allows for that; its score does not."
     )

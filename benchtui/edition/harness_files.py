@@ -24,10 +24,10 @@ from benchtui.edition.shipped_tasks import INSPECT_FILE, LM_EVAL_FOLDER, edition
 from benchtui.errors import InputError
 from benchtui.export.samples import samples_json
 from benchtui.present.private import is_local_path
+from benchtui.sources.kinds.keyed_table import ALL
 from benchtui.sources.logs.harnesses.inspect_ai import NAME as INSPECT
 from benchtui.sources.logs.harnesses.inspect_ai import split_task
 from benchtui.sources.logs.harnesses.lm_eval import NAME as LM_EVAL
-from benchtui.sources.tables.keyed_table import ALL
 from benchtui.text import listed
 
 SAMPLES_FILE = "lm-eval-samples.json"
