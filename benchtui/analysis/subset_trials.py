@@ -12,6 +12,7 @@ from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.progress import report
 
 OTHER_ORGANISATIONS, OTHER_MODELS, BEST_FIFTH = "other organisations", "other models", "best fifth"
+LATEST_FIFTH = "latest fifth"
 FOLDS = 3
 FEWEST_MODELS = 3
 #: One draw's errors are shared by the models held out, so a test averages several draws.
@@ -37,7 +38,7 @@ def organisation(model: str) -> str:
 
 
 def _tests(
-    models: Sequence[str], full: Floats, random: np.random.Generator
+    models: Sequence[str], full: Floats, days: Floats, random: np.random.Generator
 ) -> Iterator[tuple[str, list[Mask]]]:
     _, group, counts = np.unique(list(map(organisation, models)), return_inverse=True, return_counts=True)
     test = OTHER_ORGANISATIONS
@@ -47,19 +48,33 @@ def _tests(
     fold = np.argsort(np.lexsort([random.random(len(counts)), -counts]))[group] % FOLDS
     yield test, [fold == each for each in range(FOLDS)]
     yield BEST_FIFTH, [np.argsort(np.argsort(-full, kind="stable")) < max(round(len(models) / 5), 1)]
+    if len(dated := np.sort(days[~np.isnan(days)])) >= FEWEST_MODELS:
+        latest = days >= dated[-max(round(len(dated) / 5), 1)]  # Models of one day stay together.
+        if latest.sum() * 2 <= len(dated):
+            yield LATEST_FIFTH, [latest]
 
 
 def trials(
-    scores: Floats, weights: Floats, tasks: Rows, models: Sequence[str], sizes: Sequence[int], seed: int
+    scores: Floats,
+    weights: Floats,
+    tasks: Rows,
+    models: Sequence[str],
+    sizes: Sequence[int],
+    seed: int,
+    days: Floats | None = None,
 ) -> list[Trial]:
-    """Both tests at each size, each by drawing again without some models. Too few models give none."""
+    """Each test at each size, by drawing again without some models. Too few models give none.
+
+    `days` are the models' dates, with NaN for one that is unknown.
+    """
     full = weighted_mean(scores, weights)
     used = evenly(np.argsort(full, kind="stable")[: np.count_nonzero(~np.isnan(full))], MOST_MODELS)
     if len(used) < FEWEST_MODELS:
         return []
     scores, full, random = scores[:, used], full[used], np.random.default_rng(seed)
+    days = np.full(len(used), np.nan) if days is None else days[used]
     weighed, found = np.flatnonzero(weights > 0), []
-    for test, folds in _tests([models[each] for each in used], full, random):
+    for test, folds in _tests([models[each] for each in used], full, days, random):
         report(f"Testing subsets on the {test}")
         samplers = [(Sampler(scores[:, ~held], weights, tasks), held) for held in folds]
         for size in sizes:
