@@ -47,6 +47,7 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
     "seed": ("training_seed", "trial", "repeat", "replicate"),
     "checkpoint": ("ckpt", "step", "training_step"),
     **dict.fromkeys(_MEASURED, ()),
+    "date": (),
     "axis": (),
     "effort": (),
     "perspective": ("framing",),
@@ -75,7 +76,7 @@ _OTHER_NAMES = {"prediction": _PREDICTIONS, "tokens": ("training_tokens", "token
 #: Columns that hold an item's question in results, though they stay the user's own.
 QUESTIONS = ("input", "problem", "query")
 #: Roles that no column has by its name.
-_ONLY_IF_MAPPED = ("labels", *_MEASURED)
+_ONLY_IF_MAPPED = ("labels", "date", *_MEASURED)
 _SLOPE = re.compile(r"beta[\W_]+(\w.*)", re.IGNORECASE)
 
 

@@ -11,6 +11,7 @@ from benchtui.sources.combine import (
     checks,
     item_table,
     join,
+    models,
     option_order,
     panels,
     rankings,
@@ -32,7 +33,7 @@ def combine(paths: Sequence[Path], given: Sequence[Contribution]) -> tuple[Datas
     if not any(len(own.parts[0].keys) for own in joined):
         raise _no_items(paths, tables)
     progress.report("Matching items")
-    index, placed = join.join([part for own in joined for part in own.parts])
+    index, placed = join.join([part for own in joined for part in own.parts if part.is_joined])
     tables = [replace(own, parts=[placed.get(part, part) for part in own.parts]) for own in tables]
     join.report_matches(index, [own.parts for own in tables if own.parts and own.parts[0].is_joined])
 
@@ -65,9 +66,11 @@ def combine(paths: Sequence[Path], given: Sequence[Contribution]) -> tuple[Datas
         raise asking_for(reading, ["score"], error.cause, error.otherwise) from None
     variants = [part for own in tables for part in own.variants]
     repeats = {path: own.repeat for path, own in manifests.items() if own.repeat}
+    scores = score_matrix.combine_scores(table, boards, variants, protocols)
     dataset = Dataset(
         items=table,
-        scores=score_matrix.combine_scores(table, boards, variants, protocols),
+        scores=scores,
+        models=models.combine_models(of("models"), scores),
         rankings=ranked,
         judges=judges,
         activities=activities,
@@ -102,6 +105,10 @@ def _without_totals_beside_items(tables: Sequence[Contribution]) -> list[Contrib
     )
     if itemised is None:
         return list(tables)
+    # Beside items, the numbers in a table of dated models are facts about them, such as their prices.
+    dated = {own: [part for part in own.parts if part.kind == "models"] for own in totals}
+    tables = [replace(own, parts=dated[own], unused=()) if dated.get(own) else own for own in tables]
+    totals = [own for own in totals if not dated[own]]
     for own in (own for own in totals if not own.reading.rows.optional):
         cause = f"{own.name} has no item column, and {itemised.name} has items."
         raise asking_for(

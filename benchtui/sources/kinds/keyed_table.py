@@ -18,7 +18,15 @@ from benchtui.sources.kinds.answers import Coding
 from benchtui.sources.layouts.reader import Roles
 
 Kind = Literal[
-    "items", "scores", "samples", "seed panel", "effort panel", "rankings", "held-out rankings", "activities"
+    "items",
+    "scores",
+    "samples",
+    "seed panel",
+    "effort panel",
+    "rankings",
+    "held-out rankings",
+    "activities",
+    "models",
 ]
 Precedence = Literal["same models", "named models", "any scores"]
 #: The task of a table that names none, and the one item of a benchmark that has only a total.

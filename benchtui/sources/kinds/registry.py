@@ -9,7 +9,17 @@ from msgspec import Struct
 from benchtui.errors import InputError, suggest
 from benchtui.sources import columns, names
 from benchtui.sources.formats.raw_table import Unrecognised, listed
-from benchtui.sources.kinds import activities, comparison, items, panels, rankings, samples, scores, training
+from benchtui.sources.kinds import (
+    activities,
+    comparison,
+    items,
+    models,
+    panels,
+    rankings,
+    samples,
+    scores,
+    training,
+)
 from benchtui.sources.kinds.candidate import Candidate
 from benchtui.sources.kinds.keyed_table import KeyedTable, Precedence
 from benchtui.sources.layouts.guess.models import METRICS
@@ -175,6 +185,7 @@ KINDS = (
         lambda it: it.has_samples,
         needs=("item", "score"),
     ),
+    TableKind("models", models.read_models, models.is_only_of_models),
     TableKind("results with no item", _lacks_an_item, lambda it: it.repeats_models),
     TableKind(
         "seed panel",
@@ -209,7 +220,7 @@ KINDS = (
     ),
     TableKind(
         "models by benchmarks",
-        lambda it: scores.read_by_benchmark(it.table, it.roles, it.totals),
+        lambda it: [scores.read_by_benchmark(it.table, it.roles, it.totals), *models.beside_totals(it)],
         lambda it: it.has_totals(without=["task", "score"]) and it.totals,
         needs=("model",),
     ),
