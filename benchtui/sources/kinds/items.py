@@ -8,6 +8,7 @@ import polars as pl
 from benchtui.benchmark.columns import is_reserved, source_name
 from benchtui.benchmark.dataset import KEY
 from benchtui.benchmark.identity import folded_text
+from benchtui.benchmark.runs import FIELDS
 from benchtui.errors import InputError
 from benchtui.sources import columns
 from benchtui.sources.columns import describes_item, is_primitive
@@ -182,6 +183,8 @@ def attributes_of(
         steady = [
             name for name in steady if name in meaning or name.casefold() == "weight" or kinds[name][0] > 1
         ]
+    if len(long.keys) == table.height:  # with one run of each item, these cannot be told from facts about it
+        steady = [name for name in steady if name not in FIELDS]
     if not steady:
         return []
     firsts = table.collect(

@@ -73,9 +73,9 @@ def test_columns_that_may_be_the_users_own_are_not_guessed_to_be_models(load):
 
 
 def test_a_score_table_gives_what_it_knows_of_its_items(load):
-    data = load(s_csv="model,id,question,topic,seconds,score\na,1,q,x,3,1\nb,1,q,x,4,0\na,2,r,y,5,1\n")
+    data = load(s_csv="model,id,question,topic,retries,score\na,1,q,x,3,1\nb,1,q,x,4,0\na,2,r,y,5,1\n")
     assert data.items.select("text", "topic").rows() == [("q", "x"), ("r", "y")]
-    assert "not used: seconds" in said(data)
+    assert "not used: retries" in said(data)
 
 
 def test_one_runs_answer_and_cost_are_not_the_items(load):
