@@ -150,7 +150,8 @@ def _as_options(responses: pl.DataFrame) -> pl.DataFrame:
     letters = pl.first().str.replace_all(r"(?i)answer(?:s are| is)?|\\[a-z]+", "")
     options = statements.to_frame().select(_letters_code(letters)).to_series()
     ends = (
-        pl.col(end).replace_strict(statements, options).alias(f"{end}_option") for end in ("first", "last")
+        pl.col(end).replace_strict(statements, options, return_dtype=pl.Int64).alias(f"{end}_option")
+        for end in ("first", "last")
     )
     frame = frame.with_columns(*ends, letter=letter, several=_letter_set(short))
     stated = pl.col("last_option")
@@ -196,13 +197,15 @@ def _as_words(responses: pl.DataFrame) -> pl.DataFrame:
     stated, numbers = pl.concat([frame["first"], frame["last"]]).unique(), frame["number"].unique()
     words = pl.col("first").str.replace(r"^\\boxed\{((?s:.*))\}$", "${1}").str.replace_all(_AROUND_WORDS, "")
     answers = stated.to_frame().select(_plain(words.str.strip_chars(" *$.\n").replace("", None))).to_series()
-    first, last = (pl.col(end).replace_strict(stated, answers) for end in ("first", "last"))
+    first, last = (
+        pl.col(end).replace_strict(stated, answers, return_dtype=pl.Int64) for end in ("first", "last")
+    )
     return frame.select(
         *("response", "size", "exact", "plain"),
         prose=last,
         prose_form=_statement_form(pl.col("last"), first != last),
         last_number=pl.col("number").replace_strict(
-            numbers, numbers.to_frame().select(_plain(pl.first())).to_series()
+            numbers, numbers.to_frame().select(_plain(pl.first())).to_series(), return_dtype=pl.Int64
         ),
     )
 

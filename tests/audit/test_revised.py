@@ -156,6 +156,12 @@ def test_each_run_keeps_what_was_measured(tmp_path):
     ]
 
 
+def test_a_free_text_answer_without_digits_is_corrected(tmp_path):
+    runs = [run | {"response": OPTIONS[pick]} for run, pick in zip(runs_of(), PICKS.flat, strict=True)]
+    audit = opened(tmp_path, runs, answer_text=[OPTIONS[key] for key in KEYS])
+    assert values(audit, {0: "Green."})[0].tolist() == [1, 1, 0]
+
+
 def test_either_of_two_keys_is_right(tmp_path):
     assert values(opened(tmp_path, runs_of()), {0: (0, 2), 1: (2, 3)})[:2].tolist() == [[0, 0, 1], [1, 1, 1]]
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from benchtui.analysis.filters import columns_used, looks_like_sql, matches, mentions
 from benchtui.analysis.welfare import QUADRANTS
+from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.column_record import Stage
 from benchtui.audit.items.columns import EVIDENCE, ITEM_COLUMNS, MAIN_COLUMNS, item_column
@@ -33,7 +34,7 @@ def _arranged(table: pl.DataFrame) -> pl.DataFrame:
 
 def quick_table(audit: AuditContext) -> pl.DataFrame:
     """The table's shape at once, with nothing computed. A stated value that a fit may replace is empty."""
-    table = audit.dataset.items
+    table = revised.items(audit)
     if audit.dataset.effort_panel or any(name.startswith("beta_") for name in table.columns):
         table = table.drop("cost", strict=False)
     return _arranged(table.drop("sigma", strict=False) if audit.dataset.seed_panel else table)
@@ -42,7 +43,7 @@ def quick_table(audit: AuditContext) -> pl.DataFrame:
 @derived
 def measured_table(audit: AuditContext) -> pl.DataFrame:
     """The table with the primitives, but with `dominated_by`, `weight` and `imputed` still empty."""
-    return _arranged(audit.dataset.items.with_columns(_computed(audit, Stage.MEASURED)))
+    return _arranged(revised.items(audit).with_columns(_computed(audit, Stage.MEASURED)))
 
 
 @derived

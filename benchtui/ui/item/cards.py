@@ -13,6 +13,8 @@ from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.columns import formatted, item_column
 from benchtui.audit.measures.cost import CostFormat, cost_format
 from benchtui.audit.measures.slope_tests import cost_p
+from benchtui.audit.mending import source_item, source_key
+from benchtui.benchmark.answers import key_name, option_letter, options_in
 from benchtui.benchmark.dataset import Floats
 from benchtui.present.item_standing import percentiles
 from benchtui.text import dollars, one_line
@@ -24,6 +26,7 @@ from benchtui.ui.widgets.table import Record
 MOST_CHOICES = 26
 #: What `item_record` adds, under names that no column is likely to have.
 COST_P, OLD_KEY = "the p-value of its cost", "the key before its correction"
+NEW_KEY, OLD_WORDING = "the key after its correction", "the wording before its correction"
 MOST_LINES = 400  # of one text; more would make each redraw slow
 
 TERMS = {
@@ -51,14 +54,19 @@ def cost_tests(audit: AuditContext) -> Floats | None:
 
 
 def item_record(audit: AuditContext, table: pl.DataFrame, row: int) -> Record:
-    """Read an item's row. If its key was corrected, `answer` is the new one and OLD_KEY is the source's."""
+    """Read an item's row. It is as corrected, with OLD_KEY, NEW_KEY and OLD_WORDING where it was."""
     record = table.row(row, named=True)
     tested = None if record["cost"] is None else cost_tests(audit)
     record[COST_P] = None if tested is None else float(tested[row])
     if (correction := revised.corrections(audit).get(row)) is None:
         return record
-    old_key = {} if correction.key is None else {OLD_KEY: record.get("answer")}
-    return record | revised.corrected(record, correction) | old_key
+    source = source_item(audit, row)
+    if correction.key is not None:
+        record |= {OLD_KEY: source_key(source), NEW_KEY: correction.key}
+    if correction.text or correction.options:
+        old = {option_letter(at): source["choices"][at] for at in correction.options}
+        record[OLD_WORDING] = ({"The question": source["text"]} if correction.text else {}) | old
+    return record | revised.corrected(source, correction)
 
 
 def measure(audit: AuditContext, column: str, value: float | None, p: float | None = None) -> str:
@@ -132,16 +140,30 @@ def choices_of(record: Record) -> list[tuple[Text, Text]]:
     made, choices = [], (record.get("choices") or [])[:MOST_CHOICES]
     only_letters = choices == list(ascii_uppercase[: len(choices)])  # the options are in the question
     for index, choice in enumerate(choices):
-        gold = index == record.get("answer")
+        gold = index in options_in(record.get(NEW_KEY, record.get("answer")))
         lead = Text(f"{'✓' if gold else ' '}{ascii_uppercase[index]} ", look.GOOD if gold else look.DIM)
         text = one_line((choice or "")[:2000]) or "(empty)"
         words = Text().append("" if only_letters else text, look.GOOD if gold else look.PLAIN)
-        if OLD_KEY in record and (gold or index == record[OLD_KEY]):
+        if OLD_KEY in record and gold != (index == record[OLD_KEY]):
             words.append(" (corrected key)" if gold else " (old key)", look.WARN)
+        if option_letter(index) in record.get(OLD_WORDING, ()):
+            words.append(" (reworded)", look.WARN)
         made.append((lead, words))
     if answer := record.get("answer_text") if record.get("answer") is None or not made else None:
-        made.append((Text("✓ ", look.GOOD), Text(one_line(answer[:2000]), look.GOOD)))
+        words = Text().append(one_line(answer[:2000]), look.GOOD)
+        if OLD_KEY in record:
+            old = "" if record[OLD_KEY] is None else f"; it was {one_line(key_name(record[OLD_KEY])[:200])}"
+            words.append(f" (corrected key{old})", look.WARN)
+        made.append((Text("✓ ", look.GOOD), words))
     return made
+
+
+def old_wording(record: Record, width: int) -> list[Text]:
+    """What the sources have in place of each part that was reworded."""
+    parts = record.get(OLD_WORDING, {}).items()
+    return [
+        line for part, old in parts for line in wrap(f"{part} was: {old or '(empty)'}", width, look.DIM, 12)
+    ]
 
 
 def labelled(pairs: Sequence[tuple[str, str]], width: int) -> list[Text]:

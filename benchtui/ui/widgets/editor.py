@@ -15,15 +15,19 @@ class Editor:
     """A line editor. Textual's Input has its own queue of keys, so keys typed ahead could miss it."""
 
     def __init__(self, text: str = "", selected: bool = False) -> None:
-        self.text = printable(text).replace("\n", " ")
+        self.text = self.cleaned(text)
         self.at = len(self.text)
         self.selected = selected and bool(text)  # then typing replaces the text
+
+    @staticmethod
+    def cleaned(text: str) -> str:
+        return printable(text).replace("\n", " ")
 
     def insert(self, text: str, replacing: int = 0) -> None:
         """Type at the cursor, over the `replacing` characters before it."""
         if self.selected:
             self.text, self.at, self.selected, replacing = "", 0, False, 0
-        head = self.text[: self.at - replacing] + printable(text).replace("\n", " ")
+        head = self.text[: self.at - replacing] + self.cleaned(text)
         self.text, self.at = head + self.text[self.at :], len(head)
 
     def press(self, key: str) -> None:

@@ -15,6 +15,8 @@ ACTIONS = (
     Action("inspect.next", ("]",), "next item", "Go to the next item.", footer=True),
     Action("inspect.previous", ("[",), "previous", "Go to the previous item."),
     Action("inspect.section", ("tab", "space"), "section", "Scroll to the next section.", footer=True),
+    Action("inspect.correct", ("c",), "fix key", "Correct the key, and regrade the models.", footer=True),
+    Action("inspect.edit", ("E",), "edit", "Reword the question or an option.", footer=True),
     Action("inspect.response", ("m",), "response", "Read one model's response in full.", footer=True),
     Action(
         "inspect.rank", ("r",), "rank", "Rank or correct the item's activities, under your name.", footer=True

@@ -13,6 +13,7 @@ from benchtui.text import one_line, printable
 from benchtui.ui import look
 from benchtui.ui.item import cards, curves
 from benchtui.ui.item.ballot import ballot
+from benchtui.ui.item.mend import Mender
 from benchtui.ui.item.run_grid import tally
 from benchtui.ui.item.solvers import are_short
 from benchtui.ui.pane import Pane
@@ -127,8 +128,14 @@ class InspectPane(Pane[InspectView]):
         def question(room: int) -> list[Text]:
             asked = ballot(record, view.votes, min(room, 110))
             if view.runs:  # A task's statement can fill many screens.
-                return [*tally(view.runs, room), *cards.marks(marks, room), Text(), *asked]
-            return asked + cards.marks(marks, room)
+                return [
+                    *tally(view.runs, room),
+                    *cards.marks(marks, room),
+                    Text(),
+                    *asked,
+                    *cards.old_wording(record, room),
+                ]
+            return asked + cards.marks(marks, room) + cards.old_wording(record, room)
 
         def weight(room: int) -> list[Text]:
             adjusted = "Its cost and noise are first adjusted for answer position." if view.adjusted else ""
@@ -146,8 +153,10 @@ class InspectPane(Pane[InspectView]):
 
         results: list[Section] = []
         # The grid says the same as a list of the models, unless that has responses or more models.
-        if view.models and (
-            view.responses or len(view.models.scores) > len({run.model for run in view.runs})
+        if (
+            view.models
+            and view.models.scores
+            and (view.responses or len(view.models.scores) > len({run.model for run in view.runs}))
         ):
             results.append(partial(sections.models, view))
         if self._curve:
@@ -197,6 +206,21 @@ class InspectPane(Pane[InspectView]):
     def action_previous(self) -> None:
         self.action_next(-1)
 
+    def _mender(self) -> Mender:
+        assert self.view
+        votes = self.view.votes
+        rivals = (
+            [vote for vote in votes.options if vote.option is not None and not vote.is_key] if votes else []
+        )
+        rival = next((vote.option for vote in rivals if vote.share > 0.5), None)
+        return Mender(self, self.view.record, votes, rival, self.session.via(self.view.row))
+
+    def action_correct(self) -> None:
+        self._mender().ask_key()
+
+    def action_edit(self) -> None:
+        self._mender().ask_edit()
+
     def action_section(self) -> None:
         before = self.page.top
         self.page.top = next((start for start in self._starts if start > before), 0)
@@ -218,7 +242,7 @@ class InspectPane(Pane[InspectView]):
     def action_response(self) -> None:
         view = self.view
         assert view
-        if not view.responses or not view.models:
+        if not view.responses or not (view.models and view.models.scores):
             raise InputError(
                 "No response was kept for this item. A score table's response column gives them."
             )

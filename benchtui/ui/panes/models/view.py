@@ -9,6 +9,7 @@ import polars as pl
 from msgspec import Struct
 
 from benchtui.api import Audit
+from benchtui.audit import revised
 from benchtui.audit.items.suspects import key_of
 from benchtui.audit.models.answers import answers, model_scores, score_notices
 from benchtui.audit.models.one_model import model_results
@@ -108,7 +109,7 @@ def _items(audit: Audit, title: str, scores: Sequence[TableColumn], frame: pl.Da
 
 def reading(audit: Audit, models: Sequence[str], row: int) -> Reading:
     """One item with each model's answer. It reads the responses from disk."""
-    given, items = answers(audit), audit.dataset.items
+    given, items = answers(audit), revised.items(audit)
     record = items.select(name for name in ("task", "item", *TEXT_COLUMNS) if name in items).row(
         row, named=True
     )

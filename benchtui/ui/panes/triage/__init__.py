@@ -12,10 +12,11 @@ ABOUT = (
 )
 ACTIONS = (
     Action("triage.fault", ("t",), "fault", "Flag with a kind of fault, and move on.", footer=True),
-    Action("triage.correct", ("c",), "fix key", "Correct the key, and rescore the models.", footer=True),
+    Action("triage.correct", ("c",), "fix key", "Correct the key, and regrade the models.", footer=True),
     Action("triage.keep", ("o", "K"), "keep", "Keep the item, and move on.", footer=True),
     Action("triage.keep_reason", ("R",), "keep with a reason", "Keep with a reason, and move on."),
     Action("triage.skip", ("space",), "skip", "Move on to the next undecided item.", footer=True),
+    Action("triage.edit", ("E",), "edit", "Reword the question or an option.", footer=True),
     Action("triage.family", ("m",), "family", "Narrow the queue to one family or task.", footer=True),
     Action("triage.reason", ("r",), "reason", "Flag with your own reason, and move on.", footer=True),
     Action("triage.queue", ("tab",), "queue", "Choose another queue."),
@@ -42,8 +43,10 @@ GLOSSARY = {
     "interval. Decide beforehand how many to read: 100 is usual.",
     "precision": "Of the items that a judge, which is a model, called faulty and that you then decided, the "
     "share that you flagged.",
-    "corrected key": "Models are scored again from their responses; one with no response there is missing, "
-    "not wrong. The item is flagged, but excluding the flagged leaves it in.",
+    "corrected key": "Models are graded again from their responses. If one cannot be, the item is left out "
+    "for all. The item is flagged, but excluding the flagged leaves it in.",
+    "reworded": "The models answered the old wording, so their results are left out until a rerun, unless "
+    "you call the edit cosmetic.",
     "kappa": "Cohen's measure of two reviewers' agreement: 0 is chance and 1 is full agreement.",
     "dominated": "Another item is at least as good on welfare, cost and noise, and better on one. That "
     "makes this one less useful. It does not say that its question is wrong, or that the two are alike.",

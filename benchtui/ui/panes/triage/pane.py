@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from msgspec import structs
 from textual.app import ComposeResult
 
 from benchtui.api import Audit
@@ -13,9 +12,7 @@ from benchtui.audit.items.item_runs import has_transcripts
 from benchtui.audit.items.queues import first_queue
 from benchtui.audit.items.reviewed import SPOT_CHECK
 from benchtui.audit.items.verdicts import verdicts
-from benchtui.benchmark.answers import option_letter
-from benchtui.benchmark.decisions import Correction
-from benchtui.benchmark.faults import FAULTS, WRONG_KEY
+from benchtui.benchmark.faults import FAULTS
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
 from benchtui.store.agreement import agreements
@@ -24,7 +21,8 @@ from benchtui.store.store import Store
 from benchtui.ui import look
 from benchtui.ui.commands import marks
 from benchtui.ui.item import cards, listing
-from benchtui.ui.panes.triage import answer_key, drawing, head, menus, opinions
+from benchtui.ui.item.mend import Mender
+from benchtui.ui.panes.triage import drawing, head, menus, opinions
 from benchtui.ui.panes.triage.view import (
     CONFLICTS,
     DOMINATED,
@@ -41,7 +39,6 @@ from benchtui.ui.shell.startup import LARGE
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import KeyMenu, Option, Prompt, Reader
 from benchtui.ui.widgets.panel import TextPanel
-from benchtui.ui.widgets.table import Record
 
 LEAST_TABLE = 3  # lines; with fewer, the case takes them too
 CASE_LAG = 0.07  # seconds: longer than the gap between repeats of a held key
@@ -259,47 +256,20 @@ class TriagePane(listing.ListPane[TriageView]):
             flag = partial(self._decide, FLAGGED, self._suggested_reason())
             self.session.ask(KeyMenu(f"Flag {marks.named(self.session, rows)} as", options, flag))
 
-    def action_correct(self) -> None:
+    def _mender(self) -> Mender:
         view, rows = self.view, self.picked()
         if not view or len(rows) != 1:
-            raise InputError("A key is corrected for one item at a time.")
-        record = cards.item_record(view.audit, view.items, int(rows[0]))
-        votes = self.case.votes if self.case and self.case.record["row"] == record["row"] else None
-        letters = [vote for vote in votes.options if vote.option is not None] if votes else []
-        rival = -1 if view.rivals is None else int(view.rivals[record["row"]])
-        options = len(record.get("choices") or letters)
-        self.session.ask(answer_key.key_menu(record, options, rival, partial(self._correct, record)))
+            raise InputError("Items are corrected one at a time. Drop the range first.")
+        record = cards.item_record(view.audit, view.items, row := int(rows[0]))
+        votes = self.case.votes if self.case and self.case.record["row"] == row else None
+        rival = None if view.rivals is None or view.rivals[row] < 0 else int(view.rivals[row])
+        return Mender(self, record, votes, rival, self.queue_name, self._go_on)
 
-    def _correct(self, record: Record, option: int | None) -> None:
-        """Make an option the key and flag the item, or with None take both back. Either is one step."""
-        session, before, row, name = self.session, self.session.audit, record["row"], cards.name(record)
-        if option == record.get("answer") if option is not None else cards.OLD_KEY not in record:
-            raise InputError("That is already the key.")
-        letter = "the source's again" if option is None else f"now {option_letter(option)}"
-        said, steps = (
-            f"The key of {name} is {letter}.",
-            f"{session.key('pane.ranks')} shows Ranks; {session.key('app.undo')} undoes.",
-        )
+    def action_correct(self) -> None:
+        self._mender().ask_key()
 
-        via = self.queue_name
-
-        def edit(store: Store) -> None:
-            if option is None:
-                store.set_policy(store.policy().with_key(record["task"], record["item"], None))
-                store.mark(row, "")
-            else:
-                correction = structs.replace(before.decisions.corrections.get(row, Correction()), key=option)
-                store.correct(row, correction, f"the key should be {option_letter(option)}", WRONG_KEY, via)
-
-        def measure() -> None:
-            effect = partial(answer_key.effect, before, session.audit, row)
-            session.jobs.start(
-                "effect", effect, lambda text: session.notify(f"{said} {text} {steps}"), label="Rescoring"
-            )
-
-        self._go_on(
-            lambda store: store.together(f"correct the key of {name}", partial(edit, store)), said, measure
-        )
+    def action_edit(self) -> None:
+        self._mender().ask_edit()
 
     def action_keep(self) -> None:
         self._decide(KEPT)
