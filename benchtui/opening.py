@@ -11,6 +11,8 @@ from benchtui.benchmark.dataset import Dataset, SourceNote
 from benchtui.benchmark.decisions import Decisions
 from benchtui.errors import InputError
 from benchtui.policy.model import Policy
+from benchtui.sources.find import Source
+from benchtui.sources.layouts.layout import Layout
 from benchtui.sources.open import open_sources
 from benchtui.store import locate
 from benchtui.store.policy_files import PolicyFile, names_a_file, read_policy_file
@@ -53,9 +55,9 @@ def read_project_dataset(
             )
         sources.append((source, entry.reading() if others else _overridden(entry.reading(), reading)))
     sources += [(other, reading) for other in others]
-    if any(own != sources[0][1] for _, own in sources):
-        raise InputError("A project's sources must share their reading options. Give the same ones for each.")
-    dataset = with_names_reserved(open_sources([path for path, _ in sources], **sources[0][1]))
+    dataset = with_names_reserved(
+        open_sources([Source(path, Layout.from_options(**own)) for path, own in sources])
+    )
     return replace(dataset, about=replace(dataset.about, name=project.name))
 
 
