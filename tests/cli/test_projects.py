@@ -129,10 +129,10 @@ def test_a_damaged_project_file_is_named(run, project, old, new, message):
 
 
 def test_each_source_keeps_its_own_reading_options(done, project):
-    table = "item,model,first,second\n" + "".join(f"{n},{{}},good,{'good' if n == 1 else 'bad'}\n" for n in range(4))
+    table = "item,model,first,second\n0,{0},good,bad\n1,{0},good,good\n2,{0},good,bad\n3,{0},bad,bad\n"
+    options = ("--recode", "good=1", "--recode", "bad=0", "--encoding", "cp850")
     for model, column in (("é", "first"), ("b", "second")):
-        Path(f"{column}.csv").write_text(table.replace("{}", model), "cp850")
-        options = ("--map", f"score={column}", "--recode", "good=1", "--recode", "bad=0", "--encoding", "cp850")
-        done("add", project, f"{column}.csv", *options)
-    assert scores(done, project, "--original") == {"m": 1, "n": 1 / 4, "é": 1, "b": 1 / 4}
+        Path(f"{column}.csv").write_text(table.format(model), "cp850")
+        done("add", project, f"{column}.csv", "--map", f"score={column}", *options)
+    assert scores(done, project, "--original") == {"m": 1, "n": 1 / 4, "é": 3 / 4, "b": 1 / 4}
     assert 'map = [\n    "score=second",' in (project / "benchtui.toml").read_text()
