@@ -115,6 +115,8 @@ class GapTests:
             found = self.gaps(np.full(len(others), order[leader]), others)
             if len(apart := np.flatnonzero(found.differ & (found.gap > least_gap))):
                 leader = tried + int(apart[0])
+                while self._scores[order[leader - 1]] - self._scores[order[leader]] <= TOLERANCE:
+                    leader -= 1  # Models that tie share a tier.
                 starts[leader], tried = 1, leader + 1
             else:
                 tried += len(others)

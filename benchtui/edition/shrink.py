@@ -11,6 +11,7 @@ from benchtui.analysis.subset_trials import Trial, trials
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import groups
 from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.ranks.progress import model_days
 from benchtui.benchmark.dataset import Floats, Rows
 from benchtui.edition.contents import HeldOutTest, SubsetFacts
 from benchtui.errors import InputError
@@ -54,7 +55,8 @@ def weighted_items(audit: AuditContext) -> int:
 @derived
 def size_trials(audit: AuditContext, size: int) -> list[Trial]:
     """Test subsets of one size on held-out models. One at a time, a size has the same figures everywhere."""
-    return trials(*_reference_scores(audit), [size], audit.policy.seed)
+    days = model_days(audit)[leaderboard(audit).rank_weighted > 0]
+    return trials(*_reference_scores(audit), [size], audit.policy.seed, days)
 
 
 def _check_size(size: object, items: int) -> None:

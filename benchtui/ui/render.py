@@ -122,8 +122,12 @@ class _GivenTicks(Axis):
 
 
 def scatter_lines(chart: Scatter, width: int, height: int) -> list[Text]:
+    def shown(tick: float) -> str:
+        if not chart.up.low <= tick <= chart.up.high:  # No share is 110%.
+            return ""
+        return f"{short(100 * tick)}%" if chart.up.ticks[0][1].endswith("%") else short(tick)
+
     # Up the screen, ticks are chosen to lie a whole number of lines apart.
-    shown = (lambda share: f"{short(100 * share)}%") if chart.up.ticks[0][1].endswith("%") else short
     up = Axis.around(
         [point.y for point in chart.points], f"{chart.up.title}   (● {chart.leading})", format=shown
     )
@@ -134,13 +138,14 @@ def scatter_lines(chart: Scatter, width: int, height: int) -> list[Text]:
         points = [point for point in chart.points if point.leads == leads]
         plot.marks([point.x for point in points], [point.y for point in points], symbol, style)
     # Nothing lies above and to the left of a leader, so a label there covers no point.
-    named = set()
-    for point in reversed(chart.leaders):
+    free: dict[int, int] = {}  # by line, the first column after the last leader
+    for point in chart.leaders:
         column, row = (int(part[0]) for part in plot.cells(point.x, point.y))
-        if point.label and row not in named and column > NARROWEST_TEXT:
-            label = abridged(one_line(point.label), min(column - 1, 32))
+        room = min(column - free.get(row, 0) - 2, 32)
+        if point.label and room >= min(cell_len(point.label), 2 * NARROWEST_TEXT):
+            label = abridged(one_line(point.label), room)
             plot.text(point.x, point.y, label, shift=-cell_len(label) - 1)
-        named.add(row)
+        free[row] = column + 1
     return plot.lines()
 
 

@@ -120,6 +120,14 @@ def test_the_detectable_gap_is_found_four_times_in_five():
     assert tests.growth_needed(error, gap / 2) == approx(4, abs=0.04)
 
 
+def test_models_that_tie_share_a_tier():
+    """Both have 6 fewer right than the leader, but only the last is never right where the leader is wrong."""
+    right = [range(20), range(10, 24), range(14)]
+    tests = spread_of(np.array([np.isin(np.arange(40), each) for each in right], float).T).tests
+    assert tests.gaps(np.array([0, 0]), np.array([1, 2])).differ.tolist() == [False, True]
+    assert tests.tiers(np.arange(3)).tolist() == [1, 2, 2]
+
+
 def test_a_tier_starts_at_the_first_model_that_differs_from_the_leader(monkeypatch):
     """Each model gets two more items wrong than the last: no neighbours differ, but models two apart do."""
     monkeypatch.setattr("benchtui.analysis.gap_tests._TIER_STEP", 1)

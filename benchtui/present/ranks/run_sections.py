@@ -142,7 +142,7 @@ def progress(audit: AuditContext, frame: pl.DataFrame) -> Table:
         yes_no("record", "record").toned("record", {True: "good"}),
         column("solved so far", "solved", percent),
     ]
-    note = "This is what happened, and no forecast: an item's past gains do not predict its next."
+    note = "This is what happened, and no forecast."
     if undated := int((leaderboard(audit).rank_weighted > 0).sum()) - frame.height:
         note += f" Left out for want of a date: {counted(undated, 'ranked model')}."
     return Table(

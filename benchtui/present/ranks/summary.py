@@ -30,6 +30,7 @@ FEW_ROWS, _BY_MODEL = 10, ("ungraded", "dollars", "progress")  # These list the 
 #: These say nothing of a ranking whose weights use neither.
 _ABOUT_COST_OR_NOISE = {"repeats", "filtered", "default-prices", "partial-axes"}
 _SHOWN_UNASKED = (*MAIN_TABLES, "rules", "ungraded", "dollars", "progress")
+_LEADING = {"dollars": "frontier", "progress": "record"}  # Unasked, only the rows with this are listed.
 _EARLIER_SCORES = {f"{kind}_{name}" for kind in ("weighted", "rank") for name in EFFECTS}
 
 
@@ -70,6 +71,8 @@ def ranks_blocks(audit: AuditContext, asked: Sequence[str]) -> Iterator[Block]:
     for name in asked or [name for name in supported(audit) if name in _SHOWN_UNASKED]:
         most = None if asked or name == "models" else FEW_ROWS if name in _BY_MODEL else MOST_ROWS
         part = section(audit, name, most)
+        if not asked and name in _LEADING:
+            part = replace(part, data=part.frame.filter(_LEADING[name]), total=part.frame.height)
         title = f"{part.title} (simulated data)" if audit.dataset.about.simulated else part.title
         yield replace(part, title=title, most=most, rest_in=f"--show {name}")
         if name == "dollars":

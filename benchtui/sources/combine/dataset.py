@@ -108,6 +108,8 @@ def _without_totals_beside_items(tables: Sequence[Contribution]) -> list[Contrib
     # Beside items, the numbers in a table of dated models are facts about them, such as their prices.
     dated = {own: [part for part in own.parts if part.kind == "models"] for own in totals}
     tables = [replace(own, parts=dated[own], unused=()) if dated.get(own) else own for own in tables]
+    for own in filter(dated.get, totals):
+        own.reading.rows.table.remarks.clear()  # They called those numbers benchmarks.
     totals = [own for own in totals if not dated[own]]
     for own in (own for own in totals if not own.reading.rows.optional):
         cause = f"{own.name} has no item column, and {itemised.name} has items."

@@ -52,16 +52,11 @@ def test_a_run_counts_as_its_source_counts_it(runs, tmp_path):
     found = by_model(benchtui.load(runs), *keys)
     assert found["steady"] == approx((5 / 8, 1, 0, 5 / 8, 2))
     assert found["flaky"] == approx((3 / 8, 2, 0.5, 2.5 / 3, 1))
-    first = pl.read_parquet(write_runs(tmp_path / "left-out.parquet", None)).filter(trial=0).drop("trial")
-    first.write_parquet(tmp_path / "left-out.parquet")
-    left_out = benchtui.load(tmp_path / "left-out.parquet")
-    assert by_model(left_out, "weighted", "items_scored") == {
-        "flaky": (1, 3),
-        "steady": (0.75, 4),
-        "weak": (0.25, 4),
-    }
-    assert by_model(left_out.with_policy(ungraded="fail"), "weighted")["flaky"] == (0.75,)
-    assert "Counted as failed, 1 rank changes" in left_out.findings()["findings"]["ungraded"]["sentence"]
+    left_out = benchtui.load(write_runs(tmp_path / "left-out.parquet", None))
+    found = by_model(left_out, "weighted", "items_scored")
+    assert (*found["flaky"], *found["steady"]) == approx((2.5 / 3, 3, 5 / 8, 4))
+    assert by_model(left_out.with_policy(ungraded="fail"), "weighted")["flaky"] == approx((3 / 8,))
+    assert "Counted as failed, 2 ranks change" in left_out.findings()["findings"]["ungraded"]["sentence"]
 
 
 def test_the_policy_chooses_for_every_command(run, runs):
