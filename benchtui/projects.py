@@ -54,6 +54,10 @@ def make_project(folder: Path, store: Store, name: str | None = None, link: bool
         _make_folders(folder, undo)
         project = replace(project, entries=_take_in(project, sources, store.dataset.reading, link, undo))
         _check_copy(project, store.dataset)
+        if not project.editions.exists():
+            _make_folders(project.editions, undo)
+            undo.callback((keep := project.editions / ".gitkeep").unlink, missing_ok=True)
+            keep.touch()  # git has no empty folders
         undo.callback(project.file.unlink, missing_ok=True)
         files.write_text(project.file, project_text(project))
         store.move_to(project.db)

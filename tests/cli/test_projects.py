@@ -84,7 +84,12 @@ def test_sources_inside_the_folder_or_linked_are_not_copied(done, tmp_path):
     write_results("project/in.jsonl")
     write_results("out.jsonl", {"a": "BAAB"})
     done("init", "project", "project/in.jsonl", "out.jsonl", "--link")
-    assert {path.name for path in contents("project")} == {"in.jsonl", "benchtui.toml"}
+    assert {path.name for path in contents("project")} == {
+        "in.jsonl",
+        "benchtui.toml",
+        "editions",
+        ".gitkeep",
+    }
     shutil.move("project", "moved")
     assert scores(done, "moved") == {"m": 1, "n": 1 / 4, "a": 2 / 4}
 
