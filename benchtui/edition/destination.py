@@ -14,6 +14,7 @@ from pathlib import Path
 from benchtui import files
 from benchtui.edition.folder import MANIFEST, written_files
 from benchtui.errors import InputError
+from benchtui.store.project import read_project
 
 
 class Destination:
@@ -102,6 +103,9 @@ def restore(folder: Path) -> None:
 
 def holds_edition(folder: Path) -> bool:
     """Say whether writing there would replace an edition. Raise if it would disturb anything else."""
+    if (project := read_project(folder.parent.parent)) and project.editions == folder.parent:
+        with suppress(OSError):  # git keeps no empty folder
+            project.editions.mkdir()
     if not os.path.isdir(folder.parent):
         raise InputError(
             f"Cannot write {folder}: there is no folder {folder.parent}. Make it, or choose another."

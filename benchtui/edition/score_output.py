@@ -85,6 +85,23 @@ def _neighbours(edition: EditionContents, scores: EditionScores) -> Table:
     return Table("neighbours", "Next to it", columns, scores.neighbours, note)
 
 
+def board_table(edition: EditionContents, board: pl.DataFrame) -> Table:
+    columns = [
+        column("rank", "rank", ","),
+        column("model", "model"),
+        column("score", "score", score),
+        span("95% interval", "score_lo", "score_hi", score),
+        column("coverage", "coverage", percent),
+        TableColumn("scored on", lambda model: model["scored_on"] or "(reference)", numeric=False),
+    ]
+    note = "A later model is ranked by its place among the references, so a rank can go against the scores."
+    if edition.manifest.scoring.subset:
+        note += " Its score is an estimate."
+    return Table(
+        "leaderboard", f"Every model on edition {edition.manifest.fingerprint}", columns, board, note
+    )
+
+
 def _places(model: Record) -> str:
     ends = dict.fromkeys((model["place_best"], model["place_worst"]))
     return " to ".join(f"{place:,}" for place in ends if place)

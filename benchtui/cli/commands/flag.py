@@ -80,7 +80,9 @@ def command(
     check_decision(request.status, fault)
     opened = open_audit(options)
     if listing is None:
-        _mark(opened.store, _matching(opened, str(where)), request)
+        _mark(opened.store, chosen := _matching(opened, str(where)), request)
+        if request.status == "flagged":
+            _tell_who_gains(opened, str(where), chosen["row"].to_list())
         return
 
     from benchtui.export.flag_lists import read_flag_list
@@ -114,6 +116,15 @@ def _matching(opened: OpenedAudit, where: str) -> "pl.DataFrame":
     chosen = select_items(table, where)
     warn(notices)
     return chosen
+
+
+def _tell_who_gains(opened: OpenedAudit, where: str, rows: list[int]) -> None:
+    from benchtui.analysis.filters import columns_used
+    from benchtui.audit.scope import uses_results
+    from benchtui.present.ranks.sentences import gainers_without
+
+    if rows and uses_results(columns_used(where)) and (gains := gainers_without(opened.audit, rows)):
+        say(f"The ranked models' own results chose these items, so excluding them is not neutral. {gains}")
 
 
 def _mark(store: "Store", chosen: "pl.DataFrame", request: MarkRequest) -> None:

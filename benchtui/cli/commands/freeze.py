@@ -14,10 +14,9 @@ from benchtui.cli.output import Output, private_option, say, warn
     "-o",
     "--output",
     "folder",
-    required=True,
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="The folder to write.",
+    help="The folder to write. In a project, it is by default the next of editions/v1, v2 and so on.",
 )
 @click.option(
     "--size",
@@ -36,7 +35,7 @@ from benchtui.cli.output import Output, private_option, say, warn
 @audit_options
 def command(
     options: Options,
-    folder: Path,
+    folder: Path | None,
     size: int | None,
     exclude_flagged: bool,
     with_text: bool,
@@ -53,7 +52,13 @@ def command(
     from benchtui.edition.edition import Edition
     from benchtui.edition.freeze import freeze
     from benchtui.present.document import Paragraph
+    from benchtui.present.ranks.sentences import exclusion_sentence
+    from benchtui.store.project import read_project
 
+    if folder is None:
+        if not (project := next(filter(None, map(read_project, options.sources)), None)):
+            raise click.UsageError("Name the edition's folder: -o DIR.")
+        folder = project.next_edition()
     folder = folder.expanduser()
     with reserved(folder, force) as destination:
         opened = open_audit(options)
@@ -64,6 +69,7 @@ def command(
             contents = freeze(
                 audit, None if options.original else store.marks(), size, with_text, with_private
             )
+        effect = exclusion_sentence(audit) if contents.manifest.scoring.reference_models else ""
         for notice in contents.manifest.warnings:
             remedy = " To leave them out, add --exclude-flagged." if notice.code == "flagged-kept" else ""
             warn([notice._replace(text=notice.text + remedy)])
@@ -74,6 +80,7 @@ def command(
     Output("table").write_blocks(
         [
             Paragraph(f"Wrote edition {contents.manifest.fingerprint} to {folder}: {headline(contents)}"),
+            *([Paragraph(effect)] if effect else []),
             *(accuracy(subset) if subset else ()),
             Paragraph(f"{folder / CARD} has the commands that run it and score it."),
         ]

@@ -25,15 +25,27 @@ def command(options: Options, folder: Path, by_id: bool, output: Output) -> None
     Each gets a score, a 95% interval, its coverage and its place among the reference models, under the
     edition's metric, weights, corrected keys and gates. A missing item never counts as wrong. A run that
     cannot be compared with theirs gets no place.
+
+    An edition in a project keeps a running leaderboard; with no SOURCE, that is all that is shown.
+    A project's folder stands for its latest edition.
     """
-    if not options.sources:
-        raise click.UsageError("Give the results to score after the edition: tables, or folders of logs.")
     from benchtui.edition.edition import Edition
     from benchtui.edition.protocols import under_editions_metric
-    from benchtui.edition.score_output import all_notices, score_blocks, score_data, score_frame
+    from benchtui.edition.running_board import board_file, edition_and_project, record, running_board
+    from benchtui.edition.score_output import all_notices, board_table, score_blocks, score_data, score_frame
     from benchtui.edition.scoring import score_models
 
+    folder, project = edition_and_project(folder)
+    if not options.sources and not project:
+        raise click.UsageError("Give the results to score after the edition: tables, or folders of logs.")
     edition = Edition.load(folder).contents
+    if project and not options.sources:
+        board = running_board(project, edition)
+        if output.format == "table":
+            output.write_blocks([board_table(edition, board)])
+        else:
+            output.write_table(board)
+        return
     with show_progress():
         dataset = under_editions_metric(
             edition.manifest, options.mapping, lambda mapping: read_sources(replace(options, mapping=mapping))
@@ -41,11 +53,21 @@ def command(options: Options, folder: Path, by_id: bool, output: Output) -> None
     say("\n".join(account(dataset)))
     with show_progress():
         scores = score_models(edition, dataset, by_id)
-    notices = all_notices(edition, scores)
+    notices, data, blocks = (
+        all_notices(edition, scores),
+        score_data(edition, scores),
+        [*score_blocks(edition, scores)],
+    )
+    if project:
+        record(project, edition, scores.models)
+        board = running_board(project, edition)
+        data["leaderboard"] = board.to_dicts()
+        blocks.append(board_table(edition, board))
+        say(f"The running leaderboard is kept in {board_file(project, edition)}.")
     if output.format == "json":
-        output.write_json(score_data(edition, scores))
+        output.write_json(data)
     elif output.format == "table":
-        output.write_blocks(score_blocks(edition, scores), notices)
+        output.write_blocks(blocks, notices)
     else:
         output.write_table(score_frame(edition, scores), notices)
     for note in scores.notes:

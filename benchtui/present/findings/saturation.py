@@ -47,7 +47,11 @@ def finding(audit: AuditContext) -> Finding:
         "solved_by_none": len(found.unsolved),
     }
     crowded = solved.value >= 0.5
-    step = "Add harder items, or retire the solved ones." if crowded else "Watch this as the models improve."
+    step = (
+        "Add harder items. Dropping the solved ones favours the models just below the best."
+        if crowded
+        else "Watch this as the models improve."
+    )
     glance = Glance(solved.text, f"of items are solved by all of the top {len(found.best)}", step)
     charts = [Bars(f"Items right, of the best {len(found.best)}", bars)]
     return Finding(

@@ -1,6 +1,6 @@
 """The sentences and columns that several of the leaderboard's tables share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.ranks.board import Leaderboard
@@ -107,6 +107,7 @@ def _effect_sentence(
         tau = "" if effect.tau is None else f" (Kendall's tau {min(effect.tau, 0.999 if swaps else 1):.3f})"
         count = f"{swaps:,}" if swaps else "none"
         text = f"{cause} swaps {count} of {counted(effect.compared, 'pair')} of models{tau}."
+        text = f"{text} {gainers(effect.before, board)}".strip()
     elif len(board.models) == 1 and board.rank_weighted[0] and effect.before.rank_weighted[0]:
         text = (
             f"{cause} takes the score from {score(effect.before.weighted[0])} to {score(board.weighted[0])}."
@@ -116,6 +117,22 @@ def _effect_sentence(
     if newly := board.names((board.rank_weighted > 0) & (effect.before.rank_weighted == 0)):
         text += f" Not ranked without the {edits}: {listed(newly)}."
     return text
+
+
+def gainers(before: Leaderboard, after: Leaderboard) -> str:
+    """Names the models that rise, from the best place that they reach."""
+    was, now = before.rank_weighted, after.rank_weighted
+    rises = [f"{after.models[at]} from {was[at]} to {now[at]}" for at in after.order if 0 < now[at] < was[at]]
+    return f"Who gains: {listed(rises)}." if rises else ""
+
+
+def gainers_without(audit: AuditContext, rows: Collection[int]) -> str:
+    """Says who would gain if these items were excluded too. It is empty where nobody is ranked."""
+    try:
+        after = leaderboard(audit.varied(exclusions=audit.decisions.excluding(rows).excluded))
+        return gainers(leaderboard(audit), after) or "No model would gain a place."
+    except InputError:
+        return ""
 
 
 def weighting(audit: AuditContext) -> str:

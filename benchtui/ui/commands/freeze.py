@@ -1,5 +1,6 @@
 """Freeze an edition: settle the flagged items, choose a size, and name the folder."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from benchtui.edition.contents import STILL_FLAGGED, EditionContents
 from benchtui.edition.destination import holds_edition, reserved
 from benchtui.edition.edition import Edition
 from benchtui.edition.shrink import size_trials, weighted_items
+from benchtui.present.ranks.sentences import gainers_without
 from benchtui.text import counted, listed, one_line
 from benchtui.ui import look
 from benchtui.ui.commands.exports import complete_path, typed_path
@@ -32,14 +34,20 @@ _TRIALS_JOB = "subset trials"
 def freeze(pane: Pane[Any]) -> None:
     session, audit, marks = pane.session, pane.session.audit, pane.session.state.marks.frame
 
-    def point_out(full: EditionContents) -> None:
-        flagged = full.changes.filter(change=STILL_FLAGGED).select("task", "item").rows()
+    def prepare() -> tuple[pl.DataFrame, str]:
+        flagged = freezing.freeze(audit, marks).changes.filter(change=STILL_FLAGGED).select(KEY)
+        flagged = with_rows(flagged, audit.dataset.items)
+        return flagged, gainers_without(audit, flagged["row"].to_list()) if flagged.height else ""
+
+    def point_out(prepared: tuple[pl.DataFrame, str]) -> None:
+        flagged, rows = prepared[0].select(KEY).rows(), prepared[0]["row"].to_list()
         if not flagged:
             _ask_size(session, audit)
             return
         text = (
             f"{counted(len(flagged), 'flagged item is', 'flagged items are')} not excluded, and would "
             f"count in the edition: {listed([' '.join(key) for key in flagged])}."
+            + (prepared[1] and f" If they go: {prepared[1]}")
         )
         options = [
             Option(True, "Exclude them", f"here too; {session.key('app.undo')} undoes it"),
@@ -47,7 +55,6 @@ def freeze(pane: Pane[Any]) -> None:
         ]
 
         def answered(leave_out: bool) -> None:
-            rows = with_rows(pl.DataFrame(flagged, KEY, orient="row"), audit.dataset.items)["row"].to_list()
             if leave_out:
                 exclude(session, rows, f"Excluded {counted(len(rows), 'flagged item')}.")
             _ask_size(session, audit.with_decisions(audit.decisions.excluding(rows if leave_out else [])))
@@ -56,7 +63,7 @@ def freeze(pane: Pane[Any]) -> None:
 
     session.jobs.start(
         "freeze",
-        lambda: freezing.freeze(audit, marks),
+        prepare,
         point_out,
         label="Preparing the edition",
     )
@@ -109,6 +116,8 @@ def _ask_folder(session: Session, audit: Audit, size: int | None, text: bool) ->
             write(folder, False)
 
     name, hint = f"edition-{size}" if size else "edition", "A new folder. Enter writes it, Esc cancels."
+    if project := session.store.project:
+        name = os.path.relpath(project.next_edition())
     prompt = Prompt("Freeze into", submit, name, hint=hint, selected=True, complete=complete_path)
     session.ask(prompt)
 

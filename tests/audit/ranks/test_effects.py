@@ -30,7 +30,8 @@ def test_exclusions_are_set_against_the_ranking_on_all_items():
     assert summary["exclusions"] == {"items": 2, "pairs": 3, "swapped": 1, "kendall_tau": approx(1 / 3)}
     assert by_model(summary, "weighted", "weighted_all", "rank_all")["B"] == approx((1, 4 / 6, 2))
     assert (
-        exclusion_sentence(audit) == "Excluding 2 items swaps 1 of 3 pairs of models (Kendall's tau 0.333)."
+        exclusion_sentence(audit)
+        == "Excluding 2 items swaps 1 of 3 pairs of models (Kendall's tau 0.333). Who gains: B from 2 to 1."
     )
     why = explain_reversal(audit, "B", "A", "all")
     assert why.drivers["driver"].sum() == approx(why.gap_after - why.gap_before) == -1 / 4 - 1 / 6
