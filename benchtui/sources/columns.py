@@ -45,6 +45,7 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
     ),
     "option_probs": ("option_probabilities", "choice_probs"),
     "seed": ("training_seed", "trial", "repeat", "replicate"),
+    "trials": (),  # with it, the score is a count of successes
     "checkpoint": ("ckpt", "step", "training_step"),
     **dict.fromkeys(_MEASURED, ()),
     "date": (),
@@ -76,7 +77,7 @@ _OTHER_NAMES = {"prediction": _PREDICTIONS, "tokens": ("training_tokens", "token
 #: Columns that hold an item's question in results, though they stay the user's own.
 QUESTIONS = ("input", "problem", "query")
 #: Roles that no column has by its name.
-_ONLY_IF_MAPPED = ("labels", "date", *_MEASURED)
+_ONLY_IF_MAPPED = ("labels", "trials", "date", *_MEASURED)
 _SLOPE = re.compile(r"beta[\W_]+(\w.*)", re.IGNORECASE)
 
 

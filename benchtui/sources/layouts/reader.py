@@ -12,7 +12,7 @@ from benchtui.sources import columns
 from benchtui.sources.formats import cells, records
 from benchtui.sources.formats.raw_table import LINE, RawTable
 from benchtui.sources.formats.shelf import ShelvedColumn, as_json
-from benchtui.sources.layouts import coding, json_paths, places
+from benchtui.sources.layouts import coding, counts, json_paths, places
 from benchtui.sources.layouts.advice import Advice, Doubt
 from benchtui.sources.layouts.layout import NONE, Layout
 from benchtui.sources.layouts.places import CELL, COLUMN, ROW, Place
@@ -115,6 +115,10 @@ def apply(rows: Rows, layout: Layout) -> tuple[RawTable, Roles]:
     }
     table, roles = _with_a_column_for_each(table, located, layout)
     table, roles = _samples_in_lists(table, roles)
+    if {"item", "score", "trials"} <= roles.keys():
+        key = [roles[role] for role in ("model", "item") if role in roles]
+        table = counts.as_trials(table, roles["score"], roles.pop("trials"), key)
+        roles["seed"] = "sample"
     if layout.recode:
         scored = [roles["score"]] if "score" in roles else coding.wide_columns(table, roles, layout)
         table = coding.recoded(table, scored, layout.recode)

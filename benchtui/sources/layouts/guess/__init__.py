@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from benchtui.sources import columns, names
 from benchtui.sources.layouts import places
-from benchtui.sources.layouts.guess import models, quiz, roles, shapes, totals
+from benchtui.sources.layouts.guess import agents, models, quiz, roles, shapes, totals
 from benchtui.sources.layouts.guess.paths import is_by_path
 from benchtui.sources.layouts.layout import NONE, Layout
 from benchtui.sources.layouts.reader import Reading, shaped
@@ -16,6 +16,7 @@ from benchtui.sources.layouts.rows import Rows
 _OF_ANY_TABLE = (roles.by_name, quiz.question, quiz.options, quiz.key, roles.by_question)
 _OF_RESULTS = (
     shapes.events,
+    agents.counts,
     shapes.object_of_scores,
     shapes.games,
     shapes.cell_per_model,
@@ -32,6 +33,7 @@ _OF_RESULTS = (
     quiz.no_output_as_key,
     quiz.final_answer,
     models.wide,
+    agents.measurements,
     totals.stated_total,
 )
 
