@@ -21,7 +21,7 @@ class Correction(Struct, frozen=True, omit_defaults=True):
 
 
 class Reviews(Struct, frozen=True, eq=False):
-    """The items that are flagged or kept. `via` names the queue that led to one, and `edit` orders them."""
+    """The items that are flagged or kept. `via` names the queue that led to one, and `decided` orders them."""
 
     frame: pl.DataFrame = field(
         default_factory=lambda: pl.DataFrame(
@@ -30,7 +30,7 @@ class Reviews(Struct, frozen=True, eq=False):
                 "flag": pl.String,
                 "fault": pl.String,
                 "via": pl.String,
-                "edit": pl.Int64,
+                "decided": pl.Int64,
             }
         )
     )

@@ -17,6 +17,9 @@ _CORRECTION = pl.col("correction")
 #: What changes the numbers. An item can have these with no status.
 EFFECTS = ("correction", "exclusion")
 _SAID = (*DECISION, "exclusion", "note")
+_SECONDS = pl.col("marked_at").str.head(19).str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False).dt.epoch("s")
+#: Orders items by their first standing decision. A merged list is one edit, so its own times come first.
+_WHEN = _SECONDS.fill_null(0) * 2**28 + pl.col("edit")
 _SAYS_SOMETHING = pl.any_horizontal(pl.col("flag", "note", *EFFECTS).is_not_null())
 
 
@@ -66,12 +69,14 @@ def _latest(changes: pl.DataFrame) -> pl.DataFrame:
         changes = changes.with_columns(
             pl.when(pl.col("role").ne_missing(ASIDE)).then(pl.col(DECISION)).name.keep()
         )
+    changes = changes.with_columns(decided=_WHEN)
     if changes["slot"].n_unique() < changes.height:
+        firsts = _statuses(changes).group_by("slot").first().select("slot", "decided")
         statuses = changes.filter(_FLAG.is_not_null()).group_by("slot").last().filter(_FLAG != "")
         changes = changes.group_by("slot").agg(pl.all().last(ignore_nulls=True))
-        changes = changes.update(statuses.select("slot", *_SIGNATURE), on="slot")
+        changes = changes.update(statuses.select("slot", *_SIGNATURE), on="slot").update(firsts, on="slot")
     return (
-        changes.select("row", *KEY, *_SAID, *_SIGNATURE, "edit", "slot")
+        changes.select("row", *KEY, *_SAID, *_SIGNATURE, "edit", "decided", "slot")
         .with_columns(pl.col(_SAID).replace("", None))
         .filter(_SAYS_SOMETHING)
     )

@@ -129,7 +129,7 @@ class Store:
         (seen, before), marks = self._in_force, self.marks()
         if marks is seen or (marks.is_empty() and seen.is_empty()):
             return before
-        here = marks.select("row", "flag", "fault", "via", "edit", "correction", "exclusion").drop_nulls(
+        here = marks.select("row", "flag", "fault", "via", "decided", "correction", "exclusion").drop_nulls(
             "row"
         )
         excluded = frozenset(here.drop_nulls("exclusion")["row"].to_list())

@@ -28,7 +28,7 @@ class Reviewed(Struct, frozen=True, eq=False):
 def reviewed(audit: AuditContext) -> Reviewed:
     via, fault = pl.col("via"), pl.col("fault")
     on_faults = (~fault.is_in([DUPLICATE, LEAK])).fill_null(~via.is_in(_OF_WORTH)).fill_null(True)
-    frame = audit.decisions.reviews.frame.sort("edit", "row").select(
+    frame = audit.decisions.reviews.frame.sort("decided", via.eq_missing(SPOT_CHECK), "row").select(
         "row", pl.col("flag") == FLAGGED, on_faults, via.eq_missing(SPOT_CHECK)
     )
     rows, *masks = (column.to_numpy() for column in frame)
