@@ -8,6 +8,8 @@ from pathlib import PurePath
 import polars as pl
 from msgspec.structs import asdict
 
+from benchtui.analysis.spot_check import Remaining
+from benchtui.audit.items.remaining import SpotCheck
 from benchtui.audit.ranks.advantage import BEST
 from benchtui.benchmark.dataset import KEY
 from benchtui.edition.change_words import results_sentence, with_wordings
@@ -34,6 +36,7 @@ from benchtui.present.document import (
     Verbatim,
     column,
 )
+from benchtui.present.remaining_faults import spot_check_sentence
 from benchtui.text import counted, listed, percent, score
 
 CARD = "README.md"
@@ -115,6 +118,12 @@ def _summary(edition: EditionContents) -> Iterator[Block]:
     if edition.data:
         text = "The folder data/ holds the corrected items."
     yield Paragraph(f"{headline(edition)} {text} The folder ids/ lists each task's ids.")
+    if check := manifest.spot_check:
+        said = spot_check_sentence(
+            SpotCheck(check.sampled, check.found, check.unread, Remaining(*check.faults))
+        )
+        whole = " These are of the full edition." if manifest.scoring.subset else ""
+        yield Paragraph(said + whole, "Faults that remain")
     for label, claim in (("Claim", manifest.claim), ("Not covered", manifest.not_covered)):
         if claim:
             yield Paragraph(claim, label)

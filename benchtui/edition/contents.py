@@ -75,6 +75,14 @@ class Scoring(Struct, frozen=True):
     keys_digest: str | None = None  # of the `sealed` items' keys
 
 
+class FrozenSpotCheck(Struct, frozen=True):
+    sampled: int
+    found: int
+    unread: int  # in the full edition
+    #: The estimated number of faults among the unread items, and the ends of its 95% interval.
+    faults: tuple[float, int, int]
+
+
 class EditionManifest(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     fingerprint: str  # of `scoring`, the items and the references' scores
@@ -91,6 +99,7 @@ class EditionManifest(Struct, frozen=True, kw_only=True):
     task_protocols: dict[str, dict[str, list[str]]] = {}
     positional_ids: bool = False  # whether the sources number each task from 0
     source_items: int | None = None
+    spot_check: FrozenSpotCheck | None = None
     warnings: list[Notice]
     credits: list[str]
     scoring: Scoring

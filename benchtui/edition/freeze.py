@@ -4,10 +4,12 @@ import json
 
 import numpy as np
 import polars as pl
+from msgspec.structs import astuple
 
 from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.fingerprint import fingerprint, policy_data
+from benchtui.audit.items.remaining import spot_check
 from benchtui.audit.ranks.advantage import advantages
 from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.weights.weights import weights
@@ -18,6 +20,7 @@ from benchtui.edition.contents import (
     EditionManifest,
     FrozenComponent,
     FrozenGate,
+    FrozenSpotCheck,
     ReferenceModel,
     Scoring,
     SubsetFacts,
@@ -94,6 +97,7 @@ def freeze(
         task_protocols=task_protocols(dataset, board),
         positional_ids=_ids_are_positions(dataset.items),
         source_items=dataset.items.height,
+        spot_check=FrozenSpotCheck(*astuple(check)) if (check := spot_check(audit)) else None,
         warnings=reworded(notices, wording),
         credits=reworded(list(dataset.about.credits), wording),
         scoring=scoring,
