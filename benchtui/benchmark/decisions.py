@@ -21,7 +21,7 @@ class Correction(Struct, frozen=True, omit_defaults=True):
 
 
 class Reviews(Struct, frozen=True, eq=False):
-    """The items that are flagged or kept. `via` names the queue that led to one, and `decided` orders them."""
+    """The flagged and kept items. `via` names the queue that led to one, and `decided` orders them."""
 
     frame: pl.DataFrame = field(
         default_factory=lambda: pl.DataFrame(
