@@ -40,6 +40,12 @@ def prefer(first: Floats, second: Floats) -> Floats:
     return np.where(missing, second, first) if missing.any() else first
 
 
+def encode(values: pl.Series) -> tuple[tuple[str, ...], Rows]:
+    """Gives the distinct labels in order of appearance, and each value's position among them."""
+    names = values.rle().struct.field("value").unique(maintain_order=True)
+    return tuple(names), values.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
+
+
 def labels(names: Sequence[str], codes: NDArray[np.signedinteger]) -> pl.Series:
     """Each code's name; null for a negative code."""
     known = pl.Series([*names, None], dtype=pl.Enum(list(dict.fromkeys(names))))

@@ -98,6 +98,8 @@ def _content_digests(audit: AuditContext) -> dict[str, str]:
         parts.update(_scores(dataset.scores))
     for variant in sorted(dataset.activities):
         parts[f"activity scores by {variant}"] = _frame(dataset.activities[variant].sort("id"))
+    if dataset.stated_welfare is not None:
+        parts["stated welfare"] = _frame(dataset.stated_welfare.sort("level", "name"))
     for name, panel in (("seed panel", dataset.seed_panel), ("effort panel", dataset.effort_panel)):
         if panel:
             parts[name] = _panel(panel)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from benchtui.audit.arrays import column
+from benchtui.audit.arrays import column, encode
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import slopes
 from benchtui.audit.measures.noise import noise
@@ -21,12 +21,6 @@ class Groups(Struct, frozen=True):
     family: Rows
     #: Numbers the pairs of family and task, since one task may span families.
     task_in_family: Rows
-
-
-def encode(values: pl.Series) -> tuple[tuple[str, ...], Rows]:
-    """Gives the distinct labels in order of appearance, and each value's position among them."""
-    names = values.rle().struct.field("value").unique(maintain_order=True)
-    return tuple(names), values.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
 
 
 @derived

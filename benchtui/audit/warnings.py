@@ -3,12 +3,14 @@
 import shlex
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from benchtui.analysis.activities import ACTIVITY_IDS
 from benchtui.analysis.weights import effective_items
 from benchtui.audit.arrays import rows_of
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import has_data
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.measures.cost import borrowed_prices, costs, partly_sloped, prices
 from benchtui.audit.measures.noise import noise
@@ -20,6 +22,7 @@ from benchtui.audit.measures.welfare import (
     judges_in_use,
     ranking_places,
     unused_judges,
+    welfare,
 )
 from benchtui.audit.revised import correction_notices
 from benchtui.audit.weights.imputed import absent, imputation_r2
@@ -69,7 +72,17 @@ def data_notices(audit: AuditContext) -> list[Notice]:
             f"add it to the judges: {options}"
         )
         notices.append(Notice("unused-judge", f"rankings by {judge} are not in use", text))
-    return notices + _filtered(audit)
+    return notices + _stated(audit) + _filtered(audit)
+
+
+def _stated(audit: AuditContext) -> list[Notice]:
+    if not (items := int((welfare(audit).is_stated & has_data(audit)).sum())):
+        return []
+    text = (
+        f"The welfare of {counted(items, 'item')} was stated for a whole task or family, and not judged item "
+        "by item. It counts as measured. The column welfare_stated marks them."
+    )
+    return [Notice("stated-welfare", "welfare is stated", text)]
 
 
 def _kind_of_noise(audit: AuditContext) -> list[Notice]:
@@ -126,6 +139,9 @@ def _unmatched_edits(audit: AuditContext) -> list[Notice]:
 
 
 def _imputed(audit: AuditContext, primitive: str, share: float) -> Notice:
+    if primitive == "welfare" and np.isnan(welfare(audit).sourced).all():
+        text = f"Only {share:.1%} of the weight is on items whose welfare was stated. The others count as 1."
+        return Notice("imputed-weight", f"{1 - share:.0%} of the weight has no stated welfare", text)
     fits = [f"{r2:.2f} for {name}" for name, r2 in imputation_r2(audit).items() if primitive in name]
     quality = (
         f" Tried on the measured items, such guesses reach an R squared of {', '.join(fits)}." if fits else ""

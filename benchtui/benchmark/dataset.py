@@ -128,6 +128,9 @@ class Dataset:
     #: Judges' opinions on whether items are faulty, one per item and judge: row (UInt32), judge, says_faulty,
     #: and the nullable texts fault, fix and reason. They are model-labelled.
     verdicts: pl.DataFrame | None = None
+    #: Welfare that a table states for whole groups: level ("task" or "family"), name, and the nullable
+    #: welfare, welfare_auto and welfare_aug.
+    stated_welfare: pl.DataFrame | None = None
     seed_panel: Panel | None = None
     effort_panel: Panel | None = None
     #: What a table of models says: a row per `model`, with its `date` (Date) and the user's own columns.

@@ -231,6 +231,13 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         False
     )
 
+    family_welfare: Annotated[
+        Mapping[str, NotNegative], Field("The stated welfare of each item, by family. A task's value wins.")
+    ] = {}
+    task_welfare: Annotated[
+        Mapping[str, NotNegative],
+        Field("The stated welfare of each item, by task. An item's own value wins."),
+    ] = {}
     family_multipliers: Annotated[Mapping[str, NotNegative], Field("Factors on weights, by family.")] = {}
     task_multipliers: Annotated[Mapping[str, NotNegative], Field("Factors on weights, by task.")] = {}
     item_multipliers: Annotated[

@@ -4,13 +4,14 @@ import numpy as np
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.groups import groups, has_data
-from benchtui.audit.measures.cost import cost_format, costs
+from benchtui.audit.measures.cost import cost_format, costs, saturated
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.slope_tests import cost_p
-from benchtui.audit.measures.welfare import welfare
+from benchtui.audit.measures.welfare import has_own_welfare, welfare
 from benchtui.audit.scope import excluded
 from benchtui.audit.weights.imputed import filled, filled_cost_and_sigma
+from benchtui.audit.weights.inputs import weight_inputs
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import multipliers, pins, weights
 from benchtui.benchmark.dataset import Floats
@@ -33,24 +34,43 @@ def percentiles(audit: AuditContext, row: int) -> dict[str, float | None]:
 
 
 def _inputs(audit: AuditContext, row: int, place: int) -> dict[str, str]:
-    """Words the values that went into the weight. Each says so if it is not the plain measurement."""
-    result, (cost, sigma) = weights(audit), filled_cost_and_sigma(audit)
-    used = {"welfare": filled(audit).w[place], "cost": cost[place], "sigma": sigma[place]}
-    plain = {"welfare": used["welfare"], "cost": costs(audit).cost[row], "sigma": noise(audit).sigma[row]}
-    shown = {
-        "welfare": f"{used['welfare']:.2f}",
-        "cost": cost_format(audit)(used["cost"], cost_p(audit)[row]),
-        "sigma": f"{used['sigma']:.3f}",
-    }
-    grouped = groups(audit)
-    changed = (
-        "adjusted " if grouped.families[grouped.family[row]] in primitives(audit).adjusted else "averaged "
-    )
-    phrases = {}
+    """Words the values behind the weight. A measured one is the figure that the item table shows."""
+    result, (cost, sigma), phrases = weights(audit), filled_cost_and_sigma(audit), {}
     for name in result.uses:
-        kind = "" if used[name] == plain[name] else changed
-        phrases[name] = f"{kind if result.measured[name][row] else 'imputed '}{PLAIN[name]} {shown[name]}"
+        own = result.measured[name][row]
+        if name == "welfare":
+            phrase = _welfare(audit, row, filled(audit).w[place])
+        elif name == "cost":
+            dollars = costs(audit).cost[row] if own else cost[place]
+            phrase = f"cost {cost_format(audit)(dollars, cost_p(audit)[row])}"
+        else:
+            phrase = f"noise {noise(audit).sigma[row] if own else sigma[place]:.3f}"
+        phrases[name] = phrase if own else f"imputed {phrase}"
     return phrases
+
+
+def _welfare(audit: AuditContext, row: int, used: float) -> str:
+    """A judged value is on another scale than its two scores, so it comes with its sum."""
+    found, policy = welfare(audit), audit.policy
+    if found.is_stated[row]:
+        return f"stated welfare {used:.2f}"
+    if has_own_welfare(audit) or np.isnan(found.value[row]) or not policy.floor or not used:
+        return f"welfare {used:.2f}"
+    return f"welfare {used:.2f} = {'mean' if policy.mix == 0.5 else 'mixed'} score − {policy.floor:g}"
+
+
+def _allowing_for(audit: AuditContext, row: int) -> str:
+    """Says why the rule saw another cost or noise than the one shown."""
+    result, grouped, inputs = weights(audit), groups(audit), weight_inputs(audit)
+    pairs = {"cost": (inputs.cost, costs(audit).cost), "sigma": (inputs.sigma, noise(audit).sigma)}
+    if all(
+        not result.measured[name][row] or used[row] == shown[row]
+        for name, (used, shown) in pairs.items()
+        if name in result.uses
+    ):
+        return ""
+    adjusted = grouped.families[grouped.family[row]] in primitives(audit).adjusted
+    return ", allowing for answer position" if adjusted else ", allowing for errors of measurement"
 
 
 def _by_rule(audit: AuditContext, row: int) -> str:
@@ -69,7 +89,9 @@ def _by_rule(audit: AuditContext, row: int) -> str:
     if result.uses == ("welfare",):
         return f"it is in proportion to its {inputs['welfare']}"
     if result.rule == "precision":
-        return f"it is in inverse proportion to the square of its {inputs['sigma']}"
+        return (
+            f"it is in inverse proportion to the square of its {inputs['sigma']}{_allowing_for(audit, row)}"
+        )
     if result.rule == "optimal-shared":
         gains = "gains" if result.measured["cost"][row] else "imputed gains"
         if result.values[row] == 0 and multipliers(audit)[row] > 0:
@@ -77,12 +99,14 @@ def _by_rule(audit: AuditContext, row: int) -> str:
         return f"its {gains} follow the training that helps the valuable items, and it has {inputs['sigma']}"
     if result.rule != "optimal":
         return RULES[result.rule].meaning
-    if values.m[place] == 0:
+    if values.m[place] == 0 and (full := saturated(audit)) is not None and full[row]:
+        return "the training run has already learned it, so rewarding it would buy nothing"
+    if values.m[place] == 0 and not audit.policy.covariance:
         return "no kind of training improves it, so rewarding it would only add noise"
     cost, sigma = filled_cost_and_sigma(audit)
     levels = {"welfare": values.w, "cost": cost, "sigma": sigma}
     compared = [f"{phrase} ({_level(levels[name], place)})" for name, phrase in inputs.items()]
-    return f"it follows from its {listed(compared)}"
+    return f"it follows from its {listed(compared)}{_allowing_for(audit, row)}"
 
 
 def _level(values: Floats, place: int) -> str:

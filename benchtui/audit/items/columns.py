@@ -19,7 +19,7 @@ from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.rank_intervals import rank_intervals
 from benchtui.audit.measures.slope_tests import cost_p
-from benchtui.audit.measures.welfare import framing_scores, welfare
+from benchtui.audit.measures.welfare import welfare
 from benchtui.audit.scope import excluded
 from benchtui.audit.warnings import warnings
 from benchtui.audit.weights.intervals import weight_intervals
@@ -38,7 +38,7 @@ def _if_any(values: pl.Series | Mask) -> pl.Series | None:
 
 
 def _quadrant(audit: AuditContext) -> pl.Series:
-    auto, aug = (pl.lit(numbers(scores)) for scores in framing_scores(audit))
+    auto, aug = (pl.lit(numbers(scores)) for scores in (welfare(audit).auto, welfare(audit).aug))
     return pl.select(quadrant(auto, aug, audit.policy.threshold)).to_series()
 
 
@@ -77,12 +77,12 @@ _RECORDS = (
     ItemColumn("task", None, GIVEN, None, "The item's task.", dtype=TEXT),
     ItemColumn("item", None, GIVEN, None, "Its id, as text.", dtype=TEXT),
     ItemColumn("family", None, GIVEN, None, "Its group of tasks.", dtype=TEXT),
-    ItemColumn("welfare_auto", lambda audit: framing_scores(audit)[0], MEASURED, decimals(2),
+    ItemColumn("welfare_auto", lambda audit: welfare(audit).auto, MEASURED, decimals(2),
                "How much workers want it automated, from 1 to 5.", "auto", NUMBER),
-    ItemColumn("welfare_aug", lambda audit: framing_scores(audit)[1], MEASURED, decimals(2),
+    ItemColumn("welfare_aug", lambda audit: welfare(audit).aug, MEASURED, decimals(2),
                "How much they want an AI's help, from 1 to 5.", "aug", NUMBER),
     ItemColumn("welfare", lambda audit: welfare(audit).value, MEASURED, decimals(2),
-               "The policy's mix of the two.", dtype=NUMBER),
+               "The mix of the two less the floor, or else the value that you gave.", dtype=NUMBER),
     ItemColumn("quadrant", _quadrant, MEASURED, None,
                "Which of the two reach the threshold.", "quad", QUADRANT),
     ItemColumn("cost", lambda audit: costs(audit).cost, MEASURED, dollars,
@@ -100,6 +100,8 @@ _RECORDS = (
     ItemColumn("imputed", _imputed, WEIGHED, None, "What was filled in for that weight.", dtype=TEXT),
     ItemColumn("flag", None, GIVEN, None, "Flagged, kept or empty.", dtype=TEXT),
     ItemColumn("note", None, GIVEN, None, "Your note.", dtype=TEXT),
+    ItemColumn("welfare_stated", lambda audit: _if_any(names_holding(welfare(audit).stated, ",")), MEASURED,
+               None, "Its welfare was stated for its task, or for its family.", "stated for"),
     ItemColumn("anchor_score", lambda audit: slopes(audit).anchor, MEASURED, None,
                "The score that effort starts from."),
     ItemColumn("cost_filter", lambda audit: _if_any(costs(audit).failed), MEASURED, None,

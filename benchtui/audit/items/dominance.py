@@ -7,9 +7,9 @@ import numpy as np
 
 from benchtui.analysis.dominance import dominating, dominator_counts
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.groups import groups
+from benchtui.audit.groups import groups, has_data
 from benchtui.audit.measures.primitives import primitives
-from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
+from benchtui.audit.measures.welfare import welfare
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 
 
@@ -52,13 +52,15 @@ class Dominance(Comparison):
 def comparison(audit: AuditContext) -> Comparison:
     pareto, axes = audit.policy.pareto, {}
     if pareto != "cost-noise":
-        if has_own_welfare(audit):
-            axes["welfare"] = welfare(audit).value
-        else:
-            axes["welfare_auto"], axes["welfare_aug"] = framing_scores(audit)
+        found = welfare(audit)
+        axes = (
+            {"welfare": found.value}
+            if found.single
+            else {"welfare_auto": found.auto, "welfare_aug": found.aug}
+        )
     if pareto != "welfare":
         axes["cost"], axes["sigma"] = primitives(audit).cost, primitives(audit).sigma
-    comparable = ~np.logical_or.reduce([np.isnan(values) for values in axes.values()])
+    comparable = has_data(audit) & ~np.logical_or.reduce([np.isnan(values) for values in axes.values()])
     family = groups(audit).family if audit.policy.within_family else None
     return Comparison(tuple(axes), tuple(axes.values()), comparable, family)
 

@@ -1,5 +1,7 @@
 """Each item's welfare under the policy's judges and scoring."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 from msgspec import Struct
@@ -8,18 +10,29 @@ from benchtui.analysis.activities import builtin_activities
 from benchtui.analysis.welfare import FRAMINGS, LoadingMass, combine, count_slots, quadrant, ranking_scores
 from benchtui.audit.arrays import column, nothing, prefer
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.benchmark.dataset import Floats, Rows
+from benchtui.audit.measures.stated_welfare import LEVELS, in_policy, in_table
+from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.errors import InputError, suggest
 
 BLOCK_RANKINGS = 100_000  # Rankings are scored this many at a time, so that millions are never copied whole.
 
 
 class Welfare(Struct, frozen=True):
+    """Each array is by row. An item's own values come first, then its task's, then its family's."""
+
     auto: Floats
     aug: Floats
     value: Floats
-    #: `value` is the user's own column, and owes nothing to `auto` and `aug`.
-    own: bool
+    #: This is `value` without the policy's statements, which must not move what is imputed for other tasks.
+    sourced: Floats
+    #: Marks, for "task" and "family", the items whose value was stated for that.
+    stated: Mapping[str, Mask]
+    #: Some values owe nothing to `auto` and `aug`, so items can be compared only on `value`.
+    single: bool
+
+    @property
+    def is_stated(self) -> Mask:
+        return self.stated["task"] | self.stated["family"]
 
 
 @derived
@@ -138,10 +151,24 @@ def has_own_welfare(audit: AuditContext) -> bool:
 
 @derived
 def welfare(audit: AuditContext) -> Welfare:
-    auto, aug = framing_scores(audit)
-    if has_own_welfare(audit):
-        return Welfare(auto, aug, column(audit.dataset, "welfare"), own=True)
-    return Welfare(auto, aug, combine(auto, aug, audit.policy.mix, audit.policy.floor), own=False)
+    def mixed(auto: Floats, aug: Floats) -> Floats:
+        return combine(auto, aug, audit.policy.mix, audit.policy.floor)
+
+    (auto, aug), single = framing_scores(audit), has_own_welfare(audit)
+    value = sourced = column(audit.dataset, "welfare") if single else mixed(auto, aug)
+    stated = {}
+    for level in LEVELS:
+        edited, (listed, listed_auto, listed_aug) = in_policy(audit, level), in_table(audit, level)
+        whole, missing = prefer(edited, listed), np.isnan(value)
+        if audit.dataset.stated_welfare is not None:
+            listed = prefer(listed, mixed(listed_auto, listed_aug))
+            framed = missing & np.isnan(whole) & ~np.isnan(listed)
+            auto, aug = np.where(framed, listed_auto, auto), np.where(framed, listed_aug, aug)
+            sourced = prefer(sourced, listed)
+        single = single or bool((missing & ~np.isnan(whole)).any())
+        value = prefer(value, prefer(edited, listed))
+        stated[level] = missing & ~np.isnan(value)
+    return Welfare(auto, aug, value, sourced, stated, single)
 
 
 @derived

@@ -8,9 +8,8 @@ from msgspec import Struct
 
 from benchtui.analysis.composite import ScoreMatrix
 from benchtui.audit import revised
-from benchtui.audit.arrays import selector
+from benchtui.audit.arrays import encode, selector
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.groups import encode
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.benchmark.ungraded import located
 from benchtui.errors import InputError, suggest

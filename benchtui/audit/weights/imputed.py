@@ -8,10 +8,11 @@ from msgspec import Struct
 from benchtui.analysis.impute import fill, leave_one_out_r2
 from benchtui.analysis.weights import improvability, risk_scale, variance
 from benchtui.analysis.welfare import combine
-from benchtui.audit.arrays import selector
+from benchtui.audit.arrays import prefer, selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.panels import spaced
 from benchtui.audit.measures.primitives import filtered
+from benchtui.audit.measures.stated_welfare import check_names
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
 from benchtui.audit.scope import groups, scope
 from benchtui.audit.weights.inputs import averaged_gains, drawn_improvability, usable_gains, weight_inputs
@@ -56,6 +57,7 @@ def _log_sigma(sigma: Floats) -> Floats:
 @derived
 def measured(audit: AuditContext, shared: bool) -> dict[str, Mask]:
     """Marks, by primitive, the items that have it. With shared gains, cost needs a slope on every axis."""
+    check_names(audit)
     values = weight_inputs(audit)
     cost = ~np.isnan(values.cost)
     if shared:
@@ -117,15 +119,27 @@ def scale_of_risk(audit: AuditContext, kept: Mask) -> float:
     return 1.0
 
 
+def _has_whole_values(audit: AuditContext) -> bool:
+    """Says whether the sources give welfare as one number, and not only as its two framings."""
+    return has_own_welfare(audit) or audit.dataset.stated_welfare is not None
+
+
+@derived
+def filled_welfare(audit: AuditContext) -> Floats:
+    """Where the sources have no welfare to guess from, an item whose task has none stated counts 1."""
+    found = welfare(audit)
+    if _has_whole_values(audit):
+        guessed = _fill(audit, found.sourced)
+    else:
+        guessed = combine(*filled_framings(audit), audit.policy.mix, audit.policy.floor)
+    if np.isnan(found.sourced[_in_scope(audit)]).all():
+        guessed = np.ones(len(guessed))
+    return prefer(found.value[_in_scope(audit)], guessed)
+
+
 @derived
 def filled(audit: AuditContext) -> Imputed:
-    if has_own_welfare(audit):
-        w = _fill(audit, welfare(audit).value)
-    else:
-        w = combine(*filled_framings(audit), audit.policy.mix, audit.policy.floor)
-    if "welfare" in absent(audit):
-        w = np.ones(len(w))
-    return Imputed(scope_rows(audit), w, *_improvability_and_variance(audit))
+    return Imputed(scope_rows(audit), filled_welfare(audit), *_improvability_and_variance(audit))
 
 
 @derived
@@ -133,8 +147,8 @@ def imputation_r2(audit: AuditContext) -> dict[str, float]:
     """Gives the leave-one-out R squared of each quantity that has gaps to impute."""
     values, rows, grouped = weight_inputs(audit), _in_scope(audit), groups(audit)
     auto, aug = framing_scores(audit)
-    own = has_own_welfare(audit)
-    quantities = {"welfare": welfare(audit).value} if own else {"welfare_auto": auto, "welfare_aug": aug}
+    own = _has_whole_values(audit)
+    quantities = {"welfare": welfare(audit).sourced} if own else {"welfare_auto": auto, "welfare_aug": aug}
     quantities |= {"log_cost": np.log(values.cost), "log_sigma": _log_sigma(values.sigma)}
     fits = {
         name: leave_one_out_r2(quantity[rows], grouped.task_in_family[rows], grouped.family[rows])

@@ -89,6 +89,9 @@ def test_many_items_are_thinned_and_the_totals_are_not(workbench, olmes, monkeyp
 def test_partial_data_at_any_size(workbench, name, words):
     ui = workbench(PARTIAL[name]())
     ui.press("2")
+    if not ui.pane.plotted:  # With nothing to plot, it opens on the tasks.
+        ui.resize(20, 6)
+        ui.press("j", ".", "space", "+", "d", "t")
     for size in ((20, 6), (160, 48)):
         ui.resize(*size)
         ui.press("left", ".", "tab", "up", "G", ",", "tab")

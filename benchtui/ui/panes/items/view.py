@@ -44,8 +44,8 @@ from benchtui.ui.widgets.table import Column, Record
 STAGES: tuple[Callable[[AuditContext], pl.DataFrame], ...] = (quick_table, measured_table, item_table)
 COMPLETE = len(STAGES) - 1
 #: What the table shows at first, as far as it has values. A user's own columns and the text follow.
-_SHOWN = ["task", "item", "quadrant", "welfare_auto", "welfare_aug", "welfare", "cost", "sigma"]
-_SHOWN += ["dominated_by", "weight", "model_mean", "cheapest_axis", "z"]
+_SHOWN = ["task", "item", "quadrant", "welfare_auto", "welfare_aug", "welfare", "welfare_stated"]
+_SHOWN += ["cost", "sigma", "dominated_by", "weight", "model_mean", "cheapest_axis", "z"]
 
 
 class Sort(NamedTuple):
@@ -204,7 +204,8 @@ def own_columns(dataset: Dataset) -> tuple[str, ...]:
 
 
 def _with_values(table: pl.DataFrame, dataset: Dataset) -> tuple[str, ...]:
-    names = [name for name in _SHOWN if name != "welfare" or name in dataset.items]
+    own_welfare = "welfare" in dataset.items or "welfare_stated" in table
+    names = [name for name in _SHOWN if name != "welfare" or own_welfare]
     if table["weight"].min() == table["weight"].max():
         names.remove("weight")
     # Code says nothing in a cell. Inspect shows it.

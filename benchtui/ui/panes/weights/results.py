@@ -8,16 +8,17 @@ from rich.text import Text
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.warnings import LOW_MEASURED_SHARE, lacking_line
+from benchtui.audit.weights.drivers import SolvedShare, solved_share, variance_shares
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.audit.weights.weights import WeightSummary, weight_summary, weights
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.policy.rules import RULES
+from benchtui.present.drivers import share_words, solved_words
 from benchtui.present.ranks.summary import with_core_warnings
 from benchtui.text import counted
 from benchtui.ui import look
-from benchtui.ui.panes.ranks.cells import NO_SCORES
-from benchtui.ui.panes.weights.standings import Standings, compute_standings, draw_standings
+from benchtui.ui.panes.weights.standings import Standings, draw_board, standings_or_why_not
 from benchtui.ui.widgets.charts import Axis, Bins, bar, histogram
 from benchtui.ui.widgets.layout import abridged, beside, clip, fit, hanging, heading, wrap
 
@@ -39,18 +40,16 @@ class Results:
     standings: Standings | str
     lacking: str
     notices: list[Notice]
+    #: The weights' variance, by its cause.
+    drivers: dict[str, float]
+    solved: SolvedShare | None
 
 
 def compute_results(audit: AuditContext) -> Results:
     result, summary = weights(audit), weight_summary(audit)
     if summary is None:
         raise InputError("No item has a score, welfare, cost or noise, so none has a weight. Add scores.")
-    standings: Standings | str = NO_SCORES
-    if audit.dataset.scores:
-        try:
-            standings = compute_standings(audit)
-        except InputError as error:
-            standings = str(error)
+    standings = standings_or_why_not(audit)
     axis = Axis(0, summary.largest * 1.03, "weight (average 1)")
     shares = summary.task_shares or summary.family_shares
     largest_first = sorted(shares.items(), key=lambda group: (-max(group[1]), -group[1][1]))
@@ -64,6 +63,8 @@ def compute_results(audit: AuditContext) -> Results:
         standings,
         lacking_line(audit),
         with_core_warnings(audit, () if isinstance(standings, str) else standings.board.notices),
+        variance_shares(audit),
+        solved_share(audit) if result.uses else None,
     )
 
 
@@ -95,7 +96,9 @@ def _headline(results: Results, width: int) -> list[Text]:
         else Text(f"{name} {_floored(share)}")
         for name, share in shares
     ]
-    return [*lines, _figure("measured", Text(" ").join(measured))] if measured else lines
+    lines += [_figure("measured", Text(" ").join(measured))] if measured else []
+    lines += [_figure("driven by", " ".join(share_words(results.drivers)))] if results.drivers else []
+    return lines + (wrap(solved_words(results.solved), width) if results.solved else [])
 
 
 def _shifts(shares: list[tuple[str, tuple[float, float]]], width: int) -> list[Text]:
@@ -139,12 +142,6 @@ def _distribution(results: Results, width: int, height: int) -> list[Text]:
     return [heading("Items by weight", width, f"▲ equal; largest {results.summary.largest:.2f}"), *chart]
 
 
-def _leaderboard(standings: Standings | str, width: int, height: int) -> list[Text]:
-    if isinstance(standings, str):
-        return [heading("Leaderboard", width), *wrap(standings, width, look.DIM)]
-    return draw_standings(standings, width, height)
-
-
 def draw_results(
     results: Results, width: int, height: int, scrolling: bool, rules: Callable[[int], list[Text]]
 ) -> list[Text]:
@@ -158,7 +155,7 @@ def draw_results(
         others = [*rules(right), Text()] if rules(right) else []
         board = [
             *others,
-            *_leaderboard(results.standings, right, 1000 if scrolling else height - len(others)),
+            *draw_board(results.standings, right, 1000 if scrolling else height - len(others)),
         ]
         cautions = [
             line for notice in results.notices for line in hanging(Text("⚠ ", look.WARN), notice.text, right)
@@ -170,14 +167,14 @@ def draw_results(
     top = [*_headline(results, width), *_investment(results, width, brief=not scrolling)]
     if scrolling:
         sections = [top, rules(width), _groups(results, width, MOST_GROUPS), _distribution(results, width, 9)]
-        sections.append(_leaderboard(results.standings, width, 1000))
+        sections.append(draw_board(results.standings, width, 1000))
         return [
             clip(line, width) for line in chain.from_iterable([*part, Text()] for part in sections if part)
         ]
     groups = _groups(results, width, max(3, (height - 14) // 3))
     if results.bins is None or len(top) + len(groups) + len(rules(width)) + 16 <= height:
         top += rules(width)
-    board = _leaderboard(results.standings, width, height - len(top) - len(groups))
+    board = draw_board(results.standings, width, height - len(top) - len(groups))
     spare = height - len(top) - len(groups) - len(board)
     chart = _distribution(results, width, min(spare, 10)) if spare >= 6 else []
     return [clip(line, width) for line in (*top, *groups, *chart, *board)]

@@ -126,6 +126,11 @@ def multiplier(kind: str, *keys: str) -> Setting:
     return Setting((f"{kind}_multipliers", *keys), name, text, "Edits", otherwise=1.0)
 
 
+def _stated(level: str, name: str) -> Setting:
+    text = f"The stated welfare of each item of the {level} {name}."
+    return Setting((f"{level}_welfare", name), f"welfare {name}", text, "Edits", step=0.5)
+
+
 def pin(task: str, item: str) -> Setting:
     return Setting(
         ("pins", task, item), f"pin {task} {item}", "A fixed weight. The mean weight is 1.", "Edits"
@@ -155,6 +160,8 @@ def _edits(audit: AuditContext) -> Iterator[Setting]:
     if policy.keys:
         yield Setting(("keys",), "keys of this policy", "Answers that this policy corrects.", "Edits")
     kinds = (
+        [_stated("family", name) for name in policy.family_welfare],
+        [_stated("task", name) for name in policy.task_welfare],
         [multiplier("family", name) for name in policy.family_multipliers],
         [multiplier("task", name) for name in policy.task_multipliers],
         (multiplier("item", task, item) for task, items in policy.item_multipliers.items() for item in items),

@@ -8,6 +8,7 @@ from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.effects import effects
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.benchmark.dataset import Floats, Rows
+from benchtui.errors import InputError
 from benchtui.present.ranks.sentences import (
     BEFORE,
     exclusion_sentence,
@@ -17,7 +18,7 @@ from benchtui.present.ranks.sentences import (
 )
 from benchtui.text import counted, model_names, score
 from benchtui.ui import look
-from benchtui.ui.panes.ranks.cells import movement
+from benchtui.ui.panes.ranks.cells import NO_SCORES, movement
 from benchtui.ui.widgets.layout import fit, heading, spread, wrap
 
 WIDE = 56  # From this width, the scores under equal weights are shown too.
@@ -34,7 +35,14 @@ class Standings(Struct, frozen=True):
     notes: list[str]
 
 
-def compute_standings(audit: AuditContext) -> Standings:
+def standings_or_why_not(audit: AuditContext) -> Standings | str:
+    try:
+        return _standings(audit) if audit.dataset.scores else NO_SCORES
+    except InputError as error:
+        return str(error)
+
+
+def _standings(audit: AuditContext) -> Standings:
     board = leaderboard(audit)
     clauses = [clause for clause in (unranked_clause(board.unranked), unshared_clause(board)) if clause]
     notes = [note for note in (exclusion_sentence(audit), key_sentence(audit), *clauses) if note]
@@ -48,8 +56,10 @@ def compute_standings(audit: AuditContext) -> Standings:
     )
 
 
-def draw_standings(standings: Standings, width: int, height: int) -> list[Text]:
+def draw_board(standings: Standings | str, width: int, height: int) -> list[Text]:
     """Draws as many of the best models as fit, and three at least."""
+    if isinstance(standings, str):
+        return [heading("Leaderboard", width), *wrap(standings, width, look.DIM)]
     board = standings.board
     notes = [line for note in standings.notes for line in wrap(note, width, look.DIM)]
     both = standings.items_edited or (width >= WIDE and not board.is_plain_mean)

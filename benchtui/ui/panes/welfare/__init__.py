@@ -6,9 +6,22 @@ from benchtui.ui.panes.welfare.pane import WelfarePane
 ABOUT = (
     "Work activities and items on the two welfare axes. An activity's scores come from workers' ratings; "
     "an item's are a weighted mean over the activities that a judge ranked for it. The movement keys "
-    "go from point to point."
+    "go from point to point. To use your own values, state each task's welfare in the list of tasks."
 )
 ACTIONS = (
+    Action("welfare.state", ("s",), "state values", "State the welfare of a task or family.", footer=True),
+    Action("welfare.named", ("m",), "by name", "Pick tasks by parts of their names.", footer=True),
+    Action(
+        "welfare.tasks",
+        ("t",),
+        "plot",
+        "Switch between the plot and the list of tasks.",
+        footer=True,
+        needs_view=False,
+    ),
+    Action("welfare.pick", ("space",), "pick", "Pick this task, to state several at once.", footer=True),
+    Action("welfare.clear", ("d", "delete"), "unstate", "Take back the stated welfare.", footer=True),
+    Action("welfare.items", ("i",), "in Items", "List the task's items."),
     Action(
         "welfare.open",
         ("enter",),
@@ -23,10 +36,12 @@ ACTIONS = (
     Action("welfare.frontier", ("F",), "frontier", "List the items on the frontier.", footer=True),
     Action("welfare.next", (".",), "next", "Go to the next point, even a hidden one."),
     Action("welfare.previous", (",",), "previous", "Go to the previous point."),
-    Action("welfare.raise", ("+", "="), "raise threshold", "Raise the threshold by 0.1."),
-    Action("welfare.lower", ("-",), "lower threshold", "Lower the threshold by 0.1."),
+    Action("welfare.raise", ("+", "="), "raise", "Raise the threshold by 0.1, or a task's welfare by 0.5."),
+    Action("welfare.lower", ("-",), "lower", "Lower the threshold, or a task's welfare."),
 )
 GLOSSARY = {
+    "stated": "Welfare that you gave a task or a family. It counts as measured. An item's own value wins.",
+    "guessed, default": "Not stated, so imputed from the judged items. With none, it counts as 1.",
     "automation": "How much workers want an AI to do this work alone, from 1 to 5.",
     "augmentation": "How much workers want a person kept in the work, with an AI assisting, from 1 to 5.",
     "quadrant": "Green reaches the threshold on both axes, automate and augment on one, red on neither.",

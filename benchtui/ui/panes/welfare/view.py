@@ -7,9 +7,10 @@ import polars as pl
 from msgspec import Struct
 
 from benchtui.analysis.welfare import LoadingMass
+from benchtui.audit.arrays import column
 from benchtui.audit.findings.loading_mass import item_quadrants, masses, welfare_frontier
 from benchtui.audit.items.table import measured_table
-from benchtui.audit.measures.welfare import activities, framing_scores, rankings, welfare
+from benchtui.audit.measures.welfare import activities, framing_scores, has_own_welfare, rankings
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.present.findings.loading_mass import who_ranked
 from benchtui.ui.item.selection import matching
@@ -66,7 +67,7 @@ def view_of(state: State) -> WelfareView:
     drawn_best = reduced(best)
     points = np.union1d(reduced(np.flatnonzero(scored & passes)), drawn_best[passes[drawn_best]])
     kept = activities(audit).drop_nulls("quadrant").rows(named=True)
-    own = welfare(audit)
+    own = column(audit.dataset, "welfare")
     return WelfareView(
         threshold=threshold,
         activities=sorted(kept, key=lambda each: [-m.by_activity[each["id"]] for m in by_framing.values()]),
@@ -84,5 +85,5 @@ def view_of(state: State) -> WelfareView:
         frontier=best,
         frontier_points=drawn_best[np.argsort(auto[drawn_best], kind="stable")],
         close_up=(across, up),
-        own=Bins.of(own.value, Axis.around(own.value, "your welfare column")) if own.own else None,
+        own=Bins.of(own, Axis.around(own, "your welfare column")) if has_own_welfare(audit) else None,
     )

@@ -1,0 +1,69 @@
+"""Each task's and each family's welfare, where it comes from, and the share of the weight that it gets."""
+
+import numpy as np
+import polars as pl
+
+from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
+from benchtui.audit.measures.welfare import has_own_welfare, welfare
+from benchtui.audit.weights.imputed import filled_welfare, scope_rows
+from benchtui.audit.weights.weights import weights
+from benchtui.benchmark.dataset import Floats, Mask, Rows
+
+#: Where an item's welfare can come from. A group is described by the commonest among its items.
+ORIGINS = ("stated", "family's", "judged", "own", "guessed", "default")
+
+
+@derived
+def _outline(audit: AuditContext) -> pl.DataFrame:
+    """Lists each family and then its tasks, with the family that each is `within`. A lone task has none."""
+    grouped, rows = groups(audit), scope_rows(audit)
+    tasks, first = np.unique(grouped.task[rows], return_index=True)
+    family = grouped.family[rows][first]
+    records: list[tuple[str, str, int, str | None]] = []
+    for code in np.unique(family):
+        own = tasks[family == code].tolist()
+        if within := grouped.families[code] if len(own) > 1 else None:
+            records.append(("family", grouped.families[code], int(code), None))
+        records += [("task", grouped.tasks[task], task, within) for task in own]
+    schema = {"level": pl.String, "name": pl.String, "code": pl.Int64, "within": pl.String}
+    return pl.DataFrame(records, schema, orient="row")
+
+
+def _origins(audit: AuditContext) -> Rows:
+    found, rows = welfare(audit), scope_rows(audit)
+    own = "own" if has_own_welfare(audit) else "judged"
+    missing = "default" if np.isnan(found.sourced[rows]).all() else "guessed"
+    holds = [found.stated["task"][rows], found.stated["family"][rows], ~np.isnan(found.value[rows])]
+    return np.select(holds, [0, 1, ORIGINS.index(own)], ORIGINS.index(missing))
+
+
+def task_values(audit: AuditContext) -> pl.DataFrame:
+    """Gives level, name, within, items, welfare, origin, own and share, over the items in scope.
+
+    `welfare` is the mean over the items that a statement would reach, which are all but the `own` ones.
+    """
+    grouped, rows, outline = groups(audit), scope_rows(audit), _outline(audit)
+    w, origin, v = filled_welfare(audit), _origins(audit), np.nan_to_num(weights(audit).values[rows])
+    own = np.isin(origin, [ORIGINS.index("judged"), ORIGINS.index("own")])
+    # Families are numbered after the tasks, so that one count serves both.
+    both = np.concatenate([grouped.task[rows], grouped.family[rows] + len(grouped.tasks)])
+    at = outline["code"].to_numpy() + len(grouped.tasks) * (outline["level"] == "family").to_numpy()
+
+    def total(values: Floats | Mask) -> Floats:
+        return np.asarray(np.bincount(both, np.tile(values, 2))[at])
+
+    items, kept = total(np.ones(len(rows))), total(own)
+    reached = np.where(kept < items, total(w * ~own), total(w)) / np.where(kept < items, items - kept, items)
+    counts = np.bincount(
+        both * len(ORIGINS) + np.tile(origin, 2), minlength=(both.max(initial=0) + 1) * len(ORIGINS)
+    )
+    commonest = counts.reshape(-1, len(ORIGINS))[at].argmax(axis=1)
+    commonest[(commonest == 1) & (outline["level"] == "family").to_numpy()] = 0
+    return outline.drop("code").with_columns(
+        items=items.astype(np.int64),
+        welfare=reached,
+        origin=pl.Series(ORIGINS).gather(commonest),
+        own=kept.astype(np.int64),
+        share=total(v) / (v.sum() or 1),
+    )
