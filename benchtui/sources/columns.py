@@ -55,6 +55,7 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
     "ranked_gwa_ids": ("ranked_activities",),
     "rater": ("judge",),
     "rationale": (),
+    "says_faulty": (),
     "labelled_by": ("labeled_by",),
     "activity": ("activity_id", "concept_id", "gwa_id", "gwa", "activity_name"),
     **dict.fromkeys(PRIMITIVE_COLUMNS, ()),

@@ -148,7 +148,8 @@ def is_log(file: Found) -> bool:
         return False
     if file.path.name in release.NOTES:
         return False
-    if b'"ranked_gwa_ids"' in next(byte_blocks(file.path, size=1 << 16), b""):  # a judge's rankings
+    start = next(byte_blocks(file.path, size=1 << 16), b"")
+    if b'"ranked_gwa_ids"' in start or b'"says_faulty"' in start:  # a judge's answers
         return False
     from benchtui.sources.logs.direct import holds_logs
 

@@ -3,6 +3,7 @@ from hashlib import sha256
 
 import pytest
 
+import benchtui
 from benchtui.judge.prompt import BadReply, Item
 from benchtui.judge.questions.faults import QUESTION
 
@@ -94,3 +95,14 @@ def test_a_changed_prompt_needs_a_new_version():
     item = Item("t", "1", QUESTION.shown({"text": "Q", "choices": ["a", "b"], "answer": 1, "images": "0"}))
     sent = [QUESTION.messages(item, ""), QUESTION.schema, QUESTION.correction("x", BadReply("y"))]
     assert (QUESTION.version, sha256(json.dumps(sent).encode()).hexdigest()[:12]) == (1, "88b1d2362d1c")
+
+
+def test_the_output_is_a_source_even_with_failed_calls(judge, server, sources, output):
+    server.script = [server.error(400, "context length")]
+    assert judge("--ask", "faults").status == 1
+    assert benchtui.load(*sources, output).dataset.verdicts.height == 3
+    judge("--ask", "faults")
+    dataset = benchtui.load(*sources, output).dataset
+    assert dataset.verdicts.row(1) == (1, "m", True, "wrong key", "Make B the key", "3 + 3 is 6.")
+    assert dataset.items["answer"].to_list() == [0, 0, 2, 3]
+    assert not [note for note in dataset.notes if note.status != "read" or "not used" in note.detail]

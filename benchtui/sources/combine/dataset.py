@@ -20,6 +20,7 @@ from benchtui.sources.combine import (
 )
 from benchtui.sources.combine.about import about
 from benchtui.sources.combine.activities import combine_activities
+from benchtui.sources.combine.verdicts import combine_verdicts
 from benchtui.sources.kinds import items
 from benchtui.sources.kinds.keyed_table import ALL, KeyedTable, Kind
 from benchtui.sources.kinds.read import Contribution, asking_for
@@ -73,6 +74,7 @@ def combine(paths: Sequence[Path], given: Sequence[Contribution]) -> tuple[Datas
         models=models.combine_models(of("models"), scores),
         rankings=ranked,
         judges=judges,
+        verdicts=combine_verdicts(index, of("verdicts")),
         activities=activities,
         seed_panel=panels.combine_seed_panels(index, of("seed panel"), repeats) or sampled,
         effort_panel=panels.combine_effort_panels(index, of("effort panel")),

@@ -165,7 +165,7 @@ def _explained(cause: str, part: KeyedTable, lines: pl.Series) -> Refusal:
         advice.append(advise(f"If {few[0]!r} names the task", roles={"task": few[0]}))
     if may_be_samples and "model" not in part.roles:
         advice.append(advise(f"If {few[0]!r} names the model", roles={"model": few[0]}))
-    if part.kind not in ("items", "rankings") and "seed" not in part.roles and len(few) == 1:
+    if part.kind not in ("items", "rankings", "verdicts") and "seed" not in part.roles and len(few) == 1:
         advice.append(advise("To treat them as repeats", roles={"seed": few[0]}))
     cause = f"{cause} The rows differ in {' and '.join(map(repr, few))}."
     return Refusal(cause, [*advice, *as_samples], "Pick one condition with --select COLUMN=VALUE.")

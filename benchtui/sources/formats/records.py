@@ -48,8 +48,8 @@ def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
             except ValueError as error:
                 if line.decode().isspace():
                     continue
-                # A judge that was killed leaves half a line, and its other rankings are sound.
-                if not line.endswith((b"\n", b"\r")) and "ranked_gwa_ids" in last:
+                # A judge that was killed leaves half a line, and its other answers are sound.
+                if not line.endswith((b"\n", b"\r")) and last.keys() & {"ranked_gwa_ids", "says_faulty"}:
                     warnings.append(f"Line {done} is cut short, and was skipped.")
                     break
                 reason = getattr(error, "msg", error)

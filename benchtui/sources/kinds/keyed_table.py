@@ -25,6 +25,7 @@ Kind = Literal[
     "effort panel",
     "rankings",
     "held-out rankings",
+    "verdicts",
     "activities",
     "models",
 ]

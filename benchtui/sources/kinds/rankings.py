@@ -22,7 +22,7 @@ FORMAT = 1  # of the file that `benchtui judge` writes
 _BUILT_IN = pl.Enum(list(dict.fromkeys(KNOWN.values())))
 RANKED = "ranked_gwa_ids"
 _PERSPECTIVES = {name: full for full in ("automation", "augmentation") for name in (full, full[:4], full[:3])}
-_BOOKKEEPING = ("ok", "error", "format", "model", "prompt_version", "text_hash")
+BOOKKEEPING = ("ok", "error", "format", "model", "prompt_version", "text_hash")
 
 
 def read_rankings(table: RawTable, roles: Roles) -> KeyedTable:
@@ -33,8 +33,7 @@ def read_rankings(table: RawTable, roles: Roles) -> KeyedTable:
         )
     if "rater" not in roles and "model" in roles:
         roles = {**roles, "rater": roles["model"]}
-    if (version := columns.named(table.columns, "format")) and table.schema[version].is_numeric():
-        table.refuse(pl.col(version) > FORMAT, version, f"is a newer format than {FORMAT}. Upgrade benchtui.")
+    refuse_newer_format(table)
     table = _without_failures(_compact(table, roles), roles)
     fields = {
         "perspective": _one_of(
@@ -59,7 +58,7 @@ def read_rankings(table: RawTable, roles: Roles) -> KeyedTable:
             table, roles["labelled_by"], {"model": "model", "human": "human"}, problem, optional=True
         )
     part = make_part(table, "rankings", roles, fields)
-    part = part.using(*filter(None, (columns.named(table.columns, name) for name in _BOOKKEEPING)))
+    part = part.using(*filter(None, (columns.named(table.columns, name) for name in BOOKKEEPING)))
     raters = table.collect(part.frame.select(pl.col("rater").unique(maintain_order=True)))["rater"]
     summary = f"{counted(table.height, 'activity ranking')} for {counted(len(part.keys), 'item')}"
     return replace(part, summary=summary + (f", by {listed(raters)}" if len(raters) else ""))
@@ -81,6 +80,11 @@ def read_held_out(table: RawTable, roles: Roles) -> KeyedTable:
     group = item.replace_strict(groups, default=None, return_dtype=pl.String)
     frame = part.frame.with_columns(item, task=pl.lit("held_out"), group=group).collect()
     return standalone(table, "held-out rankings", frame, part.summary, part.used)
+
+
+def refuse_newer_format(table: RawTable) -> None:
+    if (version := columns.named(table.columns, "format")) and table.schema[version].is_numeric():
+        table.refuse(pl.col(version) > FORMAT, version, f"is a newer format than {FORMAT}. Upgrade benchtui.")
 
 
 def _compact(table: RawTable, roles: Roles) -> RawTable:

@@ -19,6 +19,7 @@ from benchtui.sources.kinds import (
     samples,
     scores,
     training,
+    verdicts,
 )
 from benchtui.sources.kinds.candidate import Candidate
 from benchtui.sources.kinds.keyed_table import KeyedTable, Precedence
@@ -150,6 +151,12 @@ KINDS = (
         lambda it: rankings.read_rankings(it.table.restored(), it.roles),
         lambda it: True,
         needs=("item", "ranked_gwa_ids"),
+    ),
+    TableKind(
+        "verdicts",
+        lambda it: verdicts.read_verdicts(it.table.restored(), it.roles),
+        lambda it: True,
+        needs=("item", "says_faulty"),
     ),
     TableKind(
         "exported items",

@@ -77,5 +77,10 @@ def _may_hold_results(reading: Reading) -> bool:
     given, found = reading.rows.table.columns, reading.layout.roles
     is_ours = names.are_of_our_export(given) or names.are_of_our_leaderboard(given)
     has_primitives = any(map(columns.is_primitive, found)) and reading.has_any("item", "task", "text")
-    is_no_result = is_ours or names.are_of_a_log(given) or "ranked_gwa_ids" in found or has_primitives
+    is_no_result = (
+        is_ours
+        or names.are_of_a_log(given)
+        or reading.has_any("ranked_gwa_ids", "says_faulty")
+        or has_primitives
+    )
     return bool(reading.rows.table.height) and (reading.has("score") or not is_no_result)

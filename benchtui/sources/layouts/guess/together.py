@@ -153,7 +153,7 @@ def _score_that_differs(readings: Readings) -> Readings:
     first = readings[0]
     if "score" in first.layout.roles or first.stated.models is not None or first.layout.stack:
         return readings
-    if first.has("ranked_gwa_ids") or any(map(columns.is_primitive, first.roles)):
+    if first.has_any("ranked_gwa_ids", "says_faulty") or any(map(columns.is_primitive, first.roles)):
         return readings
     table = first.table
     unused = [name for name in spare(table, first.roles)[:100] if not names.is_model(name)]
