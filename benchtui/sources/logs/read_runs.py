@@ -246,8 +246,6 @@ def _compare_with_the_harness(log: TaskLog, metric: str) -> None:
     mean, reported = log.mean(metric), log.reported.get(metric)
     if mean is None or reported is None:
         return
-    if not agrees(mean, reported) and 0 < mean <= 1 and abs(100 * mean - reported) < 0.01:
-        reported = mean  # it is a percentage
     in_part = np.isnan(log.metrics[metric]).any() or len(set(log.ids)) < (log.reported_items or 0)
     if agrees(mean, reported) or not (in_part or metric in log.aggregations):
         log.totals.append(Total(log.path, f"mean {metric}", reported, mean))

@@ -6,12 +6,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from benchtui.errors import InputError
-
-TOLERANCE = 1e-4  # harnesses may round an aggregate to four places
+from benchtui.sources import totals
 
 
 def agrees(found: float, stated: float) -> bool:
-    return abs(found - stated) <= TOLERANCE * max(1, abs(stated))
+    """Harnesses write a fraction to four places or more, so their 0.74 is not a rounded 0.742."""
+    return totals.agrees(f"{stated:.4f}" if abs(stated) <= 1 else round(stated, 4), found)
 
 
 class Total(Struct, frozen=True):
@@ -26,9 +26,9 @@ class Total(Struct, frozen=True):
         return self.found is not None and agrees(self.found, self.stated)
 
 
-def check_totals(totals: Sequence[Total], waiver: str) -> str:
+def check_totals(stated: Sequence[Total], waiver: str) -> str:
     """Say in a line that the totals are reproduced, or refuse. `waiver` is the option that skips this."""
-    if wrong := [total for total in totals if not total.agrees]:
+    if wrong := [total for total in stated if not total.agrees]:
         first, others = wrong[0], f" In all, {len(wrong):,} totals differ." if len(wrong) > 1 else ""
         found = "nothing" if first.found is None else f"{first.found:.5g}"
         raise InputError(
@@ -36,6 +36,6 @@ def check_totals(totals: Sequence[Total], waiver: str) -> str:
             f"{found}.{others} Its files may be of different runs, or edited: restore them. "
             f"To use the items' scores as they are, add {waiver}."
         )
-    if len(totals) == 1:
-        return f"the run's own {totals[0].name}, {totals[0].stated:.4g}, is reproduced"
-    return f"the {len(totals):,} totals that the logs state are reproduced"
+    if len(stated) == 1:
+        return f"the run's own {stated[0].name}, {stated[0].stated:.4g}, is reproduced"
+    return f"the {len(stated):,} totals that the logs state are reproduced"

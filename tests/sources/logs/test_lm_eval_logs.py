@@ -182,3 +182,14 @@ def test_a_fault_after_a_skipped_prompt_is_placed_on_its_line(logs, bring):
     path = four_runs(logs, lambda rows: rows[3].update(acc="FAULT"))
     path.write_text(path.read_text().replace('"FAULT"', "FAULT"))
     assert "line 4, is cut short or is not JSON" in bring().err
+
+
+@pytest.mark.parametrize(
+    ("stated", "is_reproduced"), [(1 / 3, True), (0.3333, True), (33.33, True), (0.33, False)]
+)
+def test_the_stated_total_is_reproduced_or_the_log_refused(logs, run, stated, is_reproduced):
+    lm_eval(logs, results={"colours": {"acc,none": stated}})
+    outcome = run("ranks", logs)
+    assert (outcome.status, "is reproduced" in outcome.err) == (0 if is_reproduced else 2, is_reproduced)
+    assert is_reproduced or "add --map total=none" in outcome.err
+    assert run("ranks", logs, "--map", "total=none").status == 0
