@@ -250,7 +250,7 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         Field("Corrected answers, by task and item. The first option is 0."),
     ] = {}
     exclude_where: Annotated[
-        str, Field("Leave out items by SQL, as in model_mean > 0.95.", listed="Edits: exclude where")
+        str, Field("Leave out items by SQL, as in duplicate_of IS NOT NULL.", listed="Edits: exclude where")
     ] = ""
 
     resample: Annotated[
