@@ -1,6 +1,6 @@
 """`load` and `Audit`, the way in for notebooks and scripts. See docs/reference/python-api.md."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -95,6 +95,52 @@ class Audit(AuditContext):
 
         status = KEPT if keep else FLAGGED
         return self._decide(lambda store: store.mark(self._rows(items), status, reason, note, fault), db)
+
+    def fix(
+        self,
+        items: str | Path | pl.DataFrame | Iterable[tuple[str, object]],
+        *,
+        key: str | int | Sequence[str | int] | None = None,
+        text: str | None = None,
+        options: Mapping[Any, str] | None = None,
+        cosmetic: bool | None = None,
+        twins: bool = False,
+        reason: str | None = None,
+        db: str | Path | None = None,
+    ) -> int:
+        """Correct items as `benchtui fix` does, and say how many changed.
+
+        `items` and `db` are as for `flag`, but a Path is a table of fixes. An option is a letter, or a
+        number from 0.
+        """
+        from warnings import warn
+
+        from benchtui.audit.mending import Fix, changed_by, for_rows, for_twins
+        from benchtui.export.fix_lists import read_fixes
+        from benchtui.fixing import save_corrections
+
+        changes = key is not None or text is not None or bool(options)
+        if changes if isinstance(items, Path) else not changes and cosmetic is None:
+            raise InputError("Say what to change with key, text or options, or else give a table's Path.")
+        made: dict[int, Any] = {}
+
+        def save(store: Store) -> Edit | None:
+            audit, reasons = self.with_decisions(store.in_force()), dict[int, str]()
+            if isinstance(items, Path):
+                fixes, reasons = read_fixes(items, audit, warn, cosmetic)
+            else:
+                fixes = for_rows(audit, self._rows(items).to_list(), Fix(key, text, options or {}, cosmetic))
+            made.update(changed_by(audit, fixes) | (for_twins(audit, fixes) if twins else {}))
+            return save_corrections(store, made, dict.fromkeys(made, reason or "") | reasons)
+
+        self._decide(save, db)
+        return len(made)
+
+    def stale(self) -> pl.DataFrame:
+        """Give task, item and model for each result that new wording made stale, and that needs a rerun."""
+        from benchtui.audit.mending import reruns
+
+        return reruns(self)
 
     def _decide(self, edit: Callable[[Store], Edit | None], db: str | Path | None) -> int:
         """Save an edit, put the decisions in force, and count the items that changed."""

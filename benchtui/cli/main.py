@@ -22,6 +22,7 @@ COMMANDS = {
     "compare": "compare",
     "transcript": "transcript",
     "flag": "flag",
+    "fix": "fix",
     "reviews": "reviews",
     "report": "report",
     "freeze": "freeze",

@@ -46,7 +46,7 @@ def read_flag_list(
     path: Path, dataset: Dataset, warn: Callable[[str], None] = lambda _: None, encoding: str | None = None
 ) -> pl.DataFrame:
     """Read a row per item and author, for `Store.merge`. A list with no flag column flags every item."""
-    table = _read(path.expanduser(), encoding)
+    table = read_list(path.expanduser(), encoding)
     if table is None or not table.height:
         return _SCHEMA.to_frame()
     found = {
@@ -61,16 +61,19 @@ def read_flag_list(
         table.warnings.append(f"not used: {listed(unused)}.{everything}")
     frame = table.select(
         LINE,
-        **_keys(table),
+        **item_keys(table),
         flag=_status(table, found["flag"]),
         fault=_fault(table, found["fault"]),
-        **{name: _text(table, found[name]) for name in ("reason", "note")},
-        **{name: _text(table, found[name]).str.strip_chars() for name in ("marked_by", "marked_at", "via")},
-        role=pl.when(_text(table, found["conflict"]).str.to_lowercase() == "false").then(pl.lit(SETTLES)),
+        **{name: cell_text(table, found[name]) for name in ("reason", "note")},
+        **{
+            name: cell_text(table, found[name]).str.strip_chars()
+            for name in ("marked_by", "marked_at", "via")
+        },
+        role=pl.when(cell_text(table, found["conflict"]).str.to_lowercase() == "false").then(pl.lit(SETTLES)),
         doubted=pl.lit(None, pl.String),
         exclusion=pl.lit(None, pl.String),
-        correction=_correction(table, found["correction"]),
-        text_hash=_hash(table, found["text_hash"]),
+        correction=correction_cells(table, found["correction"]),
+        text_hash=hash_cells(table, found["text_hash"]),
     )
     for text in table.warnings:
         warn(f"{table.name}: {text}")
@@ -84,6 +87,11 @@ def read_flag_list(
             f"{table.name} lists {counted(table.height, 'item')}, but its column {found['flag']!r} "
             "marks none. To flag them all, remove that column."
         )
+    return _one_per_author(with_source_ids(frame, dataset, table), table)
+
+
+def with_source_ids(frame: pl.DataFrame, dataset: Dataset, table: RawTable) -> pl.DataFrame:
+    """Give a list's items the ids and tasks that the sources have."""
     if frame["item"].str.ends_with(".0").any():  # as pandas writes whole numbers
         item = pl.col("item")
         as_given = item.is_in(dataset.items["item"].implode())
@@ -92,10 +100,10 @@ def read_flag_list(
         )
     if frame["task"].has_nulls():
         frame = _with_tasks(frame, dataset, table)
-    return _one_per_author(frame, table)
+    return frame
 
 
-def _read(path: Path, encoding: str | None) -> RawTable | None:
+def read_list(path: Path, encoding: str | None) -> RawTable | None:
     """The result is None for an export of no items, which in JSON has no columns to recognise."""
     suffix = suffix_of(path)
     if suffix in (".md", ".markdown"):
@@ -139,7 +147,7 @@ def _read_markdown(path: Path, text: str) -> RawTable:
     return RawTable.of(path, pl.DataFrame(body, schema=schema, orient="row"), unit="line")
 
 
-def _text(table: RawTable, column: str | None) -> pl.Expr:
+def cell_text(table: RawTable, column: str | None) -> pl.Expr:
     if column is None:
         return pl.lit(None, pl.String)
     if table.schema[column].is_nested() or table.schema[column] == pl.Binary:
@@ -150,7 +158,7 @@ def _text(table: RawTable, column: str | None) -> pl.Expr:
     return pl.when(cell.str.strip_chars() != "").then(cell)
 
 
-def _keys(table: RawTable) -> dict[str, pl.Expr]:
+def item_keys(table: RawTable) -> dict[str, pl.Expr]:
     keys = {}
     for role in KEY:
         column = columns.find(table.columns, role)
@@ -159,7 +167,7 @@ def _keys(table: RawTable) -> dict[str, pl.Expr]:
                 f"{table.name} has no column of item ids (it has {listed(table.columns)}). "
                 "Head the ids with the word item."
             )
-        label = _text(table, column).str.strip_chars()
+        label = cell_text(table, column).str.strip_chars()
         keys[role] = label.str.normalize("NFC") if table.accented else label  # as the sources' ids are
         if column is not None:
             table.refuse(
@@ -171,13 +179,13 @@ def _keys(table: RawTable) -> dict[str, pl.Expr]:
 def _status(table: RawTable, column: str | None) -> pl.Expr:
     if column is None:
         return pl.lit(FLAGGED)
-    word = _text(table, column).str.strip_chars().str.to_lowercase()
+    word = cell_text(table, column).str.strip_chars().str.to_lowercase()
     table.refuse(~word.is_in(list(_STATUS)), column, f"is not a status. Write {FLAGGED}, {KEPT} or nothing.")
     return word.replace_strict(_STATUS, default=None, return_dtype=pl.String)
 
 
 def _fault(table: RawTable, column: str | None) -> pl.Expr:
-    words = _text(table, column).str.to_lowercase().str.replace_all(r"[\s_-]+", " ").str.strip_chars()
+    words = cell_text(table, column).str.to_lowercase().str.replace_all(r"[\s_-]+", " ").str.strip_chars()
     if column and (unknown := table.select(words.filter(~words.is_in(FAULTS)).unique().sort())).height:
         table.warnings.append(
             f"not used in column {column!r}: {listed(unknown.to_series())}. The kinds of fault are "
@@ -186,16 +194,16 @@ def _fault(table: RawTable, column: str | None) -> pl.Expr:
     return pl.when(words.is_in(FAULTS)).then(words)
 
 
-def _hash(table: RawTable, column: str | None) -> pl.Expr:
+def hash_cells(table: RawTable, column: str | None) -> pl.Expr:
     """Hashes used to be whole numbers, which a spreadsheet or pandas may have reformatted."""
-    text = _text(table, column).str.strip_chars()
+    text = cell_text(table, column).str.strip_chars()
     if column is None or table.select(text.str.contains(":").any()).item():
         return text.str.replace(r"^(\d+)\.0$", "$1")
     return cells.numbers(table, column).cast(pl.UInt32, strict=False).cast(pl.String)
 
 
-def _correction(table: RawTable, column: str | None) -> pl.Expr:
-    text = _text(table, column).str.strip_chars()
+def correction_cells(table: RawTable, column: str | None) -> pl.Expr:
+    text = cell_text(table, column).str.strip_chars()
     if column is None:
         return text
     spelt: dict[str, str | None] = {}
