@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from benchtui.benchmark.dataset import Floats, Rows, Scores
+from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
 from benchtui.errors import InputError
 
 UNGRADED = pl.col("graded").eq_missing(False)
@@ -44,16 +44,24 @@ def cells_of(board: Scores) -> pl.DataFrame:
     )
 
 
-def located(cells: pl.DataFrame) -> tuple[Rows, Rows]:
+def _located(cells: pl.DataFrame) -> tuple[Rows, Rows]:
     """Gives the index of these cells in `Scores.values`."""
     return cells["place"].to_numpy().astype(np.intp), cells["column"].to_numpy().astype(np.intp)
+
+
+def never_graded(board: Scores, cells: pl.DataFrame) -> Mask:
+    """Marks, as `board.values` is laid out, where every run went ungraded. `cells` are from `cells_of`."""
+    marked = np.zeros(board.values.shape, dtype=bool)
+    if cells.height:
+        marked[_located(cells.filter(pl.col("ungraded") == pl.col("runs")))] = True
+    return marked
 
 
 def recounted(board: Scores, how: str, worst: Floats) -> Scores:
     """Gives the scores with ungraded runs left out, or failed. `worst` is each scored item's worst score."""
     if how == AS_SOURCE or (cells := cells_of(board)).is_empty():
         return board
-    at, graded = located(cells), cells["graded"].to_numpy()
+    at, graded = _located(cells), cells["graded"].to_numpy()
     if not np.allclose(board.values[at], cells["logged"].to_numpy(), atol=1e-6, equal_nan=True):
         raise InputError(
             f'ungraded is "{how}", which takes an item\'s score to be the mean of its runs, and here '

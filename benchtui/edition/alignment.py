@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.audit.revised import regraded
+from benchtui.benchmark import ungraded
 from benchtui.benchmark.answers import Key, option_letter
 from benchtui.benchmark.dataset import KEY, Dataset, Floats, Mask
 from benchtui.benchmark.identity import EDITED, RENUMBERED, SAME, content_hashes, match_items
@@ -14,6 +15,7 @@ from benchtui.edition.keys import CONTENT, CORRECTIONS, EARLIER, IS_REKEYED, IS_
 from benchtui.edition.shipped_tasks import shipped_ids
 from benchtui.errors import InputError
 from benchtui.notice import Notice
+from benchtui.policy.fields import FIELDS
 from benchtui.sources.kinds.keyed_table import ALL
 from benchtui.store.migrations import is_from_logs
 from benchtui.text import counted, listed
@@ -28,12 +30,18 @@ class Alignment(NamedTuple):
     models: tuple[str, ...]
     scores: Floats  # NaN where a model has none that counts
     unanswered: Mask  # where it had one, but no response to score again under the edition's key
+    ungraded: Mask  # where it has none because every run went ungraded, and is left out
     #: A row for each item that was found and counts: its `index` in the edition, its columns there, its
     #: `position` among the scored items, `how` it was found, and KEY and hashes with "their_" before them.
     pairs: pl.DataFrame
     tasks_ignored: bool  # one side named no task, so the ids alone were matched
     notices: list[Notice]
     notes: list[str]  # on what was ignored or not checked, which is usual
+
+    @property
+    def excused(self) -> Mask:
+        """Marks where a model ran the item, and has no score all the same."""
+        return self.unanswered | self.ungraded
 
 
 def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Alignment:
@@ -56,6 +64,11 @@ def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Al
         raise _nothing_matches(pairs, theirs)
     usable = usable.with_columns(row=board.rows[usable["position"].to_numpy()])
     keys, other_key = _keys_to_apply(usable.filter(pl.col("how") != SHIPPED), dataset)
+    broken = ungraded.cells_of(board)
+    if broken.height:
+        board = ungraded.recounted(
+            board, edition.manifest.scoring.ungraded, _worst(edition, usable, len(board.rows))
+        )
     before, after = (
         _laid_out(values, usable, ours.height)
         for values in (board.values, regraded(dataset, board, keys).values)
@@ -64,7 +77,39 @@ def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Al
     if dataset.about.simulated:
         notices.insert(0, Notice("simulated", "simulated data", "These scores are simulated."))
     unanswered = np.isnan(after) & ~np.isnan(before)
-    return Alignment(board.models, after, unanswered, usable, tasks_ignored, notices, _notes(pairs, theirs))
+    left_out = np.broadcast_to(False, after.shape)
+    if broken.height:
+        never = _laid_out(ungraded.never_graded(board, broken).astype(np.float64), usable, ours.height)
+        left_out = (never == 1) & np.isnan(after)
+        notices += _ungraded_notices(
+            edition, broken.filter(pl.col("place").is_in(usable["position"].implode()))
+        )
+    return Alignment(
+        board.models, after, unanswered, left_out, usable, tasks_ignored, notices, _notes(pairs, theirs)
+    )
+
+
+def _worst(edition: EditionContents, pairs: pl.DataFrame, items: int) -> Floats:
+    """Gives the worst score of each of the new data's scored items."""
+    scoring, worst = edition.manifest.scoring, np.zeros(items)
+    least, most = scoring.score_range or (0.0, 1.0)
+    least, most = (0.0, 1.0) if least >= 0 and most <= 1 else (least, most)
+    falling = [each.name for each in scoring.components if each.reference < each.baseline]
+    lower_is_better = edition.items["component"].is_in(falling).to_numpy()[pairs["index"].to_numpy()]
+    worst[pairs["position"].to_numpy()] = np.where(lower_is_better, most, least)
+    return worst
+
+
+def _ungraded_notices(edition: EditionContents, cells: pl.DataFrame) -> list[Notice]:
+    if cells.is_empty():
+        return []
+    counts = (
+        cells.group_by("model").agg(pl.sum("ungraded")).sort("ungraded", "model", descending=[True, False])
+    )
+    by_model = listed([f"{count:,} for {model}" for model, count in counts.iter_rows()])
+    how = FIELDS["ungraded"].choices[edition.manifest.scoring.ungraded]
+    text = f"Some runs got no verdict: {by_model}. In this edition, {how}."
+    return [Notice("ungraded", counted(int(counts["ungraded"].sum()), "ungraded run"), text)]
 
 
 def _laid_out(values: Floats, pairs: pl.DataFrame, items: int) -> Floats:

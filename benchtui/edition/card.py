@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator
 from pathlib import PurePath
+from statistics import median
 
 import polars as pl
 from msgspec.structs import asdict
@@ -12,6 +13,7 @@ from benchtui.analysis.spot_check import Remaining
 from benchtui.audit.items.remaining import SpotCheck
 from benchtui.audit.ranks.advantage import BEST
 from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.ungraded import AS_SOURCE
 from benchtui.edition.change_words import results_sentence, with_wordings
 from benchtui.edition.contents import (
     CORRECTED,
@@ -24,6 +26,7 @@ from benchtui.edition.contents import (
 from benchtui.edition.folder import CHANGES
 from benchtui.edition.harness_files import Paths, harness_runs
 from benchtui.edition.shipped_tasks import shipped_items
+from benchtui.policy.fields import FIELDS
 from benchtui.policy.rules import RULES
 from benchtui.present.document import (
     Block,
@@ -37,7 +40,7 @@ from benchtui.present.document import (
     column,
 )
 from benchtui.present.remaining_faults import spot_check_sentence
-from benchtui.text import counted, listed, percent, score
+from benchtui.text import counted, dollars, listed, percent, score
 
 CARD = "README.md"
 MOST_ROWS = 200
@@ -70,6 +73,8 @@ def _reference_models(edition: EditionContents) -> Iterator[Block]:
             columns.append(
                 column("estimated advantage", "advantage", lambda gain: f"{gain:+.2g}" if gain else "")
             )
+        if usd := edition.manifest.usd:
+            columns.append(column("one pass here", "model", lambda model: dollars(usd.get(model))))
         lead = "Their scores on the items of the full edition that all of them ran."
         yield Table("models", "", columns, records, lead=lead)
     if sentence := advantage_sentence(edition):
@@ -109,7 +114,16 @@ def headline(edition: EditionContents) -> str:
         ),
     ]
     size = f"{counted(items.height, 'item')} of {counted(items['task'].n_unique(), 'task')}"
-    return f"{size}{chosen}, with {references}. The audit {listed(done)}."
+    return f"{size}{chosen}, with {references}. The audit {listed(done)}.{_price(edition)}"
+
+
+def _price(edition: EditionContents) -> str:
+    if not (usd := sorted(edition.manifest.usd.values())):
+        return ""
+    costs = f" One pass costs {'an estimated ' * edition.manifest.usd_estimated}{dollars(median(usd))}"
+    if len(usd) == 1:
+        return f"{costs} for the one model with a price."
+    return f"{costs} for the median of {len(usd):,} models ({dollars(usd[0])} to {dollars(usd[-1])})."
 
 
 def _summary(edition: EditionContents) -> Iterator[Block]:
@@ -225,6 +239,8 @@ def _scoring(edition: EditionContents) -> Iterator[Block]:
         "Each component's weighted mean is scaled so that its baseline is 0 and its reference is 1. "
         f'The aggregate is "{scoring.aggregate}", and the clamp is "{scoring.clamp}".'
     )
+    if scoring.ungraded != AS_SOURCE:
+        yield Paragraph(f"{FIELDS['ungraded'].choices[scoring.ungraded].capitalize()}.")
     anchors = pl.DataFrame(
         [(each.name, each.baseline, each.reference) for each in scoring.components],
         ["component", "baseline", "reference"],

@@ -73,6 +73,7 @@ class Scoring(Struct, frozen=True):
     seed: int
     subset: SubsetFacts | None
     keys_digest: str | None = None  # of the `sealed` items' keys
+    ungraded: str = "source"  # how a run with no verdict counts
 
 
 class FrozenSpotCheck(Struct, frozen=True):
@@ -99,6 +100,9 @@ class EditionManifest(Struct, frozen=True, kw_only=True):
     task_protocols: dict[str, dict[str, list[str]]] = {}
     positional_ids: bool = False  # whether the sources number each task from 0
     source_items: int | None = None
+    #: By model, the dollars of one pass over the items, and whether any is partly estimated.
+    usd: dict[str, float] = {}
+    usd_estimated: bool = False
     spot_check: FrozenSpotCheck | None = None
     warnings: list[Notice]
     credits: list[str]

@@ -181,7 +181,10 @@ def _settings(edition: EditionContents) -> dict[str, Any]:
     scoring = edition.manifest.scoring
     return {
         "rule": edition.manifest.rule,
-        **{name: getattr(scoring, name) for name in ("aggregate", "clamp", "missing", "resample", "seed")},
+        **{
+            name: getattr(scoring, name)
+            for name in ("aggregate", "clamp", "missing", "ungraded", "resample", "seed")
+        },
         "size": edition.items.height if scoring.subset else "full",
         "components": [{**msgspec.structs.asdict(each), "rivals": None} for each in scoring.components],
         "gates": {each.name: each.gate.rule for each in scoring.gates},

@@ -34,7 +34,7 @@ def needed_items(edition: EditionContents) -> Mask:
 
 def lacking(edition: EditionContents, results: Alignment) -> Rows:
     """Count, by model, the needed items that it has no result on."""
-    counts: Rows = (np.isnan(results.scores) & ~results.unanswered)[needed_items(edition)].sum(axis=0)
+    counts: Rows = (np.isnan(results.scores) & ~results.excused)[needed_items(edition)].sum(axis=0)
     return counts
 
 
@@ -71,7 +71,7 @@ def _gaps(edition: EditionContents, results: Alignment) -> Iterator[Objection]:
             "baseline": "The edition's policy scores what is missing at the baseline. It was not measured.",
             "block": "The edition's policy refuses incomplete results. Run the rest.",
         }
-        first = np.flatnonzero((np.isnan(results.scores) & ~results.unanswered).any(axis=1) & needed)[0]
+        first = np.flatnonzero((np.isnan(results.scores) & ~results.excused).any(axis=1) & needed)[0]
         text = (
             f"Of the {counted(int(needed.sum()), 'item')} that a full run needs, some are missing: "
             f"{_by_model(results, absent)} (first: {' '.join(edition.items.select(KEY).row(first))}). "

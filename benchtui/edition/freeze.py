@@ -12,6 +12,7 @@ from benchtui.audit.fingerprint import fingerprint, policy_data
 from benchtui.audit.items.remaining import spot_check
 from benchtui.audit.ranks.advantage import advantages
 from benchtui.audit.ranks.board import Leaderboard
+from benchtui.audit.ranks.dollars import price_of
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import HARNESS_TASK, KEY, Floats
 from benchtui.edition.changes import changes_made, check_settled, mark_notices
@@ -84,6 +85,7 @@ def freeze(
     scoring = _scoring(audit, board, components, gates, subset, wording, digest)
     references = _reference_scores(board, items)
     notices += with_core_warnings(audit, board.notices if board else ())
+    usd, usd_estimated = price_of(audit, items["row"].to_numpy()) if board else ({}, False)
     manifest = EditionManifest(
         fingerprint=edition_fingerprint(scoring, public.drop("row"), references),
         name=encodable(dataset.about.name),
@@ -97,6 +99,8 @@ def freeze(
         task_protocols=task_protocols(dataset, board),
         positional_ids=_ids_are_positions(dataset.items),
         source_items=dataset.items.height,
+        usd={wording(model): amount for model, amount in usd.items()},
+        usd_estimated=usd_estimated,
         spot_check=FrozenSpotCheck(*astuple(check)) if (check := spot_check(audit)) else None,
         warnings=reworded(notices, wording),
         credits=reworded(list(dataset.about.credits), wording),
@@ -210,4 +214,5 @@ def _scoring(
         seed=policy.seed,
         subset=subset,
         keys_digest=digest,
+        ungraded=policy.ungraded,
     )

@@ -80,7 +80,7 @@ def _gates(edition: EditionContents, results: Alignment) -> pl.DataFrame:
     rows = []
     for frozen in edition.manifest.scoring.gates:
         held = edition.items["gates"].list.contains(frozen.name).to_numpy()
-        excused = results.unanswered[held].sum(axis=0)
+        excused = results.excused[held].sum(axis=0)
         result = judge_gate(frozen.name, frozen.gate, results.scores[held], excused=excused)
         if held.sum() < frozen.items:
             why = f"this small edition has {held.sum():,} of its {counted(frozen.items, 'item')}"

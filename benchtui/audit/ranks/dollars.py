@@ -31,13 +31,25 @@ def run_prices(audit: AuditContext) -> Floats | None:
     return None if np.isnan(prices).all() else prices
 
 
-def one_pass(prices: Floats, items: Mask) -> tuple[Floats, Floats]:
+def one_pass(prices: Floats, items: Mask, out_of: int = 0) -> tuple[Floats, Floats]:
     """Gives, per model, the dollars of one run of each marked item, and the share of those with a price.
 
-    An item with no price counts at the model's mean, unless that is most of them.
+    An item with no price counts at the model's mean, unless that is most of them. `out_of` is the
+    number of items, if some were never run.
     """
-    priced = (~np.isnan(prices[items])).mean(axis=0)
+    priced = (~np.isnan(prices[items])).sum(axis=0) / (out_of or items.sum())
     return np.where(priced >= LEAST_PRICED, ratio(np.nansum(prices[items], axis=0), priced), np.nan), priced
+
+
+def price_of(audit: AuditContext, rows: Rows) -> tuple[dict[str, float], bool]:
+    """Gives, by model, the dollars of one pass over these items, and whether any is partly estimated."""
+    if (prices := run_prices(audit)) is None:
+        return {}, False
+    board = leaderboard(audit)
+    run = np.isin(board.pipeline.layout.rows, rows)
+    usd, priced = one_pass(prices, run, len(rows))
+    known = [model for model in board.order.tolist() if not np.isnan(usd[model])]
+    return {board.models[model]: float(usd[model]) for model in known}, bool((priced[known] < 1).any())
 
 
 @derived

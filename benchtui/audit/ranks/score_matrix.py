@@ -11,7 +11,7 @@ from benchtui.audit import revised
 from benchtui.audit.arrays import encode, selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
-from benchtui.benchmark.ungraded import located
+from benchtui.benchmark.ungraded import never_graded
 from benchtui.errors import InputError, suggest
 from benchtui.policy.composite import CHANCE, check_anchors
 
@@ -89,9 +89,7 @@ def arranged(audit: AuditContext, by: str, variant: str) -> ArrangedScores:
         reported = reported | ~np.isnan(as_read.values)[:, matrix.partial][order]
     ungraded = np.broadcast_to(False, reported.shape)
     if not variant and len(matrix.partial) and (broken := revised.ungraded_cells(audit)).height:
-        lost = np.zeros(scores.values.shape, dtype=bool)
-        lost[located(broken.filter(pl.col("ungraded") == pl.col("runs")))] = True
-        ungraded = lost[:, matrix.partial][order] & ~matrix.present
+        ungraded = never_graded(scores, broken)[:, matrix.partial][order] & ~matrix.present
         reported = reported | ungraded
     guess = np.full(len(rows), np.nan)
     if "choices" in items:

@@ -69,6 +69,39 @@ def test_the_policy_chooses_for_every_command(run, runs):
     assert "ungraded runs: fail" in str(result("ranks", "--show", "flips")["flips"])
 
 
+@pytest.mark.parametrize("how", ["source", "omit", "fail"])
+@pytest.mark.parametrize("ungraded_score", [0, None])
+def test_an_edition_counts_runs_as_its_audit_did(run, tmp_path, how, ungraded_score):
+    runs, folder = write_runs(tmp_path / "runs.parquet", ungraded_score), tmp_path / "edition"
+    assert "One pass costs $8.00 for the median of 3" in run(
+        "freeze", runs, "--ungraded", how, "-o", folder
+    ).out.replace("\n", " ")
+    scored = json.loads(run("score", folder, runs, "--format", "json").out)
+    expected = by_model(benchtui.load(runs).with_policy(ungraded=how), "weighted")
+    assert {row["model"]: row["score"] for row in scored["models"]} == approx(
+        {k: v for k, (v,) in expected.items()}
+    )
+    assert any("4 for flaky" in warning for warning in scored["warnings"])
+    assert not any("are missing" in warning for warning in scored["warnings"])
+
+
+def test_a_small_edition_has_its_own_price_and_is_tested_on_the_latest_models(run, tmp_path):
+    item, model = np.indices((30, 10)).reshape(2, -1)
+    right = np.random.default_rng(0).random(len(item)) < 0.5
+    pl.DataFrame({"item": item, "model": model, "score": right * 1, "usd": item + 1.0}).write_csv(
+        tmp_path / "runs.csv"
+    )
+    (tmp_path / "dates.csv").write_text(
+        "model,date\n" + "".join(f"{n},2025-01-0{min(n + 1, 8)}\n" for n in range(10))
+    )
+    run("freeze", tmp_path / "runs.csv", tmp_path / "dates.csv", "--size", 10, "-o", tmp_path / "small")
+    stored = json.loads((tmp_path / "small/edition.json").read_text())
+    kept = benchtui.Edition.load(tmp_path / "small").items()["item"].cast(int)
+    assert stored["usd"] == {str(model): (kept + 1).sum() for model in range(10)}
+    latest = stored["scoring"]["subset"]["tests"][-1]
+    assert (latest["test"], latest["models"]) == ("latest fifth", 3)  # The last three share a day.
+
+
 def test_an_exception_alone_is_no_failure(runs):
     expected = {"runs": 24, "ungraded": 4, "ranks_that_depend": 2, "passed_with_exception": 1}
     assert figures(benchtui.load(runs), "ungraded") == expected
