@@ -242,7 +242,9 @@ class InspectPane(Pane[InspectView]):
     def action_response(self) -> None:
         view = self.view
         assert view
-        if not view.responses or not (view.models and view.models.scores):
+        if view.responses and view.models and not view.models.scores:
+            raise InputError("No response is on show, since a correction left this item's results out.")
+        if not view.responses or not view.models:
             raise InputError(
                 "No response was kept for this item. A score table's response column gives them."
             )
