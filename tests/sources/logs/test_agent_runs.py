@@ -113,7 +113,7 @@ def test_a_tasks_folder_gives_its_statement_and_tests(logs, tmp_path):
     task = tmp_path / "tasks/dock"
     files = {
         "task.toml": "",
-        "instruction.md": "Tie up.",
+        "instruction.md": "<!-- canary 1234 -->\n\nTie up.",
         "tests/test.sh": "check",
         "solution/solve.sh": "tie",
     }
@@ -275,6 +275,16 @@ def test_real_trajectories_give_the_published_issues_and_prices(shared):
     assert all(text.split() == texts[item].split() for item, text in data.items["item", "text"].rows())
     prices = set(pl.read_parquet(published / "gemini-3-pro-run.parquet")["item", "usd", "steps"].rows())
     assert set(runs(data, "usd", "steps")) <= prices
+
+
+def test_real_transcripts_give_one_statement_whatever_the_agents_prompt(shared, logs):
+    paths = sorted((shared / "agents/transcripts/atif").iterdir())
+    for at, path in enumerate(paths):
+        own = a.harbor_trial(logs, f"task{at}", 1.0).parent / "agent/trajectory.json"
+        own.unlink()
+        own.symlink_to(path)
+    statement = 'Create a file called hello.txt with "Hello, world!" as the content.'
+    assert opened(logs).items["text"].to_list() == [statement] * 4
 
 
 def test_a_real_inspect_agent_log(shared):

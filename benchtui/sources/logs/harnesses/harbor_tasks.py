@@ -10,13 +10,23 @@ from pathlib import Path
 from benchtui.errors import InputError
 from benchtui.sources.formats.encoding import Decoder, byte_blocks
 from benchtui.sources.logs.model import UNKNOWN, Item, ReaderContext, TaskLog
+from benchtui.text import encodable
 
 MEMORY = "Harbor tasks"
-OPENING_BYTES = 1 << 16
+OPENING_BYTES = (1 << 16, 1 << 20)  # the second, if a long system prompt comes first
 TRIALS_TRIED = 3
 _FIRST_REQUEST = re.compile(r'"source":\s*"user",[^{}]*?"message":\s*(?=")')
-#: Terminus puts the statement inside a prompt of its own. Other agents are given it as it is.
-_IN_TERMINUS = re.compile(r"\nTask Description:\n(.*)\n\nCurrent terminal state:", re.DOTALL)
+#: The prompts around the statement of Terminus, mini-swe-agent and OpenHands. Others are given it as it is.
+_WRAPPERS = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        r"\nTask Description:\n(.*)\n\nCurrent terminal state:",
+        r"\APlease solve this issue: (.*)\n\nYou can execute bash commands",
+        r"- NEW TASK DESCRIPTION -+\n(.*)\n-+ END OF NEW TASK DESCRIPTION",
+    )
+]
+#: Comments at the top of a statement that mark it as test data. Harbor does not show them to the agent.
+_CANARY = re.compile(r"\A(?:[ \t]*(?:<!--|#).*canary.*\n)+\s*", re.IGNORECASE)
 
 
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
@@ -33,7 +43,7 @@ def describe(name: str, trials: Sequence[str], context: ReaderContext) -> Item:
             "solution": _text([folder / "solution/solve.sh"], context),
         }
         shown = tuple((column, text) for column, text in evidence.items() if text)
-        return Item(_text([folder / "instruction.md"], context) or None, evidence=shown)
+        return Item(_CANARY.sub("", _text([folder / "instruction.md"], context)) or None, evidence=shown)
     statement = next(filter(None, map(_first_request, trials[:TRIALS_TRIED])), None)
     return Item(statement) if statement else UNKNOWN
 
@@ -50,12 +60,13 @@ def _text(paths: Sequence[Path], context: ReaderContext) -> str:
 
 def _first_request(trial: str) -> str | None:
     """Only the opening is read, since a job's transcripts can run to gigabytes."""
-    with suppress(OSError, ValueError), open(f"{trial}/agent/trajectory.json", "rb") as file:
-        opening = file.read(OPENING_BYTES).decode(errors="ignore")
-        if found := _FIRST_REQUEST.search(opening):
-            message: str = json.JSONDecoder().raw_decode(opening, found.end())[0]
-            inner = _IN_TERMINUS.search(message)
-            return (inner[1] if inner else message).encode(errors="replace").decode().strip()
+    for size in OPENING_BYTES:
+        with suppress(OSError, ValueError), open(f"{trial}/agent/trajectory.json", "rb") as file:
+            opening = file.read(size).decode(errors="ignore")
+            if found := _FIRST_REQUEST.search(opening):
+                message: str = json.JSONDecoder().raw_decode(opening, found.end())[0]
+                inner = next(filter(None, (wrapper.search(message) for wrapper in _WRAPPERS)), None)
+                return encodable(inner[1] if inner else message).strip()
     return None
 
 

@@ -63,7 +63,7 @@ class Participant(Struct):
 
 
 class Environment(Struct):
-    domain_name: str = "tau2-bench"
+    domain_name: str | None = None
 
 
 class Info(Struct):
@@ -100,7 +100,9 @@ def read_tau2(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
         _simulated(each, items.get(str(each.task_id), UNKNOWN), place) for place, each in placed.items()
     ]
     info = results.info
-    log = trial_log(path, NAME, info.agent_info.llm, info.environment_info.domain_name, trials, REWARD)
+    log = trial_log(
+        path, NAME, info.agent_info.llm, info.environment_info.domain_name or "tau2-bench", trials, REWARD
+    )
     log.label = "" if plain_stem(path) == "results" else plain_stem(path)
     log.aliases = {"reward_info.reward": REWARD}
     log.settings = {"user": info.user_info.llm} if info.user_info.llm else {}
