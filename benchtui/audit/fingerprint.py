@@ -71,7 +71,11 @@ def data_digests(audit: AuditContext) -> dict[str, str]:
         parts["rescored scores"] = _digest(_scores(rescored))
     if audit.decisions.corrections:
         parts["corrections"] = _hash(
-            [msgspec.json.encode(sorted(audit.decisions.corrections.items()), order="sorted")]
+            [
+                msgspec.json.encode(
+                    msgspec.to_builtins(dict(audit.decisions.corrections), str_keys=True), order="sorted"
+                )
+            ]
         )
     if computed_in_condition(audit) or audit.decisions.excluded:
         parts["excluded items"] = _hash([np.packbits(excluded(audit)).tobytes()])
