@@ -31,7 +31,8 @@ def check(dataset: Dataset, tables: Sequence[Contribution], ranked: Sequence[Key
     if not results or (scores := dataset.scores) is None or not scores.per_item:
         return
     _refuse_models_on_one_item(scores, results)
-    _refuse_models_apart(dataset, scores, results)
+    if not any(own.reading.rows.manifest for own in results):  # an import's ids are not in doubt
+        _refuse_models_apart(dataset, scores, results)
     if compared := [part for part in ranked if part.is_compared]:
         _refuse_nothing_right(dataset, compared, results)
         _refuse_letters_without_an_order(tables, results)
@@ -165,11 +166,12 @@ def without_keys_that_differ(items: pl.DataFrame, tables: Sequence[Contribution]
             first.table.warnings.append(f"{cause} Each file is graded by its own, and the items have none.")
             return items.drop("answer", "answer_text", strict=False)
         advice = [
-            advise("If the files are different tasks", roles={"task": places.FILE}),
             advise("If each model saw the options in its own order", roles={"answer": place}),
             advise(f"If {place!r} is no key", roles={"answer": NONE}),
         ]
-        raise Refusal(cause, advice[own.reading.has("task") :], "Check that both number their items alike.")
+        if not own.reading.has("task"):
+            advice.append(advise("If the files are one model's tasks", roles={"task": places.FILE}))
+        raise Refusal(cause, advice, "Check that both number their items alike.")
     return items
 
 

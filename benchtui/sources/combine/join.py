@@ -97,7 +97,6 @@ def report_matches(index: pl.DataFrame, groups: Sequence[Sequence[KeyedTable]]) 
         own[first.rows] = True
         total, matched = int(own.sum()), int((own & (tables_with > 1)).sum())
         share = "all keys" if matched == total > 0 else f"{matched:,} of {counted(total, 'key')}"
-        first.table.remarks.append(f"{share} matched")
         # Tables of one kind often divide a benchmark between them, a task to a file.
         others = [
             parts[0] for parts, its in zip(groups, kinds, strict=True) if its != kind and len(parts[0].rows)
@@ -105,6 +104,8 @@ def report_matches(index: pl.DataFrame, groups: Sequence[Sequence[KeyedTable]]) 
         others = others or [
             parts[0] for parts in groups if not set(parts[0].roles) <= set(first.roles) and len(parts[0].rows)
         ]
+        if matched or others:
+            first.table.remarks.append(f"{share} matched")
         if total and not matched and others:
             mine, theirs = (index.row(int(part.rows[0])) for part in (first, others[0]))
             first.table.warnings.append(
