@@ -16,6 +16,7 @@ from benchtui.text import counted
 Coding = Literal["from 0", "from 1", "letter", "text"]
 _LETTER = r"^\(?([A-Z])[.)]?$"
 _SEVERAL_LETTERS = r"""^[\[(]?['"]?[A-Za-z](?:[\s,;+/|&'"]*[A-Za-z])+['"]?[\])]?$"""
+_LISTED_LETTERS = r"""^\[(?:['"][A-Za-z]['"][, ]*)+\]$"""
 _FROM: tuple[Coding, Coding] = ("from 0", "from 1")
 _READINGS = {
     "letter": pl.col("letter"),
@@ -92,12 +93,11 @@ def read_answers(table: RawTable, roles: Roles, choices: pl.Series | None, keys_
 def _single(table: RawTable, column: str, choices: pl.Series | None) -> pl.Series:
     """A list as one cell. Several options must all be given, and several texts are each right."""
     given = table.column(column)
-    if (
-        given.dtype == pl.String
-        and given.count()
-        and given.str.contains(r"""^\[['"][A-Za-z]['"].*\]$""").all()
-    ):
-        given = given.str.extract_all(r"\b[A-Za-z]\b")
+    # A list of letters is text in a CSV, or in JSON where other rows have a bare letter.
+    if given.dtype == pl.String and (is_list := given.str.contains(_LISTED_LETTERS)).any():
+        given = (
+            given.str.extract_all(r"\b[A-Za-z]\b").list.join("+").str.to_uppercase().zip_with(is_list, given)
+        )
     if not isinstance(given.dtype, pl.List) or given.dtype.inner.is_nested():
         return given
     entry, letters = pl.element(), dict(enumerate(ascii_uppercase))

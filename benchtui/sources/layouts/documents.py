@@ -228,7 +228,9 @@ def _records_by_id(value: dict[str, Any]) -> Records:
     if any(columns.is_known(key) or _holds_results({key: None}) for key in shared) and not any(
         _is_records(cell) for cell in first.values() if not rest
     ):
-        return [{INDEX: key} | record for key, record in records.items()]
+        # Keys from 0 may only count the rows. Any others name the items better than their questions do.
+        are_ids = columns.find(first, "text") and list(records) != list(map(str, range(len(records))))
+        return [{"item" if are_ids else INDEX: key} | record for key, record in records.items()]
     return []
 
 

@@ -1,4 +1,4 @@
-"""Paths into JSON values: a.b, a[0], a[].b, a.*, a.@key, a[type=match], and a."b.c" for a key with marks."""
+"""Paths into JSON values: a.b, a[0], a[].b, a.*, a.@key, a[type=match], a[;], and a."b.c" for an odd key."""
 
 import ast
 import json
@@ -10,6 +10,8 @@ from typing import Any
 
 Steps = Sequence[str]
 EACH_VALUE, EACH_KEY, EACH_ENTRY = "*", "@key", "[]"
+#: Each part of a text that this mark divides.
+_SPLITS = ("[;]", "[|]")
 _STEP = re.compile(r'"[^"]*"|\[[^\]]*\]|[^.\[]+')
 _MARKS = re.compile(r"[.,\[\]~/*]|^[@$=\s]|\s$|^none$")
 _PARSING = Lock()
@@ -33,7 +35,7 @@ def written(*keys: str) -> str:
 
 
 def is_plural(steps: Steps) -> bool:
-    return any(step in (EACH_VALUE, EACH_KEY, EACH_ENTRY) or condition(step) for step in steps)
+    return any(step in (EACH_VALUE, EACH_KEY, EACH_ENTRY, *_SPLITS) or condition(step) for step in steps)
 
 
 def condition(step: str) -> tuple[str, str] | None:
@@ -54,6 +56,10 @@ def matches(value: Any, steps: Steps, keys: tuple[str, ...] = ()) -> Iterator[tu
                 yield from matches(inner if step == EACH_VALUE else key, rest, (*keys, str(key)))
         elif unquoted(step) in value:
             yield from matches(value[unquoted(step)], rest, keys)
+    elif isinstance(value, str) and step in _SPLITS:
+        yield from matches(
+            [part for each in value.split(step[1]) if (part := each.strip())], ["[]", *rest], keys
+        )
     elif isinstance(value, list):
         wanted = condition(step)
         if wanted or step in (EACH_ENTRY, EACH_VALUE):

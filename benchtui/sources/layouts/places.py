@@ -2,6 +2,7 @@
 
 score                 a column
 metrics.acc           a path into a column's objects; see `json_paths`
+wrong[;]              the parts of a text, between semicolons; [|] for bars
 opa,opb,opc  op*      several: a list for the choices, and otherwise joined
 @row                  the row's position, from 0
 @file  @folder2       the file's name; that of the second folder above it

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from benchtui.sources import columns, names
 from benchtui.sources.layouts import places
-from benchtui.sources.layouts.guess import agents, models, quiz, roles, shapes, totals
+from benchtui.sources.layouts.guess import agents, models, quiz, roles, shapes, totals, verdicts
 from benchtui.sources.layouts.guess.paths import is_by_path
 from benchtui.sources.layouts.layout import NONE, Layout
 from benchtui.sources.layouts.reader import Reading, shaped
@@ -32,6 +32,7 @@ _OF_RESULTS = (
     roles.no_solution_as_response,
     quiz.no_output_as_key,
     quiz.final_answer,
+    verdicts.by_values,
     models.wide,
     agents.measurements,
     totals.stated_total,

@@ -51,10 +51,17 @@ def _is_said(name: str) -> bool:
     return columns.is_bulky(name) or columns.squash(name) in ("reply", "answer", "result", "error", "log")
 
 
+def _is_a_setting(reading: Reading, name: str) -> bool:
+    """One number throughout, such as a temperature, is no score."""
+    given = first_cells(reading.table, name)
+    return given.dtype != pl.Boolean and len(given) > _TRIED and given.n_unique() == 1
+
+
 def scores(reading: Reading) -> list[str]:
     """Numbers that measure neither the item nor the effort, in columns or inside objects."""
     table = reading.table
     unused = [name for name in spare(table, reading.roles)[:200] if not names.is_id(name)]
+    unused = [name for name in unused if names.is_verdict(name) or not _is_a_setting(reading, name)]
     shares = fractions(table, unused)
     inside = [
         json_paths.written(name, *keys)

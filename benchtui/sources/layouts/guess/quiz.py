@@ -18,6 +18,7 @@ _WRONG = re.compile(r"(?:(?:incorrect|wrong|false)(?:answers?|options?|choices?)
 _RIGHT = re.compile(r"(?:correct|right|true|best)(?:answer|option|choice)?")
 _KEY_WORD = re.compile(r"label|key|cop|ans(?!wers)|correct|right|gold|truth|target|solution|expected")
 _TEXT_KEYS = ("stem", "text", "question", "choices", "options", "content", "body", "value")
+_RIGHT_FIRST = "the right option comes first, as in the file"
 _FINAL_ANSWERS = (r"(?s).*####\s*([^\n]*?)\s*$", r"(?s).*\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 
 
@@ -29,6 +30,8 @@ def question(reading: Reading) -> Reading:
         if places.holds(f"{last}~^ *[A-J] *$", table, {}):
             found = {"item": places.ROW, "text": first, "choices": ",".join(options), "answer": last}
             return reading.with_roles(**found).remarking("no header, so read as question, options and key")
+    if "text" not in reading.layout.roles and reading.has("answer") and (column := _worded_question(reading)):
+        return reading.with_roles(text=column)
     inner = _first(table, roles.get("text"))
     if not isinstance(inner, dict) or not (stem := _key_of(inner, str)):
         return reading
@@ -36,6 +39,19 @@ def question(reading: Reading) -> Reading:
     if "choices" not in roles and (held := columns.find(inner, "choices")):
         found |= _options_in(json_paths.written(roles["text"], held), inner[held])
     return reading.with_roles(**found)
+
+
+def _worded_question(reading: Reading) -> str | None:
+    """The one column that has question in its name, and sentences in its cells."""
+    table = reading.table
+    named = [name for name in spare(table, reading.roles)[:200] if "question" in columns.squash(name)]
+    worded = [
+        name
+        for name in named
+        if table.schema[name] == pl.String
+        and first_cells(table, name, 20).str.contains(r"\S+ \S+ \S+ ").all()
+    ]
+    return worded[0] if len(worded) == 1 else None
 
 
 def is_headerless(table: RawTable) -> bool:
@@ -64,6 +80,9 @@ def options(reading: Reading) -> Reading:
             return _with_options(reading, _options_in(json_paths.quoted(name), _first(table, name)))
     has_key = reading.has("answer") or any(_KEY_WORD.search(columns.squash(name)) for name in table.columns)
     if spread := _series(table, unused, has_key=has_key):
+        if _is_apart_from(table, roles.get("answer"), spread):
+            reading = reading.with_roles(choices=places.several([roles["answer"], *spread]))
+            return reading.remarking(_RIGHT_FIRST)
         return reading.with_roles(choices=places.several(spread))
     wrong = [name for name in unused if _WRONG.fullmatch(columns.squash(name))]
     right = roles.get("answer") or next(
@@ -72,8 +91,19 @@ def options(reading: Reading) -> Reading:
     if right and wrong and (len(wrong) > 1 or table.schema[wrong[0]].is_nested()):
         reading = reading.without_roles("score") if roles.get("score") == right else reading
         reading = reading.with_roles(choices=places.several([right, *wrong]), answer=right)
-        return reading.remarking("the right option comes first, as in the file")
+        return reading.remarking(_RIGHT_FIRST)
     return reading
+
+
+def _is_apart_from(table: RawTable, key: str | None, options: list[str]) -> bool:
+    """Whether the key is a further option: words that are never in the options' columns, nor their label."""
+    if not key or not _RIGHT.fullmatch(columns.squash(key)) or table.schema[key].is_nested():
+        return False
+    right, *others = (
+        first_cells(table, name, 200).cast(pl.String).str.strip_chars() for name in (key, *options)
+    )
+    is_among = any((right.str.to_lowercase() == other.str.to_lowercase()).any() for other in others)
+    return not is_among and 2 * right.str.contains(r"\w\w+ \w\w+").sum() >= len(right)
 
 
 def _with_options(reading: Reading, found: dict[str, str]) -> Reading:

@@ -14,4 +14,21 @@ RECORDS = (
         marks=("ctx", "endings", "activity_label"),
         layout=Layout(roles={"item": "@row", "text": "ctx", "answer": "label"}, keys_from=0),
     ),
+    Known(
+        name="GPQA's items",
+        marks=("Record ID", "Question", "Correct Answer", "Incorrect Answer 1", "High-level domain"),
+        layout=Layout(roles={"item": "Record ID", "family": "High-level domain"}, models=()),
+    ),
+    Known(
+        name="TruthfulQA's items, with two options each",
+        marks=("Question", "Best Answer", "Best Incorrect Answer"),
+        layout=Layout(roles={"choices": "Best Answer,Best Incorrect Answer", "answer": "Best Answer"}),
+        remark="the right option comes first",
+    ),
+    Known(
+        name="TruthfulQA's items",
+        marks=("Question", "Best Answer", "Correct Answers", "Incorrect Answers"),
+        layout=Layout(roles={"choices": "Best Answer,Incorrect Answers[;]", "answer": "Best Answer"}),
+        remark="the right option comes first",
+    ),
 )

@@ -1,0 +1,69 @@
+"""A logged verdict that only its values give away. It must be found, since it wins over our own grading."""
+
+import re
+
+import polars as pl
+
+from benchtui.sources.formats import cells
+from benchtui.sources.formats.shelf import as_json
+from benchtui.sources.layouts import coding
+from benchtui.sources.layouts.advice import advise
+from benchtui.sources.layouts.layout import ANY_OTHER, NONE
+from benchtui.sources.layouts.reader import Reading
+from benchtui.sources.layouts.spare import spare
+
+_RIGHT = re.compile(r"(?:answer )?(?:correct|right|pass(?:ed)?)(?: (?:answer|response|result))?")
+_WRONG = re.compile(r"\b(?:incorrect|not correct|wrong|fail(?:ed|ure)?)\b")
+_ROWS_SEEN, _MOST_GRADES, _FEWEST_MATCHES = 5_000, 6, 4
+#: A grader may accept this share of the responses that are not spelt as the key is.
+_LENIENCE = 0.1
+
+
+def by_values(reading: Reading) -> Reading:
+    if not reading.has("response", "answer") or "score" in reading.layout.roles or reading.layout.models:
+        return reading
+    table, roles = reading.table, reading.roles
+    unused = [name for name in spare(table, roles)[:100] if not table.schema[name].is_nested()]
+    wanted = dict.fromkeys([roles["response"], roles["answer"], *unused])
+    head = table.collect(table.frame.select(*wanted).head(_ROWS_SEEN))
+    unused = [
+        name for name in unused if head[name].dtype != pl.Binary and head[name].n_unique() <= _MOST_GRADES
+    ]
+    if not unused:
+        return reading
+    head = table.with_frame(head).restored().frame.collect()
+    said, key = (_plain(head[roles[role]]) for role in ("response", "answer"))
+    is_same = (said == key).fill_null(False)
+    found: dict[str, dict[str, float]] = {
+        name: {} for name in unused if _follows_the_key(head[name], is_same)
+    }
+    found |= {name: codes for name in unused if (codes := _grades_in_words(head[name]))}
+    if len(found) != 1:
+        return reading
+    ((name, codes),) = found.items()
+    meaning = f", with {next(iter(codes))!r} as 1 and any other word as 0" if codes else ""
+    advice = advise("To compare the responses with the key instead", roles={"score": NONE})
+    reading = reading.with_roles(score=name).guessing(recode=codes)
+    return reading.doubting(f"{name!r} was taken for the logged verdict{meaning}.", advice)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    return cells.as_text(as_json(column)).str.strip_chars().str.to_lowercase()
+
+
+def _grades_in_words(column: pl.Series) -> dict[str, float]:
+    """The scores of grades such as Correct Answer, Incorrect Answer and Refusal."""
+    words = _plain(column).drop_nulls().unique().to_list()
+    right = [word for word in words if _RIGHT.fullmatch(word)]
+    is_graded = len(right) == 1 and any(map(_WRONG.search, words))
+    return {right[0]: 1, ANY_OTHER: 0} if is_graded else {}
+
+
+def _follows_the_key(column: pl.Series, is_same: pl.Series) -> bool:
+    """Whether it is true wherever the response is the key, and hardly anywhere else."""
+    verdict = coding.verdicts(column)
+    if verdict is None or is_same.sum() < _FEWEST_MATCHES or is_same.all():
+        return False
+    is_true = (verdict == 1).fill_null(False)
+    others = is_true.filter(~is_same)
+    return is_true.filter(is_same).all() and int(others.sum()) <= _LENIENCE * len(others)
