@@ -115,9 +115,9 @@ class Audit(AuditContext):
         """
         from warnings import warn
 
-        from benchtui.audit.mending import Fix, changed_by, for_rows, for_twins
+        from benchtui.audit.mending import Fix, for_rows, for_twins
         from benchtui.export.fix_lists import read_fixes
-        from benchtui.fixing import save_corrections
+        from benchtui.fixing import save_corrections, to_save
 
         changes = key is not None or text is not None or bool(options)
         if changes if isinstance(items, Path) else not changes and cosmetic is None:
@@ -130,7 +130,7 @@ class Audit(AuditContext):
                 fixes, reasons = read_fixes(items, audit, warn, cosmetic)
             else:
                 fixes = for_rows(audit, self._rows(items).to_list(), Fix(key, text, options or {}, cosmetic))
-            made.update(changed_by(audit, fixes) | (for_twins(audit, fixes) if twins else {}))
+            made.update(to_save(store, audit, fixes) | (for_twins(audit, fixes) if twins else {}))
             return save_corrections(store, made, dict.fromkeys(made, reason or "") | reasons)
 
         self._decide(save, db)

@@ -260,7 +260,26 @@ class Responses:
         rows = rows.filter(rows.is_in(wanted.implode()))
         # An analyst who gives the key that the item has vouches for it against the scores.
         vouched = odd.filter("explained").join(differ, on="row", how="anti")["row"]
-        return self._under(accepted, rows, pl.concat([self._moved, vouched]), keys)
+        found = self._under(accepted, rows, pl.concat([self._moved, vouched]), keys)
+        if "option_probs" in self._runs.fields and np.isnan(found.values).any():
+            cells = self._by_probability(accepted, rows)
+            at = np.searchsorted(found.rows, cells["row"].to_numpy()), cells["model"].to_numpy()
+            found.values[at] = cells["new"].to_numpy()
+        return found
+
+    def _by_probability(self, accepted: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+        """The `new` score of each cell whose score is the probability that its model gave the key."""
+        runs = self._runs.fetch(pl.col("row").is_in(rows.implode()), "option_probs").drop_nulls("score")
+        runs = runs.with_columns(pl.col("model").cast(pl.Enum(self._models), strict=False).to_physical())
+        runs = runs.drop_nulls("model").join(accepted.group_by("row").agg("said"), on="row")
+        shares, key = pl.col("option_probs"), pl.lit(self._namer.items["key"]).gather("row")
+        runs = runs.filter(_SAID.list.max() < shares.list.len()).with_columns(
+            fits=(shares.list.get(key, null_on_oob=True) - _SCORE).abs() < 1e-5,
+            new=shares.list.gather(_SAID).list.sum(),
+        )
+        # A score of 0 or 1 is near a sure model's probability under any metric.
+        is_probability = pl.col("fits").all(ignore_nulls=False) & (_SCORE % 1 != 0).any()
+        return runs.filter(is_probability.over("model")).group_by(_CELL).agg(pl.mean("new"))
 
     def _under(
         self, accepted: pl.DataFrame, rows: pl.Series, rekeyed: pl.Series, keys: Mapping[int, Key] = {}

@@ -162,6 +162,19 @@ def test_a_free_text_answer_without_digits_is_corrected(tmp_path):
     assert values(audit, {0: "Green."})[0].tolist() == [1, 1, 0]
 
 
+def test_a_score_that_is_the_keys_probability_becomes_the_new_keys(tmp_path):
+    shares = np.random.default_rng(0).dirichlet(np.ones(4), ITEMS)
+    runs = {
+        "item": range(ITEMS),
+        "model": "m",
+        "score": shares[range(ITEMS), KEYS],
+        "option_probs": shares.tolist(),
+    }
+    new = values(opened(tmp_path, runs), {0: 1, 1: (0, 3)})[:2, 0]
+    assert new == pytest.approx([shares[0, 1], shares[1, 0] + shares[1, 3]])
+    assert np.isnan(values(opened(tmp_path, runs | {"score": runs["score"] / 2}), {0: 1})[0, 0])
+
+
 def test_either_of_two_keys_is_right(tmp_path):
     assert values(opened(tmp_path, runs_of()), {0: (0, 2), 1: (2, 3)})[:2].tolist() == [[0, 0, 1], [1, 1, 1]]
 

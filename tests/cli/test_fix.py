@@ -96,6 +96,31 @@ def test_a_fix_follows_a_twins_own_order_of_options(run, tmp_path):
     assert saved(sources) == {1: Correction(1, options={3: "near"}), 3: Correction(3, options={1: "near"})}
 
 
+def test_rewording_keeps_the_reviewers_own_reason(run, fix, sources):
+    run(
+        "flag",
+        *sources,
+        "--where",
+        "item = '2'",
+        "--fault",
+        "none-right",
+        "--reason",
+        "Michelangelo is absent",
+    )
+    fix("--where", "item = '2'", "--option", "A=Michelangelo")
+    assert benchtui.load(*sources).items("flag = 'flagged'").select("fault", "reason").rows() == [
+        ("none right", "Michelangelo is absent")
+    ]
+
+
+def test_giving_the_same_key_again_settles_a_correction_that_waits(run, fix, sources, tmp_path):
+    fix("--where", "item = '0'", "--key", "B")
+    load_quiz(tmp_path, text=["Which planet is the heaviest?", *QUESTIONS[1:]])
+    assert run("freeze", *sources, "-o", tmp_path / "v1").status == 2
+    fix("--where", "item = '0'", "--key", "B")
+    assert run("freeze", *sources, "-o", tmp_path / "v1").status == 0 and saved(sources) == {0: Correction(1)}
+
+
 def test_a_dry_run_saves_nothing(fix, sources):
     assert "Would fix 1 item" in fix("--where", "item = '0'", "--key", "B", "--dry-run").err
     assert not saved(sources)

@@ -78,9 +78,9 @@ def command(
     if len(edits) < len(reworded):
         raise click.UsageError("--option names one option twice. Keep one.")
 
-    from benchtui.audit.mending import Fix, changed_by, for_twins, reruns
+    from benchtui.audit.mending import Fix, for_twins, reruns
     from benchtui.export.fix_lists import read_fixes
-    from benchtui.fixing import save_corrections
+    from benchtui.fixing import save_corrections, to_save
 
     opened = open_audit(options)
     opened = opened._replace(audit=opened.audit.with_decisions(opened.store.in_force()))
@@ -94,7 +94,7 @@ def command(
             listing, opened.audit, lambda text: say(f"Warning: {text}"), cosmetic, options.encoding
         )
     with show_progress():
-        made = changed_by(opened.audit, fixes)
+        made = to_save(opened.store, opened.audit, fixes)
         others = for_twins(opened.audit, fixes)
     made |= others if twins else {}
     if reason:
