@@ -123,6 +123,12 @@ def _statement_form(last: pl.Expr, is_restated: pl.Expr) -> pl.Expr:
     )
 
 
+def _once_each(texts: pl.Series, meaning: pl.Expr) -> pl.Series:
+    """The meaning of each text, worked out once. Essays differ, but the answers in them repeat."""
+    distinct = texts.unique().to_frame().with_columns(meaning=meaning)
+    return texts.to_frame().join(distinct, on=texts.name, how="left", maintain_order="left")["meaning"]
+
+
 def _as_options(responses: pl.DataFrame) -> pl.DataFrame:
     """For each distinct `response`, the option that it could name by a letter or a number, or in prose."""
     text, short, found = pl.col("text"), pl.col("short"), pl.col("found")
@@ -146,14 +152,9 @@ def _as_options(responses: pl.DataFrame) -> pl.DataFrame:
         found=text.str.extract_all(_OPTION_STATED),
     )
     frame = frame.with_columns(first=found.list.first(), last=found.list.last())
-    statements = pl.concat([frame["first"], frame["last"]]).unique()
-    letters = pl.first().str.replace_all(r"(?i)answer(?:s are| is)?|\\[a-z]+", "")
-    options = statements.to_frame().select(_letters_code(letters)).to_series()
-    ends = (
-        pl.col(end).replace_strict(statements, options, return_dtype=pl.Int64).alias(f"{end}_option")
-        for end in ("first", "last")
-    )
-    frame = frame.with_columns(*ends, letter=letter, several=_letter_set(short))
+    option = _letters_code(pl.first().str.replace_all(r"(?i)answer(?:s are| is)?|\\[a-z]+", ""))
+    ends = {f"{end}_option": _once_each(frame[end], option) for end in ("first", "last")}
+    frame = frame.with_columns(**ends, letter=letter, several=_letter_set(short))
     stated = pl.col("last_option")
     is_labelled = short.str.contains(r"[.):] \S") & ~short.str.contains(r"^(?i:the )?(?i:answer)\S* \S*$")
     return frame.select(
@@ -193,20 +194,14 @@ def _as_words(responses: pl.DataFrame) -> pl.DataFrame:
         found=text.str.extract_all(_WORDS_STATED),
         number=text.str.tail(_CLOSING).str.extract_all(_NUMBER).list.last(),
     ).with_columns(first=found.list.first(), last=found.list.last())
-    # Essays differ, but the answers in them repeat.
-    stated, numbers = pl.concat([frame["first"], frame["last"]]).unique(), frame["number"].unique()
-    words = pl.col("first").str.replace(r"^\\boxed\{((?s:.*))\}$", "${1}").str.replace_all(_AROUND_WORDS, "")
-    answers = stated.to_frame().select(_plain(words.str.strip_chars(" *$.\n").replace("", None))).to_series()
-    first, last = (
-        pl.col(end).replace_strict(stated, answers, return_dtype=pl.Int64) for end in ("first", "last")
-    )
+    words = pl.first().str.replace(r"^\\boxed\{((?s:.*))\}$", "${1}").str.replace_all(_AROUND_WORDS, "")
+    answer = _plain(words.str.strip_chars(" *$.\n").replace("", None))
+    first, last = (_once_each(frame[end], answer) for end in ("first", "last"))
     return frame.select(
         *("response", "size", "exact", "plain"),
         prose=last,
-        prose_form=_statement_form(pl.col("last"), first != last),
-        last_number=pl.col("number").replace_strict(
-            numbers, numbers.to_frame().select(_plain(pl.first())).to_series(), return_dtype=pl.Int64
-        ),
+        prose_form=_statement_form(pl.col("last"), pl.lit(first != last)),
+        last_number=_once_each(frame["number"], _plain(pl.first())),
     )
 
 

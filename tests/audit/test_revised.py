@@ -175,6 +175,16 @@ def test_a_score_that_is_the_keys_probability_becomes_the_new_keys(tmp_path):
     assert np.isnan(values(opened(tmp_path, runs | {"score": runs["score"] / 2}), {0: 1})[0, 0])
 
 
+@pytest.mark.parametrize(
+    "text", ["no digits", "", None, "\\boxed{}", "ANSWER:", "İ\x00 " * 2000], ids=range(6)
+)
+def test_the_only_response_may_say_anything(text):
+    for key in ({"answer_text": "Oslo"}, {"choices": [OPTIONS], "answer": 0}):
+        runs = pl.DataFrame({"item": [1], "model": "m", "score": 0, "response": pl.Series([text], dtype=str)})
+        audit = benchtui.load(runs, pl.DataFrame({"item": [1], "text": "?", **key}))
+        assert not values(audit, {0: 1 if "choices" in key else "Rome"}).item() > 0
+
+
 def test_either_of_two_keys_is_right(tmp_path):
     assert values(opened(tmp_path, runs_of()), {0: (0, 2), 1: (2, 3)})[:2].tolist() == [[0, 0, 1], [1, 1, 1]]
 
