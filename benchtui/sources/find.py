@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from benchtui.benchmark.dataset import SourceNote
+from benchtui.benchmark.runs import TRIALS_FILE
 from benchtui.errors import InputError, suggest
 from benchtui.sources.formats.columnar import is_frame
 from benchtui.sources.formats.detect import SUFFIXES, suffix_of
@@ -100,7 +102,15 @@ def find_files(given: Found, notes: list[SourceNote], *, deep: bool = False) -> 
         return [replace(given, manifest=None if source == STDIN else read_manifest(source.parent))]
     manifest = read_manifest(source)
     paths = _in_folder(source, manifest.ignore if manifest else (), notes, _DEEPEST if deep else 0)
-    return [replace(given, path=path, manifest=manifest) for path in paths]
+    found = [replace(given, path=path, manifest=manifest) for path in paths]
+    if manifest and given.asked.samples and (trials := source / TRIALS_FILE).is_file():
+        # An import's scores are already the trials' means, and its other tables are no samples.
+        plain = msgspec.structs.replace(given.asked, samples=None)
+        return [
+            replace(file, path=trials) if file.path.name == "scores.parquet" else replace(file, asked=plain)
+            for file in found
+        ]
+    return found
 
 
 def _in_folder(

@@ -102,6 +102,8 @@ class TaskLog:
     #: The words that ask the harness for this task, where its name is not enough.
     call: str | None = None
     attempt: Attempt | None = None
+    #: False for tasks that were opened without any run of them.
+    is_a_run: bool = True
     shots: object = None
     revision: object = None
     notes: list[str] = field(default_factory=list)

@@ -165,7 +165,7 @@ def _as_share(before: int, size: int, total: int) -> AbstractContextManager[None
 def _check_completeness(log: TaskLog) -> None:
     if log.reported_items and (count := len(set(log.ids))) < log.reported_items:
         log.warnings.append(f"it holds {count:,} of the {log.reported_items:,} items that the harness scored")
-    if not log.metrics:
+    if log.is_a_run and not log.metrics:
         why = f": {metrics.why_unscored(log.unscored)}" if log.unscored else ""
         log.warnings.append(f"the task {log.task} has no item scores{why}")
 

@@ -12,6 +12,8 @@ from tests.sources.logs import agent_writers as a
 from tests.sources.logs import log_writers as w
 from tests.sources.results import means, said
 
+EXAMPLE = Path(__file__).parents[3] / "data/agent-runs"
+
 
 def opened(*sources):
     return benchtui.load(*sources).dataset
@@ -294,7 +296,7 @@ def test_a_real_inspect_agent_log(shared):
 
 
 def test_the_guides_runs_give_what_it_shows(run):
-    board = json.loads(run("ranks", Path(__file__).parents[3] / "data/agent-runs", "--format", "json").out)
+    board = json.loads(run("ranks", EXAMPLE, "--format", "json").out)
     shown = [
         [row[name] for name in ("uniform", "ungraded", "graded_only", "usd")] for row in board["models"][:2]
     ]
@@ -302,3 +304,19 @@ def test_the_guides_runs_give_what_it_shows(run):
         pytest.approx([11 / 16, 1 / 16, 6 / 8, 1.11]),
         pytest.approx([9 / 16, 5 / 16, 5 / 6, 3.9]),
     ]
+
+
+def test_the_chance_that_every_trial_passes(run, out):
+    run("import", EXAMPLE, "-o", out)
+    for source in (EXAMPLE, out):
+        data = benchtui.load(source, samples="pass^2").dataset
+        assert means(data) == {"sim-large": 4 / 8, "sim-medium": 4 / 8, "sim-small": 2 / 8, "sim-tiny": 1 / 8}
+        assert runs(data, "transcript")[0][1].endswith("trajectory.json")
+    assert means(benchtui.load(EXAMPLE / "jobs/sim-tiny", samples="pass@2").dataset) == {"sim-tiny": 3 / 8}
+
+
+def test_tasks_alone_describe_a_table_of_scores(tmp_path):
+    (path := tmp_path / "runs.csv").write_text("model,item,score\na,pack-reports,0\na,sort-prices,1\n")
+    data = opened(path, EXAMPLE / "tasks")
+    assert data.items["tests"].gather(data.scores.rows)[0] == "tar tzf reports-final.tgz"
+    assert (means(data), said(data)) == ({"a": 0.5}, "")

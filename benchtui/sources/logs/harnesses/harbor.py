@@ -169,7 +169,7 @@ def gather(context: ReaderContext) -> list[TaskLog]:
             jobs[-1].warnings += _absent(folder, held, unread[name])
         elif folder.path:
             context.broken[folder.path] = f"{folder.path} is of a job with no finished trial. {jsonio.REMEDY}"
-    return agent_logs(NAME, jobs, REWARD)
+    return agent_logs(NAME, jobs, REWARD) if folders else harbor_tasks.without_runs(NAME, context)
 
 
 def _some(names: Sequence[str]) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -32,6 +33,25 @@ _CANARY = re.compile(r"\A(?:[ \t]*(?:<!--|#).*canary.*\n)+\s*", re.IGNORECASE)
 def read(path: Path, context: ReaderContext) -> Iterator[TaskLog]:
     context.memory.setdefault(MEMORY, {})[path.parent.name] = path.parent
     return iter(())
+
+
+def without_runs(harness: str, context: ReaderContext) -> list[TaskLog]:
+    """The tasks as items alone, for a table of scores to join. Each folder of them is a benchmark."""
+    names: dict[Path, list[str]] = defaultdict(list)
+    for name, folder in context.memory.get(MEMORY, {}).items():
+        names[folder.parent].append(name)
+    return [
+        TaskLog(
+            path=folder,
+            harness=harness,
+            model=None,
+            task=folder.parent.name if folder.name == "tasks" else folder.name,
+            ids=own,
+            items=[describe(name, (), context) for name in own],
+            is_a_run=False,
+        )
+        for folder, own in names.items()
+    ]
 
 
 def describe(name: str, trials: Sequence[str], context: ReaderContext) -> Item:
