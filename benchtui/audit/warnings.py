@@ -16,6 +16,7 @@ from benchtui.audit.measures.cost import borrowed_prices, costs, partly_sloped, 
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.position import position_notices
 from benchtui.audit.measures.slope_tests import slope_notices
+from benchtui.audit.measures.stated_welfare import unknown_names
 from benchtui.audit.measures.welfare import (
     activity_scores,
     has_own_activity_scores,
@@ -72,7 +73,7 @@ def data_notices(audit: AuditContext) -> list[Notice]:
             f"add it to the judges: {options}"
         )
         notices.append(Notice("unused-judge", f"rankings by {judge} are not in use", text))
-    return notices + _stated(audit) + _filtered(audit)
+    return notices + unknown_names(audit) + _stated(audit) + _filtered(audit)
 
 
 def _stated(audit: AuditContext) -> list[Notice]:

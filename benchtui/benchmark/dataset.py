@@ -74,6 +74,16 @@ class Panel:
     #: What varies between a seed panel's repeats: "training seed", "epoch", a column's name, or SAMPLE, for
     #: which `checkpoint` holds the model. An effort panel has CHECKPOINT if it is of one training run.
     repeat: str = "training seed"
+    #: The source's name for the frame's `probability`, that of the right answer, if it has one.
+    probability: str = ""
+    #: For one training run: its name, and the other runs as row, run, effort and score.
+    run: str = ""
+    other_runs: pl.LazyFrame | None = None
+
+    @property
+    def for_noise(self) -> "Panel":
+        """The panel that an item's noise is measured on: its probabilities, or else its scores."""
+        return Panel(self.frame.with_columns(score="probability"), self.repeat) if self.probability else self
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,11 @@ _LOOSE_ALIASES: Mapping[str, tuple[str, ...]] = {
     ),
 }
 #: Columns that are looked for by name, and are no role.
-_OTHER_NAMES = {"prediction": _PREDICTIONS, "tokens": ("training_tokens", "tokens_seen", "train_tokens")}
+_OTHER_NAMES = {
+    "prediction": _PREDICTIONS,
+    "tokens": ("training_tokens", "tokens_seen", "train_tokens"),
+    "p_gold": ("p_correct", "prob_gold", "gold_prob", "prob_correct", "correct_prob", "gold_probability"),
+}
 #: Columns that hold an item's question in results, though they stay the user's own.
 QUESTIONS = ("input", "problem", "query")
 #: Roles that no column has by its name.

@@ -145,7 +145,7 @@ def saturated(audit: AuditContext) -> Mask | None:
         return None
     if not panel.frame.select(pl.col("score").is_between(0, 1).all()).collect(engine="streaming").item():
         return None
-    return late_checkpoints(audit)[0].mean_score() >= 1 - MARGIN - 1e-12
+    return late_checkpoints(audit, panel)[0].mean_score() >= 1 - MARGIN - 1e-12
 
 
 def gains(audit: AuditContext, rows: int | slice = slice(None)) -> Floats:

@@ -9,7 +9,7 @@ from benchtui.analysis.noise import Pooled, pool_variance, residual_factor, stan
 from benchtui.audit.arrays import column, first_failure, prefer
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
-from benchtui.benchmark.dataset import CHECKPOINT, SAMPLE, Floats, Mask, Rows
+from benchtui.benchmark.dataset import CHECKPOINT, SAMPLE, Floats, Mask, Panel, Rows
 
 LEAST_LATE = 4  # A run's late checkpoints are the later half, and at least this many.
 _NAMES = {
@@ -53,18 +53,17 @@ def pooled(audit: AuditContext) -> Pooled | None:
     panels.check_size("items by checkpoints", items, len(checkpoints))
     arrays = (
         (panels.codes(batch, "row"), panels.codes(batch, "checkpoint"), batch["score"].to_numpy())
-        for batch in panels.batches(panel, "Pooling seed variance", checkpoint=checkpoints)
+        for batch in panels.batches(panel.for_noise, "Pooling seed variance", checkpoint=checkpoints)
     )
     return pool_variance(arrays, items, len(checkpoints))
 
 
 @derived
-def late_checkpoints(audit: AuditContext) -> tuple[Lines, bool]:
+def late_checkpoints(audit: AuditContext, panel: Panel) -> tuple[Lines, bool]:
     """Fits a line to each item's late scores in a training run, and says whether all are 0 or 1."""
-    assert audit.dataset.effort_panel is not None
     from_last = pl.col("effort").rank("dense", descending=True).over("row")
     most = pl.max_horizontal(LEAST_LATE, (pl.col("effort").n_unique().over("row") + 1) // 2)
-    late = audit.dataset.effort_panel.frame.filter(from_last <= most).collect()
+    late = panel.frame.filter(from_last <= most).collect()
     arrays = panels.codes(late, "row"), late["effort"].to_numpy(), late["score"].to_numpy()
     return fit_lines([arrays], audit.dataset.items.height, 1), late["score"].is_in([0.0, 1.0]).all()
 
@@ -80,7 +79,7 @@ def observed_noise(audit: AuditContext) -> Pooled | None:
         or not np.isnan(column(dataset, "sigma")).all()
     ):
         return pooled(audit)
-    lines, binary = late_checkpoints(audit)
+    lines, binary = late_checkpoints(audit, run.for_noise)
     sigma, fitted = (
         np.sqrt(lines.variance[:, 0]),
         np.full(dataset.items.height, 2),
@@ -116,10 +115,13 @@ def noise(audit: AuditContext) -> Noise:
     return Noise(sigma, mean, z, first_failure(tests, len(sigma)), floor, repeat)
 
 
-def seed_cube(audit: AuditContext, rows: Rows) -> Floats:
-    """Reads these items' scores as (items, checkpoints, seeds), with NaN where one is missing."""
-    panel = audit.dataset.seed_panel
-    assert panel is not None
+def seed_cube(audit: AuditContext, rows: Rows, for_noise: bool = False) -> Floats:
+    """Reads these items' scores as (items, checkpoints, seeds), with NaN where one is missing.
+
+    `for_noise` reads what sigma is measured on, which may be probabilities.
+    """
+    assert audit.dataset.seed_panel is not None
+    panel = audit.dataset.seed_panel.for_noise if for_noise else audit.dataset.seed_panel
     checkpoints, seeds = seed_levels(audit, "checkpoint"), seed_levels(audit, "seed")
     panels.check_size("items by checkpoints by seeds", len(rows), len(checkpoints), len(seeds))
     place = np.full(audit.dataset.items.height, len(rows))  # other items go to a spare last row
@@ -148,5 +150,9 @@ def seed_spread(audit: AuditContext, row: int) -> pl.DataFrame | None:
     if panel is None:
         return None
     ordered = [pl.col(name).cast(pl.Enum(seed_levels(audit, name))) for name in ("checkpoint", "seed")]
-    points = panel.frame.filter(pl.col("row") == row).select(*ordered, "score").collect(engine="streaming")
+    points = (
+        panel.for_noise.frame.filter(pl.col("row") == row)
+        .select(*ordered, "score")
+        .collect(engine="streaming")
+    )
     return points.sort("checkpoint", "seed") if points.height else None

@@ -7,7 +7,9 @@ import numpy as np
 from benchtui.audit.arrays import encode, nothing
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.benchmark.dataset import Dataset, Floats, Rows
-from benchtui.errors import InputError, suggest
+from benchtui.errors import suggest
+from benchtui.notice import Notice
+from benchtui.text import listed
 
 #: The narrower statement comes first, and wins.
 LEVELS = ("task", "family")
@@ -51,12 +53,16 @@ def in_table(audit: AuditContext, level: str) -> tuple[Floats, Floats, Floats]:
     return value, auto, aug
 
 
-def check_names(audit: AuditContext) -> None:
-    """Refuses a misspelt name, which would leave its task at another value unnoticed."""
+def unknown_names(audit: AuditContext) -> list[Notice]:
+    """A saved policy outlasts a change of sources, so a name that the data lacks is not refused."""
+    notices = []
     for level in LEVELS:
         if stated := _of_policy(audit, level):
             names = _names(audit, level)[0]
-            for name in sorted(stated.keys() - set(names)):
-                raise InputError(
-                    f"{level}_welfare names {name!r}, which the data does not have. {suggest(name, names)}"
+            if unknown := sorted(stated.keys() - set(names)):
+                text = (
+                    f"The policy's {level}_welfare names {listed(unknown)}, which the data does not have. "
+                    f"{suggest(unknown[0], names)}"
                 )
+                notices.append(Notice("unknown-items", f"welfare is stated for an unknown {level}", text))
+    return notices

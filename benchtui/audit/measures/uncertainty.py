@@ -24,7 +24,7 @@ def _correlation(audit: AuditContext) -> tuple[float, float]:
     if panel is None or checkpoints < 2 or not len(rows := np.flatnonzero(panel.sigma > 0)):
         return 0.0, 0.0
     most = max(SAMPLED_CELLS // (checkpoints * len(seed_levels(audit, "seed"))), 1)
-    return checkpoint_correlation(seed_cube(audit, panels.spaced(rows, most)))
+    return checkpoint_correlation(seed_cube(audit, panels.spaced(rows, most), for_noise=True))
 
 
 @derived

@@ -49,9 +49,12 @@ def _observations(audit: AuditContext) -> Iterator[tuple[str, str, pl.LazyFrame]
             frame = efforts.frame.filter(pl.col("axis").cast(pl.String) == axis).with_columns(one_seed)
             unit = dataset.about.effort_units.get(axis, axis)
             if efforts.repeat == CHECKPOINT:
-                yield "the run", unit, frame
+                yield efforts.run or "the run", unit, frame
             else:
                 yield axis.upper(), f"{axis.upper()} effort" + (f" ({unit})" if unit != axis else ""), frame
+        if (others := efforts.other_runs) is not None:
+            for (name,), own in others.collect().sort("run").group_by("run", maintain_order=True):
+                yield str(name), unit, own.lazy().with_columns(one_seed)
     if (seeds := dataset.seed_panel) and seeds.repeat != SAMPLE:
         names = pl.Series(seed_levels(audit, "checkpoint"), dtype=pl.String)
         steps = names.str.extract(_NUMBER).cast(pl.Float64)
@@ -80,9 +83,10 @@ def _run(audit: AuditContext, name: str, unit: str, frame: pl.LazyFrame) -> Trai
 
 @derived
 def training_runs(audit: AuditContext) -> tuple[TrainingRun, ...]:
-    """Lists the runs, starting with the one that the tasks are judged by: that with the most to go on."""
+    """Lists the runs, starting with the one that judges the tasks: that of the costs, or else the fullest."""
     runs = []
     for done, observed in enumerate(_observations(audit)):
         progress.report("Following the tasks over training", done)
         runs.append(_run(audit, *observed))
-    return tuple(sorted((run for run in runs if run.curves), key=lambda run: -run.points))
+    main = audit.dataset.effort_panel.run if audit.dataset.effort_panel else ""
+    return tuple(sorted((run for run in runs if run.curves), key=lambda run: (run.name != main, -run.points)))

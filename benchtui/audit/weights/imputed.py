@@ -12,7 +12,6 @@ from benchtui.audit.arrays import prefer, selector
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.panels import spaced
 from benchtui.audit.measures.primitives import filtered
-from benchtui.audit.measures.stated_welfare import check_names
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
 from benchtui.audit.scope import groups, scope
 from benchtui.audit.weights.inputs import averaged_gains, drawn_improvability, usable_gains, weight_inputs
@@ -57,7 +56,6 @@ def _log_sigma(sigma: Floats) -> Floats:
 @derived
 def measured(audit: AuditContext, shared: bool) -> dict[str, Mask]:
     """Marks, by primitive, the items that have it. With shared gains, cost needs a slope on every axis."""
-    check_names(audit)
     values = weight_inputs(audit)
     cost = ~np.isnan(values.cost)
     if shared:

@@ -34,7 +34,7 @@ def _on_new_seeds(audit: AuditContext, panel_rows: Rows) -> float | None:
     untrusted = weights(audit).rule == "precision" or audit.policy.covariance
     if untrusted or len(seed_levels(audit, "seed")) < LEAST_SEEDS:
         return None
-    rule, cube, policy = Reweigher(audit), seed_cube(audit, panel_rows), audit.policy
+    rule, cube, policy = Reweigher(audit), seed_cube(audit, panel_rows, for_noise=True), audit.policy
     places = np.flatnonzero(np.isin(rule.rows, panel_rows))
     in_panel = np.searchsorted(panel_rows, rule.rows[places])
     own = weights(audit).measured["sigma"][rule.rows[places]]
@@ -52,7 +52,10 @@ def _on_new_seeds(audit: AuditContext, panel_rows: Rows) -> float | None:
         v[in_panel] = scaled_to_mean_1(refitted, pins(audit)[rule.rows])[places]
         return v
 
-    return held_out_sigma(cube, weights_without, MOST_HELD_OUT)
+    panel = audit.dataset.seed_panel
+    return held_out_sigma(
+        seed_cube(audit, panel_rows) if panel and panel.probability else cube, weights_without, MOST_HELD_OUT
+    )
 
 
 @derived

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from benchtui import progress
 from benchtui.benchmark.dataset import Dataset
 from benchtui.errors import InputError
@@ -21,6 +23,7 @@ from benchtui.sources.combine import (
 from benchtui.sources.combine.about import about
 from benchtui.sources.combine.activities import combine_activities
 from benchtui.sources.combine.verdicts import combine_verdicts
+from benchtui.sources.combine.welfare import combine_welfare
 from benchtui.sources.kinds import items
 from benchtui.sources.kinds.keyed_table import ALL, KeyedTable, Kind
 from benchtui.sources.kinds.read import Contribution, asking_for
@@ -29,7 +32,9 @@ from benchtui.sources.layouts.layout import PassRule
 
 def combine(paths: Sequence[Path], given: Sequence[Contribution]) -> tuple[Dataset, list[Contribution]]:
     """The dataset, and the contributions as they went into it."""
-    tables = _with_one_models_results(_without_totals_beside_items(_without_the_replaced(given)))
+    tables = _with_one_models_results(
+        _without_totals_beside_items(_with_welfare_of_totals(_without_the_replaced(given)))
+    )
     joined = [own for own in tables if own.parts and own.parts[0].is_joined]
     if not any(len(own.parts[0].keys) for own in joined):
         raise _no_items(paths, tables)
@@ -76,8 +81,9 @@ def combine(paths: Sequence[Path], given: Sequence[Contribution]) -> tuple[Datas
         judges=judges,
         verdicts=combine_verdicts(index, of("verdicts")),
         activities=activities,
+        stated_welfare=combine_welfare(table, of("stated welfare")),
         seed_panel=panels.combine_seed_panels(index, of("seed panel"), repeats) or sampled,
-        effort_panel=panels.combine_effort_panels(index, of("effort panel")),
+        effort_panel=panels.combine_effort_panels(index, of("effort panel"), of("other runs")),
         about=about(paths[0], tables),
     )
     checks.check(dataset, tables, boards)
@@ -97,6 +103,24 @@ def _without_the_replaced(tables: Sequence[Contribution]) -> list[Contribution]:
         return own
 
     return [settled(own) if rule(own) else own for own in tables]
+
+
+def _with_welfare_of_totals(tables: Sequence[Contribution]) -> list[Contribution]:
+    """Where each task is one whole benchmark, its welfare is that of an item."""
+    firsts = [own.parts[0] for own in tables if own.parts]
+    if any(part.is_joined and not part.per_task for part in firsts):
+        return list(tables)
+
+    def as_items(own: Contribution) -> Contribution:
+        part = own.parts[0]
+        if (
+            not part.frame.select((pl.col("level") == "task").all()).collect().item()
+            or "task" not in part.roles
+        ):
+            return own
+        return replace(own, parts=[items.read_items(part.table, part.roles)], unused=())
+
+    return [as_items(own) if own.kind == "stated welfare" else own for own in tables]
 
 
 def _without_totals_beside_items(tables: Sequence[Contribution]) -> list[Contribution]:

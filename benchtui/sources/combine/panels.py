@@ -1,6 +1,7 @@
 """Seed and effort panels, joined. A large Parquet panel is checked by streaming, and stays lazy."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -31,14 +32,25 @@ def combine_seed_panels(
         )
     progress.report("Checking the seed panel")
     types = {role: label_type(parts, role) for role in ("seed", "checkpoint")}
+    values = _values(parts)
     frames = [
         part.placed().select(
-            "row", LINE, *(coded(part, role, dtype) for role, dtype in types.items()), "score"
+            "row", LINE, *(coded(part, role, dtype) for role, dtype in types.items()), *values
         )
         for part in parts
     ]
     frame = duplicates.settle(_observed(frames, parts), ["row", *types], ["score"], parts, index)
-    return _panel(frame.select("row", *types, "score"), parts, next(iter(repeats)))
+    return _panel(frame.select("row", *types, *values), parts, next(iter(repeats)))
+
+
+def _values(parts: Sequence[KeyedTable]) -> list[str]:
+    """Noise on probabilities cannot be compared with noise on scores, so all the tables need them."""
+    having = [part for part in parts if "probability" in part.fields]
+    for part in having if len(having) < len(parts) else ():
+        part.table.warnings.append(
+            f"Noise is not measured on {part.roles['probability']}: another table lacks it."
+        )
+    return ["score", "probability"] if len(having) == len(parts) else ["score"]
 
 
 def _repeat(part: KeyedTable, stated: Mapping[Path, str]) -> str:
@@ -48,14 +60,17 @@ def _repeat(part: KeyedTable, stated: Mapping[Path, str]) -> str:
     return column
 
 
-def combine_effort_panels(index: pl.DataFrame, parts: Sequence[KeyedTable]) -> Panel | None:
-    if not parts:
+def combine_effort_panels(
+    index: pl.DataFrame, given: Sequence[KeyedTable], other_runs: Sequence[KeyedTable]
+) -> Panel | None:
+    if not given:
         return None
     progress.report("Checking the effort panel")
-    parts = _of_one_kind(parts)
+    parts = _of_one_kind(given)
+    values = _values(parts)
     axes = pl.Enum(natural_sorted(name for part in parts for name in axis_names(part)))
     frames = [
-        part.placed().select("row", LINE, _axis(part, axes), "effort", "run", "score") for part in parts
+        part.placed().select("row", LINE, _axis(part, axes), "effort", "run", *values) for part in parts
     ]
     frame, key = _observed(frames, parts), ["row", "axis", "effort", "run"]
     if len(parts) > 1 or set(parts[0].table.columns) - parts[0].used:
@@ -66,7 +81,28 @@ def combine_effort_panels(index: pl.DataFrame, parts: Sequence[KeyedTable]) -> P
             f"{counted(repeats, 'row')} gave an item, axis and effort again; each counts as a replicate. "
             "If they are copies, remove them; if they are separate runs, add a seed column."
         )
-    return _panel(frame.select("row", "axis", "effort", "score"), parts, parts[0].repeat or Panel.repeat)
+    panel = _panel(frame.select("row", "axis", "effort", *values), parts, parts[0].repeat or Panel.repeat)
+    if panel is None or not parts[0].repeat:
+        return panel
+    others = [part for part in (*given, *other_runs) if part not in parts]
+    return replace(panel, run=str(parts[0].labels["model"][0]), other_runs=_other_runs(parts[0], others))
+
+
+def _other_runs(main: KeyedTable, parts: Sequence[KeyedTable]) -> pl.LazyFrame | None:
+    """Those that count effort as the main run does, and so can be drawn beside it."""
+    frames = [
+        part.placed().select(
+            "row",
+            "effort",
+            "score",
+            run=pl.col("model") if part.kind == "other runs" else pl.lit(str(part.labels["model"][0])),
+        )
+        for part in parts
+        if axis_names(part).equals(axis_names(main))
+    ]
+    if not frames:
+        return None
+    return pl.concat(frames).drop_nulls().filter(pl.col("run") != str(main.labels["model"][0]))
 
 
 def _of_one_kind(parts: Sequence[KeyedTable]) -> Sequence[KeyedTable]:
@@ -101,4 +137,5 @@ def _held(frame: pl.LazyFrame, parts: Sequence[KeyedTable]) -> pl.LazyFrame:
 
 def _panel(frame: pl.LazyFrame, parts: Sequence[KeyedTable], repeat: str) -> Panel | None:
     frame = _held(frame, parts)
-    return Panel(frame, repeat) if frame.head(1).collect().height else None
+    probability = parts[0].roles["probability"] if "probability" in frame.collect_schema() else ""
+    return Panel(frame, repeat, probability) if frame.head(1).collect().height else None

@@ -7,7 +7,7 @@ from functools import cached_property
 from benchtui.benchmark.dataset import KEY
 from benchtui.sources import columns, names
 from benchtui.sources.formats.raw_table import RawTable
-from benchtui.sources.kinds import activities, samples, training
+from benchtui.sources.kinds import activities, panels, samples, training
 from benchtui.sources.layouts.guess.paths import is_by_path
 from benchtui.sources.layouts.layout import Layout
 from benchtui.sources.layouts.reader import Roles
@@ -77,6 +77,11 @@ class Candidate:
     @cached_property
     def training_effort(self) -> str:
         return training.effort_column(self.table, self.roles, self.stated.roles) or ""
+
+    @cached_property
+    def probability(self) -> str | None:
+        """The column to measure noise on in place of the score, unless the user named the score."""
+        return None if "score" in self.stated.roles else panels.probability_column(self.table, self.roles)
 
     @property
     def has_samples(self) -> bool:

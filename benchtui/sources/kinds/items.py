@@ -35,7 +35,7 @@ def read_items(
 ) -> KeyedTable:
     table = table.held().restored()
     roles = {role: column for role, column in roles.items() if role in KEY or describes_item(role)}
-    fields = {role: _primitive(table, role, column) for role, column in roles.items() if is_primitive(role)}
+    fields = {role: primitive(table, role, column) for role, column in roles.items() if is_primitive(role)}
     if "family" in roles:
         fields["family"] = pl.lit(cells.as_text(table.select(cells.label(table, roles["family"]))[:, 0]))
     for role in ("text", "answer_text", "passage", "images"):
@@ -102,7 +102,7 @@ def _text(table: RawTable, column: str) -> pl.Expr:
     return pl.when(text != "").then(text)
 
 
-def _primitive(table: RawTable, role: str, column: str) -> pl.Expr:
+def primitive(table: RawTable, role: str, column: str) -> pl.Expr:
     if role == "cost":
         value = cells.numbers(table, column)
         problem = (

@@ -27,6 +27,8 @@ Kind = Literal[
     "held-out rankings",
     "verdicts",
     "activities",
+    "stated welfare",
+    "other runs",
     "models",
 ]
 Precedence = Literal["same models", "named models", "any scores"]

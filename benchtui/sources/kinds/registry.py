@@ -20,6 +20,7 @@ from benchtui.sources.kinds import (
     scores,
     training,
     verdicts,
+    welfare,
 )
 from benchtui.sources.kinds.candidate import Candidate
 from benchtui.sources.kinds.keyed_table import KeyedTable, Precedence
@@ -172,7 +173,7 @@ KINDS = (
     ),
     TableKind(
         "one training run",
-        lambda it: training.read_training_run(it.table, it.roles, it.training_effort),
+        lambda it: training.read_training_run(it.table, it.roles, it.training_effort, it.probability),
         lambda it: (
             not it.has("axis")
             and ("effort" in it.stated.roles or not it.varies_the_seed)
@@ -196,7 +197,7 @@ KINDS = (
     TableKind("results with no item", _lacks_an_item, lambda it: it.repeats_models),
     TableKind(
         "seed panel",
-        lambda it: panels.read_seed_panel(it.table, it.roles),
+        lambda it: panels.read_seed_panel(it.table, it.roles, it.probability),
         lambda it: it.varies_the_seed,
         needs=("item", "score", "seed"),
     ),
@@ -210,6 +211,11 @@ KINDS = (
         needs=("item", "response"),
     ),
     TableKind("results with no score", _lacks_a_score, lambda it: it.repeated_over, needs=("item",)),
+    TableKind(
+        "stated welfare",
+        lambda it: welfare.read_welfare(it.table, it.roles),
+        lambda it: it.has_totals(without=["model", "score"]) and welfare.states_only_welfare(it.roles),
+    ),
     TableKind(
         "primitives of whole benchmarks",
         _read_items,

@@ -11,7 +11,8 @@ from benchtui.sources import columns
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable, listed
 from benchtui.sources.kinds import panels, samples, scores
-from benchtui.sources.kinds.keyed_table import KeyedTable
+from benchtui.sources.kinds.grades import score_of
+from benchtui.sources.kinds.keyed_table import KeyedTable, make_part
 from benchtui.sources.layouts.reader import Roles
 
 _NUMBERED = r"^[^0-9]*([0-9]+(?:\.[0-9]+)?(?:[eE]\+?[0-9]+)?)$"  # 1000, step1000 or checkpoint-1000
@@ -55,7 +56,9 @@ def _go_together(table: RawTable, roles: Roles, step: str, tokens: str) -> bool:
     ) == len(pairs)
 
 
-def read_training_run(table: RawTable, roles: Roles, column: str) -> list[KeyedTable]:
+def read_training_run(
+    table: RawTable, roles: Roles, column: str, probability: str | None
+) -> list[KeyedTable]:
     axis = (
         "tokens"
         if columns.find([column], "tokens")
@@ -73,9 +76,12 @@ def read_training_run(table: RawTable, roles: Roles, column: str) -> list[KeyedT
     )
     points = table.collect(table.frame.group_by(model.alias("model")).agg(points=effort.n_unique()))
     points = points.sort("points", "model", descending=[True, False])
-    run, name = table, str(points["model"][0])
+    run, name, others = table, str(points["model"][0]), []
     if len(points) > 1 and points["points"][0] > 1:  # with one point each, the models are the checkpoints
         run = table.with_frame(table.collect(table.frame.filter(model == points["model"][0])))
+        rest = table.with_frame(table.collect(table.frame.filter(model != points["model"][0])))
+        fields = {"model": model.cast(pl.String), "effort": effort, "score": score_of(rest, roles["score"])}
+        others = [replace(make_part(rest, "other runs", roles, fields), labels={"axis": pl.Series([axis])})]
         other = f"{roles['model']}={points['model'][1]}"
         table.warnings.append(
             f"It holds {len(points)} training runs. Cost and noise come from {name}, which has the most "
@@ -85,13 +91,13 @@ def read_training_run(table: RawTable, roles: Roles, column: str) -> list[KeyedT
         "axis": _AXIS,
         "effort": column,
     }
-    curve = panels.read_effort_panel(run.with_columns(pl.lit(axis).alias(_AXIS)), curve_roles)
+    curve = panels.read_effort_panel(run.with_columns(pl.lit(axis).alias(_AXIS)), curve_roles, probability)
     size = max(points["points"][0], len(points)) if run is table else points["points"][0]
     curve = replace(
         curve.using(roles.get("model", column)),
         repeat=CHECKPOINT,
         labels={**curve.labels, "model": pl.Series([name])},
-        roles=roles,
+        roles={**roles, "probability": probability} if probability else roles,
         summary=f"one training run: {len(curve.keys):,} items at up to {size:,} checkpoints, by {axis}",
     )
 
@@ -101,4 +107,4 @@ def read_training_run(table: RawTable, roles: Roles, column: str) -> list[KeyedT
     final = replace(table.with_frame(table.collect(table.frame.filter(last))), remarks=[], warnings=[])
     board = scores.read_long(final, roles)
     summary = f"each model's scores at its last checkpoint of each task ({listed(board.labels['model'], 4)})"
-    return [curve, replace(board, yields_to="any scores", summary=summary)]
+    return [curve, replace(board, yields_to="any scores", summary=summary), *others]

@@ -6,7 +6,6 @@ import pytest
 from pytest import approx
 
 import benchtui
-from benchtui import InputError
 from benchtui.audit.weights.drivers import solved_share, variance_shares
 from benchtui.audit.weights.weights import weight_summary
 from benchtui.present.item_standing import why_weight
@@ -55,9 +54,9 @@ def test_an_items_value_wins_over_its_tasks_and_that_over_its_familys(scores, tm
     assert "stated welfare 3.00" in why_weight(audit, 0)
 
 
-def test_a_misspelt_task_is_refused(scores):
-    with pytest.raises(InputError, match=r"task_welfare names 'mmlu_lw'.*mmlu_law"):
-        benchtui.load(scores).with_policy(task_welfare={"mmlu_lw": 2}).leaderboard()
+def test_a_misspelt_task_is_named(scores):
+    audit = benchtui.load(scores).with_policy(task_welfare={"mmlu_lw": 2})
+    assert any("names mmlu_lw" in text and "Did you mean 'mmlu_law'" in text for text in audit.warnings())
 
 
 def test_stating_every_family_makes_olmes_comparable(olmes):
