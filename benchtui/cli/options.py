@@ -190,6 +190,8 @@ def open_audit(options: Options, *, quiet: bool = False, will_ask: bool = False)
     origin = opened.policy_origin + (f", with {as_typed(options.changes)}" if options.changes else "")
     if not quiet:
         lines = [*account(opened.dataset), f"Policy: {origin}.", *_saved_work(store, options.original)]
+        if options.db and not store.path.exists():
+            lines.append(f"Warning: {options.db} does not exist yet, so no saved decision applies.")
         click.echo(printable("\n".join(lines)), err=True)
     return OpenedAudit(Audit.of(opened), store, origin)
 

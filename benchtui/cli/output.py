@@ -127,8 +127,13 @@ def output_options(*formats: str) -> Callable[[Callable[..., Any]], Callable[...
 
 
 def _refuse_an_input(target: Path, inputs: Sequence[str | Path]) -> None:
-    for path in inputs:
-        if os.path.isfile(path) and os.path.isfile(target) and os.path.samefile(path, target):
+    if not os.path.isfile(target):
+        return
+    from benchtui.store.project import read_project
+
+    projects = filter(None, map(read_project, inputs))
+    for path in (*inputs, *(each.source(entry) for each in projects for entry in each.entries)):
+        if os.path.isfile(path) and os.path.samefile(path, target):
             raise InputError(
                 f"{target} is read by this command, and -o would destroy it. Choose another name."
             )

@@ -18,8 +18,8 @@ from benchtui.edition.scoring import score_models
 from benchtui.edition.shipped_data import dataset_header, id_lists
 from benchtui.edition.shipped_tasks import task_files
 from benchtui.errors import InputError
+from benchtui.opening import read_dataset
 from benchtui.present.render import markdown
-from benchtui.sources.open import open_sources
 from benchtui.text import counted
 
 #: The codes of notices that the frame's `warnings` column is enough for.
@@ -82,7 +82,7 @@ class Edition:
         dataset = under_editions_metric(
             self.contents.manifest,
             map or {},
-            lambda mapping: open_sources(sources, select=chosen, mapping=mapping, **reading),
+            lambda mapping: read_dataset(sources, {"select": chosen, "mapping": mapping, **reading}),
         )
         scores = score_models(self.contents, dataset, by_id)
         for notice in scores.notices:

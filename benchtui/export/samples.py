@@ -45,11 +45,11 @@ def samples_json(items: pl.DataFrame) -> str:
 def audited_ids(audit: AuditContext, chosen: Rows, unranked: bool = False) -> IdList:
     """List those of the chosen rows that the leaderboard ranks on, or with no scores, that the audit weighs.
 
-    `unranked` lets in the rest too. What the policy excludes is always left out.
+    `unranked` lets in the rest too. What is excluded is always left out.
     """
     pool, name = _pool(audit, unranked)
     rows, barred = chosen[pool[chosen]], int(excluded(audit)[chosen].sum())
-    reasons = {"that the policy excludes": barred, f"that are not {name}": len(chosen) - len(rows) - barred}
+    reasons = {"excluded": barred, f"that are not {name}": len(chosen) - len(rows) - barred}
     left_out = listed([f"{count:,} {why}" for why, count in reasons.items() if count])
     if left_out and not len(rows):
         raise InputError(

@@ -120,7 +120,7 @@ def why_weight(audit: AuditContext, row: int) -> str:
     """Explains one item's weight in a sentence."""
     result = weights(audit)
     if excluded(audit)[row]:
-        return "No weight: the policy excludes it."
+        return "No weight: it is excluded."
     if not has_data(audit)[row]:
         return "No weight: it has no score, welfare, cost or noise."
     if np.isnan(result.values[row]):

@@ -181,7 +181,7 @@ def comparison_blocks(
         yield Paragraph(repeats_sentence(pair.noise, "this gap"))
     scope = basis_sentence(audit, pair)
     if pair.excluded:
-        scope += f" The policy excludes {counted(pair.excluded, 'item')}."
+        scope += f" {counted(pair.excluded, 'item is', 'items are')} excluded."
     if corrected := len(revised.corrections(audit)):
         scope += f" The scores follow {counted(corrected, 'correction')}."
     yield Paragraph(scope)

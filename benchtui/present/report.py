@@ -10,6 +10,7 @@ from benchtui.audit.fingerprint import fingerprint
 from benchtui.audit.groups import has_data
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.sweep import also_excluding
+from benchtui.audit.revised import corrections
 from benchtui.audit.scope import excluded
 from benchtui.audit.warnings import all_warnings
 from benchtui.audit.weights.imputed import absent, imputation_r2
@@ -83,7 +84,10 @@ def _summary(audit: AuditContext, found: Sequence[Finding], flagged: int) -> Ite
         ]
     left_out = int(excluded(audit).sum())
     yield Bullets(
-        [*filter(None, points), f"Items flagged: {flagged:,}. Items excluded by the policy: {left_out:,}."]
+        [
+            *filter(None, points),
+            f"Items flagged: {flagged:,}. Corrected: {len(corrections(audit)):,}. Excluded: {left_out:,}.",
+        ]
     )
     notices = ranks_warnings(audit) if scored else all_warnings(audit)
     if titles := dict.fromkeys(notice.title for notice in notices):
@@ -100,7 +104,7 @@ def _flagged(audit: AuditContext, flagged: pl.DataFrame) -> Iterator[Block]:
         yield Paragraph("No item is flagged.")
         return
     left_out = excluded(audit)[flagged["row"].to_numpy()]
-    lead = f"{counted(flagged.height, 'flagged item')}, of which the policy excludes {left_out.sum():,}."
+    lead = f"{counted(flagged.height, 'flagged item')}, {left_out.sum():,} of them excluded."
     if audit.dataset.scores is not None and not left_out.all():
         other = also_excluding(audit, flagged.select("task", "item").iter_rows())
         if other.skipped:

@@ -81,11 +81,12 @@ class Database:
                 connection.execute("COMMIT")
 
     def copy_to(self, path: Path) -> None:
-        """Write a whole copy, if there is anything to copy."""
+        """Write a copy, if there is anything to copy. It is for sharing, so it forgets the sources' paths."""
         with self.reading() as connection:
             if connection is not None:
                 with files.atomic_write(path) as scratch, closing(sqlite3.connect(scratch)) as copy:
                     connection.backup(copy)
+                    copy.executescript("UPDATE sessions SET sources = '[]'; VACUUM")
 
     def _connect(self, mode: str) -> sqlite3.Connection:
         uri = f"{self.path.resolve().as_uri()}?mode={mode}"

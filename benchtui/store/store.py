@@ -1,4 +1,4 @@
-"""One audit's saved work: marks, policies and rankings. See docs/reference/store.md."""
+"""One audit's saved work: decisions, policies and rankings. See docs/reference/store.md."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -10,8 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchtui.benchmark.dataset import KEY, Dataset
-from benchtui.benchmark.decisions import Correction, Decisions, Reviews
-from benchtui.benchmark.identity import has_content
+from benchtui.benchmark.decisions import Correction, Decisions
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 from benchtui.policy.changes import describe_change
@@ -20,8 +19,10 @@ from benchtui.policy.file import to_dict
 from benchtui.policy.model import Policy
 from benchtui.store import locate
 from benchtui.store.changes import EXCLUDED, encode
-from benchtui.store.corrections import check_options, correction_text, read_correction
+from benchtui.store.corrections import check_options, correction_text
 from benchtui.store.database import Edit
+from benchtui.store.finding import find_audit
+from benchtui.store.in_force import decisions_in
 from benchtui.store.log import Draft, EditLog
 from benchtui.store.mark_edits import asked_changes, check_decision, needed_changes
 from benchtui.store.marks import FLAGGED, KEPT
@@ -50,8 +51,9 @@ class Store:
     def __init__(self, dataset: Dataset, db: Path | str | None = None, author: str | None = None) -> None:
         self.dataset = dataset
         self.author = encodable(author or default_author())
-        self._offers: list[locate.Offer] = []
-        self.path = self._find() if db is None else Path(db).expanduser().absolute()
+        self.path, self._offers = (
+            find_audit(dataset) if db is None else (Path(db).expanduser().absolute(), [])
+        )
         self._log = EditLog(dataset, self.path, self.author)
         self._step: list[Compose] | None = None  # what `together` is gathering
         self._start: Patch = {}
@@ -129,17 +131,7 @@ class Store:
         (seen, before), marks = self._in_force, self.marks()
         if marks is seen or (marks.is_empty() and seen.is_empty()):
             return before
-        here = marks.select("row", "flag", "fault", "via", "decided", "correction", "exclusion").drop_nulls(
-            "row"
-        )
-        excluded = frozenset(here.drop_nulls("exclusion")["row"].to_list())
-        texts = here.select("row", "correction").drop_nulls().iter_rows()
-        corrections = {row: read_correction(text) for row, text in texts}
-        decisions = Decisions(
-            before.excluded if excluded == before.excluded else excluded,
-            before.corrections if corrections == before.corrections else corrections,
-            Reviews(here.drop("correction", "exclusion").drop_nulls("flag")),
-        )
+        decisions = decisions_in(marks, before)
         self._in_force = marks, decisions
         return decisions
 
@@ -387,33 +379,6 @@ class Store:
                 self._log = EditLog(self.dataset, self.path, self.author)
             policy, self._start = self.policy(), {}
             self.set_policy(policy)
-
-    def _find(self) -> Path:
-        """Give these sources' own file or, if that is new, the one audit that is surely of them."""
-        own = locate.default_path(self.dataset)
-        if locate.has_edits(own):
-            return own
-        offers = [
-            offer._replace(sure=offer.sure or self._fits(offer.path))
-            for offer in locate.find_offers(self.dataset)
-        ]
-        sure = [offer for offer in offers if offer.sure]
-        nearest = [offer for offer in sure if set(offer.sources) & set(self.dataset.sources)] or sure
-        if len(nearest) == 1:
-            return nearest[0].path
-        self._offers = nearest or offers
-        return own
-
-    def _fits(self, path: Path) -> bool:
-        """Say whether a file's marks were made on this very text, which is all that older files record."""
-        if not has_content(self.dataset.items):
-            return False
-        try:
-            log = EditLog(self.dataset, path, self.author)
-        except InputError:
-            return False
-        changed = log.marks.changes["text_changed"].drop_nulls()
-        return 2 * (~changed).sum() > len(changed) and log.old_hashes.trusted.is_empty()
 
     def offers(self) -> list[locate.Offer]:
         """Other audits that may be of these items, if this one is new and was not named."""

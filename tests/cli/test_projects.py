@@ -1,7 +1,5 @@
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -49,15 +47,17 @@ def test_a_project_holds_all_that_it_needs(done, project, private_home, tmp_path
     assert scores(done, moved) == DECIDED == scores(done, moved / "benchtui.toml")
     audit = benchtui.load(moved)
     assert audit.dataset.about.name == "quiz" and audit.items()["flag"].count() == 2
-    with closing(sqlite3.connect(moved / "audit.db")) as file:
-        assert (
-            str(tmp_path) not in file.execute("SELECT sources FROM sessions ORDER BY rowid").fetchall()[-1][0]
-        )
+    assert bytes(tmp_path) not in (moved / "audit.db").read_bytes()
 
 
 def test_a_source_of_a_project_opens_with_its_decisions(done, project):
     done("flag", project, "--where", "item = 3", "--keep")
     assert scores(done, *project.glob("sources/*/results.jsonl")) == {"m": 3 / 4, "n": 2 / 4}
+
+
+def test_an_output_cannot_replace_a_source_of_the_project(run, project):
+    outcome = run("items", project, "-o", *project.glob("sources/*/results.jsonl"), "--force")
+    assert outcome.status == 2 and "would destroy it" in outcome.err
 
 
 def test_next_months_file_may_have_last_months_name(done, project):

@@ -22,8 +22,7 @@ def test_the_list_holds_the_ranked_items_and_says_so(audit):
     text, holds, (emptied, gaps) = audited_ids(audit, EVERY_ROW)
     assert json.loads(text) == {"b": [2, 10]}
     assert holds == (
-        "the ids of all 2 ranked items, in 1 task, leaving out 1 that the policy excludes "
-        "and 2 that are not ranked"
+        "the ids of all 2 ranked items, in 1 task, leaving out 1 excluded and 2 that are not ranked"
     )
     assert "1 task (a)" in emptied.text and "at least 7 items of b" in gaps.text
     assert json.loads(audited_ids(audit, EVERY_ROW, unranked=True).text) == {"a": [0], "b": [2, 3, 10]}

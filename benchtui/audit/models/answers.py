@@ -1,4 +1,4 @@
-"""The scores as right and wrong answers, on the items that the policy does not exclude."""
+"""The scores as right and wrong answers, on the items that are not excluded."""
 
 import numpy as np
 import polars as pl

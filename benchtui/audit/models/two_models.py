@@ -38,7 +38,7 @@ class ModelPair(Struct, frozen=True, eq=False):
     difference: Difference
     tests: GapTests | None
     noise: NoiseSplit | None  # where both repeated the items
-    excluded: int  # by the policy
+    excluded: int  # by a decision or the policy
     unshared: int  # items that only one of the two has
     #: task, items, first, second, gap, only_first and only_second, by how far each moves the whole gap.
     tasks: pl.DataFrame

@@ -145,7 +145,7 @@ def problem(audit: AuditContext, shared: bool) -> DesignProblem:
 
 def _check_kept(audit: AuditContext, chosen: RuleInUse, kept: Mask) -> None:
     if not len(kept):
-        raise InputError("The policy excludes every item, so nothing has a weight. Exclude fewer.")
+        raise InputError("Every item is excluded, so nothing has a weight. Exclude fewer.")
     if audit.policy.missing == "block" and not kept.all():
         rows, known = scope_rows(audit), measured(audit, chosen.shared)
         gaps = {name: int((~known[name][rows]).sum()) for name in chosen.uses}

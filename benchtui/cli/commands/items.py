@@ -62,7 +62,7 @@ def command(
     The table format rounds and shows the main columns; files have all of them, at full precision.
     In --where, --sort and --columns, "score:MODEL" is one model's score.
     lm-eval writes ids for lm-evaluation-harness's --samples: those of the ranked items, which leaves out
-    what the policy excludes, or with --flagged, of every flagged one.
+    what is excluded, or with --flagged, of every flagged one.
     With --by task, --where, --sort and --columns name the tasks' columns.
     """
     switches = {"flagged": flagged, "kept": kept, "marked": marked, "unflagged": unflagged}

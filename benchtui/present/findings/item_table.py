@@ -39,6 +39,6 @@ def item_table(
 
 
 def already_excluded(audit: AuditContext, rows: Rows) -> str:
-    """A sentence to add, if the policy excludes any of these items."""
+    """A sentence to add, if any of these items is excluded."""
     count = int(excluded(audit)[rows].sum())
-    return f" The policy already excludes {count:,} of them." if count else ""
+    return f" Already excluded: {count:,} of them." if count else ""

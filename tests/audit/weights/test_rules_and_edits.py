@@ -133,7 +133,7 @@ def test_only_the_default_rule_falls_back():
         ({"family_multipliers": {"f": 0, "g": 0}}, "Every weight is zero: the multipliers"),
         ({"task_multipliers": {"c": 2}}, "task_multipliers names 'c'"),
         ({"pins": {"a": {"1": 4}}}, "pins add up to 4"),
-        ({"exclude_where": "sigma > 0"}, "excludes every item"),
+        ({"exclude_where": "sigma > 0"}, "Every item is excluded"),
         ({"exclude_where": "weight > 1"}, "exclude_where can use.*names 'weight'"),
         ({"exclude_where": "irt_difficulty > 1"}, "needs models' scores"),
         ({"judges": ["x"]}, "judge 'x'"),
