@@ -119,7 +119,7 @@ _RECORDS = (
     ItemColumn("simulated", _simulated, MEASURED, None, "The data is simulated."),
     ItemColumn("dominated_by_estimated", lambda audit: _if_any(dominance(audit).estimated), WEIGHED, None,
                "The count is from a sample."),
-    ItemColumn("excluded", lambda audit: _if_any(excluded(audit)), WEIGHED, None, "It is left out of the scores."),
+    ItemColumn("excluded", lambda audit: _if_any(excluded(audit)), WEIGHED, None, "It counts in no score."),
     ItemColumn("cost_adjusted", partial(_adjusted, "cost"), WEIGHED, dollars,
                "Cost, adjusted for answer position.", "adj cost"),
     ItemColumn("sigma_adjusted", partial(_adjusted, "sigma"), WEIGHED, decimals(3),
