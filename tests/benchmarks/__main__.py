@@ -16,13 +16,14 @@ from tests.benchmarks import (
     numerics,
     reading,
     regrading,
+    review,
     transcripts,
     workbench,
 )
 from tests.benchmarks.measure import Unavailable
 
 VERDICTS = {True: "yes", False: "**no**", None: ""}
-MODULES = (workbench, logs, numerics, leaderboards, reading, faults, regrading, transcripts, marks)
+MODULES = (workbench, logs, numerics, leaderboards, reading, faults, review, regrading, transcripts, marks)
 ROWS = {row.__name__: row for module in MODULES for row in module.ROWS}
 
 

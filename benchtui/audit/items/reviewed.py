@@ -6,10 +6,12 @@ from msgspec import Struct
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.benchmark.dataset import Mask, Rows
-from benchtui.benchmark.decisions import FLAGGED
+from benchtui.benchmark.decisions import FLAGGED, Decisions, Reviews
 from benchtui.benchmark.faults import DUPLICATE, LEAK
 
 SPOT_CHECK = "spot-check"
+#: Models' failures do not point to these faults, so they teach nothing of where others lie.
+NOT_LEARNT = (DUPLICATE, LEAK)
 #: These queues ask whether an item is worth its place, so a plain flag or keep there is no word on faults.
 _OF_WORTH = ("dominated", "noisy", "stuck", "solved-by-all", "duplicates", "leaks")
 
@@ -27,12 +29,20 @@ class Reviewed(Struct, frozen=True, eq=False):
 @derived
 def reviewed(audit: AuditContext) -> Reviewed:
     via, fault = pl.col("via"), pl.col("fault")
-    on_faults = (~fault.is_in([DUPLICATE, LEAK])).fill_null(~via.is_in(_OF_WORTH)).fill_null(True)
+    on_faults = (~fault.is_in(NOT_LEARNT)).fill_null(~via.is_in(_OF_WORTH)).fill_null(True)
     frame = audit.decisions.reviews.frame.sort("decided", via.eq_missing(SPOT_CHECK), "row").select(
         "row", pl.col("flag") == FLAGGED, on_faults, via.eq_missing(SPOT_CHECK)
     )
     rows, *masks = (column.to_numpy() for column in frame)
     return Reviewed(rows.astype(np.intp), *masks)
+
+
+def supposing(audit: AuditContext, row: int, status: str, via: str) -> Decisions:
+    """The decisions as they would be, once this undecided item had been flagged or kept."""
+    frame = audit.decisions.reviews.frame
+    latest = frame.select(pl.col("decided").max().fill_null(0)).item()
+    added = pl.DataFrame([{"row": row, "flag": status, "via": via, "decided": latest + 1}], frame.schema)
+    return audit.decisions.replace(reviews=Reviews(pl.concat([frame, added])))
 
 
 def undecided(audit: AuditContext) -> Mask:

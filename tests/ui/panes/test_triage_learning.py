@@ -9,6 +9,7 @@ import pytest
 import benchtui
 from benchtui.audit.items.fault_chances import fault_chances
 from benchtui.audit.items.remaining import spot_check
+from benchtui.errors import InputError
 from benchtui.store.store import Store
 
 
@@ -48,6 +49,16 @@ def test_keys_typed_ahead_each_get_the_item_that_came_up(workbench, board):
         ("b", "0", "flagged"),
     ]
     assert "3 read" in ui.text
+
+
+def test_an_item_whose_decision_is_not_saved_comes_back_on_screen(workbench, board, monkeypatch):
+    def refuse(*args, **options):
+        raise InputError("The disk is full.")
+
+    ui = workbench(board).press("4")
+    monkeypatch.setattr(Store, "mark", refuse)
+    assert "disk is full" in ui.press("o").prose
+    assert shown(ui) == "a 0" and " a 0 ─" in ui.text
 
 
 def test_a_skipped_item_does_not_come_straight_back(workbench, board):

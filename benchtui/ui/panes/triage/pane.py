@@ -10,7 +10,7 @@ from benchtui.api import Audit
 from benchtui.audit.items.dominance import all_dominators
 from benchtui.audit.items.item_runs import has_transcripts
 from benchtui.audit.items.queues import first_queue
-from benchtui.audit.items.reviewed import SPOT_CHECK
+from benchtui.audit.items.reviewed import NOT_LEARNT, SPOT_CHECK
 from benchtui.audit.items.verdicts import verdicts
 from benchtui.benchmark.faults import FAULTS
 from benchtui.errors import InputError
@@ -33,6 +33,7 @@ from benchtui.ui.panes.triage.view import (
     TriageView,
     build,
     case,
+    cases_ahead,
 )
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
@@ -42,6 +43,17 @@ from benchtui.ui.widgets.panel import TextPanel
 
 LEAST_TABLE = 3  # lines; with fewer, the case takes them too
 CASE_LAG = 0.07  # seconds: longer than the gap between repeats of a held key
+
+
+def _alike(one: Audit | None, other: Audit) -> bool:
+    """Whether two audits have the same numbers. A flag alone makes a new audit, and changes none."""
+    return (
+        one is not None
+        and one.dataset is other.dataset
+        and one.policy is other.policy
+        and one.decisions.excluded is other.decisions.excluded
+        and one.decisions.corrections is other.decisions.corrections
+    )
 
 
 class TriagePane(listing.ListPane[TriageView]):
@@ -61,6 +73,9 @@ class TriagePane(listing.ListPane[TriageView]):
         #: In an open-ended queue: the rows passed over, and whether the next view moves to its first item.
         self._skipped: set[int] = set()
         self._moving_on = False
+        #: There too: by status, the case that would follow a decision, and the one of them now on show.
+        self._ahead: dict[str, Case] = {}
+        self._coming: int | None = None
         #: The audits for which one verdict, and all of them, have been worked out and so are quick to get.
         self._quick_verdicts_for: Audit | None = None
         self._all_verdicts_for: Audit | None = None
@@ -77,7 +92,7 @@ class TriagePane(listing.ListPane[TriageView]):
 
     def compute(self, state: State) -> TriageView:
         view = build(
-            state, self.queue_name or first_queue(state.audit), self._all_verdicts_for is state.audit
+            state, self.queue_name or first_queue(state.audit), _alike(self._all_verdicts_for, state.audit)
         )
         if view.name == CONFLICTS:
             pairs = agreements(self.session.store.decisions())
@@ -88,8 +103,9 @@ class TriagePane(listing.ListPane[TriageView]):
         session, key = self.session, self.session.key
         cursor = view.listing.position(session.state.row)
         if self._moving_on and view.key == self._shown_key:
-            cursor = first if (first := view.first_undecided(self._skipped)) is not None else cursor
-        self._moving_on = False
+            places = (view.listing.position(self._coming), view.first_undecided(self._passed_over), cursor)
+            cursor = next((place for place in places if place is not None), None)
+        self._moving_on, self._coming = False, None
         if view.key != self._shown_key:
             carried = self._follow_selection and session.row_was_chosen and cursor is not None
             cursor = cursor if carried else view.start
@@ -102,7 +118,11 @@ class TriagePane(listing.ListPane[TriageView]):
         self.set_notices(view.notices)
         self._head.show(lambda width, height: head.head(view, session.state.filter, key, width))
         self._arrive()
-        if view.name == DOMINATED and view.items.height <= LARGE and self._all_verdicts_for is not view.audit:
+        if (
+            view.name == DOMINATED
+            and view.items.height <= LARGE
+            and not _alike(self._all_verdicts_for, view.audit)
+        ):
             self.follow("verdicts", lambda: verdicts(view.audit), self._judged, "Checking the verdicts")
 
     def _judged(self, _: object) -> None:
@@ -141,24 +161,36 @@ class TriagePane(listing.ListPane[TriageView]):
         self.table.display = room - lines >= LEAST_TABLE
         self._head.styles.height, self._panel.styles.height = top, lines if self.table.display else room
 
+    def _draw(self, view: TriageView, found: Case) -> None:
+        self.case = found
+        self._share_height()
+        self._panel.show(partial(drawing.evidence, view, found))
+
+    @property
+    def _passed_over(self) -> frozenset[int]:
+        return frozenset(self._skipped if self.queue_name == SUSPECTS else ())
+
     def _moved(self, position: int, chosen: bool = True) -> None:
         if not (view := self.view):
             return
         row = int(view.listing.rows[position])
         self.session.select(row, chosen)
         self.session.offered = (row, view.name) if view.kind.open_ended else None
+        self._ahead = {}
+        ahead = self._ahead
 
         def draw(found: Case) -> None:
-            self.case = found
-            self._share_height()
-            self._panel.show(partial(drawing.evidence, view, found))
+            self._draw(view, found)
+            if view.kind.open_ended:
+                work = partial(cases_ahead, view, row, self._passed_over)
+                self.follow("ahead", work, ahead.update, "Looking ahead")
             if found.dominator and found.dominator.verdict:
                 self._quick_verdicts_for = view.audit
             elif found.dominator:
                 self.follow("case", lambda: case(view, row, True), draw, "Checking the verdict")
 
         # The first verdict under a policy can take a bootstrap; later ones reuse it.
-        at_once = self._quick_verdicts_for is view.audit
+        at_once = _alike(self._quick_verdicts_for, view.audit)
         self.follow(
             "case", lambda: case(view, row, at_once), draw, "Reading the item", CASE_LAG if chosen else 0
         )
@@ -232,6 +264,23 @@ class TriagePane(listing.ListPane[TriageView]):
             said += f"{key('app.undo')} undoes; {key('app.exclude_flagged')} excludes the flagged."
         via = self.queue_name
         self._go_on(lambda store: store.mark(rows, status, reason or None, fault=fault, via=via), said)
+        if len(rows) == 1 and fault not in NOT_LEARNT and status in self._ahead:
+            self._show_ahead(self._ahead[status])
+
+    def _show_ahead(self, coming: Case) -> None:
+        """Put up the next question while the decision is saved. Keys wait until the queue has caught up."""
+        assert self.view
+        view, shown = self.view, self.case
+
+        def settled(_: None) -> None:
+            if self.view is view and not self._moving_on and shown:  # the decision could not be saved
+                self._coming = None
+                self._draw(view, shown)
+
+        self.session.jobs.drop(f"{self.id}/+")
+        self._coming = coming.record["row"]
+        self._draw(view, coming)
+        self.session.consult(lambda store: None, settled)
 
     def _suggested_reason(self) -> str:
         assert self.view

@@ -15,7 +15,7 @@ from benchtui.audit.items.one_item import ModelScores, model_scores, top_activit
 from benchtui.audit.items.queues import QUEUE_KINDS, Queue, QueueKind, bookmark_key
 from benchtui.audit.items.remaining import expected_next, spot_check
 from benchtui.audit.items.review_queues import chance_in_words
-from benchtui.audit.items.reviewed import SPOT_CHECK, reviewed, undecided
+from benchtui.audit.items.reviewed import SPOT_CHECK, reviewed, supposing, undecided
 from benchtui.audit.items.second_opinions import Opinion, opinions
 from benchtui.audit.items.suspects import Votes, option_votes, suspects_as_read
 from benchtui.audit.items.table import measured_table, with_requested
@@ -24,6 +24,7 @@ from benchtui.audit.items.verdicts import Verdict, verdict, verdict_notices, ver
 from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.warnings import data_notices
 from benchtui.benchmark.dataset import Rows
+from benchtui.benchmark.decisions import FLAGGED, KEPT
 from benchtui.notice import Notice
 from benchtui.present import remaining_faults
 from benchtui.store.marks import with_marks
@@ -216,3 +217,17 @@ def case(view: TriageView, row: int, with_verdict: bool) -> Case:
         (top_activities(audit, row), top_activities(audit, other)),
     )
     return Case(record, reason, cards.item_record(audit, view.items, other), dominator)
+
+
+def cases_ahead(view: TriageView, row: int, skipped: Collection[int]) -> dict[str, Case]:
+    """In an open-ended queue, the case that would come next if this item were flagged, or kept."""
+    ahead = {}
+    for status in (FLAGGED, KEPT) if undecided(view.audit)[row] else ():
+        audit = view.audit.with_decisions(supposing(view.audit, row, status, view.name))
+        found = view.kind.fill(audit, None)
+        waiting = found.rows[undecided(audit)[found.rows]]
+        waiting = waiting[view.listing.holds(waiting)] if view.name == SUSPECTS else waiting
+        coming = next((each for each in waiting[: len(skipped) + 1].tolist() if each not in skipped), None)
+        if coming is not None:
+            ahead[status] = case(replace(view, audit=audit, queue=found), coming, False)
+    return ahead
