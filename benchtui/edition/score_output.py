@@ -27,11 +27,13 @@ def all_notices(edition: EditionContents, scores: EditionScores) -> list[Notice]
 
 def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Block]:
     manifest, scoring = edition.manifest, edition.manifest.scoring
+    shares_fewer = (scores.models["shared_items"] < scores.models["items"]).any()
     columns = [
         column("model", "model"),
         column("estimate" if scoring.subset else "score", "score", score),
         span("95% interval", "score_lo", "score_hi", score),
         column("coverage", "coverage", percent),
+        *([column("on shared items", "shared_score", score)] if shares_fewer else []),
         *(
             [column("place", "place", ","), TableColumn("could be", _places)]
             if scoring.reference_models
@@ -43,7 +45,7 @@ def score_blocks(edition: EditionContents, scores: EditionScores) -> Iterator[Bl
     if scoring.subset:
         lead = f"Estimated from {items}, for the score on all {scoring.subset.of_items:,}."
     else:
-        lead = f"Scored on {items}, with the edition's weights and keys."
+        lead = f"It has {items}. A model is scored on those that it ran, under the frozen weights and keys."
     note = "Coverage is the share of the weight on which a model has a score."
     if scoring.reference_models:
         references = counted(len(scoring.reference_models), "reference model")
