@@ -1,6 +1,8 @@
 """Every source's tables, each opened once and given the layout that it shows by itself."""
 
+import dataclasses
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,15 +10,19 @@ from msgspec.structs import replace
 
 from benchtui.benchmark.dataset import SourceNote
 from benchtui.sources import columns, find
+from benchtui.sources.formats.alike import read_alike
 from benchtui.sources.formats.columnar import blaming
 from benchtui.sources.formats.raw_table import Unrecognised
 from benchtui.sources.formats.shelf import Shelf
 from benchtui.sources.layouts.guess import choose_layout
+from benchtui.sources.layouts.guess.paths import is_a_tasks_answers
 from benchtui.sources.layouts.layout import NONE, Layout
+from benchtui.sources.layouts.places import FILE
 from benchtui.sources.layouts.reader import SAID, Reading
 from benchtui.sources.layouts.rows import Found, read_rows
 from benchtui.sources.threads import concurrently
 
+_MANY_FILES = 8
 _LOGS_BESIDE_TABLES = (
     "Its harness logs were not read, because it has tables of scores. Name the logs to read them."
 )
@@ -66,11 +72,35 @@ class _Opener:
                     self.log_sources += {file.source}.difference(self.log_sources)
                 else:
                     tables.append(file)
-        for opened in concurrently("Reading files", self._opened, tables):
+        groups = [
+            [*own]
+            for _, own in groupby(tables, lambda file: (file.source, file.path.parent, file.path.suffix))
+        ]
+        whole = {
+            own[0]: reading for own in groups if len(own) >= _MANY_FILES and (reading := self._as_one(own))
+        }
+        tables = [file for own in groups for file in (own[:1] if own[0] in whole else own)]
+        for opened in concurrently(
+            "Reading files", lambda file: whole.get(file) or self._opened(file), tables
+        ):
             if isinstance(opened, SourceNote):
                 self.notes.append(opened)
             else:
                 self.readings += opened
+
+    def _as_one(self, files: Sequence[Found]) -> list[Reading]:
+        """Several models' answers that are saved as a file for each task, as one table."""
+        if files[0].asked != Layout() or files[0].path.suffix not in (".csv", ".tsv"):
+            return []
+        opened = self._opened(files[0])
+        if isinstance(opened, SourceNote) or not is_a_tasks_answers(opened[0]):
+            return []
+        rows = opened[0].rows
+        table = read_alike([file.path for file in files], rows.table, FILE)
+        if table is None:
+            return []
+        whole = dataclasses.replace(rows, table=table, guessed=Layout(roles={"task": FILE}))
+        return [opened[0].of(whole).with_roles(task=FILE)]
 
     def _opened(self, file: Found) -> list[Reading] | SourceNote:
         """The file's tables, or why a folder's file is passed over."""

@@ -3,10 +3,11 @@
 import sys
 
 import numpy as np
+import polars as pl
 
 from benchtui.sources.open import open_sources
-from tests.benchmarks.inputs import response_tables, score_tables
-from tests.benchmarks.measure import Result, median_times, megabytes, run_program, within
+from tests.benchmarks.inputs import REAL, response_tables, score_tables
+from tests.benchmarks.measure import Result, Unavailable, median_times, megabytes, run_program, within
 
 
 def opening_memory(path):
@@ -45,4 +46,24 @@ def response_memory():
         )
 
 
-ROWS = [wide_parquet, score_memory, response_memory]
+def answers_by_question():
+    """A file of ten models' letters for each of MMLU's subjects, joined to the items and graded."""
+    folder, items = REAL / "mmlu-answers", REAL / "olmes-text/items.parquet"
+    if not folder.is_dir():
+        raise Unavailable(f"{folder} is not there")
+
+    def floor():
+        answers = pl.concat(pl.read_csv(path, infer_schema=False) for path in sorted(folder.glob("*.csv")))
+        options = pl.col("choices").str.extract_all(r"""'[^']*'|"[^"]*\"""")
+        answers = answers.with_columns(choices=options.list.eval(pl.element().str.slice(1).str.head(-1)))
+        key = [pl.col("question").str.strip_chars(), pl.col("choices").list.join("|")]
+        joined = answers.with_columns(key).join(
+            pl.read_parquet(items).with_columns(key), on=["question", "choices"]
+        )
+        return joined.unpivot(answers.columns[2:], index=["task", "doc_id"])
+
+    ours, polars = median_times(lambda: open_sources([folder, items]), floor)
+    yield within("Open `mmlu-answers`, 57 files keyed by question", ours, "Polars reads and joins", polars, 3)
+
+
+ROWS = [wide_parquet, answers_by_question, score_memory, response_memory]

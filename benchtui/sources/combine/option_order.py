@@ -41,7 +41,7 @@ def with_orders(part: KeyedTable, items: pl.DataFrame) -> KeyedTable:
         return part
     if "choices" not in part.roles or part.table.lazy:
         return part
-    if (choices := read_choices(part.table, part.roles)) is None:
+    if part.table.files > 1 or (choices := read_choices(part.table, part.roles)) is None:
         return part
     runs = part.table.collect(part.placed())
     lines = pl.DataFrame([part.table.column(LINE), choices]).unique(LINE, keep="first")

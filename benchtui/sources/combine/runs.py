@@ -77,7 +77,9 @@ def with_runs(scores: Scores, parts: Sequence[KeyedTable], models: pl.Enum, item
         return replace(scores, runs=runs)
     metrics = [scores.protocols.get(model, {}).get("metric", "") for model in scores.models]
     responses = Responses(runs, items, scores.models, scores.rows, scores.values, metrics)
-    return _checked(replace(scores, runs=runs, responses=responses), items, parts[0].table.warnings)
+    scores = replace(scores, runs=runs, responses=responses)
+    is_ours = all(part.is_compared and "score" not in part.roles for part in parts)  # by these very keys
+    return scores if is_ours else _checked(scores, items, parts[0].table.warnings)
 
 
 def _checked(scores: Scores, items: pl.DataFrame, warnings: list[str]) -> Scores:

@@ -162,6 +162,10 @@ def _refuse_headerless(path: Path, header: Sequence[str]) -> None:
         )
 
 
+def is_summary(cell: str) -> bool:
+    return bool(_SUMMARY.fullmatch(cell.strip()))
+
+
 def _summary_rows(body: pl.DataFrame) -> list[tuple[int, str]]:
     """The last rows, if each begins with a word such as Total and at least two rows precede them."""
     found: list[tuple[int, str]] = []
@@ -170,9 +174,7 @@ def _summary_rows(body: pl.DataFrame) -> list[tuple[int, str]]:
         (_, name), *rest = [(column, cell) for column, cell in row.items() if cell and cell.strip()] or [
             ("", "")
         ]
-        if not _SUMMARY.fullmatch(name := name.strip()) or any(
-            _is_own_text(body[at], cell) for at, cell in rest
-        ):
+        if not is_summary(name := name.strip()) or any(_is_own_text(body[at], cell) for at, cell in rest):
             break
         found.insert(0, (line, name))
     # A name that recurs is a task's or a model's.

@@ -39,6 +39,7 @@ class RawTable:
     height: int
     lazy: bool = False
     sheet: str | None = None  # named only when a workbook has several
+    files: int = 1  # several, if they were read as one and `path` is the first
     model_name: str | None = None  # from its path, where the file's own name will not do
     unit: str = "row"  # what LINE counts
     separator: str = ""
@@ -72,6 +73,8 @@ class RawTable:
 
     @property
     def name(self) -> str:
+        if self.files > 1:
+            return f"{self.files:,} files in {self.path.parent}"
         return f"{self.path}, sheet {self.sheet}" if self.sheet else str(self.path)
 
     @property

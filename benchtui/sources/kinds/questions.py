@@ -9,20 +9,26 @@ from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable
 from benchtui.sources.kinds.keyed_table import KeyedTable
 from benchtui.sources.layouts.choices import read_choices
+from benchtui.sources.layouts.layout import Layout
 from benchtui.sources.layouts.reader import Roles
 from benchtui.text import counted
 
 _TASK, _ITEM = "matched task", "matched item"
+_SPACING = ["  ", *"\t\n\v\f\r"]
 
 
-def _plain(given: pl.Series | None) -> pl.Expr:
-    """Questions or lists of choices as comparable text. Each is folded once, however often it comes."""
-    if given is None:
-        return pl.lit(None, pl.String)
-    text = given.list.join(" | ") if given.dtype.is_nested() else given.cast(pl.String)
-    distinct = text.drop_nulls().unique()
-    folded = pl.select(folded_text(pl.lit(distinct))).to_series()
-    return pl.lit(text.replace_strict(distinct, folded, default=None, return_dtype=pl.String))
+def _plain(given: pl.Series) -> pl.Series:
+    """Questions or lists of choices as comparable text. Most need only trimming, and folding is slow."""
+    text = _joined(given)
+    is_odd = (text.str.len_bytes() != text.str.len_chars()) | text.str.contains_any(_SPACING)
+    odd = is_odd.arg_true()
+    folded = pl.select(folded_text(pl.lit(text.gather(odd)))).to_series()
+    at = (is_odd.cum_sum().cast(pl.Int64) - 1).clip(0)
+    return folded.gather(at).zip_with(is_odd, text.str.strip_chars()) if len(odd) else text.str.strip_chars()
+
+
+def _joined(given: pl.Series) -> pl.Series:
+    return given.list.join(" | ") if given.dtype.is_nested() else given.cast(pl.String)
 
 
 def catalogue(parts: Sequence[KeyedTable]) -> pl.DataFrame | None:
@@ -32,44 +38,45 @@ def catalogue(parts: Sequence[KeyedTable]) -> pl.DataFrame | None:
         part for part in parts if part.kind == "items" and "text" in part.fields and not part.per_task
     ):
         given = part.frame.collect()
-        content = {name: _plain(given.get_column(name, default=None)) for name in ("passage", "choices")}
-        frames.append(part.text_keys().with_columns(question=_plain(given["text"]), **content))
+        content = [given[name] for name in ("passage", "choices") if name in given]
+        frames.append(part.text_keys().with_columns(*content, question=_plain(given["text"])))
     if not frames:
         return None
-    found = pl.concat([pl.DataFrame(schema={"task": pl.String}), *frames], how="diagonal")
-    return found.drop_nulls("question").unique(["task", "item"], keep="first", maintain_order=True)
+    types = {"task": pl.String(), "passage": pl.String(), "choices": pl.List(pl.String)}
+    found = pl.concat([pl.DataFrame(schema=types), *frames], how="diagonal").drop_nulls("question")
+    return found.unique(["task", "item"], keep="first", maintain_order=True)
 
 
-def with_ids(table: RawTable, roles: Roles, known: pl.DataFrame | None) -> tuple[RawTable, Roles]:
+def with_ids(
+    table: RawTable, roles: Roles, known: pl.DataFrame | None, layout: Layout
+) -> tuple[RawTable, Roles]:
     """The table with the ids of the `known` items, or failing those with each question as its own id."""
-    table = table.held()
+    table = table.held().restored([roles["text"]])
     if table.schema[roles["text"]].is_nested():
         return table, roles
     choices = read_choices(table, roles)
     own = table.select(
         at=pl.int_range(pl.len()),
         question=_plain(table.column(roles["text"])),
-        passage=_plain(table.column(roles["passage"]) if "passage" in roles else None),
-        choices=_plain(choices),
+        passage=_plain(table.column(roles["passage"])) if "passage" in roles else pl.lit(None, pl.String),
+        choices=pl.lit(None, pl.String) if choices is None else _plain(choices),
         hint=cells.label(table, roles["task"]).cast(pl.String)
         if "task" in roles
         else pl.lit(table.file_label),
         model=cells.label(table, roles["model"]).cast(pl.String) if "model" in roles else pl.lit(""),
         own_id=cells.label(table, roles["text"]).cast(pl.String),
     )
-    # A question such as "Which is true?" names an item only together with its choices and its passage.
-    telling = [
-        pl.when(pl.col(name).n_unique().over(*within) > 1).then(name)
-        for name, within in (("choices", ["hint", "question"]), ("passage", ["hint", "question", "choices"]))
-    ]
-    own = own.with_columns(own_id=pl.concat_str("own_id", *telling, separator=" | ", ignore_nulls=True))
     # Its letters would name other options among choices in another order.
-    lettered = any(role in roles for role in ("answer", "response", "option_probs"))
+    lettered = any(role in layout.roles for role in ("answer", "response", "option_probs"))
     matched = None if known is None else _matches(own, known, any_order=not lettered)
     if matched is None or matched.is_empty():
         table.remarks.append("no id column, so each question is its own id")
-        return table.with_columns(_with_repeats_apart(own, roles).alias(_ITEM)), {**roles, "item": _ITEM}
+        return table.with_columns(_with_repeats_apart(_with_own_ids(own), roles).alias(_ITEM)), {
+            **roles,
+            "item": _ITEM,
+        }
 
+    own = own if matched["at"].n_unique() == own.height else _with_own_ids(own)
     rows = own.join(matched, on="at", how="left", maintain_order="left_right")
     lost = rows["item"].is_null()
     on = "question" if choices is None else "question and choices"
@@ -98,6 +105,15 @@ def with_ids(table: RawTable, roles: Roles, known: pl.DataFrame | None) -> tuple
     return table.with_frame(frame), {role: name for role, name in roles.items() if name in frame}
 
 
+def _with_own_ids(own: pl.DataFrame) -> pl.DataFrame:
+    """A question such as "Which is true?" names an item only together with its choices and its passage."""
+    telling = [
+        pl.when(pl.col(name).n_unique().over(*within) > 1).then(name)
+        for name, within in (("choices", ["hint", "question"]), ("passage", ["hint", "question", "choices"]))
+    ]
+    return own.with_columns(own_id=pl.concat_str("own_id", *telling, separator=" | ", ignore_nulls=True))
+
+
 def _with_repeats_apart(own: pl.DataFrame, roles: Roles) -> pl.Series:
     """A repeated question is another item, for the audit to report, unless most are, as samples would be."""
     copy = own.select(pl.int_range(1, pl.len() + 1).over("hint", "model", "own_id")).to_series()
@@ -109,13 +125,10 @@ def _with_repeats_apart(own: pl.DataFrame, roles: Roles) -> pl.Series:
 
 def _matches(own: pl.DataFrame, known: pl.DataFrame, any_order: bool) -> pl.DataFrame:
     """at, task and item, for each row that matches one item, or several that are the same question."""
-    content = ["hint", "question", "passage", "choices"]
-    pairs = (
-        own.select(content)
-        .unique()
-        .with_row_index("group")
-        .join(known, on="question", suffix="_known", maintain_order="right")
-    )
+    own = own.with_columns(group=pl.struct("hint", "question", "passage", "choices").hash())
+    pairs = own.filter(pl.col("group").is_first_distinct()).drop("at", "model", "own_id")
+    pairs = pairs.join(known, on="question", suffix="_known", maintain_order="right")
+    pairs = pairs.with_columns(_plain(pairs[name]).alias(name) for name in ("passage_known", "choices_known"))
     pairs = pairs.filter((pl.col("passage") == pl.col("passage_known")).fill_null(True))
     fits = (pl.col("choices") == pl.col("choices_known")).fill_null(True)
     if any_order and not pairs.select(fits.all()).item():
@@ -124,6 +137,9 @@ def _matches(own: pl.DataFrame, known: pl.DataFrame, any_order: bool) -> pl.Data
         )
         fits |= (ours == theirs) & ~fits.any().over("group")
     pairs = pairs.filter(fits)
+    # The hint and the choices decide only between the items that share a question.
+    is_lone = pl.col("group").is_unique()
+    lone, pairs = pairs.filter(is_lone).select("group", "task", "item"), pairs.filter(~is_lone)
     task, hint = (
         pl.col(name).str.to_lowercase().str.replace_all(r"[\W_]+", "_") for name in ("task", "hint")
     )
@@ -132,12 +148,15 @@ def _matches(own: pl.DataFrame, known: pl.DataFrame, any_order: bool) -> pl.Data
     )
     pairs = pairs.filter(is_near | ~is_near.any().over("group"))
     pairs = pairs.filter(pl.struct("passage_known", "choices_known").n_unique().over("group") == 1)
-    pairs = pairs.with_columns(twin=pl.int_range(pl.len()).over("group"), twins=pl.len().over("group"))
-    rows = own.with_columns(
-        copy=pl.int_range(pl.len()).over(*content, "model"), copies=pl.len().over(*content, "model")
+    pairs = pairs.select(
+        "group", "task", "item", twin=pl.int_range(pl.len()).over("group"), twins=pl.len().over("group")
+    )
+    rows = own.select("at", "group", "model")
+    twins = rows.join(pairs, on="group", how="semi", maintain_order="left").with_columns(
+        copy=pl.int_range(pl.len()).over("group", "model"), copies=pl.len().over("group", "model")
     )
     # Where the table has a row for each twin they pair off. Otherwise one answer serves for all of them.
-    found = rows.join(pairs, on=content, nulls_equal=True)
-    return found.filter((pl.col("copies") != pl.col("twins")) | (pl.col("copy") == pl.col("twin"))).select(
-        "at", "task", "item"
+    twins = twins.join(pairs, on="group").filter(
+        (pl.col("copies") != pl.col("twins")) | (pl.col("copy") == pl.col("twin"))
     )
+    return pl.concat(found.select("at", "task", "item") for found in (rows.join(lone, on="group"), twins))

@@ -16,7 +16,7 @@ from benchtui.sources.kinds.keyed_table import KeyedTable
 from benchtui.sources.layouts import unlisted
 from benchtui.sources.layouts.advice import Refusal
 from benchtui.sources.layouts.guess import candidates
-from benchtui.sources.layouts.reader import Reading, Roles, with_responses_on_disk
+from benchtui.sources.layouts.reader import Reading, Roles, in_two_steps, with_responses_on_disk
 from benchtui.sources.threads import concurrently
 
 
@@ -113,10 +113,11 @@ def _read(reading: Reading, everyone: Sequence[Reading], known: pl.DataFrame | N
 
 
 def _contribution(reading: Reading, everyone: Sequence[Reading], known: pl.DataFrame | None) -> Contribution:
-    whole, roles = unlisted.completed(reading, everyone)
+    if reading.is_keyed_by_question and reading.rows.table.height:
+        whole, roles = in_two_steps(reading, lambda *given: questions.with_ids(*given, known, reading.layout))
+    else:
+        whole, roles = unlisted.completed(reading, everyone)
     whole = with_responses_on_disk(reading, whole, roles)
-    if reading.is_keyed_by_question and whole.height:
-        whole, roles = questions.with_ids(whole, roles, known)
     choices = conditions.choices(whole, roles, reading.layout.select)
     table = conditions.narrow(whole, choices)
     chosen = ", ".join(f"{choice.option}={choice.wanted}" for choice in choices)

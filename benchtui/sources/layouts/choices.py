@@ -13,8 +13,8 @@ from benchtui.sources.layouts import json_paths
 _TEXTS = pl.List(pl.String)
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _NUMPY_LIST = re.compile(rf"\[(?:(?:{_STRING})\s*+)++\]")
-#: A list as Python prints it, whose texts need no escapes, and so can be split.
-_PLAIN_LIST = r"""^\['[^'\\]*'(?:, '[^'\\]*')+\]$"""
+#: A text as Python prints it, with no escape but that of a backslash.
+_PLAIN_TEXT = r"""'(?:[^'\\]|\\\\)*'|"(?:[^"\\]|\\\\)*\""""
 
 
 def read_choices(table: RawTable, roles: Mapping[str, str], role: str = "choices") -> pl.Series | None:
@@ -36,8 +36,9 @@ def read_choices(table: RawTable, roles: Mapping[str, str], role: str = "choices
             return series.str.json_decode(_TEXTS)
         except pl.exceptions.PolarsError:
             pass
-    is_plain = series.str.contains(_PLAIN_LIST).fill_null(True)
-    plain = series.str.strip_prefix("['").str.strip_suffix("']").str.split("', '")
+    is_plain = series.str.contains(rf"^\[(?:{_PLAIN_TEXT})(?:, (?:{_PLAIN_TEXT}))+\]$").fill_null(True)
+    unquoted = pl.element().str.slice(1).str.head(-1).str.replace_all("\\\\", "\\", literal=True)
+    plain = series.str.extract_all(_PLAIN_TEXT).list.eval(unquoted)
     printed = series.filter(~is_plain).unique()
     lists = [_printed_list(cell) for cell in printed]
     if not lists or None in lists:

@@ -22,7 +22,10 @@ _VERDICTS = {**WORDS, **cells.TRUTHS, "1": 1.0, "1.0": 1.0, "0": 0.0, "0.0": 0.0
 
 def is_graded(column: pl.Series) -> bool:
     """Whether a column of text holds nothing but grades in words."""
-    found = set(column.drop_nulls().head(300).cast(pl.String).str.strip_chars().str.to_lowercase()) - {""}
+    if column.dtype.is_nested():
+        return False
+    first = (column.drop_nulls() if column.has_nulls() else column).head(300).to_list()
+    found = {str(cell).strip().lower() for cell in set(first)} - {""}
     return bool(found) and (found <= LETTER_GRADES.keys() or found <= {*WORDS, *cells.TRUTHS})
 
 

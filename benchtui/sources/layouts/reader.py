@@ -1,6 +1,6 @@
 """The one reader: a file's rows under a Layout, as a table in which each role is a column."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -75,6 +75,10 @@ class Reading:
     def has_any(self, *roles: str) -> bool:
         return not self.has(without=roles)
 
+    def of(self, rows: Rows) -> "Reading":
+        """The same layout, for other rows."""
+        return replace(self, rows=rows, _last=[])
+
     def guessing(self, **fields: Any) -> "Reading":
         """The reading with further guesses. What was stated still wins."""
         return replace(self, guessed=Layout(**fields).over(self.guessed))
@@ -126,6 +130,20 @@ def apply(rows: Rows, layout: Layout) -> tuple[RawTable, Roles]:
         kept = [*roles.values(), *filter(None, (columns.named(table.columns, n) for n in rows.known.keeps))]
         table = replace(table, frame=table.frame.select(LINE, *dict.fromkeys(kept)))
     return table, roles
+
+
+def in_two_steps(
+    reading: Reading, between: Callable[[RawTable, Roles], tuple[RawTable, Roles]]
+) -> tuple[RawTable, Roles]:
+    """Apply the layout with a step before its columns are stacked, while each item still has one row."""
+    layout = reading.layout
+    later = {role: text for role, text in layout.roles.items() if COLUMN in text or CELL in text}
+    if not later or later.keys() & {"item", "task", "text", "choices", "passage"}:
+        return between(reading.table, reading.roles)
+    earlier = {role: text for role, text in layout.roles.items() if role not in later}
+    table, roles = between(*apply(reading.rows, Layout(rows=layout.rows, roles=earlier)))
+    rest = Layout(stack=layout.stack, roles={**roles, **later}, recode=layout.recode)
+    return apply(replace(reading.rows, table=table), rest)
 
 
 def shaped(rows: Rows, layout: Layout) -> RawTable:

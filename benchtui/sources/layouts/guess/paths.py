@@ -60,6 +60,12 @@ def is_results(reading: Reading) -> bool:
     ) or reading.layout.unlisted is not None
 
 
+def is_a_tasks_answers(reading: Reading) -> bool:
+    """Whether it has a row for each question, and a column for each model's responses, and names no task."""
+    is_wide = reading.layout.roles.get("model") == places.COLUMN
+    return is_wide and reading.is_keyed_by_question and reading.has("response", without=["task", "score"])
+
+
 def _axes(readings: Sequence[Reading]) -> tuple[_Axis, _Axis]:
     """The outer and the inner part of the paths, among those that tell the tables apart."""
     paths = [(*r.rows.table.path.absolute().parent.parts, r.rows.table.file_label) for r in readings]

@@ -1,0 +1,50 @@
+"""Many small CSV files with one header, read as one table. Each file alone costs dozens of queries."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from benchtui.errors import InputError
+from benchtui.sources.formats import delimited, grid
+from benchtui.sources.formats.raw_table import LINE, RawTable, stem_of
+from benchtui.sources.formats.shelf import Shelf
+
+_LARGEST = 8 << 20  # bytes; a larger file gains nothing
+_NEXT_FILE = "\x1enext file"
+
+
+def read_alike(paths: Sequence[Path], first: RawTable, label: str) -> RawTable | None:
+    """The files' rows, with each one's name as `label`. `first` is the first file, read alone.
+
+    None unless they are all plain UTF-8 under its header, with nothing to say of any one of them.
+    """
+    try:
+        if not first.separator or any(path.stat().st_size > _LARGEST for path in paths):
+            return None
+        headers, _, bodies = zip(*(path.read_bytes().decode().partition("\n") for path in paths), strict=True)
+        if len(set(headers)) > 1 or first.remarks or first.warnings or first.stored:
+            return None
+        header, between = headers[0].removeprefix("\ufeff"), first.separator * (len(first.columns) - 1)
+        pieces = [
+            f"{header}\n",
+            *(f"{_NEXT_FILE}{between}\n{body.removesuffix(chr(10))}\n" for body in bodies),
+        ]
+        table = delimited.read_delimited(paths[0], pieces[0] + bodies[0], lambda: ["".join(pieces)], Shelf())
+    except (OSError, UnicodeError, InputError):
+        return None
+    frame = table.collect(table.frame)
+    lead = frame[table.columns[0]]
+    is_mark = lead.eq_missing(_NEXT_FILE)
+    marks = is_mark.arg_true()
+    if table.columns != first.columns or table.remarks or table.warnings or len(marks) != len(paths):
+        return None
+    if lead.has_nulls() or any(map(grid.is_summary, lead.gather(marks[1:] - 1))):
+        return None
+    file = is_mark.cum_sum() - 1
+    frame = frame.with_columns(
+        pl.col(LINE) - frame[LINE].gather(marks).gather(file) + 1,
+        pl.Series(label, [stem_of(path) for path in paths]).gather(file),
+    )
+    return replace(table.with_frame(frame.filter(~is_mark)), accented=True, files=len(paths))
