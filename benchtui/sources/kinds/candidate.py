@@ -63,7 +63,12 @@ class Candidate:
         """The score columns of a table with a row to an item, or to a benchmark."""
         if self.layout.models is None:
             return [] if self.has("item") else self.totals
-        return columns.matching(spare(self.table, self.roles), self.layout.models)
+        taken = {*self.roles.values(), *self.table.stored}
+        if self.layout.header is not False:
+            taken.update(filter(names.is_index, self.table.columns))
+        return [
+            name for name in columns.matching(self.table.columns, self.layout.models) if name not in taken
+        ]
 
     @cached_property
     def totals(self) -> list[str]:

@@ -56,6 +56,7 @@ def read_items(
     meant = list(fields)
     binary = [column for column, dtype in table.schema.items() if "Binary" in str(dtype)]  # such as images
     own = [column for column in table.columns if column not in (*roles.values(), *binary)]
+    own = [name for name in own if name not in ("answer", "choices") or table.column(name).count()]
     for column in own:
         name = source_name(column, [*fields, *own]) if is_reserved(column) else column
         fields[name] = _own(table, column)
@@ -64,6 +65,9 @@ def read_items(
         table.remarks.append(f"to keep clear of benchtui's own columns, kept {listed(renamed, 30)}")
 
     part = make_part(table, "items", roles, fields, aligned=True)
+    types = zip(own, part.frame.collect_schema().dtypes()[-len(own) :], strict=False)
+    if typed := [name for name, dtype in types if table.schema[name] == pl.String != dtype]:
+        table.remarks.append(f"read as numbers or truths: {listed(typed, 4)}")
     what = "primitives" if any(map(is_primitive, meant)) else "items"
     kept = listed(list(fields)[len(meant) :])
     gives = " and ".join(
@@ -155,7 +159,6 @@ def _own(table: RawTable, column: str) -> pl.Expr:
                 typed = cells.numbers(table, column) if typed is None else typed
             except InputError:
                 break
-            table.remarks.append(f"{column} read as {kind}")
             return typed
     return text
 

@@ -216,7 +216,7 @@ def test_own_columns_keep_their_values_and_clear_of_computed_names(load):
         {"code": "007", "level": 3, "source_weight": 0.5, "source_Note": "hi", "ok": True},
         {"code": "8", "level": None, "source_weight": 2.0, "source_Note": None, "ok": False},
     ]
-    assert "weight as source_weight" in said(data) and "level read as whole numbers" in said(data)
+    assert "weight as source_weight" in said(data) and "numbers or truths: level, weight, ok" in said(data)
 
 
 def test_nested_columns_become_json_and_images_are_left(tmp_path):

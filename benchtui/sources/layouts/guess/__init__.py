@@ -36,6 +36,7 @@ _OF_RESULTS = (
     models.wide,
     agents.measurements,
     totals.stated_total,
+    totals.empty_verdicts,
 )
 
 

@@ -37,7 +37,9 @@ def question(reading: Reading) -> Reading:
         return reading
     found = {"text": json_paths.written(roles["text"], stem)}
     if "choices" not in roles and (held := columns.find(inner, "choices")):
-        found |= _options_in(json_paths.written(roles["text"], held), inner[held])
+        found |= _options_in(json_paths.written(roles["text"], held), inner[held]) or {
+            "choices": json_paths.written(roles["text"], held)
+        }
     return reading.with_roles(**found)
 
 
@@ -76,7 +78,8 @@ def options(reading: Reading) -> Reading:
     if not has_question:
         return reading
     for name in unused if "score" not in roles else ():
-        if table.schema[name] == pl.String and _marks_options(places.first_values(table, name)):
+        may_be_objects = table.schema[name] == pl.String or isinstance(table.schema[name], pl.Struct)
+        if may_be_objects and _marks_options(places.first_values(table, name)):
             return _with_options(reading, _options_in(json_paths.quoted(name), _first(table, name)))
     has_key = reading.has("answer") or any(_KEY_WORD.search(columns.squash(name)) for name in table.columns)
     if spread := _series(table, unused, has_key=has_key):
@@ -131,6 +134,8 @@ def _are_marks(values: list[Any]) -> bool:
 
 def _marks_options(given: list[Any]) -> bool:
     """Whether these are objects from each option's text to 1 or 0, and not from each metric's name."""
+    if given and isinstance(given[0], dict) and _key_of(given[0], list):  # or a list of each, side by side
+        return "answer" in _options_in("", given[0])
     objects = [cell for cell in given if isinstance(cell, dict) and _are_marks(list(cell.values()))]
     if not given or 5 * len(objects) < 4 * len(given):
         return False

@@ -201,7 +201,8 @@ def _no_key_that_differs(readings: Readings) -> Readings:
         return readings
     both = _side_by_side(readings, [answer, *filter(None, [first.roles.get("choices")])])
     is_shuffled = _share_differing(both, first.roles.get("choices", "")) > 0
-    least = 0.5 if first.has("response") or not first.has("score") else 0.1
+    may_be_items = first.has_any("text", "choices") and not first.has("score")
+    least = 0.5 if first.has("response") or may_be_items else 0.1
     is_told = (
         first.has("text")
         or roles.question_column(first.table, first.table.columns)

@@ -5,10 +5,12 @@ import re
 from benchtui.sources import columns
 from benchtui.sources.formats import cells
 from benchtui.sources.layouts import coding, json_paths
+from benchtui.sources.layouts.advice import advise
 from benchtui.sources.layouts.layout import EMPTY
 from benchtui.sources.layouts.reader import Reading
 from benchtui.sources.layouts.spare import spare
 from benchtui.sources.totals import agrees
+from benchtui.text import counted
 
 _OVERALL = "(?:overall|total|final|mean|avg|average)"
 _SHARE_RIGHT = re.compile(rf"{_OVERALL}?(?:acc|accuracy|(?:pass|success|solve|resolved?|resolution)rate)")
@@ -52,6 +54,20 @@ def stated_total(reading: Reading) -> Reading:
     if verdicts is not None and verdicts.n_unique() == 1:  # it lists only its failures, or its successes
         reading = reading.guessing(unlisted=1 - verdicts[0])
     return reading.guessing(total=certain[0])
+
+
+def empty_verdicts(reading: Reading) -> Reading:
+    """A harness leaves the verdict empty where a run broke off, and often counts that as a failure."""
+    if not reading.has("item", "score") or EMPTY in reading.layout.recode or reading.rows.manifest:
+        return reading
+    table, score = reading.table, reading.roles["score"]
+    if table.lazy or reading.layout.stack or not table.column(score).has_nulls() or "graded" in table.schema:
+        return reading
+    if coding.verdicts(table.column(score)) is None:
+        return reading
+    empty = counted(table.column(score).null_count(), "score")
+    advice = advise("To count them as failures", recode={EMPTY: 0.0})
+    return reading.doubting(f"{empty} in {score!r} left empty, and so out of the means.", advice)
 
 
 def _numbers(reading: Reading) -> dict[str, tuple[tuple[str, ...], str]]:
