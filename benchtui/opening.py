@@ -72,8 +72,8 @@ class Opened:
     """A dataset, with the policy and the decisions that hold for it.
 
     `policy` is a Policy, a file, the name of a saved one, or None for the workbench's. `adjust` changes it
-    as options do. `original` leaves the decisions out. Where several audits are of these sources, it is
-    refused, unless the caller `will_ask` which is meant.
+    as options do. `original` leaves the decisions out. If it is unclear which saved audit is meant, that
+    is refused, unless the caller `will_ask`.
     """
 
     def __init__(
@@ -115,14 +115,14 @@ class Opened:
         return Store(self._as_read, self._db)
 
     def _refuse_a_choice_of_audits(self) -> None:
-        if rivals := [offer for offer in self.store.offers() if offer.sure]:
+        if rivals := [offer for offer in self.store.offers() if offer.sure or offer.orphaned]:
             choices = "; ".join(
                 f"--db {offer.path} ({counted(offer.edits, 'edit')}, the last on {offer.last_edit[:10]})"
                 for offer in rivals[:5]
             )
             raise InputError(
-                f"{len(rivals)} saved audits are of this benchmark. Name one: {choices}. Or choose in the "
-                "workbench, which remembers. To use none, add --original --policy default."
+                f"{counted(len(rivals), 'saved audit')} may be of this benchmark. Name one: {choices}. "
+                "Or choose in the workbench. To use none, add --original --policy default."
             )
 
     def _from_file(self, file: PolicyFile) -> Policy:

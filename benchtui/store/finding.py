@@ -5,6 +5,7 @@ from pathlib import Path
 from benchtui.benchmark.dataset import Dataset
 from benchtui.benchmark.identity import has_content
 from benchtui.errors import InputError
+from benchtui.store.fold import EFFECTS
 from benchtui.store.locate import Offer, default_path, find_offers, has_edits
 from benchtui.store.log import EditLog
 
@@ -17,19 +18,26 @@ def find_audit(dataset: Dataset) -> tuple[Path, list[Offer]]:
     own = default_path(dataset)
     if has_edits(own):
         return own, []
-    offers = [offer._replace(sure=offer.sure or _fits(dataset, offer.path)) for offer in find_offers(dataset)]
+    offers = [offer if offer.sure else _checked(offer, dataset) for offer in find_offers(dataset)]
     sure = [offer for offer in offers if offer.sure]
     nearest = [offer for offer in sure if set(offer.sources) & set(dataset.sources)] or sure
     return (nearest[0].path, []) if len(nearest) == 1 else (own, nearest or offers)
 
 
-def _fits(dataset: Dataset, path: Path) -> bool:
-    """Say whether a file's marks were made on this very text, which is all that older files record."""
-    if not has_content(dataset.items):
-        return False
+def _checked(offer: Offer, dataset: Dataset) -> Offer:
+    """See whether an audit's marks were made on this very text, which is all that older files record.
+
+    An orphan matters only if the text does not decide, and it would change the numbers.
+    """
+    if not (has_content(dataset.items) or offer.orphaned):
+        return offer
     try:
-        log = EditLog(dataset, path, author="")
+        log = EditLog(dataset, offer.path, author="")
     except InputError:
-        return False
+        return offer._replace(orphaned=False)
     changed = log.marks.changes["text_changed"].drop_nulls()
-    return 2 * (~changed).sum() > len(changed) and log.old_hashes.trusted.is_empty()
+    if len(changed) and log.old_hashes.trusted.is_empty():
+        return offer._replace(sure=2 * (~changed).sum() > len(changed), orphaned=False)
+    return offer._replace(
+        orphaned=offer.orphaned and any(log.marks.current[name].count() for name in EFFECTS)
+    )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -37,6 +38,8 @@ class Offer(NamedTuple):
     last_edit: str  # ISO 8601, UTC
     #: More than the ids agree, which many benchmarks share: a source, the questions or models' scores.
     sure: bool
+    #: It records only the ids, and its first source is gone, as after a rename.
+    orphaned: bool
 
 
 def audits_folder() -> Path:
@@ -119,7 +122,8 @@ def find_offers(dataset: Dataset) -> list[Offer]:
                 sources, theirs = tuple(json.loads(listed)), recorded.split()
                 sure = bool(set(_lasting(sources)[:1]) & set(dataset.sources)) or _mostly_shared(ours, theirs)
                 if sure or theirs[:1] == ours[:1]:
-                    found.append(Offer(path, sources, edits, last, sure))
+                    orphaned = len(theirs) == 1 and not any(map(os.path.exists, _lasting(sources)[:1]))
+                    found.append(Offer(path, sources, edits, last, sure, orphaned))
             offers += [max(found, key=lambda offer: offer.sure)] if found else []
     return sorted(offers, key=lambda offer: (offer.sure, offer.last_edit), reverse=True)
 

@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -138,6 +140,18 @@ def test_a_choice_of_audits_is_not_made_in_silence(store, scores, run):
     assert outcome.status == 2 and "2 saved audits" in outcome.err
     assert scores("renamed.jsonl", "--db", store.path) == DECIDED
     assert scores("renamed.jsonl", "--original", "--policy", "default") == ORIGINAL
+
+
+def test_an_earlier_audit_whose_source_is_gone_is_not_passed_over(tmp_path, monkeypatch, run):
+    monkeypatch.chdir(tmp_path)
+    write_results("results.jsonl", text=None)
+    with closing(sqlite3.connect(decide("results.jsonl").path)) as file, file:
+        file.execute("UPDATE sessions SET items = substr(items, 1, 64)")  # all that format 2 recorded
+    shutil.copy("results.jsonl", "renamed.jsonl")
+    assert "To use that work, add --db" in run("ranks", "renamed.jsonl").err
+    Path("results.jsonl").unlink()
+    outcome = run("freeze", "renamed.jsonl", "-o", "edition")
+    assert outcome.status == 2 and "1 saved audit may be of this benchmark" in outcome.err
 
 
 def test_piped_tables_have_an_audit_each(tmp_path):
