@@ -21,7 +21,7 @@ class Cost(NamedTuple):
 
 
 def simulated_scores(items, models, tasks=20):
-    """A long table of 0/1 scores. The tasks differ in size, so that the default weights swap some models."""
+    """A long table of 0/1 scores. The tasks differ in size, so that the rule macro swaps some models."""
     path = FOLDER / f"scores-{items}-items-{models}-models-{tasks}-tasks.parquet"
     if not path.exists():
         random = np.random.default_rng(0)
@@ -44,6 +44,7 @@ def cost(command, scores, *options, output="txt", environment=()):
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     start, target = used(), FOLDER / f"{command}.{output}"
+    options = ("--rule", "macro", *options)
     form = ("--format", "table") if output == "txt" else ()
     run = run_program("env", *environment, PROGRAM, command, scores, *options, *form, "-o", target, "--force")
     target.unlink()
