@@ -6,18 +6,25 @@ from pathlib import Path
 import polars as pl
 
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.fingerprint import fingerprint
 from benchtui.audit.items.column_record import Stage
 from benchtui.audit.items.columns import EVIDENCE, item_column
 from benchtui.audit.items.table import ON_REQUEST, item_table, table_with, with_requested
 from benchtui.audit.measures.position import position_notices
 from benchtui.audit.warnings import all_warnings, data_notices, labelled, warnings
-from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS
+from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS, source_name
 from benchtui.benchmark.dataset import KEY
 from benchtui.export.tables import save_table
 from benchtui.notice import Notice
 from benchtui.store.marks import with_marks
 
 _FROM_STORE = (*MARK_COLUMNS, "text_hash")
+LEADING_COLUMNS = 12
+#: A list of flags leads with the first of these that have a value.
+_JUSTIFYING = (
+    *("reason", "fault", "correction", "verdict", "dominated_by", "dominator_task", "dominator_item"),
+    *("weight", "welfare", "cost", "sigma", "text", "suspicion", "rival_answer", "model_mean", "note"),
+)
 
 
 def item_columns(
@@ -68,6 +75,18 @@ def items_frame(
     return labelled(chosen, notices), notices
 
 
+def as_flag_list(audit: AuditContext, table: pl.DataFrame) -> pl.DataFrame:
+    """Leads with the columns that justify the flags, and adds the fingerprint of the audit that gave them."""
+    telling = [name for name in _JUSTIFYING if name in table.columns and table[name].count()]
+    if "weight" in telling and (table["weight"] == 1).all():
+        telling.remove("weight")
+    if "fingerprint" in table.columns:
+        table = table.rename({"fingerprint": source_name("fingerprint", table.columns)})
+    leading = [*KEY, *telling][:LEADING_COLUMNS]
+    table = table.with_columns(fingerprint=pl.lit(fingerprint(audit)))
+    return table[list(dict.fromkeys([*leading, "fingerprint", *table.columns]))]
+
+
 def changed_notices(table: pl.DataFrame) -> list[Notice]:
     """Warns of items whose marks may no longer fit them."""
     if not (table["text_changed"].any() or table["review"].count()):
@@ -87,10 +106,16 @@ def weights_frame(audit: AuditContext) -> tuple[pl.DataFrame, list[Notice]]:
 
 
 def export_items(
-    audit: AuditContext, table: pl.DataFrame, marks: pl.DataFrame, path: Path, format: str | None = None
+    audit: AuditContext,
+    table: pl.DataFrame,
+    marks: pl.DataFrame,
+    path: Path,
+    format: str | None = None,
+    *,
+    of_flags: bool = False,
 ) -> list[Notice]:
     frame, notices = items_frame(audit, table, marks)
-    save_table(frame, path, format, notices)
+    save_table(as_flag_list(audit, frame) if of_flags else frame, path, format, notices)
     return notices
 
 

@@ -191,7 +191,7 @@ def test_queues_match_a_plain_count(olmes, olmes_sources):
     assert len(queue(olmes, "solved-by-none").rows) == (solved == 0).sum()
     worst = queue(olmes, "dominated").rows
     assert len(worst) == 106
-    assert (np.diff(dominance(olmes).counts[worst]) <= 0).all()
+    assert sorted(worst) == np.flatnonzero(dominance(olmes).counts > 0).tolist()
 
 
 def test_a_new_judge_extends_welfare_only_when_named_and_says_so(olmes_sources, tmp_path):

@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+from benchtui.audit.items.queues import queue
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.store.store import Store
 from tests.saved import flagged_ids
@@ -24,14 +25,16 @@ def test_flag_twenty_in_one_family_exclude_them_and_hand_over(workbench, olmes, 
     assert "20 flagged · saved" in ui.lines[-1]
 
     assert "X excludes" in ui.text
-    assert "Excluded 20 flagged items. 6 shows the leaderboard" in ui.press("X").text
+    assert "Exclude 20 flagged items?" in ui.press("X").text and not ui.session.audit.decisions.excluded
+    assert "Excluded 20 flagged items. 6 shows the leaderboard" in ui.press("enter").text
     assert "claude-3-opus" in ui.press("6").text
     assert leaderboard(ui.session.audit).items == leaderboard(olmes).items - 20
     assert "14,022" in ui.text
 
     ui.press("4", "e", "enter", "enter")
     handed = pl.read_csv(tmp_path / "flagged.csv", infer_schema=False)
-    worst = olmes.items("family = 'mmlu'", "-dominated_by").head(20)
+    worst = olmes.items()[queue(olmes, "dominated").rows].filter(family="mmlu").head(20)
+    assert (handed["weight"].cast(float) <= 1).all() and handed.columns[:3] == ["task", "item", "reason"]
     assert sorted(handed["dominated_by"].cast(int)) == sorted(worst["dominated_by"])
     assert handed["reason"].str.contains("^dominated by|^a trick question").all()
     assert not handed["dominator_item"].has_nulls()

@@ -57,7 +57,7 @@ def test_simulated_data_is_labelled_at_any_width(workbench, with_panels):
 
 
 def test_undo_and_redo_cover_flags_notes_and_policy(workbench, small):
-    ui = workbench(small).press("f", "n").type("hm").press("enter", "X")
+    ui = workbench(small).press("f", "n").type("hm").press("enter", "X", "enter")
     assert ui.session.audit.decisions.excluded == {0}
     assert "out" in ui.lines[5]
     ui.press("u", "u", "u")

@@ -12,6 +12,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.items.fault_chances import fault_chances
 from benchtui.audit.items.leaks import leaks, why_leak
+from benchtui.audit.items.retiring import MOST_JUDGED, dominated_in_order, to_retire, weights_of_all
 from benchtui.audit.items.review_queues import grounds, learning_order, spot_check_order
 from benchtui.audit.items.reviewed import SPOT_CHECK
 from benchtui.audit.items.suspects import (
@@ -36,6 +37,7 @@ from benchtui.text import counted
 LEAST_MODELS = 10
 NEEDS_MODELS = f"item scores from 0 to 1 for {LEAST_MODELS} or more models"
 NOISIEST_SHARE = 0.1
+TOO_MANY_TO_READ = 1000
 
 
 class Queue(Struct, frozen=True):
@@ -90,7 +92,21 @@ def _dominated(audit: AuditContext) -> Queue:
 
     about = f"Another item{within} is as good on all of {axes}, and better on one. "
     about += "That is a case for less weight, and no sign of a faulty question."
-    return Queue(_worst_first(result.counts > 0, result.counts), comparable, about, reason)
+    return Queue(dominated_in_order(audit), comparable, about, reason)
+
+
+def _to_retire(audit: AuditContext) -> Queue:
+    if not (dominated := queue(audit, "dominated")).comparable:
+        return dominated
+    if (rows := to_retire(audit)) is None:
+        return _unfilled(f"at most {MOST_JUDGED:,} comparable items")
+    weight = weights_of_all(audit)
+    return Queue(
+        rows,
+        dominated.comparable,
+        "Another item beats it beyond their intervals, and it weighs no more than the average.",
+        lambda row: f"robustly {dominated.reason(row)}, with weight {weight[row]:.2g}",
+    )
 
 
 def _dominance_settings(policy: Policy) -> list[str]:
@@ -278,7 +294,11 @@ def _cached(fill: Callable[[AuditContext], Queue]) -> Filler:
 #: The names are stored in bookmarks, and users pick a queue by its number, so a new one goes last.
 QUEUE_KINDS = {
     "dominated": QueueKind(
-        "Dominated", _cached(_dominated), ("dominated_by", "verdict"), dominance_notices, _dominance_settings
+        "Dominated",
+        _cached(_dominated),
+        ("dominated_by", "verdict", "weight"),
+        dominance_notices,
+        _dominance_settings,
     ),
     "noisy": QueueKind(
         "Noisy for its mean score",
@@ -303,6 +323,9 @@ QUEUE_KINDS = {
     "conflicts": QueueKind("Reviewers disagree", _conflicts, ()),
     "leaks": QueueKind("Leaked solutions", _cached(_leaks), ("leak", "model_mean"), fault=LEAK),
     SPOT_CHECK: QueueKind("Spot check", _cached(_spot_check), open_ended=True),
+    "retire": QueueKind(
+        "To retire", _cached(_to_retire), ("weight", "dominated_by"), dominance_notices, _dominance_settings
+    ),
 }
 
 
@@ -313,8 +336,8 @@ def queue(audit: AuditContext, name: str, marks: pl.DataFrame | None = None) -> 
 
 def first_queue(audit: AuditContext) -> str:
     """Names the queue to open on: dominance if there is any to show, and else what the data can fill."""
-    if len(queue(audit, "dominated").rows):
-        return "dominated"
+    if dominated := len(queue(audit, "dominated").rows):
+        return "retire" if dominated > TOO_MANY_TO_READ and len(queue(audit, "retire").rows) else "dominated"
     if queue(audit, "suspects").comparable:
         return "suspects"
     if queue(audit, "noisy").comparable or queue(audit, "stuck").comparable:

@@ -13,7 +13,7 @@ SPOT_CHECK = "spot-check"
 #: Models' failures do not point to these faults, so they teach nothing of where others lie.
 NOT_LEARNT = (DUPLICATE, LEAK)
 #: These queues ask whether an item is worth its place, so a plain flag or keep there is no word on faults.
-_OF_WORTH = ("dominated", "noisy", "stuck", "solved-by-all", "duplicates", "leaks")
+_OF_WORTH = ("dominated", "retire", "noisy", "stuck", "solved-by-all", "duplicates", "leaks")
 
 
 class Reviewed(Struct, frozen=True, eq=False):

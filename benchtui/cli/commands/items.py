@@ -80,7 +80,7 @@ def command(
     from benchtui.audit.items.columns import MAIN_COLUMNS
     from benchtui.audit.items.table import columns_named, select_items
     from benchtui.audit.warnings import labelled
-    from benchtui.export.items import changed_notices, item_columns
+    from benchtui.export.items import as_flag_list, changed_notices, item_columns
     from benchtui.export.samples import audited_ids, id_list
 
     used = columns_named(where, sort)
@@ -115,7 +115,10 @@ def command(
         say(f"Wrote {ids.holds}.")
         return
     notices = [*notices, *changed_notices(table)]
-    written = _narrowed(labelled(table, notices), shown)
+    written = labelled(table, notices)
+    if (flagged or marked) and (not shown or "fingerprint" in shown):
+        written = as_flag_list(opened.audit, written)
+    written = _narrowed(written, shown)
     output.write_table(_in_units(written, opened.audit) if output.format == "table" else written, notices)
     count = f"{table.height:,} of {counted(everything.height, 'item')}"
     say(f"Wrote {count} to {output.path}." if output.path else f"{count}.")

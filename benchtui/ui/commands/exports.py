@@ -99,10 +99,12 @@ def fits_clipboard(text: str) -> bool:
 def export(pane: Pane[Any]) -> None:
     session, audit, marks = pane.session, pane.session.audit, pane.session.state.marks
 
-    def items(rows: Callable[[], Rows]) -> Writer:
+    def items(rows: Callable[[], Rows], of_flags: bool) -> Writer:
         def write(path: Path) -> tuple[str, Sequence[Notice]]:
             chosen = _some(rows())
-            return counted(chosen.height, "item"), export_items(audit, chosen, marks.frame, path)
+            return counted(chosen.height, "item"), export_items(
+                audit, chosen, marks.frame, path, of_flags=of_flags
+            )
 
         return write
 
@@ -137,7 +139,9 @@ def export(pane: Pane[Any]) -> None:
     flagged_ids = ids(lambda: id_list(audit, marks.rows(), counted(marks.flagged, "flagged item")))
     options = [
         *(
-            Option((f"{stem}.csv", items(rows)), label, "with every column, and their marks")
+            Option(
+                (f"{stem}.csv", items(rows, stem == "flagged")), label, "with every column, and their marks"
+            )
             for stem, label, rows in _item_sets(pane)
         ),
         Option(

@@ -1,6 +1,7 @@
 """Flags, notes, exclusion, undo and redo."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from benchtui.audit.weights.weights import weights
@@ -110,6 +111,10 @@ def _switch(session: Session, step: Callable[[Store], Edit | None], message: str
 
 
 def exclude_flagged(pane: Pane[Any]) -> None:
+    from benchtui.audit.ranks.removal import Removal, removal
+    from benchtui.present.ranks.sentences import gainers_without
+    from benchtui.ui.commands.removal_dialog import RemovalDialog
+
     session = pane.session
     if not session.state.marks.flagged:
         raise InputError(f"No item is flagged yet. Triage ({session.key('pane.triage')}) lists candidates.")
@@ -122,10 +127,21 @@ def exclude_flagged(pane: Pane[Any]) -> None:
             return
         if mended := session.state.marks.flagged - len(flagged):
             what += f", and not the {mended:,} corrected"
-        exclude(
-            session,
-            flagged,
-            f"Excluded {what}. {ranks} shows the leaderboard; {freeze} freezes it; {back} undoes.",
+        audit = session.audit
+        said = f"Excluded {what}. {ranks} shows the leaderboard; {freeze} freezes it; {back} undoes."
+        go_ahead = partial(exclude, session, flagged, said)
+
+        def show(found: tuple[Removal, str]) -> None:
+            if found[0].steps:
+                session.ask(RemovalDialog(what, *found, session.key("app.exclude_flagged"), go_ahead))
+            else:  # None of them has a weight, so there is nothing to lose.
+                go_ahead()
+
+        session.jobs.start(
+            "filter",
+            lambda: (removal(audit, flagged), gainers_without(audit, flagged)),
+            show,
+            label="Weighing the flagged items",
         )
 
     session.consult(Store.flagged_rows, apply)

@@ -87,7 +87,7 @@ def test_a_spot_check_is_kept_apart_and_estimates_what_remains(workbench, board)
     assert (check.sampled, check.found, check.unread, check.faults.estimate) == (8, 1, 50, 50 / 8)
     assert "8 read, 1 faulty · about 12% (0% to 56%) of 50 unread are faulty" in ui.text
     assert "2 read · hit rate 100%" in ui.press("S").text
-    assert spot_check(ui.press("X").session.audit) == check  # excluding its faults hides none
+    assert spot_check(ui.press("X", "enter").session.audit) == check  # excluding its faults hides none
     assert len(ui.session.audit.decisions.excluded) == 3
 
 

@@ -33,16 +33,16 @@ def test_flag_keep_and_skip_advance_and_come_round_to_the_skipped(workbench, sma
     assert at(ui) == "a 3"
     assert "The queue is done" in ui.press("o").text
     assert marks(ui) == [
-        ("a", "2", "kept", None),
+        ("a", "2", "flagged", "ambiguous"),
         ("a", "3", "kept", None),
         ("a", "10", "flagged", "dominated by 3 items on welfare_auto, welfare_aug, cost, sigma"),
-        ("b", "1", "flagged", "ambiguous"),
+        ("b", "1", "kept", None),
     ]
 
 
 def test_quick_keys_each_decide_a_different_item(workbench, small):
     ui = workbench(small).press(*"4ffo", wait=False).settle()
-    assert [mark[1:3] for mark in marks(ui)] == [("2", "kept"), ("3", "flagged"), ("10", "flagged")]
+    assert [mark[1:3] for mark in marks(ui)] == [("3", "flagged"), ("10", "flagged"), ("1", "kept")]
 
 
 def test_undo_goes_back_to_the_item(workbench, small):
@@ -55,7 +55,7 @@ def test_undo_goes_back_to_the_item(workbench, small):
 def test_resumes_where_it_stopped(workbench, small):
     workbench(small).press("4", "f", "space").close()
     ui = workbench(small).press("4")
-    assert at(ui) == "a 2"
+    assert at(ui) == "b 1"
     assert "Resumed at 3" in ui.text
 
 
@@ -73,7 +73,7 @@ def test_axes_and_scope_on_the_real_data(workbench, olmes):
     assert "0 of 106 decided" in ui.text
     assert "149 of 20,627 comparable" in ui.text
     assert "■ robust 91 items dominate it" in ui.prose
-    assert "○ fragile" in ui.press("j").text
+    assert "○ fragile" in ui.press("G").text
     assert "317 of 20,627 comparable" in ui.press("p").text
     assert "0 of 309 decided" in ui.text
     ui.press("s")

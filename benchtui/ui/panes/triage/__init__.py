@@ -48,6 +48,7 @@ GLOSSARY = {
     "reworded": "The models answered the old wording, so their results are left out until a rerun, unless "
     "you call the edit cosmetic.",
     "kappa": "Cohen's measure of two reviewers' agreement: 0 is chance and 1 is full agreement.",
+    "to retire": "Dominated beyond the intervals, and of no more than average weight. The lightest lead.",
     "dominated": "Another item is at least as good on welfare, cost and noise, and better on one. That "
     "makes this one less useful. It does not say that its question is wrong, or that the two are alike.",
     "comparable": "Has all the data that the queue needs. The other items are not judged at all, so their "

@@ -24,6 +24,7 @@ from benchtui.ui.item import cards, listing
 from benchtui.ui.item.mend import Mender
 from benchtui.ui.panes.triage import drawing, head, menus, opinions
 from benchtui.ui.panes.triage.view import (
+    BY_DOMINANCE,
     CONFLICTS,
     DOMINATED,
     OF_MARKS,
@@ -359,7 +360,7 @@ class TriagePane(listing.ListPane[TriageView]):
         self.session.edit_policy(self.session.policy.replace(adjust_position=adjust), said)
 
     def _edit(self, **changes: object) -> None:
-        self.queue_name = DOMINATED
+        self.queue_name = self.queue_name if self.queue_name in BY_DOMINANCE else DOMINATED
         self.session.edit_policy(self.session.policy.replace(**changes), weighs=False)
 
     def action_queue(self) -> None:

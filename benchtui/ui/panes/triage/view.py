@@ -14,6 +14,7 @@ from benchtui.audit.items.fault_chances import fault_chances
 from benchtui.audit.items.one_item import ModelScores, model_scores, top_activities
 from benchtui.audit.items.queues import QUEUE_KINDS, Queue, QueueKind, bookmark_key
 from benchtui.audit.items.remaining import expected_next, spot_check
+from benchtui.audit.items.retiring import weights_of_all
 from benchtui.audit.items.review_queues import chance_in_words
 from benchtui.audit.items.reviewed import SPOT_CHECK, reviewed, supposing, undecided
 from benchtui.audit.items.second_opinions import Opinion, opinions
@@ -35,6 +36,7 @@ from benchtui.ui.state import ItemOrder, State
 from benchtui.ui.widgets.table import Column, Record
 
 DOMINATED, CONFLICTS, SEARCH, SUSPECTS = "dominated", "conflicts", "search", "suspects"
+BY_DOMINANCE = (DOMINATED, "retire")
 #: These queues list marks that await a ruling, so an item leaves them once it is decided.
 OF_MARKS = ("review", CONFLICTS)
 
@@ -100,7 +102,7 @@ def build(state: State, name: str, with_verdicts: bool) -> TriageView:
     audit, kind, scores = state.audit, queue_kinds(state)[name], state.audit.dataset.scores
     found, notices = kind.fill(audit, state.marks.frame), kind.notices(audit)
     evidence = list(kind.columns)
-    if name == DOMINATED:
+    if name in BY_DOMINANCE:
         table, shown = _dominance_table(audit, with_verdicts)
         notices = [*notices, *(verdict_notices(audit) if with_verdicts else ())]
     else:
@@ -130,7 +132,7 @@ def build(state: State, name: str, with_verdicts: bool) -> TriageView:
         audit,
         kind,
         found,
-        comparison(audit).axes if name == DOMINATED else (),
+        comparison(audit).axes if name in BY_DOMINANCE else (),
         any(column.endswith("_adjusted") for column in shown),
         table,
         int(has_data(audit).sum()),
@@ -153,10 +155,11 @@ def _outlook(audit: Audit, name: str, waiting: Rows) -> str:
 
 
 def _dominance_table(audit: Audit, with_verdicts: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:
-    """Add the counts without waiting for weights, and name the columns that hold the compared values."""
+    """Add the counts and the weights, and name the columns that hold the compared values."""
     result = dominance(audit)
     counts = pl.Series(result.counts, nan_to_null=True).cast(pl.Int64)
     table = measured_table(audit).with_columns(dominated_by=counts, dominated_by_estimated=result.estimated)
+    table = table.with_columns(weight=pl.Series(weights_of_all(audit), nan_to_null=True))
     if with_verdicts:
         table = table.with_columns(verdicts(audit))
     if not primitives(audit).adjusted:
@@ -202,7 +205,7 @@ def case(view: TriageView, row: int, with_verdict: bool) -> Case:
     record = cards.item_record(audit, view.items, row)
     if view.queue.twin:
         return Case(record, reason, cards.item_record(audit, view.items, view.queue.twin(row)))
-    if view.name != DOMINATED:
+    if view.name not in BY_DOMINANCE:
         answers = model_scores(audit, row), option_votes(audit, row), read_responses(audit, row)
         chance = chance_in_words(audit, row) if view.name == SUSPECTS else ""
         twin = twin_of(audit, row) if view.kind.open_ended else None
