@@ -41,7 +41,9 @@ def finding(audit: AuditContext) -> Finding:
         figures |= {"remaining": estimate, "remaining_lo": low, "remaining_hi": high}
         sentences.insert(0, remaining_faults.spot_check_sentence(check))
         bars.append(Bar("found at random", len(drawn), f"{len(drawn):,}", Evidence("spot check", drawn)))
-        bars.append(Bar("left, estimated", estimate, f"{estimate:,.0f} ({low:,} to {high:,})"))
+        bars.append(
+            Bar("left, about" if estimate else "left, at most", estimate or high, f"{estimate or high:,.0f}")
+        )
         headline = remaining_faults.share(estimate or high, max(check.unread, 1))
         glance = Glance(headline, f"of the unread are faulty, {'by estimate' if estimate else 'at most'}")
     return Finding(" ".join(sentences), CAVEAT, [Bars("Faults", bars)], figures=figures, glance=glance)

@@ -1,5 +1,6 @@
 """The Suspects queue learns from each decision, and a spot check says what remains."""
 
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from benchtui.audit.items.fault_chances import fault_chances
 from benchtui.audit.items.remaining import spot_check
 from benchtui.errors import InputError
 from benchtui.store.store import Store
+from benchtui.ui import app
 
 
 @pytest.fixture
@@ -59,6 +61,22 @@ def test_an_item_whose_decision_is_not_saved_comes_back_on_screen(workbench, boa
     monkeypatch.setattr(Store, "mark", refuse)
     assert "disk is full" in ui.press("o").prose
     assert shown(ui) == "a 0" and " a 0 ─" in ui.text
+
+
+def test_a_key_that_outlasts_a_slow_save_acts_on_the_question_on_show(workbench, board, monkeypatch):
+    def slowly(store, *args, **options):
+        time.sleep(0.3)
+        return mark(store, *args, **options)
+
+    ui, mark = workbench(board).press("4"), Store.mark
+    monkeypatch.setattr(app, "KEYS_WAIT_AT_MOST", 0)
+    monkeypatch.setattr(Store, "mark", slowly)
+    ui.type("of")
+    assert ui.store.marks().select("task", "item", "flag").rows() == [
+        ("a", "0", "kept"),
+        ("b", "0", "flagged"),
+    ]
+    assert shown(ui) == "b 1"
 
 
 def test_a_skipped_item_does_not_come_straight_back(workbench, board):

@@ -28,8 +28,8 @@ def head(view: TriageView, chosen: Filter, key: KeyOf, width: int) -> list[Text]
         ]
     if view.adjusted or any(notice.code == "answer-position" for notice in view.notices):
         settings.append((key("triage.adjust"), "adjusted" if view.adjusted else "unadjusted"))
-    if view.name == SUSPECTS:
-        settings.append((key("triage.spot_check"), "spot check"))
+    if view.kind.open_ended:
+        settings.append((key("triage.spot_check"), "spot check" if view.name == SUSPECTS else "suspects"))
     chosen = Filter() if view.name == SPOT_CHECK else chosen
     top, narrowed = hints(settings), Text(f"  {one_line(str(chosen))}" if chosen else "", look.ACCENT)
     if view.name in OF_MARKS:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from textual.app import ComposeResult
 
 from benchtui.api import Audit
@@ -12,6 +13,7 @@ from benchtui.audit.items.item_runs import has_transcripts
 from benchtui.audit.items.queues import first_queue
 from benchtui.audit.items.reviewed import NOT_LEARNT, SPOT_CHECK
 from benchtui.audit.items.verdicts import verdicts
+from benchtui.benchmark.dataset import Rows
 from benchtui.benchmark.faults import FAULTS
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
@@ -38,7 +40,7 @@ from benchtui.ui.panes.triage.view import (
 )
 from benchtui.ui.session import Session
 from benchtui.ui.shell.startup import LARGE
-from benchtui.ui.state import State
+from benchtui.ui.state import State, Topic
 from benchtui.ui.widgets.dialogs import KeyMenu, Option, Prompt, Reader
 from benchtui.ui.widgets.panel import TextPanel
 
@@ -104,7 +106,9 @@ class TriagePane(listing.ListPane[TriageView]):
         session, key = self.session, self.session.key
         cursor = view.listing.position(session.state.row)
         if self._moving_on and view.key == self._shown_key:
-            places = (view.listing.position(self._coming), view.first_undecided(self._passed_over), cursor)
+            coming = view.listing.position(self._coming)
+            coming = coming if coming is not None and coming in view.undecided else None
+            places = (coming, view.first_undecided(self._passed_over), cursor)
             cursor = next((place for place in places if place is not None), None)
         self._moving_on, self._coming = False, None
         if view.key != self._shown_key:
@@ -162,6 +166,24 @@ class TriagePane(listing.ListPane[TriageView]):
         self.table.display = room - lines >= LEAST_TABLE
         self._head.styles.height, self._panel.styles.height = top, lines if self.table.display else room
 
+    def _select(self, view: TriageView, row: int, chosen: bool = True) -> None:
+        self.session.select(row, chosen)
+        self.session.offered = (row, view.name) if view.kind.open_ended else None
+
+    def changed(self, topic: Topic) -> None:
+        if self._coming is None:
+            super().changed(topic)
+
+    def picked(self) -> Rows:
+        """A key that tires of waiting must act on the question on show, which can be ahead of the list."""
+        return super().picked() if self._coming is None else np.array([self._coming])
+
+    def action_open(self) -> None:
+        if self._coming is None:
+            super().action_open()
+        else:
+            self.session.go_to_item(self._coming)
+
     def _draw(self, view: TriageView, found: Case) -> None:
         self.case = found
         self._share_height()
@@ -175,9 +197,8 @@ class TriagePane(listing.ListPane[TriageView]):
         if not (view := self.view):
             return
         row = int(view.listing.rows[position])
-        self.session.select(row, chosen)
-        self.session.offered = (row, view.name) if view.kind.open_ended else None
-        self._ahead = {}
+        self._coming, self._ahead = None, {}
+        self._select(view, row, chosen)
         ahead = self._ahead
 
         def draw(found: Case) -> None:
@@ -271,15 +292,15 @@ class TriagePane(listing.ListPane[TriageView]):
     def _show_ahead(self, coming: Case) -> None:
         """Put up the next question while the decision is saved. Keys wait until the queue has caught up."""
         assert self.view
-        view, shown = self.view, self.case
+        view = self.view
 
         def settled(_: None) -> None:
-            if self.view is view and not self._moving_on and shown:  # the decision could not be saved
-                self._coming = None
-                self._draw(view, shown)
+            if self.view is view and not self._moving_on:  # the decision could not be saved
+                self._moved(self.table.cursor, chosen=False)
 
         self.session.jobs.drop(f"{self.id}/+")
-        self._coming = coming.record["row"]
+        self._coming, self._ahead = coming.record["row"], {}
+        self._select(view, coming.record["row"])
         self._draw(view, coming)
         self.session.consult(lambda store: None, settled)
 

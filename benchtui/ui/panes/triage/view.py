@@ -232,5 +232,6 @@ def cases_ahead(view: TriageView, row: int, skipped: Collection[int]) -> dict[st
         waiting = waiting[view.listing.holds(waiting)] if view.name == SUSPECTS else waiting
         coming = next((each for each in waiting[: len(skipped) + 1].tolist() if each not in skipped), None)
         if coming is not None:
+            _outlook(audit, view.name, waiting)  # so that no key waits for the import of SciPy
             ahead[status] = case(replace(view, audit=audit, queue=found), coming, False)
     return ahead
