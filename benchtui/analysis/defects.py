@@ -28,12 +28,14 @@ def _misdecoded(texts: pl.Series) -> pl.Series:
 def find_defects(items: pl.DataFrame) -> pl.DataFrame:
     """Gives a Boolean column for each kind of defect, the gravest first. Its name is what users see.
 
-    Items are a frame of `text`, `choices`, `answer` and `answer_text`.
+    Items are a frame of `passage`, `text`, `choices`, `answer` and `answer_text`.
     """
     options, count = pl.col("options"), pl.col("options").list.len()
     table = items.with_columns(
         options=pl.col("choices").list.eval(pl.element().str.strip_chars().fill_null("")),
-        whole=pl.concat_str("text", pl.col("choices").list.join(" | "), separator=" | ", ignore_nulls=True),
+        whole=pl.concat_str(
+            "passage", "text", pl.col("choices").list.join(" | "), separator=" | ", ignore_nulls=True
+        ),
     )
     # The readers leave a key that names no option in `answer_text`.
     unplaced = pl.col("answer").is_null() & ~options.list.contains(pl.col("answer_text").str.strip_chars())

@@ -25,7 +25,7 @@ _POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _OPERATOR = re.compile(
     r"[<>=~]|\bis\s+(?:not\b|null|true|false)|\b(?:i?like\s+'|in\s*\(|between\s+[\d'-])", re.IGNORECASE
 )
-SEARCHED = ("task", "item", "family", "text", "topic", "reason", "note")
+SEARCHED = ("task", "item", "family", "text", "passage", "topic", "reason", "note")
 EXAMPLE = "Write a condition such as: family = 'mmlu' AND cost < 1000"
 
 

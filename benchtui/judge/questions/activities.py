@@ -57,7 +57,8 @@ def _instructions(perspective: str) -> str:
 
 
 def _shown(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {"question": record["text"]} | ({"choices": record["choices"]} if record.get("choices") else {})
+    question = "\n\n".join(filter(None, (record.get("passage"), record["text"])))
+    return {"question": question} | ({"choices": record["choices"]} if record.get("choices") else {})
 
 
 def _parse(answer: dict[str, Any]) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """Tables with a row to an item: its text, its primitives and the user's own columns."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from benchtui.benchmark.columns import is_reserved, source_name
 from benchtui.benchmark.dataset import KEY
-from benchtui.benchmark.identity import folded_text
+from benchtui.benchmark.identity import folded_text, images_digest
 from benchtui.benchmark.runs import FIELDS
 from benchtui.errors import InputError
 from benchtui.sources import columns
@@ -28,6 +29,16 @@ _PRIVATE = ("transcript", "feedback")
 _MOST_HELD = 32 << 20  # bytes
 #: No leading zeros, which an id may have, and no list such as 1,2 unless commas may mark decimals.
 _NUMBER = r"^[-+]?[$]?(?:0|[1-9][0-9]{{0,14}})?(?:{groups})*(?:e[-+]?[0-9]+)? ?%?$|^inf(?:inity)?$"
+_PICTURE = re.compile("image|img|picture|figure|photo", re.IGNORECASE)
+
+
+def _bytes_in(cell: object) -> Iterator[bytes]:
+    """Hugging Face keeps a picture as its bytes and path, alone or in a list."""
+    if isinstance(cell, bytes):
+        yield cell
+    elif isinstance(cell, dict | list | tuple):
+        for part in cell.values() if isinstance(cell, dict) else cell:
+            yield from _bytes_in(part)
 
 
 def read_items(
@@ -43,6 +54,10 @@ def read_items(
             fields[role] = _text(table, roles[role])
     if "images" in roles and table.schema[roles["images"]] == pl.List(pl.String):
         fields["images"] = pl.col(roles["images"]).list.join(" ").replace("", None)
+    binary = [column for column, dtype in table.schema.items() if "Binary" in str(dtype)]
+    if "images" not in fields and (pictures := list(filter(_PICTURE.search, binary))):
+        digests = [images_digest(_bytes_in(row)) for row in table.select(*pictures).iter_rows(buffer_size=16)]
+        fields["images"] = pl.lit(pl.Series(digests, dtype=pl.String))
     choices = read_choices(table, roles)
     if choices is None and "choices" in roles:
         table.warnings.append(f'{roles["choices"]!r} holds no lists of choices. Write them as ["a", "b"].')
@@ -54,7 +69,6 @@ def read_items(
         fields[series.name] = pl.coalesce(fields.get(series.name, pl.lit(series)), pl.lit(series))
     roles = {role: column for role, column in roles.items() if role in read}
     meant = list(fields)
-    binary = [column for column, dtype in table.schema.items() if "Binary" in str(dtype)]  # such as images
     own = [column for column in table.columns if column not in (*roles.values(), *binary)]
     own = [name for name in own if name not in ("answer", "choices") or table.column(name).count()]
     for column in own:

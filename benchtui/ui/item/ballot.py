@@ -26,9 +26,11 @@ def ballot(record: Record, votes: Votes | None, width: int, most: int = cards.MO
         silent = f"; {votes.silent:,} gave none" if votes.silent else ""
         whose = f"Answers of the {votes.strong:,} strong models" if votes.strong > 1 else "One model's answer"
         caption = wrap(f"{whose}{silent} (✓ is the key):", width, look.DIM, 1)
-    asked = cards.question({**record, "choices": None, "answer_text": None}, width)
+    bare = {**record, "choices": None, "answer_text": None}
+    asked = cards.question(bare, width)
     if len(asked) + len(caption) + len(options) > most:
-        asked = wrap(" ".join(line.plain.strip() for line in asked if line.plain.strip()), width)
+        unbroken = {name: " ".join(bare[name].split()) for name in ("passage", "text") if bare.get(name)}
+        asked = [line for line in cards.question(bare | unbroken, width) if line.plain.strip()]
     for each in _LINES_PER_OPTION:
         listed = [*caption, *(line for lead, words in options for line in hanging(lead, words, width, each))]
         if len(listed) + min(len(asked), most // 3) <= most:
