@@ -48,9 +48,3 @@ class Policy(PolicyFields, frozen=True):
         for task, item in keys:
             excluded.setdefault(task, []).append(item)
         return self.replace(excluded=excluded)
-
-    def with_key(self, task: str, item: str, option: int | None) -> "Policy":
-        """Returns a copy in which this option, counted from 0, is the item's answer. None undoes that."""
-        in_task = {**self.keys.get(task, {}), item: option}
-        corrected = {name: key for name, key in in_task.items() if key is not None}
-        return self.replace(keys={**self.keys, task: corrected})

@@ -162,12 +162,6 @@ def test_a_log_starts_from_the_defaults_of_its_first_edit():
     assert old.current == FORMAT_1
 
 
-def test_a_corrected_key_can_be_taken_back():
-    corrected = Policy().with_key("t", "1", 0).with_key("t", "2", 3)
-    assert corrected.keys == {"t": {"1": 0, "2": 3}}
-    assert corrected.with_key("t", "1", None).with_key("t", "2", None) == Policy()
-
-
 def test_differences_go_entry_by_entry():
     a = Policy(prices={"pt": 1, "rl": 2})
     b = Policy(risk=2, prices={"pt": 1}, excluded={"t": ["1", "2"]})

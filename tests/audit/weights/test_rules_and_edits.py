@@ -262,5 +262,5 @@ def test_an_item_is_not_said_to_beat_its_equals(audit):
 
 
 def test_a_setting_or_a_key_changes_the_fingerprint(audit):
-    others = [audit.with_policy(filtered="impute"), audit.with_policy(audit.policy.with_key("a", "1", 0))]
+    others = [audit.with_policy(filtered="impute"), audit.with_policy(keys={"a": {"1": 0}})]
     assert len({fingerprint(each) for each in (audit, audit.with_policy(), *others)}) == 3

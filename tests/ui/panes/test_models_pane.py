@@ -58,7 +58,7 @@ def test_two_models_side_by_side(workbench, answered):
 
 def test_it_follows_a_corrected_key(workbench, answered):
     ui = workbench(answered, size=(160, 48)).press("8", "enter", "space", "enter")
-    ui.call(ui.session.edit_policy, answered.policy.with_key("sums", "0", 1))
+    ui.call(ui.session.edit_policy, answered.policy.replace(keys={"sums": {"0": 1}}))
     assert "A alone is right on 1 item, and B on 1." in ui.settle().prose
     assert "✓B three" in ui.press("enter", "G").text
 
