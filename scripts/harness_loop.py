@@ -1,99 +1,68 @@
-"""Prove freeze, run and score with the current lm-evaluation-harness and Inspect.
+"""Check benchtui against the current lm-evaluation-harness and Inspect, with scripted models on local items.
 
-Each harness scores stand-in models on the example's items. A small edition is frozen from those logs, the
-commands on its card are run for a new model, and `benchtui score` is checked against the harness's own log.
+`ids` runs a small edition by its card's commands. `keys` corrects keys, and compares the regraded scores with
+those of the harness run again under the new keys. `dataset` runs a corrected dataset by its own tasks.
 Only the installation uses the network. Nothing needs PyTorch.
 """
 
 import argparse
 import json
-import os
 import shlex
-import shutil
-import subprocess
 import sys
-import venv
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
+from real_harnesses import ROOT, Workplace, install
 
-ROOT = Path(__file__).resolve().parents[1]
-PACKAGES = ("lm-eval", "inspect-ai")
+import benchtui
+
 SIZE = 24  # of 90 items
-#: A task, an item's id, its question and its score, as the harness itself logged them.
-Logged = tuple[str, str, str, float]
+KEY = ["task", "item"]
 
 
 @dataclass(frozen=True)
-class Loop:
+class Harness:
     program: str
     #: The commands that score the reference models on every item.
     references: list[str]
+    #: Those that score models whose answers must be picked out of their replies, into LOGS.
+    repliers: list[str]
     #: What the card's MODEL stands for, with the options that the card says to add.
     model: str
-    read: Callable[[Path], Iterator[Logged]]
+    #: The same for an edition's own tasks.
+    model_on_dataset: str
 
 
-def read_lm_eval(logs: Path) -> Iterator[Logged]:
-    for path in logs.rglob("samples_*.jsonl"):
-        task = path.name.removeprefix("samples_").rpartition("_")[0]
-        for row in map(json.loads, path.read_bytes().splitlines()):
-            yield task, str(row["doc_id"]), row["doc"]["question"], row["acc"]
+def _lm_eval(model: str, tasks: str, logs: str) -> str:
+    options = f"--include_path . --tasks {tasks} --log_samples --output_path {logs}"
+    return f"lm_eval --model scripted --model_args pretrained={model} {options}"
 
 
-def read_inspect(logs: Path) -> Iterator[Logged]:
-    for path in logs.glob("*.json"):
-        log = json.loads(path.read_bytes())
-        task, subject = log["eval"]["task"], log["eval"]["task_args"].get("subject")
-        for sample in log["samples"]:
-            right = sample["scores"]["match"]["value"] == "C"
-            yield f"{task}(subject={subject})" if subject else task, str(sample["id"]), sample["input"], right
-
-
-INSPECT_TASKS = ("quizzes.py", "quizzes.py@school -T subject=science")
-LOOPS = {
-    "lm-eval": Loop(
+_AS_JSON = "--log-format json"  # so that this script can read the logs without benchtui
+_INSPECT_TASKS = (
+    "quizzes.py@geography",
+    "quizzes.py@school",
+    "quizzes.py@school -T subject=science -T 'release=\"1.10\"'",
+)
+_REPLIED_TO = "quizzes.py@reasoned quizzes.py@boxed"
+HARNESSES = {
+    "lm-eval": Harness(
         "lm_eval",
-        [
-            f"lm_eval --model dummy --model_args pretrained=reference-{seed} --seed {seed} --include_path . "
-            "--tasks geography,school --log_samples --output_path references"
-            for seed in (1, 2)
-        ],
-        "dummy --model_args pretrained=new --include_path .",
-        read_lm_eval,
+        [_lm_eval(model, "geography,school --num_fewshot 1", "references") for model in "ab"],
+        [_lm_eval(model, "geography,reasoned", "LOGS") for model in "ab"],
+        "scripted --model_args pretrained=new --include_path .",
+        "scripted --model_args pretrained=new",
     ),
-    "inspect": Loop(
+    "inspect": Harness(
         "inspect",
-        [f"inspect eval {task} --model mockllm/a,mockllm/b --log-dir references" for task in INSPECT_TASKS],
-        "mockllm/new --log-format json",  # so that this script can read the log without benchtui
-        read_inspect,
+        [f"inspect eval {task} --model mockllm/a,mockllm/b --log-dir references" for task in _INSPECT_TASKS],
+        [f"inspect eval {_REPLIED_TO} --model mockllm/a,mockllm/b --log-dir LOGS {_AS_JSON}"],
+        f"mockllm/new {_AS_JSON}",
+        f"mockllm/new --solver quizzes.py@choose {_AS_JSON}",
     ),
 }
-
-
-def install(folder: Path) -> None:
-    if not (folder / "bin" / "pip").exists():
-        venv.create(folder, with_pip=True)
-    pip = [folder / "bin" / "python", "-m", "pip"]
-    subprocess.run([*pip, "install", "--quiet", "--upgrade", *PACKAGES], check=True)
-    shown = subprocess.run([*pip, "show", *PACKAGES], check=True, capture_output=True, text=True).stdout
-    print(" ".join(line.split()[1] for line in shown.splitlines() if line.startswith(("Name:", "Version:"))))
-
-
-def run(command: str, work: Path, harnesses: Path) -> str:
-    print(f"$ {command}", flush=True)
-    program, *arguments = shlex.split(command)
-    start = [sys.executable, "-m", "benchtui"] if program == "benchtui" else [harnesses / "bin" / program]
-    offline = dict.fromkeys(("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE"), "1")
-    homes = ("HF_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
-    environment = os.environ | offline | {name: str(work / ".home" / name) for name in homes}
-    done = subprocess.run([*start, *arguments], cwd=work, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{done.stdout}{done.stderr}\nThat command failed, with status {done.returncode}.")
-    return done.stdout
 
 
 def require(holds: bool, claim: str) -> None:
@@ -102,26 +71,74 @@ def require(holds: bool, claim: str) -> None:
     print(f"ok: {claim}")
 
 
-def prove(loop: Loop, work: Path, harnesses: Path) -> None:
-    shutil.copytree(ROOT / "scripts" / "harness_tasks", work)
-    shutil.copytree(ROOT / "data" / "recipe" / "items", work / "items")
-    for command in [*loop.references, f"benchtui freeze references -o edition --size {SIZE} --with-text"]:
-        run(command, work, harnesses)
-    card = [line.strip() for line in (work / "edition" / "README.md").read_text().splitlines()]
-    for command in (line for line in card if line.startswith(f"{loop.program} ")):
-        run(command.replace("MODEL", loop.model), work, harnesses)
-    (scoring,) = (line for line in card if line.startswith("benchtui score "))
-    (result,) = json.loads(run(f"{scoring} --format json", work, harnesses))["models"]
+def run_card(work: Workplace, edition: str, program: str, model: str) -> dict:
+    """Run a new model and score it, by the card's commands alone."""
+    for command in work.card(edition, f"{program} "):
+        work.run(command.replace("MODEL", model))
+    (scoring,) = work.card(edition, "benchtui score ")
+    (result,) = json.loads(work.run(f"{scoring} --format json"))["models"]
+    return result
 
-    edition = pl.read_parquet(work / "edition" / "items.parquet")
-    logged = pl.DataFrame(list(loop.read(work / "logs")), ["task", "item", "asked", "score"], orient="row")
-    both = edition.join(logged, ["task", "item"])
+
+def prove_ids(harness: Harness, work: Workplace) -> None:
+    for command in [*harness.references, f"benchtui freeze references -o v1 --size {SIZE}"]:
+        work.run(command)
+    result, logged = run_card(work, "v1", harness.program, harness.model), work.logged("v1-runs")
+    edition = benchtui.Edition.load(work.folder / "v1").items()
+    questions = benchtui.load(work.folder / "references").dataset.items.select(*KEY, "text")
+    both = edition.join(logged, KEY).join(questions, KEY)
     require(edition["task"].n_unique() == 3, f"the edition has the tasks {sorted(set(edition['task']))}")
     require(len(both) == len(logged) == len(edition) == SIZE, f"the harness ran just its {SIZE} items")
     require((both["text"] == both["asked"]).all(), "each id stood for the same question as before")
     expected = (both["weight"] * both["score"]).sum() / both["weight"].sum()
-    require(result["coverage"] == 1, "the new model covers the edition")
+    require(result["coverage"] == 1 and result["place"], "the new model covers the edition, and has a place")
     require(0 < expected < 1 and abs(result["score"] - expected) < 1e-9, f"its score is {expected:.4f}")
+
+
+def prove_keys(harness: Harness, work: Workplace) -> None:
+    for command in harness.repliers:
+        work.run(command.replace("LOGS", "before"))
+    new_keys = {}
+    for path in (work.folder / "items").iterdir():
+        moved = pl.read_ndjson(path).with_columns(answer=(pl.col("answer") + pl.int_range(pl.len()) % 3) % 4)
+        moved.write_ndjson(path)
+        new_keys |= dict(moved.select("question", "answer").rows())
+    for command in harness.repliers:
+        work.run(command.replace("LOGS", "after"))
+    before, after, keys = work.logged("before"), work.logged("after"), {}
+    for task, item, asked in before.select(*KEY, "asked").rows():
+        keys.setdefault(task, {})[item] = new_keys[asked]
+    regraded = benchtui.load(work.folder / "before", policy=benchtui.Policy(keys=keys)).scores()
+    cell = ["model", *KEY]
+    changed = before.join(after, cell).filter(pl.col("score") != pl.col("score_right")).height
+    both = after.join(regraded, cell)
+    require(changed > 10 and len(both) == len(after), f"the new keys change {changed} of {len(after)} scores")
+    require(((both["score"] - both["score_right"]).abs() < 1e-9).all(), "regrading gives the harness's own")
+
+
+def prove_dataset(harness: Harness, work: Workplace) -> None:
+    reworded = "Which city is the capital of {France}?"
+    for command in harness.references:
+        work.run(command)
+    first, second, *_ = benchtui.load(work.folder / "references").items("task = 'geography'")["item"]
+    for item, fix in ((first, ["--text", reworded]), (second, ["--key", "A,B,C,D"])):
+        work.run(
+            shlex.join(
+                ["benchtui", "fix", "references", "--where", f"task = 'geography' AND item = '{item}'", *fix]
+            )
+        )
+    work.run("benchtui freeze references -o v2 --with-text --rule uniform")
+    result, logged = run_card(work, "v2", harness.program, harness.model_on_dataset), work.logged("v2-runs")
+    require(len(logged) == 90 and reworded in logged["asked"], "the harness ran all 90 items, one reworded")
+    own = work.own_score("v2-runs")
+    require(0 < own < 1 and abs(result["score"] - own) < 1e-9, f"`score` gives the harness's own {own:.4f}")
+    require(result["coverage"] == 1 and result["shared_items"] == 89, "it is placed on the 89 that all ran")
+    (loading,) = work.card("v2", "datasets.")
+    loaded = work.run(shlex.join(["python", "-c", f"import datasets; print(list({loading}['text']))"]))
+    require(reworded in loaded and loaded.count("?") >= 60, "Hugging Face datasets loads the corrected items")
+
+
+PROOFS = {"ids": prove_ids, "keys": prove_keys, "dataset": prove_dataset}
 
 
 def main() -> None:
@@ -129,13 +146,14 @@ def main() -> None:
     parser.add_argument(
         "--venv", type=Path, default=ROOT / ".venv-harnesses", help="where they are installed"
     )
-    parser.add_argument("--only", choices=LOOPS, help="try one harness")
+    parser.add_argument("--only", choices=HARNESSES, help="try one harness")
+    parser.add_argument("--proof", choices=PROOFS, help="try one of the three")
     arguments = parser.parse_args()
-    harnesses = arguments.venv.resolve()
-    install(harnesses)
+    install(harnesses := arguments.venv.resolve())
     with TemporaryDirectory() as scratch:
-        for name in [arguments.only] if arguments.only else LOOPS:
-            prove(LOOPS[name], Path(scratch, name), harnesses)
+        for name in [arguments.only] if arguments.only else HARNESSES:
+            for proof in [arguments.proof] if arguments.proof else PROOFS:
+                PROOFS[proof](HARNESSES[name], Workplace(Path(scratch, f"{name}-{proof}"), harnesses))
 
 
 if __name__ == "__main__":
