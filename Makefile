@@ -40,7 +40,6 @@ subset-figures: $(VENV)/.run  ## the held-out error of small editions, for docs/
 
 harness-loop: $(VENV)/.run  ## freeze, run and score, with the real harnesses on local items
 	$(BIN)/python scripts/harness_loop.py $(ARGS)
-	$(BIN)/python scripts/harness_regrade.py $(ARGS)
 
 pages: $(VENV)/.dev  ## the reference pages that are written from the code
 	for page in scripts/*_page.py; do $(BIN)/python $$page || exit; done

@@ -8,12 +8,12 @@ Only the installation uses the network. Nothing needs PyTorch.
 import argparse
 import json
 import shlex
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import polars as pl
 from real_harnesses import ROOT, Workplace, install
 
 import benchtui
@@ -27,17 +27,12 @@ class Harness:
     program: str
     #: The commands that score the reference models on every item.
     references: list[str]
-    #: Those that score models whose answers must be picked out of their replies, into LOGS.
-    repliers: list[str]
+    #: The script in regrade_tasks/ that scores models whose answers must be picked out of their replies.
+    scripted: str
     #: What the card's MODEL stands for, with the options that the card says to add.
     model: str
     #: The same for an edition's own tasks.
     model_on_dataset: str
-
-
-def _lm_eval(model: str, tasks: str, logs: str) -> str:
-    options = f"--include_path . --tasks {tasks} --log_samples --output_path {logs}"
-    return f"lm_eval --model scripted --model_args pretrained={model} {options}"
 
 
 _AS_JSON = "--log-format json"  # so that this script can read the logs without benchtui
@@ -46,19 +41,22 @@ _INSPECT_TASKS = (
     "quizzes.py@school",
     "quizzes.py@school -T subject=science -T 'release=\"1.10\"'",
 )
-_REPLIED_TO = "quizzes.py@reasoned quizzes.py@boxed"
 HARNESSES = {
     "lm-eval": Harness(
         "lm_eval",
-        [_lm_eval(model, "geography,school --num_fewshot 1", "references") for model in "ab"],
-        [_lm_eval(model, "geography,reasoned", "LOGS") for model in "ab"],
-        "scripted --model_args pretrained=new --include_path .",
-        "scripted --model_args pretrained=new",
+        [
+            f"lm_eval --model dummy --model_args pretrained=reference-{seed} --seed {seed} --include_path . "
+            "--tasks geography,school --num_fewshot 1 --log_samples --output_path references"
+            for seed in (1, 2)
+        ],
+        "scripted_lm_eval.py",
+        "dummy --model_args pretrained=new --include_path .",
+        "dummy --model_args pretrained=new",
     ),
     "inspect": Harness(
         "inspect",
         [f"inspect eval {task} --model mockllm/a,mockllm/b --log-dir references" for task in _INSPECT_TASKS],
-        [f"inspect eval {_REPLIED_TO} --model mockllm/a,mockllm/b --log-dir LOGS {_AS_JSON}"],
+        "scripted_inspect.py",
         f"mockllm/new {_AS_JSON}",
         f"mockllm/new --solver quizzes.py@choose {_AS_JSON}",
     ),
@@ -96,24 +94,31 @@ def prove_ids(harness: Harness, work: Workplace) -> None:
 
 
 def prove_keys(harness: Harness, work: Workplace) -> None:
-    for command in harness.repliers:
-        work.run(command.replace("LOGS", "before"))
-    new_keys = {}
-    for path in (work.folder / "items").iterdir():
-        moved = pl.read_ndjson(path).with_columns(answer=(pl.col("answer") + pl.int_range(pl.len()) % 3) % 4)
-        moved.write_ndjson(path)
-        new_keys |= dict(moved.select("question", "answer").rows())
-    for command in harness.repliers:
-        work.run(command.replace("LOGS", "after"))
-    before, after, keys = work.logged("before"), work.logged("after"), {}
-    for task, item, asked in before.select(*KEY, "asked").rows():
-        keys.setdefault(task, {})[item] = new_keys[asked]
-    regraded = benchtui.load(work.folder / "before", policy=benchtui.Policy(keys=keys)).scores()
-    cell = ["model", *KEY]
-    changed = before.join(after, cell).filter(pl.col("score") != pl.col("score_right")).height
-    both = after.join(regraded, cell)
-    require(changed > 10 and len(both) == len(after), f"the new keys change {changed} of {len(after)} scores")
-    require(((both["score"] - both["score_right"]).abs() < 1e-9).all(), "regrading gives the harness's own")
+    items = list(map(json.loads, (work.folder / "items/geography.jsonl").read_text().splitlines()))
+    keys = {at: (items[at]["answer"] + 1 + at % 2) % 4 for at in range(0, len(items), 3)}
+
+    def own_scores(changed: dict[int, int], logs: str) -> dict[tuple[str, str], float]:
+        """By model and task, the mean that the harness itself reports."""
+        keyed = [item | {"answer": changed.get(at, item["answer"])} for at, item in enumerate(items)]
+        (work.folder / "items.jsonl").write_text("\n".join(map(json.dumps, keyed)))
+        lines = [line.split() for line in work.run(f"python {harness.scripted}").splitlines()]
+        (work.folder / "logs").rename(work.folder / logs)
+        return {(words[1], words[2]): float(words[3]) for words in lines if words[:1] == ["RESULT"]}
+
+    shutil.copytree(ROOT / "scripts/regrade_tasks", work.folder, dirs_exist_ok=True)
+    before, after = own_scores({}, "before"), own_scores(keys, "after")
+    require(before != after, "the keys change the harness's scores")
+    tasks = sorted({task for _, task in after})
+    audit = benchtui.load(work.folder / "before")
+    audit = audit.with_policy(keys={task: {str(at): key for at, key in keys.items()} for task in tasks})
+    for task in tasks:
+        result = audit.with_policy(exclude_where=f"task <> '{task}'").ranks()
+        require(all(row["coverage"] == 1 for row in result["models"]), f"every item of {task} is regraded")
+        for row in result["models"]:
+            right = after[row["model"], task]
+            require(
+                abs(row["uniform"] - right) < 1e-9, f"{row['model']} gets the harness's {right:.4f} on {task}"
+            )
 
 
 def prove_dataset(harness: Harness, work: Workplace) -> None:

@@ -33,7 +33,7 @@ class Workplace:
         self.folder, python = folder, harnesses / "bin" / "python"
         self._programs: dict[str, list[str | Path]] = {
             "benchtui": [sys.executable, "-m", "benchtui"],
-            "lm_eval": [python, "scripted_lm.py"],
+            "lm_eval": [harnesses / "bin" / "lm_eval"],
             "inspect": [harnesses / "bin" / "inspect"],
             "python": [python],
         }
@@ -57,10 +57,9 @@ class Workplace:
         return [line for line in lines if line.startswith(start)]
 
     def logged(self, logs: str) -> pl.DataFrame:
-        """Give model, task, item, the question `asked`, and the score, which is the mean of any epochs."""
+        """Give model, task, item, the question `asked`, and the score."""
         rows = [*_lm_eval_rows(self.folder / logs), *_inspect_rows(self.folder / logs)]
-        trials = pl.DataFrame(rows, ["model", "task", "item", "asked", "score"], orient="row")
-        return trials.group_by("model", "task", "item").agg(pl.col("asked").first(), pl.col("score").mean())
+        return pl.DataFrame(rows, ["model", "task", "item", "asked", "score"], orient="row")
 
     def own_score(self, logs: str) -> float:
         """Give the figure that the harness itself reports for the one run in a folder."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput
-from inspect_ai.scorer import choice, match, pattern
+from inspect_ai.scorer import match
 from inspect_ai.solver import multiple_choice, solver
 
 
@@ -36,7 +36,7 @@ def choose():
     return solve
 
 
-def quiz(subject, name=lambda number: number + 1, **how):
+def quiz(subject, name=lambda number: number + 1):
     items = map(
         json.loads, Path(__file__).with_name("items").joinpath(f"{subject}.jsonl").read_text().splitlines()
     )
@@ -44,7 +44,7 @@ def quiz(subject, name=lambda number: number + 1, **how):
         Sample(item["question"], item["choices"], "ABCD"[item["answer"]], name(number))
         for number, item in enumerate(items)
     ]
-    return Task(samples, **{"solver": guess(), "scorer": match(location="exact"), **how})
+    return Task(samples, solver=guess(), scorer=match(location="exact"))
 
 
 @task
@@ -56,14 +56,3 @@ def geography():
 def school(subject="arithmetic", release="1.10"):
     assert release == "1.10", "the card turned a string into a number"
     return quiz(subject)
-
-
-@task
-def reasoned():
-    return quiz("science", solver=choose(), scorer=choice(), epochs=3)
-
-
-@task
-def boxed():
-    replies = ("Not A. So \\boxed{{{}}}", "\\boxed{{{}}}", "")
-    return quiz("arithmetic", solver=guess(replies), scorer=pattern(r"\\boxed\{([A-D])\}"))
