@@ -27,7 +27,7 @@ ALIASES: Mapping[str, tuple[str, ...]] = {
         *("problem_text", "question_content"),
     ),
     "choices": ("options", "endings"),
-    "answer": ("gold", "gold_answer", "correct_answer", "answer_key", "answer_index", "target"),
+    "answer": ("gold", "gold_answer", "correct_answer", "answer_key", "answer_index", "target", "gt"),
     "labels": (),
     "answer_text": (),
     "passage": (),

@@ -208,7 +208,8 @@ def _check_total(own: Contribution, ranked: Sequence[KeyedTable]) -> None:
     if reading.rows.file.asked.recode:  # the user has chosen to count otherwise
         part.table.warnings.append(cause)
         return
-    advice = [advise("To count an empty score as a failure", recode={EMPTY: 0})]
+    has_empty = len(rows) < part.table.height
+    advice = [advise("To count an empty score as a failure", recode={EMPTY: 0})] if has_empty else []
     advice += [
         advise(f"If {other!r} is the score", roles={"score": other})
         for other in candidates.scores(reading)[:2]

@@ -13,7 +13,7 @@ from benchtui.sources.formats.raw_table import LINE, quoted
 from benchtui.sources.kinds.conditions import is_condition, is_outcome
 from benchtui.sources.kinds.keyed_table import ALL, BATCH_ROWS, KeyedTable, key_hash
 from benchtui.sources.layouts.advice import Refusal, advise
-from benchtui.sources.layouts.places import FILE, FOLDER
+from benchtui.sources.layouts.places import FILE, FOLDER, ROW
 from benchtui.text import counted
 
 PART = "__part__"
@@ -160,6 +160,8 @@ def _explained(cause: str, part: KeyedTable, lines: pl.Series) -> Refusal:
     picked = {name: "" if apart[name] is None else str(apart[name]) for name in few}
     ids = fewest[-1:] if part.per_task else [name for name in fewest if columns.find([name], "item")][:1]
     advice = [advise(f"If {name!r} names the item", roles={"item": name}) for name in ids]
+    if part.kind == "items" and _texts_differ(part, rows):
+        advice.insert(0, advise("If each row is an item", roles={"item": ROW}))
     advice.append(advise("To keep one condition", select=picked))
     if "task" not in part.roles and few[0] not in part.roles.values():
         advice.append(advise(f"If {few[0]!r} names the task", roles={"task": few[0]}))
@@ -169,6 +171,17 @@ def _explained(cause: str, part: KeyedTable, lines: pl.Series) -> Refusal:
         advice.append(advise("To treat them as repeats", roles={"seed": few[0]}))
     cause = f"{cause} The rows differ in {' and '.join(map(repr, few))}."
     return Refusal(cause, [*advice, *as_samples], "Pick one condition with --select COLUMN=VALUE.")
+
+
+def _texts_differ(part: KeyedTable, rows: pl.DataFrame) -> bool:
+    """Whether most rows ask different questions, so that the id is only a part of the real one."""
+    text = part.roles.get("text")
+    if text is None or text not in rows or rows[text].dtype.is_nested():
+        return False
+    questions, ids = part.table.select(
+        pl.col(text).n_unique(), ids=pl.col(part.roles["item"]).n_unique()
+    ).row(0)
+    return bool(questions > 2 * ids)
 
 
 def _could_be_picked(

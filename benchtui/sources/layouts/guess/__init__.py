@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from benchtui.sources import columns, names
 from benchtui.sources.layouts import places
-from benchtui.sources.layouts.guess import agents, models, quiz, roles, shapes, totals, verdicts
+from benchtui.sources.layouts.guess import agents, models, quiz, roles, shapes, totals, unnamed, verdicts
 from benchtui.sources.layouts.guess.paths import is_by_path
 from benchtui.sources.layouts.layout import NONE, Layout
 from benchtui.sources.layouts.reader import Reading, shaped
@@ -30,6 +30,9 @@ _OF_RESULTS = (
     shapes.column_per_level,
     shapes.responses_per_model,
     roles.no_solution_as_response,
+    unnamed.output_beside_a_key,
+    unnamed.options_and_key,
+    unnamed.passage,
     quiz.no_output_as_key,
     quiz.final_answer,
     verdicts.by_values,

@@ -12,7 +12,7 @@ from benchtui.sources.formats import cells
 from benchtui.sources.formats.shelf import as_json
 from benchtui.sources.layouts import choices, coding
 from benchtui.sources.layouts.advice import advise
-from benchtui.sources.layouts.guess import models, paths, quiz, roles, totals
+from benchtui.sources.layouts.guess import models, paths, quiz, roles, totals, verdicts
 from benchtui.sources.layouts.layout import NONE
 from benchtui.sources.layouts.reader import Reading
 from benchtui.sources.layouts.spare import fractions, numeric, spare
@@ -40,6 +40,8 @@ def reconcile(readings: Readings) -> list[Reading]:
     for step in (
         _numbered_alike,
         _item_that_they_share,
+        verdicts.alike,
+        _score_inside_that_differs,
         _score_that_differs,
         _no_key_that_differs,
         _models_with_the_same_seeds,
@@ -174,6 +176,23 @@ def _score_that_differs(readings: Readings) -> Readings:
     advice = advise("If it is not", roles={"score": NONE})
     guess = f"{found[0]!r} differs between the files, so it was taken for the score."
     return [revised[0].doubting(guess, advice), *revised[1:]]
+
+
+def _score_inside_that_differs(readings: Readings) -> Readings:
+    first = readings[0]
+    if "score" in first.layout.roles or first.layout.models or first.layout.stack:
+        return readings
+    differing = [
+        revised
+        for place in verdicts.inside(first)[:5]
+        if _share_differing(
+            _side_by_side(revised := [r.with_roles(score=place) for r in readings], [place]), place
+        )
+    ]
+    if len(differing) != 1:
+        return readings
+    guess = f"{differing[0][0].roles['score']!r} differs between the files, so it was taken for the score."
+    return [differing[0][0].doubting(guess, advise("If it is not", roles={"score": NONE})), *differing[0][1:]]
 
 
 def _follows_the_key(readings: Readings, name: str) -> bool:

@@ -32,12 +32,14 @@ def stated_total(reading: Reading) -> Reading:
     table, score = reading.table, reading.roles.get("score")
     name = columns.squash((score or "").rpartition(".")[2])
     verdicts = coding.verdicts(table.column(score)) if score else None
+    # A bare number for each id may be the option that was chosen, which only the accuracy shows.
+    must_be_shares = verdicts is not None or not score or len(table.columns) == 2
     certain = [
         place
         for place, (keys, _) in stated.items()
         if len(keys) <= 2 and not _SETTINGS.search(keys[0].lower())
         if (name and re.fullmatch(f"{_OVERALL}?{name}", columns.squash(keys[-1])))
-        or ((verdicts is not None or not score) and _SHARE_RIGHT.fullmatch(columns.squash(keys[-1])))
+        or (must_be_shares and _SHARE_RIGHT.fullmatch(columns.squash(keys[-1])))
     ]
     certain = [reading.layout.total] if reading.layout.total in stated else certain
     scores = verdicts if verdicts is not None or not score else table.column(score).cast(float, strict=False)

@@ -1,12 +1,14 @@
 """A logged verdict that only its values give away. It must be found, since it wins over our own grading."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
+from benchtui.sources import names
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.shelf import as_json
-from benchtui.sources.layouts import coding
+from benchtui.sources.layouts import coding, json_paths, places
 from benchtui.sources.layouts.advice import advise
 from benchtui.sources.layouts.layout import ANY_OTHER, NONE
 from benchtui.sources.layouts.reader import Reading
@@ -67,3 +69,30 @@ def _follows_the_key(column: pl.Series, is_same: pl.Series) -> bool:
     is_true = (verdict == 1).fill_null(False)
     others = is_true.filter(~is_same)
     return is_true.filter(is_same).all() and int(others.sum()) <= _LENIENCE * len(others)
+
+
+def alike(readings: Sequence[Reading]) -> list[Reading]:
+    """A verdict that was found in one of several alike files is the verdict in all."""
+    found = {reading.guessed.roles.get("score") for reading in readings} - {None, NONE}
+    scored = next((reading for reading in readings if reading.guessed.roles.get("score") in found), None)
+    if scored is None or len(found) > 1:
+        return list(readings)
+    layout = scored.guessed
+    return [
+        reading
+        if "score" in reading.layout.roles
+        else reading.guessing(roles={"score": layout.roles["score"]}, recode=layout.recode)
+        for reading in readings
+    ]
+
+
+def inside(reading: Reading) -> list[str]:
+    """Places in objects that end as a score's name does, such as summary.max_reward, and hold a share."""
+    return [
+        json_paths.written(column, *keys)
+        for column in spare(reading.table, reading.roles)[:100]
+        for first in places.first_values(reading.table, column, 1)
+        for keys, value in json_paths.leaves(first, 3)
+        if isinstance(value, int | float) and 0 <= value <= 1
+        if names.is_verdict(re.split(r"[\W_]", keys[-1])[-1])
+    ]

@@ -1,0 +1,130 @@
+"""Tables whose verdict, id, options or key has a name that says nothing."""
+
+import pytest
+
+from benchtui import InputError
+from tests.sources.results import means, said
+
+
+def test_grades_in_words_win_over_our_own_grading(opened):
+    grades = ["Correct Answer", "Correct Answer", "Incorrect Answer", "Refusal"]
+    rows = [
+        {"id": at, "gold_answer": "12", "model_answer": "A dozen, by my count.", "label": grade}
+        for at, grade in enumerate(grades)
+    ]
+    data = opened({"heron.jsonl": rows})
+    assert means(data) == {"heron": 0.5} and "'label' was taken for the logged verdict" in said(data)
+
+
+@pytest.mark.parametrize(("column", "mean"), [("tf", 0.55), ("multi", 0.5)])
+def test_a_truth_is_the_verdict_only_if_it_follows_the_key(opened, column, mean):
+    truths = {"tf": [at < 22 for at in range(40)], "multi": [at < 30 for at in range(40)]}[column]
+    rows = [
+        {"id": at, "gold": "7", "pred": "7" if at < 20 else "VII", column: truths[at]} for at in range(40)
+    ]
+    assert means(opened({"heron.jsonl": rows})) == {"heron": mean}
+
+
+def test_records_by_id_keep_it_where_the_files_word_a_question_differently(opened):
+    def results(word, solved):
+        return {
+            str(n): {"question": f"{word if n == 1 else 'Sum'} {n}?", "correct": n <= solved}
+            for n in range(1, 5)
+        }
+
+    data = opened({"heron.json": results("Sum", 3), "wren.json": results("Add", 1)})
+    assert data.items["item"].to_list() == list("1234") and means(data) == {"heron": 0.75, "wren": 0.25}
+
+
+def test_a_setting_is_never_offered_as_the_score(opened):
+    rows = [{"id": at, "model": "m", "temperature": 0.1, "usable": at % 2} for at in range(6)]
+    with pytest.raises(InputError, match="--map score=usable") as refusal:
+        opened({"runs.jsonl": rows})
+    assert "score=temperature" not in str(refusal.value)
+
+
+def test_a_verdict_found_in_one_file_holds_in_its_twin(opened):
+    def results(lenient):
+        rows = [{"id": at, "gold": "7", "pred": "7" if at < 4 else "VII", "ok2": at < 4} for at in range(10)]
+        return [row | {"ok2": True} if row["id"] in lenient else row for row in rows]
+
+    assert means(opened({"heron.jsonl": results([]), "wren.jsonl": results([8, 9])})) == {
+        "heron": 0.4,
+        "wren": 0.6,
+    }
+
+
+def test_of_two_inner_numbers_the_score_is_the_one_that_differs_between_models(opened):
+    def results(solved):
+        return [{"id": at, "summary": {"max_reward": float(at < solved), "max_score": 1}} for at in range(4)]
+
+    assert means(opened({"heron.jsonl": results(3), "wren.jsonl": results(1)})) == {
+        "heron": 0.75,
+        "wren": 0.25,
+    }
+
+
+def test_chosen_options_are_not_taken_for_scores_against_the_stated_accuracy(opened):
+    with pytest.raises(InputError, match=r"states its acc as 75") as refusal:
+        opened({"heron.json": {"acc": 75.0, "results": {str(3 * at): at % 4 for at in range(1, 41)}}})
+    assert "--recode" not in str(refusal.value)
+
+
+HOURS, KEYS = ["dawn", "noon", "dusk"], [1, 0, 2, 1]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        lambda key: {"alternatives": HOURS, "label": "ABC"[key]},
+        lambda key: {"answers": dict(zip("ABC", HOURS, strict=True)), "solution": "ABC"[key]},
+        lambda key: {"mc": HOURS, "correct_answer": HOURS[key]},
+        lambda key: {"options": HOURS, "GT": "abc"[key]},
+    ],
+)
+def test_options_and_key_are_known_by_fitting_each_other(opened, columns):
+    items = opened(
+        {"a.jsonl": [{"id": at, "question": f"When {at}?", **columns(k)} for at, k in enumerate(KEYS)]}
+    ).items
+    assert items.select("choices", "answer").rows() == [(HOURS, key) for key in KEYS]
+
+
+def test_other_spellings_of_the_answer_are_no_options(opened):
+    rows = [
+        {"id": at, "question": f"When {at}?", "aliases": HOURS, "answer": HOURS[k]}
+        for at, k in enumerate(KEYS)
+    ]
+    assert "choices" not in opened({"a.jsonl": rows}).items
+
+
+def test_a_label_is_offered_as_the_key_and_a_ground_truth_is_taken(opened):
+    def items(name):
+        return opened(
+            {"a.jsonl": [{"id": at, "question": f"When {at}?", name: HOURS[at]} for at in range(3)]}
+        )
+
+    assert "answer_text" not in items("label").items and "--map answer=label" in said(items("label"))
+    assert items("gt_answer").items["answer_text"].to_list() == HOURS
+
+
+def test_an_answer_that_only_sometimes_equals_the_target_is_a_response(opened):
+    rows = [
+        {"id": at, "input": f"When {at}?", "target": "noon", "answer": HOURS[k]} for at, k in enumerate(KEYS)
+    ]
+    data = opened({"heron.jsonl": rows})
+    assert means(data) == {"heron": 0.5} and set(data.items["answer_text"]) == {"noon"}
+
+
+def test_a_premise_that_tells_questions_apart_is_the_passage(opened):
+    rows = [
+        {"id": at, "premise": f"Pier {at} shut.", "question": "cause", "answer": "fog"} for at in range(4)
+    ]
+    assert opened({"a.jsonl": rows}).items["passage"][3] == "Pier 3 shut."
+
+
+def test_an_id_that_many_questions_share_is_met_with_numbering_the_rows(opened):
+    rows = [{"question_id": at % 2, "set": at // 2, "question": f"When {at}?"} for at in range(8)]
+    with pytest.raises(
+        InputError, match=r"\. If each row is an item, add --map item=@row, which gives 8 items"
+    ):
+        opened({"a.jsonl": rows})
