@@ -233,21 +233,24 @@ def whole_million():
     yield at_most(f"Peak memory, {work}", peak, 1.5e9)
 
 
+def board_on(terminal):
+    return re.findall(r"(sim-model-\d+) +(?:\S+ → )?(\d\.\d{4})", terminal.text)
+
+
+def step_up(terminal, edited):
+    """Presses +, and waits for the leaderboard of the audit that it should give."""
+    board = leaderboard(edited)
+    expected = [(board.models[model], f"{board.weighted[model]:.4f}") for model in board.order]
+    expected = expected[: len(board_on(terminal))]
+    assert len(expected) >= 5 and expected != board_on(terminal)
+    terminal.rest(0.5)
+    terminal.press("+")
+    return terminal.until(lambda t: board_on(t) == expected, patience=10)
+
+
 def weight_edit():
     folder = simulated(20_000, 200)
     audit = benchtui.load(folder)
-
-    def board_on(terminal):
-        return re.findall(r"(sim-model-\d+) +\S+ → (\S+)", terminal.text)
-
-    def raise_risk(terminal, risk):
-        board = leaderboard(audit.with_policy(risk=risk))
-        expected = [(board.models[model], f"{board.weighted[model]:.4f}") for model in board.order]
-        expected = expected[: len(board_on(terminal))]
-        assert len(expected) >= 5 and expected != board_on(terminal)
-        terminal.rest(0.5)
-        terminal.press("+")
-        return terminal.until(lambda t: board_on(t) == expected, patience=10)
 
     pages, edits = [], []
     for _ in range(3):
@@ -256,9 +259,27 @@ def weight_edit():
             terminal.press(f"5{DOWN}")
             terminal.until(board_on)
             terminal.rest(1)
-            edits += [raise_risk(terminal, risk) for risk in (2, 5, 10, 20, 50, 100, 200)]
+            edits += [
+                step_up(terminal, audit.with_policy(risk=risk)) for risk in (2, 5, 10, 20, 50, 100, 200)
+            ]
     page, edit = median(pages), median(edits)
     yield within("Weight edit to new leaderboard, 20k items by 200 models", edit, "page down", page, 4)
+
+
+def welfare_edit():
+    """With no rankings, the pane opens on the tasks, and its first row is the family algebra."""
+    sources = [simulated(20_000, 200) / f"{name}.parquet" for name in ("items", "primitives", "scores")]
+    audit, pages, edits = benchtui.load(*sources), [], []
+    with benchtui_on(*sources) as terminal:
+        pages += [time_move(terminal, PAGE_DOWN) for _ in range(45)]
+        terminal.press("2")
+        terminal.until(board_on)
+        terminal.rest(1)
+        for step in range(3, 24):
+            edits.append(step_up(terminal, audit.with_policy(family_welfare={"algebra": step / 2})))
+            terminal.until(lambda t: "can be compared" in " ".join(t.text.split()))  # Dominance follows.
+    work = "Welfare edit to new leaderboard, 20k items by 200 models"
+    yield within(work, median(edits), "page down", median(pages), 4)
 
 
 ROWS = [
@@ -271,4 +292,5 @@ ROWS = [
     whole_million,
     audit_command,
     weight_edit,
+    welfare_edit,
 ]

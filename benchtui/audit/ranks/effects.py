@@ -57,6 +57,8 @@ def exclusion_effect(audit: AuditContext) -> Effect | InputError | None:
 @derived
 def key_effect(audit: AuditContext) -> Effect | InputError | None:
     """Compares with the same policy under the sources' own keys. It is None where none is corrected."""
+    if not corrections(audit):
+        return None
     corrected = np.isin(list(corrections(audit)), leaderboard(audit).pipeline.layout.rows)
     return effect_of(audit, int(corrected.sum()), keys={}, corrections={}) if corrected.any() else None
 

@@ -8,10 +8,11 @@ from benchtui.audit.groups import groups
 from benchtui.audit.measures.welfare import has_own_welfare, welfare
 from benchtui.audit.weights.imputed import filled_welfare, scope_rows
 from benchtui.audit.weights.weights import weights
-from benchtui.benchmark.dataset import Floats, Mask, Rows
+from benchtui.benchmark.dataset import Floats, Rows
 
 #: Where an item's welfare can come from. A group is described by the commonest among its items.
 ORIGINS = ("stated", "family's", "judged", "own", "guessed", "default")
+_OWN = np.isin(ORIGINS, ("judged", "own"))
 
 
 @derived
@@ -45,21 +46,28 @@ def task_values(audit: AuditContext) -> pl.DataFrame:
     """
     grouped, rows, outline = groups(audit), scope_rows(audit), _outline(audit)
     w, origin, v = filled_welfare(audit), _origins(audit), np.nan_to_num(weights(audit).values[rows])
-    own = np.isin(origin, [ORIGINS.index("judged"), ORIGINS.index("own")])
-    # Families are numbered after the tasks, so that one count serves both.
-    both = np.concatenate([grouped.task[rows], grouped.family[rows] + len(grouped.tasks)])
-    at = outline["code"].to_numpy() + len(grouped.tasks) * (outline["level"] == "family").to_numpy()
+    own = _OWN[origin]
+    tasks, families = grouped.task[rows], grouped.family[rows]
+    code, is_family = outline["code"].to_numpy(), (outline["level"] == "family").to_numpy()
+    # One count by pair of task and family serves both levels.
+    pair = grouped.task_in_family[rows]
+    task_of, family_of = np.zeros((2, pair.max(initial=0) + 1), np.intp)
+    task_of[pair], family_of[pair] = tasks, families
 
-    def total(values: Floats | Mask) -> Floats:
-        return np.asarray(np.bincount(both, np.tile(values, 2))[at])
+    def by_group(by_pair: Floats | Rows) -> Floats:
+        sizes = len(grouped.tasks) + len(grouped.families)
+        of_tasks, of_families = (np.bincount(each, by_pair, sizes)[code] for each in (task_of, family_of))
+        return np.where(is_family, of_families, of_tasks)
 
-    items, kept = total(np.ones(len(rows))), total(own)
+    def total(values: Floats) -> Floats:
+        return by_group(np.bincount(pair, values, len(task_of)))
+
+    counts = np.bincount(pair * len(ORIGINS) + origin, minlength=len(task_of) * len(ORIGINS))
+    origins = np.column_stack([by_group(each) for each in counts.reshape(-1, len(ORIGINS)).T])
+    items, kept = origins.sum(axis=1), origins[:, _OWN].sum(axis=1)
     reached = np.where(kept < items, total(w * ~own), total(w)) / np.where(kept < items, items - kept, items)
-    counts = np.bincount(
-        both * len(ORIGINS) + np.tile(origin, 2), minlength=(both.max(initial=0) + 1) * len(ORIGINS)
-    )
-    commonest = counts.reshape(-1, len(ORIGINS))[at].argmax(axis=1)
-    commonest[(commonest == 1) & (outline["level"] == "family").to_numpy()] = 0
+    commonest = origins.argmax(axis=1)
+    commonest[is_family & (commonest == ORIGINS.index("family's"))] = ORIGINS.index("stated")
     return outline.drop("code").with_columns(
         items=items.astype(np.int64),
         welfare=reached,

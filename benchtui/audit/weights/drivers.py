@@ -1,5 +1,6 @@
 """What the weights follow. See "What drives the weights" in docs/method/primitives.md."""
 
+from collections.abc import Iterator
 from itertools import combinations
 from math import comb
 
@@ -9,7 +10,6 @@ from msgspec import Struct
 from benchtui.analysis.weights import LowRank, optimum
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.suspects import strengths
-from benchtui.audit.measures.panels import spaced
 from benchtui.audit.revised import merits, scores
 from benchtui.audit.weights.rules import DesignProblem, problem
 from benchtui.audit.weights.weights import weights
@@ -29,17 +29,22 @@ def _typical(matrix: LowRank) -> LowRank:
     return LowRank(diagonal, np.broadcast_to(matrix.factor.mean(axis=0), matrix.factor.shape))
 
 
-def _varying_only(design: DesignProblem, places: Rows, varying: tuple[str, ...]) -> Floats:
-    """Gives the weights, at mean 1, if every item were typical in the other primitives."""
+def _partial_weights(
+    design: DesignProblem, places: slice, uses: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], Floats]]:
+    """Yields each set of primitives, and the weights at mean 1 if every item were typical in the others."""
     w = design.w[places]
     m, s = (LowRank(each.diagonal[places], each.factor[places]) for each in (design.m, design.s))
-    v = optimum(
-        w if "welfare" in varying else np.full(len(w), w.mean()),
-        m if "cost" in varying else _typical(m),
-        s if "sigma" in varying else LowRank.of(_typical(s).diagonal),
-        design.r,
-    )
-    return v / v.mean() if v.any() else np.ones(len(v))
+    usual_w, usual_m, usual_s = np.full(len(w), w.mean()), _typical(m), LowRank.of(_typical(s).diagonal)
+    for size in range(1, len(uses) + 1):
+        for varying in combinations(uses, size):
+            v = optimum(
+                w if "welfare" in varying else usual_w,
+                m if "cost" in varying else usual_m,
+                s if "sigma" in varying else usual_s,
+                design.r,
+            )
+            yield varying, v / (v.mean() or 1)
 
 
 @derived
@@ -53,16 +58,14 @@ def variance_shares(audit: AuditContext) -> dict[str, float]:
     if len(uses := result.uses) < 2:
         return {}
     design = problem(audit, result.rule == "optimal-shared")
-    places = spaced(np.arange(len(design.rows)), SAMPLED_ITEMS)
+    places = slice(None, None, -(-len(design.rows) // SAMPLED_ITEMS))
     shown = result.values[design.rows[places]]
     if shown.std() <= 1e-9:
         return {}
     centred = shown / shown.mean() - 1
-    explained = {
-        varying: float(centred @ _varying_only(design, places, varying) / (centred @ centred))
-        for size in range(len(uses) + 1)
-        for varying in combinations(uses, size)
-    }
+    explained: dict[tuple[str, ...], float] = {(): 0.0}
+    for varying, v in _partial_weights(design, places, uses):
+        explained[varying] = float(centred @ v / (centred @ centred))
     shares = dict.fromkeys(uses, 0.0)
     for varying, share in explained.items():
         for name in varying:

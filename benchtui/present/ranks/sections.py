@@ -23,6 +23,7 @@ from benchtui.audit.weights.total_noise import total_score_noise
 from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import SAMPLE
 from benchtui.present.document import Record, Table, TableColumn, Tone, column, span
+from benchtui.present.drivers import drivers_sentence
 from benchtui.present.ranks import (
     component_sections,
     rule_sections,
@@ -118,7 +119,7 @@ def _models(audit: AuditContext, frame: pl.DataFrame) -> Table:
     board, columns = leaderboard(audit), _model_columns(audit, bool(uncertainty(audit).replicates))
     uniform = "" if board.is_plain_mean else " Uniform is the plain mean over the same items."
     rule = f"Under the rule {weights(audit).rule}, {weighting(audit)}.{uniform}"
-    note = f"{rule} {resampling(audit)} {imputation(audit)}".strip()
+    note = " ".join(filter(None, (rule, drivers_sentence(audit), resampling(audit), imputation(audit))))
     if board.uniform_all is not None:
         note += ' "All items" is the plain mean with the left-out items back in.'
     # The noise of a model's own samples is in its scores, and so in the intervals.

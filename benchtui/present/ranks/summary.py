@@ -16,6 +16,7 @@ from benchtui.audit.ranks.names import MAIN_TABLES
 from benchtui.audit.ranks.tables import table, table_parts
 from benchtui.audit.ranks.uncertainty import uncertainty
 from benchtui.audit.warnings import labelled, warnings
+from benchtui.audit.weights.drivers import solved_share, variance_shares
 from benchtui.audit.weights.total_noise import total_score_noise
 from benchtui.audit.weights.weights import weights
 from benchtui.errors import InputError
@@ -119,6 +120,8 @@ def ranks_summary(
         "items": board.items,
         "scored_items": board.scored_items,
         "measured_share": dict(board.measured_share),
+        "variance_share": variance_shares(audit),
+        "solved_share": solved.weighted if (solved := solved_share(audit)) else None,
         "resampling": {"by": spread.resample, "units": spread.units, "replicates": spread.replicates},
         "total_score_noise": asdict(noise) if (noise := total_score_noise(audit)) else None,
         "warnings": [notice.text for notice in ranks_warnings(audit, names)],

@@ -198,6 +198,15 @@ class TaskValues(Vertical):
             raise InputError(self.table.empty)
         return [record]
 
+    def _restatable(self) -> Sequence[Record]:
+        targets = self._targets()
+        if all(row["own"] == row["items"] for row in targets):
+            raise InputError(
+                "Each of its items has a value of its own, which would win. To scale those, set a multiplier "
+                f"in Weights ({self.session.key('pane.weights')})."
+            )
+        return targets
+
     def pick(self) -> None:
         if record := self.table.record:
             if self._picked.pop(_group(record), True):
@@ -231,7 +240,7 @@ class TaskValues(Vertical):
         return had
 
     def state(self) -> None:
-        session, targets = self.session, self._targets()
+        session, targets = self.session, self._restatable()
 
         def policy_for(text: str) -> Policy:
             return restated(session.policy, dict.fromkeys(map(_group, targets), _number(text)))
@@ -270,7 +279,7 @@ class TaskValues(Vertical):
 
     def step(self, direction: int) -> None:
         policy, values = self.session.policy, dict[Group, float | None]()
-        for row in self._targets():
+        for row in self._restatable():
             now = row["welfare"] if (stated := _stated(policy, _group(row))) is None else stated
             steps = math.floor(direction * now / STEP + 1e-9) + 1
             values[_group(row)] = max(direction * steps * STEP, 0.0) + 0.0
