@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from benchtui.audit import revised
-from benchtui.audit.arrays import encode, groups, has_data
+from benchtui.audit.arrays import encode
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups, has_data
 from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.gates import gate_rows
 from benchtui.audit.ranks.leaderboard import leaderboard

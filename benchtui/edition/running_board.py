@@ -60,7 +60,7 @@ def record(project: Project, edition: EditionContents, models: pl.DataFrame) -> 
     today = datetime.now(UTC).date().isoformat()
     lines = [
         msgspec.convert({**model, "format": FORMAT, "scored_on": today}, _Line)
-        for model in models.filter(is_new).drop_nulls("score").to_dicts()
+        for model in models.filter(pl.Series(is_new)).drop_nulls("score").to_dicts()
     ]
     if lines:
         path = board_file(project, edition)
