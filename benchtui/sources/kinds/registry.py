@@ -54,6 +54,11 @@ def _is_a_log(it: Candidate) -> NoReturn:
     raise Unrecognised(it.table.name, "a harness's log that cannot be read as one", remedy)
 
 
+def _is_a_transcript(it: Candidate) -> NoReturn:
+    remedy = "Open the folder of its job, which has the results too."
+    raise Unrecognised(it.table.name, "an agent's transcript, which holds no score", remedy)
+
+
 def _is_our_leaderboard(it: Candidate) -> NoReturn:
     raise Unrecognised(
         it.table.name, "a leaderboard that benchtui computed", "Open the sources that it came from."
@@ -123,6 +128,9 @@ KINDS = (
     TableKind("a harness's log", _is_a_log, lambda it: names.are_of_a_log(it.table.columns)),
     TableKind(
         "our leaderboard", _is_our_leaderboard, lambda it: names.are_of_our_leaderboard(it.table.columns)
+    ),
+    TableKind(
+        "a transcript", _is_a_transcript, lambda it: {"step_id", "source", "message"} <= {*it.table.columns}
     ),
     TableKind(METRICS, _has_several_metrics),
     TableKind("WORKBank", lambda it: activities.read_survey(it.table), selects=("occupation",)),

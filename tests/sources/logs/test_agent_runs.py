@@ -320,3 +320,8 @@ def test_tasks_alone_describe_a_table_of_scores(tmp_path):
     data = opened(path, EXAMPLE / "tasks")
     assert data.items["tests"].gather(data.scores.rows)[0] == "tar tzf reports-final.tgz"
     assert (means(data), said(data)) == ({"a": 0.5}, "")
+
+
+def test_a_transcript_alone_is_no_table():
+    with pytest.raises(InputError, match=r"transcript, which holds no score\. Open the folder of its job"):
+        opened(EXAMPLE / "jobs/sim-tiny/find-large__trial01/agent/trajectory.json")
