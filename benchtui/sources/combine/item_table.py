@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, TEXT_COLUMNS
+from benchtui.benchmark.identity import folded_text
 from benchtui.errors import InputError
 from benchtui.sources.columns import describes_item, is_primitive
 from benchtui.sources.combine import duplicates, option_order
@@ -80,6 +81,13 @@ def _merge(
     differs = old.is_not_null() & new.is_not_null() & old.ne_missing(new)
     if old.dtype.is_float() and differs.any():  # a spreadsheet keeps 15 digits
         differs &= ~old.is_close(new, rel_tol=1e-12).fill_null(True)
+    if name in TEXT_COLUMNS and differs.any():
+        old_form, new_form = _folded(old), _folded(new)
+        differs &= old_form.ne_missing(new_form)
+        if name == "text":
+            _refuse_other_numbering(
+                index.with_columns(old=old_form, new=new_form).filter(differs), givers, part
+            )
     if differs.any():
         if not describes_item(name):
             return None
@@ -98,6 +106,23 @@ def _merge(
             "both number their items alike."
         )
     return old.zip_with(old.is_not_null(), new)
+
+
+def _folded(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.List(pl.String):
+        return cells.list.eval(folded_text(pl.element()))
+    return pl.select(folded_text(pl.lit(cells))).to_series() if cells.dtype == pl.String else cells
+
+
+def _refuse_other_numbering(differing: pl.DataFrame, givers: Sequence[KeyedTable], part: KeyedTable) -> None:
+    """Joining on the ids would give one question's results to another. A rewording is no such case."""
+    moved = differing.join(differing, left_on=["task", "new"], right_on=["task", "old"], how="semi")
+    if 2 * moved.height > differing.height:
+        raise InputError(
+            f"{part.table.name} numbers its items differently from {givers[0].table.name}: "
+            f"{counted(moved.height, 'question')} of it, such as that of item {moved['item'][0]!r}, have "
+            "other ids there. Remove its column of ids, and it is matched on its questions."
+        )
 
 
 def _place(part: KeyedTable, row: int) -> str:

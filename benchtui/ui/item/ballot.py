@@ -29,7 +29,7 @@ def ballot(record: Record, votes: Votes | None, width: int, most: int = cards.MO
     bare = {**record, "choices": None, "answer_text": None}
     asked = cards.question(bare, width)
     if len(asked) + len(caption) + len(options) > most:
-        unbroken = {name: " ".join(bare[name].split()) for name in ("passage", "text") if bare.get(name)}
+        unbroken = {name: " ".join(record[name].split()) for name in ("passage", "text") if bare.get(name)}
         asked = [line for line in cards.question(bare | unbroken, width) if line.plain.strip()]
     for each in _LINES_PER_OPTION:
         listed = [*caption, *(line for lead, words in options for line in hanging(lead, words, width, each))]

@@ -45,3 +45,17 @@ def test_results_without_ids_are_joined_on_the_passage_too():
         ("1", 0),
         ("2", 1),
     ]
+
+
+def test_files_that_number_their_questions_differently_are_not_joined_on_their_ids():
+    def results(model, questions):
+        return pl.DataFrame({"item": [0, 1, 2], "text": questions, "model": model, "score": [1, 0, 0]})
+
+    first = results("m", ["One a", "Two", "Three"])
+    notes = benchtui.load(first, results("n", ["One\u00a0 a", "Two", "Three"])).dataset.notes
+    assert not any("differs from" in note.detail for note in notes)
+    renumbered = results("n", ["Three", "One a", "Two"])
+    with pytest.raises(benchtui.InputError, match="numbers its items differently"):
+        benchtui.load(first, renumbered)
+    scores = benchtui.load(first, renumbered.drop("item")).scores()
+    assert scores.filter(score=1).select("model", "item").rows() == [("m", "0"), ("n", "2")]
