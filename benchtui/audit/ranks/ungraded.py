@@ -21,6 +21,8 @@ class UngradedRuns(Struct, frozen=True, eq=False):
     #: In the leaderboard's order: model, runs, ungraded (a share), graded_only and rank_graded_only (leaving
     #: them out), all_runs and rank_all_runs (counting them as failed), and their commonest exception.
     models: pl.DataFrame
+    #: The models that are on no leaderboard, since none of their runs has a score.
+    unscored: pl.DataFrame
     #: Against the other way of counting: as failed if the leaderboard leaves them out, and else without them.
     effect: Effect | None
     left_out: bool  # whether the leaderboard leaves them out
@@ -65,6 +67,9 @@ def ungraded_runs(audit: AuditContext) -> UngradedRuns | None:
         ungraded=lost,
         passed_with_exception=int(counts["survived"].sum()),
         models=models.select("model", "runs", share.alias("ungraded"), *list(columns)[1:], "exception"),
+        unscored=counts.join(models, on="model", how="anti")
+        .select("model", "runs", "exception", ungraded=share)
+        .sort("model"),
         effect=other.get(OMIT) or other.get(FAIL),
         left_out=OMIT not in other and FAIL in other,
     )
@@ -84,5 +89,7 @@ def ungraded_table(audit: AuditContext) -> pl.DataFrame:
         return pl.DataFrame(schema={"model": pl.String, "ungraded": pl.Float64})
     moved = pl.col("rank_graded_only") != pl.col("rank_all_runs")
     change = (pl.col("graded_only") - pl.col("all_runs")).abs().round(9)
-    listed = found.models.filter((pl.col("ungraded") > 0) | moved)
-    return listed.sort(change, "ungraded", descending=True, nulls_last=True, maintain_order=True)
+    listed = found.models.sort(change, "ungraded", descending=True, nulls_last=True, maintain_order=True)
+    return pl.concat([listed.clear(), found.unscored, listed], how="diagonal").filter(
+        (pl.col("ungraded") > 0) | moved
+    )

@@ -139,6 +139,7 @@ def _without_totals_beside_items(tables: Sequence[Contribution]) -> list[Contrib
     totals = [own for own in totals if not dated[own]]
     for own in (own for own in totals if not own.reading.rows.optional):
         cause = f"{own.name} has no item column, and {itemised.name} has items."
+        cause = " ".join([cause, *own.reading.rows.table.warnings])  # Its dates may have been unreadable.
         raise asking_for(
             own.reading, ["item"], cause, "Open them apart, or name the item column with --map item=COLUMN."
         )

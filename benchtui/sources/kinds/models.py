@@ -39,9 +39,9 @@ def _model_column(it: Candidate) -> str | None:
 
 def is_only_of_models(it: Candidate) -> bool:
     """With numbers in it, it may also be a leaderboard of whole benchmarks."""
-    return bool(date_column(it)) and not (
-        it.totals and (it.repeats_models or it.has("model", without=["task"]))
-    )
+    if not (date := date_column(it)):
+        return False
+    return set(it.totals) <= {date} or not (it.repeats_models or it.has("model", without=["task"]))
 
 
 def read_models(it: Candidate) -> KeyedTable:

@@ -102,6 +102,13 @@ def test_a_small_edition_has_its_own_price_and_is_tested_on_the_latest_models(ru
     assert (latest["test"], latest["models"]) == ("latest fifth", 3)  # The last three share a day.
 
 
+def test_a_model_whose_every_run_broke_is_named():
+    runs = {"model": list("aabb"), "item": [1, 2, 1, 2], "score": [1, 0, None, None]}
+    audit = benchtui.load(pl.DataFrame(runs).with_columns(graded=pl.col("score").is_not_null()))
+    listed = audit.findings()["findings"]["ungraded"]["tables"]["ungraded"]
+    assert [(row["model"], row["ungraded"], row["graded_only"]) for row in listed] == [("b", 1, None)]
+
+
 def test_an_exception_alone_is_no_failure(runs):
     expected = {"runs": 24, "ungraded": 4, "ranks_that_depend": 2, "passed_with_exception": 1}
     assert figures(benchtui.load(runs), "ungraded") == expected

@@ -47,6 +47,7 @@ def test_dates_as_people_write_them(opened, old, new):
     [
         ("old,3/4/2024\nnew,1/2/2025", "row 2.*day or its month first"),
         ("old,2024-03-04\nnew,soon", "row 3.*'soon' is not a date"),
+        ("old,45355", "'45355' is not a date"),
         ("old,2024-02-30", "is not a date"),
         ("old,2024-03-04\nold,2024-03-05", "old has two dates.*row 2.*row 3"),
     ],
@@ -54,6 +55,11 @@ def test_dates_as_people_write_them(opened, old, new):
 def test_a_doubtful_date_is_refused(opened, rows, message):
     with pytest.raises(InputError, match=message):
         opened(f"model,date\n{rows}\n")
+
+
+def test_a_bad_date_is_named_in_a_table_that_has_numbers_too(opened):
+    with pytest.raises(InputError, match="'soon' is not a date"):
+        opened("model,date,price\nold,soon,2\nnew,2025-01-31,9\n")
 
 
 def test_progress_follows_the_dates_and_names_who_has_none(opened):
