@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from benchtui.benchmark.dataset import KEY, Dataset
+from benchtui.benchmark.faults import FAULTS
 from benchtui.errors import InputError
 from benchtui.present.render.escapes import from_markdown
 from benchtui.sources import columns
@@ -21,7 +22,7 @@ from benchtui.sources.layouts.rows import read_tables
 from benchtui.sources.names import are_of_our_export
 from benchtui.store.changes import FIELDS, SETTLES
 from benchtui.store.corrections import correction_text, read_correction
-from benchtui.store.marks import FAULTS, FLAGGED, KEPT
+from benchtui.store.marks import FLAGGED, KEPT
 from benchtui.store.merge import JOINER
 from benchtui.text import counted
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import polars as pl
 
 from benchtui.benchmark.dataset import KEY
+from benchtui.benchmark.faults import FAULTS
 from benchtui.benchmark.identity import text_hashes
 from benchtui.errors import InputError, suggest
 from benchtui.store.changes import FIELDS, SETTLES
-from benchtui.store.marks import FAULTS, FLAGGED, KEPT
+from benchtui.store.marks import FLAGGED, KEPT
 from benchtui.store.merge import joined
 from benchtui.text import encodable
 

@@ -11,7 +11,6 @@ from benchtui.benchmark.dataset import KEY
 from benchtui.benchmark.decisions import FLAGGED as FLAGGED
 from benchtui.benchmark.decisions import KEPT as KEPT
 from benchtui.benchmark.faults import DUPLICATE
-from benchtui.benchmark.faults import FAULTS as FAULTS
 from benchtui.benchmark.identity import KEY_CHANGED, REPLACED, TWINS, follow_items, with_current_keys
 from benchtui.store.changes import DECISION, decode
 from benchtui.store.corrections import in_present_order, with_option_order

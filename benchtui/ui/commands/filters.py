@@ -13,8 +13,8 @@ from benchtui.audit.items.screening import model_columns
 from benchtui.audit.items.table import ON_REQUEST, measured_table
 from benchtui.audit.measures.cost import slopes
 from benchtui.benchmark.columns import MARK_COLUMNS, REVIEW_COLUMNS
+from benchtui.benchmark.faults import FAULTS
 from benchtui.errors import InputError
-from benchtui.store.marks import FAULTS
 from benchtui.text import counted
 from benchtui.ui import look
 from benchtui.ui.item.selection import matching
