@@ -38,8 +38,6 @@ class Removal(Struct, frozen=True):
     steps: list[Step]  # The last removes them all. There are none if no item of them has a weight.
     above_average: int
     models: int
-    #: The best model before and after, if it changes.
-    leaders: tuple[str, str] | None
 
 
 def _board(audit: AuditContext) -> Leaderboard | None:
@@ -66,7 +64,7 @@ def removal(audit: AuditContext, removed: Collection[int]) -> Removal:
     rows = rows[np.argsort(result.values[rows], kind="stable")]
     count = STEPS if len(result.rows) <= MOST_STEPPED else 1
     sizes = [size for size in np.unique(np.ceil(np.linspace(0, len(rows), count + 1)).astype(int)) if size]
-    steps, after = [], None
+    steps = []
     for done, size in enumerate(sizes):
         progress.report("Weighing what the flagged items cost", done, len(sizes))
         without = audit.varied(exclusions=audit.decisions.excluding(rows[:size].tolist()).excluded)
@@ -77,8 +75,5 @@ def removal(audit: AuditContext, removed: Collection[int]) -> Removal:
             swapped = len(Reordering(before.rank_weighted, after.rank_weighted).pairs)
         share = float(result.values[rows[:size]].sum() / len(result.rows))
         steps.append(Step(int(size), share, _welfare_lost(audit, rows[:size]), moved, swapped))
-    leaders = None
-    if before and after and after.rank_weighted[before.order[0]] != 1:
-        leaders = before.models[before.order[0]], after.models[after.order[0]]
     heavy = int((result.values[rows] > 1 + 1e-9).sum())
-    return Removal(len(result.rows), steps, heavy, len(before.models) if before else 0, leaders)
+    return Removal(len(result.rows), steps, heavy, len(before.models) if before else 0)

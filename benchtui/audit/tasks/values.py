@@ -40,9 +40,10 @@ def _origins(audit: AuditContext) -> Rows:
 
 
 def task_values(audit: AuditContext) -> pl.DataFrame:
-    """Gives level, name, within, items, welfare, origin, own and share, over the items in scope.
+    """Gives level, name, within, items, welfare, origin, own, own_welfare and share, over the items in scope.
 
     `welfare` is the mean over the items that a statement would reach, which are all but the `own` ones.
+    `own_welfare` is the sum over those.
     """
     grouped, rows, outline = groups(audit), scope_rows(audit), _outline(audit)
     w, origin, v = filled_welfare(audit), _origins(audit), np.nan_to_num(weights(audit).values[rows])
@@ -73,5 +74,6 @@ def task_values(audit: AuditContext) -> pl.DataFrame:
         welfare=reached,
         origin=pl.Series(ORIGINS).gather(commonest),
         own=kept.astype(np.int64),
+        own_welfare=total(w * own),
         share=total(v) / (v.sum() or 1),
     )

@@ -9,7 +9,7 @@ from benchtui.text import counted, one_line, percent
 from benchtui.ui import look
 from benchtui.ui.widgets.charts import Axis, Plot
 from benchtui.ui.widgets.dialogs import Dialog, boxed
-from benchtui.ui.widgets.layout import flow, hints, wrap
+from benchtui.ui.widgets.layout import flow, hanging, hints, wrap
 
 #: Each curve's label, and its height at a step as a share.
 CURVES: dict[str, Callable[[Removal, Step], float | None]] = {
@@ -33,13 +33,13 @@ class RemovalDialog(Dialog):
 
     def draw(self, width: int, height: int) -> list[Text]:
         inner = max(min(width - 4, 96), 4)
-        body = [line for fact in self._facts() for line in wrap(fact, inner)]
+        body = self._facts(inner)
         if len(self.cost.steps) > 1 and (room := min(height - 3 - len(body), 20)) >= 9:
             body += [Text(), *self._curves(inner, room - 1)]
         keys = hints([("Enter", "exclude"), ("Esc", "cancel")])
         return boxed(f"Exclude {self.what}?", body[: max(height - 2, 1)], keys, inner)
 
-    def _facts(self) -> list[Text]:
+    def _facts(self, width: int) -> list[Text]:
         cost, last = self.cost, self.cost.steps[-1]
         heavy = f"; {cost.above_average:,} of them weigh more than the average" if cost.above_average else ""
         facts = {
@@ -52,10 +52,12 @@ class RemovalDialog(Dialog):
             swaps = f", and {counted(last.swapped or 0, 'pair')} would swap"
             moves = f"{last.moved:,} of {counted(cost.models, 'model')} would move{swaps}"
             facts["ranks"] = moves if last.moved else "no model would move"
-        if cost.leaders:
-            facts["best"] = one_line(f"{cost.leaders[1]}, in place of {cost.leaders[0]}")
-        lines = [Text.assemble((f"{label:<9}", look.DIM), fact) for label, fact in facts.items()]
-        return [*lines, Text(one_line(self.gainers))] if last.moved else lines
+        lines = [
+            line
+            for label, fact in facts.items()
+            for line in hanging(Text(f"{label:<9}", look.DIM), fact, width)
+        ]
+        return lines + (wrap(one_line(self.gainers), width, most=3) if last.moved else [])
 
     def _curves(self, width: int, height: int) -> list[Text]:
         cost, curves = self.cost, {}
@@ -71,7 +73,7 @@ class RemovalDialog(Dialog):
         across = Axis(0, cost.steps[-1].items, "items removed, the lightest first", format=_whole)
         plot = Plot(width, height - len(legend), across, Axis(0, top * 1.05 or 0.01, format=_percent))
         for label, (xs, ys) in reversed(curves.items()):
-            plot.line(xs, ys, badges[label].style, dotted=True)
+            plot.line(xs, ys, badges[label].style)
             plot.marks(xs[1:], ys[1:], badges[label].symbol, badges[label].style)
         return legend + plot.lines()
 

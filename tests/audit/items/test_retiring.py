@@ -46,7 +46,7 @@ def test_the_cost_of_removal_is_worked_out_by_hand(tmp_path):
     assert [step.weight for step in cost.steps] == approx([0.1, 0.3])
     # An item adds the square of its welfare.
     assert [step.welfare for step in cost.steps] == approx(np.array([1, 5]) / 31.5)
-    assert (cost.leaders, cost.above_average) == (("B", "A"), 0)
+    assert cost.above_average == 0
 
 
 def test_a_flag_list_leads_with_its_grounds_and_has_the_fingerprint(run, tmp_path):

@@ -140,7 +140,7 @@ class TaskValues(Vertical):
 
     def _columns(self, width: int) -> list[Column]:
         return [
-            Column("name", "task or family", 14, widest=44, cell=self._name_cell),
+            Column("name", "task or family", 14, widest=44, cell=self._name_cell, keep_end=True),
             *([Column("items", "items", 6, "{:,}".format, right=True)] if width >= ROOMY else []),
             Column(
                 "welfare", "welfare", 7, right=True, cell=lambda row: _styled(row, f"{row['welfare']:.2f}")
@@ -258,7 +258,10 @@ class TaskValues(Vertical):
 
         hint = "0 or more; only ratios matter. Leave it empty to take the statement back."
         if own := sum(row["own"] for row in targets):
-            hint = f"0 or more. It leaves alone {counted(own, 'item')} with a judged or own value."
+            mean = sum(row["own_welfare"] for row in targets) / own
+            hint = (
+                f"0 or more. {counted(own, 'item keeps its', 'items keep their')} own, {mean:.2f} on average."
+            )
         name = (
             abridged(one_line(targets[0]["name"]), 40)
             if len(targets) == 1
