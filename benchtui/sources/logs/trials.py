@@ -20,7 +20,19 @@ FEEDBACK_LENGTH = 2000
 _NUMBERED = re.compile(r"(?:run|job|results|[\d_.-])+")
 
 
-class Trial(Struct, kw_only=True, gc=False):
+class Measured(Struct, kw_only=True, gc=False):
+    """What an agent spent on a run, and where its transcript is."""
+
+    usd: float | None = None
+    input_tokens: float | None = None
+    output_tokens: float | None = None
+    seconds: float | None = None
+    steps: float | None = None
+    #: A file, and after a # the place in it.
+    transcript: str | None = None
+
+
+class Trial(Measured, kw_only=True):
     """One try of one agent at one item."""
 
     id: str
@@ -34,13 +46,6 @@ class Trial(Struct, kw_only=True, gc=False):
     exception: str | None = None
     #: Why it failed, where that is not in the transcript: the tests, or the exception's message.
     feedback: str | None = None
-    usd: float | None = None
-    input_tokens: float | None = None
-    output_tokens: float | None = None
-    seconds: float | None = None
-    steps: float | None = None
-    #: A file, and after a # the place in it.
-    transcript: str | None = None
 
 
 def trial_log(

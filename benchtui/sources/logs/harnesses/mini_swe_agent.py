@@ -8,7 +8,7 @@ from msgspec import Raw, Struct, field
 
 from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.harnesses.inspect_items import message_text
-from benchtui.sources.logs.trials import total
+from benchtui.sources.logs.trials import Measured, total
 
 _TASK = re.compile(r"\{\{\s*task\s*\}\}")
 _TEMPLATE_CODE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
@@ -62,17 +62,11 @@ class Trajectory(Struct):
     messages: list[Message] = []
 
 
-class AgentRun(Struct, kw_only=True):
+class AgentRun(Measured, kw_only=True):
     model: str | None = None
     statement: str | None = None
     exit_status: str | None = None
     has_patch: bool | None = None
-    usd: float | None = None
-    input_tokens: float | None = None
-    output_tokens: float | None = None
-    seconds: float | None = None
-    steps: float | None = None
-    transcript: str | None = None
 
 
 def read_trajectory(path: Path) -> AgentRun:

@@ -23,7 +23,7 @@ from benchtui.sources.logs.model import (
     plain_stem,
 )
 from benchtui.sources.logs.totals import Total
-from benchtui.sources.logs.trials import Trial, failed_tests, trial_log
+from benchtui.sources.logs.trials import Measured, Trial, failed_tests, trial_log
 from benchtui.text import counted, listed
 
 NAME = "SWE-bench"
@@ -244,12 +244,7 @@ def _trial(name: str, verdict: Verdict | None, run: AgentRun | None, items: dict
         graded=verdict.graded,
         feedback=verdict.feedback or None,
         exception=None if run.exit_status == "Submitted" else run.exit_status,
-        usd=run.usd,
-        input_tokens=run.input_tokens,
-        output_tokens=run.output_tokens,
-        seconds=run.seconds,
-        steps=run.steps,
-        transcript=run.transcript,
+        **{name: getattr(run, name) for name in Measured.__struct_fields__},
     )
 
 
