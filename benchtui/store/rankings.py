@@ -9,7 +9,7 @@ import polars as pl
 from benchtui.analysis.activities import ACTIVITY_IDS
 from benchtui.analysis.welfare import FRAMINGS
 from benchtui.benchmark.dataset import KEY, Dataset
-from benchtui.benchmark.identity import with_rows
+from benchtui.benchmark.identity import KEY_CHANGED, follow_items, with_current_keys
 from benchtui.errors import InputError, suggest
 
 MOST_RANKED = 5
@@ -23,6 +23,7 @@ class Ranking(msgspec.Struct, frozen=True):
     rater: str
     ranked_gwa_ids: list[str]  # empty withdraws the ranking
     rationale: str | None = None
+    text_hash: str | None = None  # from format 3
 
 
 def check_ranking(ranking: Ranking, dataset: Dataset) -> None:
@@ -38,11 +39,15 @@ def check_ranking(ranking: Ranking, dataset: Dataset) -> None:
 
 
 def rankings_frame(rankings: Iterable[Ranking], items: pl.DataFrame) -> pl.DataFrame:
-    """Give the latest of each ranking, in the schema of `Dataset.rankings`."""
+    """Give the latest of each ranking, in the schema of `Dataset.rankings`. An edited item's has no `row`."""
     schema = dict.fromkeys(Ranking.__struct_fields__, pl.String()) | {"ranked_gwa_ids": pl.List(pl.String)}
     frame = pl.DataFrame([msgspec.structs.astuple(each) for each in rankings], schema=schema, orient="row")
-    frame = frame.unique(_IDENTITY, keep="last").filter(pl.col("ranked_gwa_ids").list.len() > 0)
-    frame = with_rows(frame, items).select("row", *schema, labelled_by=pl.lit("human"))
+    sure = pl.col("doubt").fill_null(KEY_CHANGED) == KEY_CHANGED
+    frame = with_current_keys(follow_items(frame, items).with_columns(row=pl.when(sure).then("row")), items)
+    frame = frame.unique([*_IDENTITY, "row"], keep="last").filter(pl.col("ranked_gwa_ids").list.len() > 0)
+    frame = frame.select(
+        "row", *(name for name in schema if name != "text_hash"), labelled_by=pl.lit("human")
+    )
     return frame.sort("rater", "row", *KEY, "perspective")
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.benchmark.decisions import Correction, Decisions
+from benchtui.benchmark.identity import text_hashes
 from benchtui.errors import InputError, suggest
 from benchtui.notice import Notice
 from benchtui.policy.changes import describe_change
@@ -296,7 +297,10 @@ class Store:
     def rank(self, row: int, perspective: str, ids: Sequence[str], rationale: str = "") -> Edit | None:
         """Rank an item's activities, most relevant first, under the author's name. No ids withdraws it."""
         task, item = self.dataset.items.select(KEY).row(row)
-        ranking = Ranking(task, item, perspective, self.author, list(ids), encodable(rationale) or None)
+        text_hash = text_hashes(self.dataset.items, pl.Series([row])).item()
+        ranking = Ranking(
+            task, item, perspective, self.author, list(ids), encodable(rationale) or None, text_hash
+        )
         check_ranking(ranking, self.dataset)
         draft = Draft("ranking", f"rank {task} {item} for {perspective}", msgspec.json.encode(ranking), 1)
         return self._save(lambda: [draft])

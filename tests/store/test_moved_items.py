@@ -135,6 +135,14 @@ def test_the_marks_and_exclusions_of_format_1_follow_their_items(bench, dataset,
     assert store.in_force().excluded == {0, 5}
 
 
+def test_an_analysts_ranking_follows_its_item(bench):
+    store = bench(on=version("ABC"))
+    for row, activity in ((1, "analyzing_data"), (2, "getting_information")):
+        store.rank(row, "automation", [activity])
+    counted = bench(on=version("BAc")).rankings().drop_nulls("row")
+    assert counted.select("row", "item", "ranked_gwa_ids").rows() == [(0, "0", ["analyzing_data"])]
+
+
 def with_columns(dataset, **columns):
     return Dataset(dataset.items.with_columns(**columns))
 
