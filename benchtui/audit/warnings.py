@@ -83,6 +83,9 @@ def _stated(audit: AuditContext) -> list[Notice]:
         f"The welfare of {counted(items, 'item')} was stated for a whole task or family, and not judged item "
         "by item. It counts as measured. The column welfare_stated marks them."
     )
+    if left := int((np.isnan(welfare(audit).value) & has_data(audit)).sum()):
+        otherwise = "counts as 1" if np.isnan(welfare(audit).own).all() else "is imputed"
+        text += f" None is stated for {counted(left, 'other item')}, whose welfare {otherwise}."
     return [Notice("stated-welfare", "welfare is stated", text)]
 
 
@@ -140,7 +143,7 @@ def _unmatched_edits(audit: AuditContext) -> list[Notice]:
 
 
 def _imputed(audit: AuditContext, primitive: str, share: float) -> Notice:
-    if primitive == "welfare" and np.isnan(welfare(audit).sourced).all():
+    if primitive == "welfare" and np.isnan(welfare(audit).own).all():
         text = f"Only {share:.1%} of the weight is on items whose welfare was stated. The others count as 1."
         return Notice("imputed-weight", f"{1 - share:.0%} of the weight has no stated welfare", text)
     fits = [f"{r2:.2f} for {name}" for name, r2 in imputation_r2(audit).items() if primitive in name]

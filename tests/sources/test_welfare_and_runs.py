@@ -53,6 +53,13 @@ def test_a_table_that_cannot_be_followed_is_refused(stated, text, words):
         stated(text)
 
 
+def test_a_table_and_a_policy_give_the_same_weights_to_the_tasks_left_out(stated, tmp_path):
+    listed = stated("task,welfare\nmmlu_law,5\n")
+    edited = benchtui.load(tmp_path / "scores.csv").with_policy(task_welfare={"mmlu_law": 5})
+    assert by_item(listed, "weight") == by_item(edited, "weight")
+    assert any("3 other items, whose welfare counts as 1" in text for text in listed.warnings())
+
+
 def test_a_row_for_a_task_that_is_not_open_is_named(stated):
     notes = stated("task,welfare\nsums,4\nmmlu_lwa,2\n").dataset.notes
     assert any("no task mmlu_lwa. Did you mean 'mmlu_law'" in note.detail for note in notes)

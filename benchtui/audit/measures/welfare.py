@@ -23,8 +23,8 @@ class Welfare(Struct, frozen=True):
     auto: Floats
     aug: Floats
     value: Floats
-    #: This is `value` without the policy's statements, which must not move what is imputed for other tasks.
-    sourced: Floats
+    #: The items' own values. Only these are imputed from, so that a statement moves no other task.
+    own: Floats
     #: Marks, for "task" and "family", the items whose value was stated for that.
     stated: Mapping[str, Mask]
     #: Some values owe nothing to `auto` and `aug`, so items can be compared only on `value`.
@@ -155,7 +155,7 @@ def welfare(audit: AuditContext) -> Welfare:
         return combine(auto, aug, audit.policy.mix, audit.policy.floor)
 
     (auto, aug), single = framing_scores(audit), has_own_welfare(audit)
-    value = sourced = column(audit.dataset, "welfare") if single else mixed(auto, aug)
+    value = own = column(audit.dataset, "welfare") if single else mixed(auto, aug)
     stated = {}
     for level in LEVELS:
         edited, (listed, listed_auto, listed_aug) = in_policy(audit, level), in_table(audit, level)
@@ -164,11 +164,10 @@ def welfare(audit: AuditContext) -> Welfare:
             listed = prefer(listed, mixed(listed_auto, listed_aug))
             framed = missing & np.isnan(whole) & ~np.isnan(listed)
             auto, aug = np.where(framed, listed_auto, auto), np.where(framed, listed_aug, aug)
-            sourced = prefer(sourced, listed)
         single = single or bool((missing & ~np.isnan(whole)).any())
         value = prefer(value, prefer(edited, listed))
         stated[level] = missing & ~np.isnan(value)
-    return Welfare(auto, aug, value, sourced, stated, single)
+    return Welfare(auto, aug, value, own, stated, single)
 
 
 @derived

@@ -34,7 +34,7 @@ def _outline(audit: AuditContext) -> pl.DataFrame:
 def _origins(audit: AuditContext) -> Rows:
     found, rows = welfare(audit), scope_rows(audit)
     own = "own" if has_own_welfare(audit) else "judged"
-    missing = "default" if np.isnan(found.sourced[rows]).all() else "guessed"
+    missing = "default" if np.isnan(found.own[rows]).all() else "guessed"
     holds = [found.stated["task"][rows], found.stated["family"][rows], ~np.isnan(found.value[rows])]
     return np.select(holds, [0, 1, ORIGINS.index(own)], ORIGINS.index(missing))
 

@@ -117,20 +117,15 @@ def scale_of_risk(audit: AuditContext, kept: Mask) -> float:
     return 1.0
 
 
-def _has_whole_values(audit: AuditContext) -> bool:
-    """Says whether the sources give welfare as one number, and not only as its two framings."""
-    return has_own_welfare(audit) or audit.dataset.stated_welfare is not None
-
-
 @derived
 def filled_welfare(audit: AuditContext) -> Floats:
-    """Where the sources have no welfare to guess from, an item whose task has none stated counts 1."""
+    """Where no item has welfare of its own to guess from, an item whose task has none stated counts 1."""
     found = welfare(audit)
-    if _has_whole_values(audit):
-        guessed = _fill(audit, found.sourced)
+    if has_own_welfare(audit):
+        guessed = _fill(audit, found.own)
     else:
         guessed = combine(*filled_framings(audit), audit.policy.mix, audit.policy.floor)
-    if np.isnan(found.sourced[_in_scope(audit)]).all():
+    if np.isnan(found.own[_in_scope(audit)]).all():
         guessed = np.ones(len(guessed))
     return prefer(found.value[_in_scope(audit)], guessed)
 
@@ -145,8 +140,8 @@ def imputation_r2(audit: AuditContext) -> dict[str, float]:
     """Gives the leave-one-out R squared of each quantity that has gaps to impute."""
     values, rows, grouped = weight_inputs(audit), _in_scope(audit), groups(audit)
     auto, aug = framing_scores(audit)
-    own = _has_whole_values(audit)
-    quantities = {"welfare": welfare(audit).sourced} if own else {"welfare_auto": auto, "welfare_aug": aug}
+    own = has_own_welfare(audit)
+    quantities = {"welfare": welfare(audit).own} if own else {"welfare_auto": auto, "welfare_aug": aug}
     quantities |= {"log_cost": np.log(values.cost), "log_sigma": _log_sigma(values.sigma)}
     fits = {
         name: leave_one_out_r2(quantity[rows], grouped.task_in_family[rows], grouped.family[rows])
