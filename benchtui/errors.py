@@ -1,7 +1,7 @@
 """The errors that users see."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -20,6 +20,10 @@ class UnknownColumns(InputError):
     rows: list[tuple[str, ...]]  # the first few, as text
     roles: tuple[str, ...]  # those to ask for
     known: dict[str, str]  # the columns of the others
+    #: The same rows' values at places that are no column: inside objects, in the path, and the position.
+    other_places: dict[str, list[str]] = field(default_factory=dict)
+    #: The places that were tried and work, by role.
+    suggested: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return self.message

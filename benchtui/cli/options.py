@@ -79,8 +79,8 @@ _SOURCE_OPTIONS = (
         multiple=True,
         callback=pairs,
         metavar="ROLE=COLUMN",
-        help="Say which of your columns is the score, item, model and so on. For the model or the task, "
-        "@file or @folder takes it from the path. Repeatable.",
+        help="Say where the score, item, model and so on are: a column, several (A,B,C), a path inside one "
+        "(metrics.acc), @row, @file or @folder. Also header=none and keys_from=1. Repeatable.",
     ),
     click.option(
         "--samples",

@@ -8,7 +8,7 @@ from benchtui.sources.decode import Decoded
 from benchtui.sources.formats.columnar import blaming
 from benchtui.sources.kinds import conditions, registry
 from benchtui.sources.kinds.read import Contribution
-from benchtui.sources.layouts import json_paths, places
+from benchtui.sources.layouts import places
 from benchtui.sources.layouts.guess.paths import is_by_path
 from benchtui.sources.layouts.layout import NONE, split
 from benchtui.sources.layouts.reader import Reading
@@ -69,15 +69,10 @@ def _check_place(name: str, text: str, readings: Sequence[Reading]) -> None:
     elif len(parts := split(text)) > 1:
         absent = [part for part in parts if not columns.named(given, part)] or absent
     if absent:
-        hint = suggest(absent[0], [*given, *(_inner_places(readings[0]) if readings else ())])
+        hint = suggest(
+            absent[0], [*given, *(places.inside_objects(readings[0].rows.table) if readings else ())]
+        )
         raise InputError(f"--map {name}={text}: none of your tables has a column {absent[0]!r}. {hint}")
-
-
-def _inner_places(reading: Reading) -> Iterator[str]:
-    table = reading.rows.table
-    for column in table.columns[:200]:
-        for first in places.first_values(table, column, 1):
-            yield from (json_paths.written(column, *keys) for keys, _ in json_paths.leaves(first, 4))
 
 
 def check_effects(contributions: Sequence[Contribution]) -> None:

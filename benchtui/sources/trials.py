@@ -23,11 +23,15 @@ def explained(refusal: Refusal, opener: Opener, cells: int) -> InputError:
     """The refusal, with those of its options that work."""
     small = cells <= _SMALL
     shown: dict[str, str] = {}
+    suggested: dict[str, str] = {}
     for advice in refusal.advice[: _MOST_TRIED if small else 2]:
         if len(shown) < (_MOST_SHOWN if small else 1) and (found := _tried(advice, opener, further=small)):
             shown.setdefault(found[0].options.as_options(), _sentence(*found))
+            suggested = {**found[0].options.roles, **suggested}
     message = " ".join(filter(None, [refusal.cause, *shown.values(), refusal.otherwise]))
-    return replace(refusal.table, message=message) if refusal.table else InputError(message)
+    return (
+        replace(refusal.table, message=message, suggested=suggested) if refusal.table else InputError(message)
+    )
 
 
 def warnings(doubts: Sequence[Doubt], opener: Opener, cells: int) -> list[str]:
@@ -63,6 +67,8 @@ def _tried(advice: Advice, opener: Opener, *, further: bool) -> tuple[Advice, Da
             else None
         )
     except InputError:
+        return None
+    if dataset.items.height == 1 and (advice.options.select or "item" in advice.options.roles):
         return None
     is_scored = dataset.scores or dataset.seed_panel or dataset.effort_panel
     return (advice, dataset) if is_scored or advice.options.roles.get("score", "none") == "none" else None

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib import import_module
 from time import monotonic
 from typing import Any
@@ -17,7 +17,8 @@ from benchtui.ui.actions import FIRST_PANE, PANES, Action, Keymap, pane_module
 from benchtui.ui.commands import help, marks
 from benchtui.ui.pane import Pane
 from benchtui.ui.session import Session
-from benchtui.ui.shell.column_chooser import ColumnChooser, as_options
+from benchtui.ui.shell.chosen_options import Chosen
+from benchtui.ui.shell.column_chooser import ColumnChooser
 from benchtui.ui.shell.config import Config
 from benchtui.ui.shell.frame import Frame
 from benchtui.ui.shell.jobs import Jobs
@@ -87,7 +88,7 @@ class Workbench(App[None]):
     def _await_opening(self) -> None:
         self.frame.opening.add_done_callback(lambda _: self.call_later(self._opened))
 
-    def _reopen(self, chosen: Mapping[str, str]) -> None:
+    def _reopen(self, chosen: Chosen) -> None:
         self.frame.opening = self.frame.opening.again(chosen)
         self._await_opening()
 
@@ -100,7 +101,9 @@ class Workbench(App[None]):
 
         chosen, refusal = self.frame.opening.chosen, str(error)
         if isinstance(error, UnknownColumns):
-            self._unknown_columns, refusal = error, ""
+            # Asked again for the same roles, the analyst must be told what was wrong with the answer.
+            is_same = self._unknown_columns and self._unknown_columns.roles == error.roles
+            self._unknown_columns, refusal = error, refusal if is_same else ""
         if self._unknown_columns and isinstance(error, InputError):
             self._pending.clear()
             self.overlay(ColumnChooser(self._unknown_columns, chosen, refusal, self._reopen, leave))
@@ -116,7 +119,7 @@ class Workbench(App[None]):
         self.session = self.frame.session = Session(opened, self)
         await self._bring_forward(FIRST_PANE)
         self.session.begin()
-        help.greet(self.session, as_options(self.frame.opening.chosen))
+        help.greet(self.session, self.frame.opening.chosen.as_options())
         marks.offer_earlier_audit(self.session)
         self._ready_for_keys = True
         self.work_changed()

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
 
@@ -12,6 +11,7 @@ import msgspec
 from benchtui.cli.options import Options, audit_options, open_audit
 from benchtui.errors import UnknownColumns
 from benchtui.text import printable
+from benchtui.ui.shell.chosen_options import Chosen
 from benchtui.ui.shell.startup import Opening, Workspace, begin_table
 
 THREAD_PATIENCE = 0.5  # seconds that quitting waits for abandoned work
@@ -43,10 +43,15 @@ def command(options: Options, **looks: str | bool | None) -> None:
     for name in ("api", "cli.meter"):
         import_module(f"benchtui.{name}")
 
-    def open_sources(chosen: Mapping[str, str]) -> Workspace:
-        opened = open_audit(
-            replace(options, mapping={**options.mapping, **chosen}), quiet=True, will_ask=True
+    def open_sources(chosen: Chosen) -> Workspace:
+        asked = replace(
+            options,
+            mapping={**options.mapping, **chosen.mapping},
+            select={**options.select, **chosen.select},
+            recode={**options.recode, **chosen.recode},
+            samples=chosen.samples or options.samples,
         )
+        opened = open_audit(asked, quiet=True, will_ask=True)
         opened.store.start_from(opened.audit.policy)
         return Workspace(opened.audit, opened.store, opened.policy_origin)
 
@@ -61,7 +66,6 @@ def command(options: Options, **looks: str | bool | None) -> None:
 def _run(opening: Opening, looks: dict[str, str | bool]) -> None:
     from benchtui.ui.actions import FIRST_PANE, pane_module
     from benchtui.ui.app import Workbench
-    from benchtui.ui.shell.column_chooser import as_options
     from benchtui.ui.shell.config import read_config
 
     pane_module(FIRST_PANE)  # now, while the sources are being read
@@ -78,9 +82,9 @@ def _run(opening: Opening, looks: dict[str, str | bool]) -> None:
     if app.refusal:
         raise app.refusal
     status, opening = app.return_code or 0, app.frame.opening
-    if opening.chosen and app.session:
+    if any(opening.chosen) and app.session:
         click.echo(
-            printable(f"To read these columns the same way again, add: {as_options(opening.chosen)}"),
+            printable(f"To read these columns the same way again, add: {opening.chosen.as_options()}"),
             err=True,
         )
     if not (app.jobs.stop(THREAD_PATIENCE) and opening.finish(THREAD_PATIENCE)):

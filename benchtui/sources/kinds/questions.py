@@ -57,9 +57,11 @@ def with_ids(
     choices = read_choices(table, roles)
     own = table.select(
         at=pl.int_range(pl.len()),
-        question=_plain(table.column(roles["text"])),
-        passage=_plain(table.column(roles["passage"])) if "passage" in roles else pl.lit(None, pl.String),
-        choices=pl.lit(None, pl.String) if choices is None else _plain(choices),
+        question=pl.lit(_plain(table.column(roles["text"]))),
+        passage=pl.lit(_plain(table.column(roles["passage"])))
+        if "passage" in roles
+        else pl.lit(None, pl.String),
+        choices=pl.lit(None, pl.String) if choices is None else pl.lit(_plain(choices)),
         hint=cells.label(table, roles["task"]).cast(pl.String)
         if "task" in roles
         else pl.lit(table.file_label),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
@@ -13,7 +14,7 @@ from benchtui.sources.formats.raw_table import RawTable, Unrecognised, listed
 from benchtui.sources.kinds import conditions, questions, registry
 from benchtui.sources.kinds.candidate import Candidate
 from benchtui.sources.kinds.keyed_table import KeyedTable
-from benchtui.sources.layouts import unlisted
+from benchtui.sources.layouts import places, unlisted
 from benchtui.sources.layouts.advice import Refusal
 from benchtui.sources.layouts.guess import candidates
 from benchtui.sources.layouts.reader import Reading, Roles, in_two_steps, with_responses_on_disk
@@ -92,9 +93,9 @@ def asking_for(reading: Reading, unknown: Sequence[str], cause: str, otherwise: 
     """The refusal of a table in which these roles have no column."""
     given = reading.rows.table
     known = {role: place for role, place in reading.layout.roles.items() if place in given.schema}
-    return Refusal(
-        cause, candidates.advice_on(reading, unknown), otherwise, given.lacking(unknown, known, "")
-    )
+    table = given.lacking(unknown, known, "")
+    table = replace(table, other_places=places.beyond_the_columns(given, reading.rows.outer, len(table.rows)))
+    return Refusal(cause, candidates.advice_on(reading, unknown), otherwise, table)
 
 
 def _read(reading: Reading, everyone: Sequence[Reading], known: pl.DataFrame | None) -> Contribution:
@@ -114,7 +115,7 @@ def _read(reading: Reading, everyone: Sequence[Reading], known: pl.DataFrame | N
 
 def _contribution(reading: Reading, everyone: Sequence[Reading], known: pl.DataFrame | None) -> Contribution:
     if reading.is_keyed_by_question and reading.rows.table.height:
-        whole, roles = in_two_steps(reading, lambda *given: questions.with_ids(*given, known, reading.layout))
+        whole, roles = in_two_steps(reading, partial(questions.with_ids, known=known, layout=reading.layout))
     else:
         whole, roles = unlisted.completed(reading, everyone)
     whole = with_responses_on_disk(reading, whole, roles)

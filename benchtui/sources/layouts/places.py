@@ -13,7 +13,8 @@ rating/10             a number, divided
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -122,6 +123,29 @@ def first_values(table: RawTable, column: str, rows: int = 20) -> list[Any]:
         given = table.column(column)
     filled = given.drop_nulls() if given.has_nulls() else given
     return [json_paths.parsed(cell) for cell in filled.head(rows).to_list()]
+
+
+def inside_objects(table: RawTable) -> Iterator[str]:
+    """The places in the first object of each column."""
+    for column in table.columns[:200]:
+        for first in first_values(table, column, 1):
+            yield from (json_paths.written(column, *keys) for keys, _ in json_paths.leaves(first, 4))
+
+
+def beyond_the_columns(table: RawTable, outer: Mapping[str, Any], rows: int) -> dict[str, list[str]]:
+    """The first rows' values, as text, at each place that can be pointed at and is no column."""
+    head = table.with_frame(table.collect(table.frame.head(rows)))
+    above = (
+        f"$.{json_paths.written(*keys)}"
+        for keys, value in json_paths.leaves(outer, 4)
+        if isinstance(value, str)
+    )
+    found = {}
+    for text in (*islice(inside_objects(head), 100), ROW, FILE, FOLDER, f"{FOLDER}2", *islice(above, 20)):
+        if place := locate(text, head, outer):
+            column = as_json(head.with_columns(__value__=values(place, "", head)).column("__value__"))
+            found[text] = ["" if cell is None else str(cell)[:200] for cell in column]
+    return found
 
 
 def _reaches(part: Part, table: RawTable) -> bool:

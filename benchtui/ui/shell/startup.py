@@ -1,12 +1,13 @@
 """Opens the sources in a thread, so that it overlaps with importing Textual. Imports nothing heavy."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from benchtui import progress
+from benchtui.ui.shell.chosen_options import Chosen
 
 if TYPE_CHECKING:
     from benchtui.api import Audit
@@ -22,27 +23,26 @@ class Workspace(NamedTuple):
     policy_origin: str = ""
 
 
-#: Opens the sources, given the column that the user chose for each role.
-Open = Callable[[Mapping[str, str]], Workspace]
+#: Opens the sources, with the options that the user chose on screen.
+Open = Callable[[Chosen], Workspace]
 
 
 class Opening(Future[Workspace]):
     label = "Opening the sources"
     share: float | None = None
-    #: The columns that were chosen on screen, by role.
-    chosen: Mapping[str, str] = {}
+    chosen = Chosen()
     _work: Open
     _thread: threading.Thread
 
     @classmethod
-    def start(cls, work: Open, chosen: Mapping[str, str] = {}) -> "Opening":
+    def start(cls, work: Open, chosen: Chosen | None = None) -> "Opening":
         opening = cls()
-        opening._work, opening.chosen = work, chosen
+        opening._work, opening.chosen = work, chosen or Chosen()
         opening._thread = threading.Thread(target=opening._run, daemon=True)
         opening._thread.start()
         return opening
 
-    def again(self, chosen: Mapping[str, str]) -> "Opening":
+    def again(self, chosen: Chosen) -> "Opening":
         return self.start(self._work, chosen)
 
     def finish(self, patience: float) -> bool:
