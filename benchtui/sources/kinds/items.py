@@ -200,7 +200,7 @@ def attributes_of(
         steady = [
             name for name in steady if name in meaning or name.casefold() == "weight" or kinds[name][0] > 1
         ]
-    if len(long.keys) == table.height:  # with one run of each item, these cannot be told from facts about it
+    if table.manifest_text:  # in an import these are the runs', even where each item has only one
         steady = [name for name in steady if name not in FIELDS]
     if not steady:
         return []

@@ -99,7 +99,12 @@ def _tables(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...]
     if (
         table
         and table.records
-        and (not keys or isinstance(value, list) or _are_results(keys[-1], table.records))
+        and (
+            not keys
+            or isinstance(value, list)
+            or _are_results(keys[-1], table.records)
+            or _ids_by_score(value)
+        )
     ):
         yield keys, table
     elif isinstance(value, dict) and len(keys) < _DEEPEST:

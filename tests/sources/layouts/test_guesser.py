@@ -1,5 +1,7 @@
 """Layouts that no record knows, under names of their own."""
 
+import json
+
 import pytest
 
 from tests.sources.layouts.twins import (
@@ -261,3 +263,21 @@ def test_shuffled_options_in_one_table_keep_their_key(opened):
 def test_one_odd_spelling_loses_no_question(opened):
     data = opened({"s.csv": "model,id,question,score\na,1,Who is it?,1\nb,1,Who\u00a0is it?,0\na,2,Why?,1\n"})
     assert data.items["text"].to_list() == ["Who is it?", "Why?"]
+
+
+def test_lists_of_failures_by_task_may_be_empty(opened):
+    files = {}
+    for model, failed in (("wren", {"art": [0, 1], "law": [1]}), ("kite", {"art": [], "law": [0]})):
+        for task, ids in failed.items():
+            summary = {"accuracy": 1 - len(ids) / 2, "correct_count": 2 - len(ids), "total_count": 2}
+            lines = [summary, *({"id": f"{task}{n}", "model_name": model, "valid": False} for n in ids)]
+            files[f"out/score/{model}/{task}_score.json"] = "\n".join(map(json.dumps, lines))
+            lines = [{"id": f"{task}{n}", "result": "f()", "input_token_count": 9} for n in (0, 1)]
+            files[f"out/result/{model}/{task}_result.json"] = "\n".join(map(json.dumps, lines))
+    data = opened(files, ["out"])
+    assert means(data) == {"wren": 0.25, "kite": 0.75} and data.items["task"].to_list() == [
+        "art",
+        "art",
+        "law",
+        "law",
+    ]

@@ -18,6 +18,9 @@ def advice_on(reading: Reading, unknown: Sequence[str]) -> list[Advice]:
     """Options that give each of the unknown roles a place."""
     found = {role: finder(reading)[:_TRIED] for role, finder in _FINDERS.items() if role in unknown}
     found = {role: own for role, own in found.items() if own}
+    totals = [reading.roles[role] for role in ("model", "task") if role in reading.roles]
+    if "score" in found and len(totals) == 2 and not repeats(reading.table, totals):
+        found.pop("item", None)  # it has a row for each model and benchmark
     is_for_score = list(found) == ["score"]
     return [
         advise(f"If it is {chosen[0]}" if is_for_score else "", roles=dict(zip(found, chosen, strict=True)))
@@ -38,6 +41,11 @@ def items(reading: Reading) -> list[str]:
         if names.is_id(name) or names.is_index(name) or not (numeric(table, [name]) or _is_said(name))
     ]
     varied = [name for name in labels if first_cells(table, name).n_unique() > 1]
+    varied = [
+        name
+        for name in varied
+        if not isinstance(next(iter(places.first_values(table, name, 1))), dict | list)
+    ]
 
     def unlikeliness(name: str) -> tuple[bool, bool, bool]:
         is_question = name == roles.get("text") or columns.squash(name) in (*columns.QUESTIONS, "prompt")

@@ -150,6 +150,8 @@ def of_results(readings: Sequence[Reading]) -> list[Reading]:
         return naming(model=joined if neighbours else outer.place) if namesakes else list(readings)
     hint = inner.likeness_to_models - outer.likeness_to_models
     if neighbours is None and hint <= 0:
+        if all(reading.layout.unlisted == 1 for reading in readings):
+            return naming(model=outer.place)
         shared = {label for label, count in Counter(inner.labels).items() if count > 1}
         named = zip(readings, inner.labels, strict=True)
         return [r.with_roles(model=joined if label in shared else inner.place) for r, label in named]

@@ -26,6 +26,8 @@ def by_name(reading: Reading) -> Reading:
 
 def by_question(reading: Reading) -> Reading:
     text = reading.layout.roles.get("text", "")
+    if text and reading.stated.roles.get("item") == NONE:  # its ids are not to be trusted
+        return reading.stating(item=text)
     is_question = columns.squash(text.partition(".")[0]) == "question"
     if not is_question or reading.has("item"):
         return reading

@@ -20,7 +20,7 @@ from benchtui.sources.layouts.spare import first_cells, number_range, numeric, s
 _TRIAL = re.compile(r"(?:trial|sample|repeat|replicate|attempt|run|seed)[\W_]*(\d+)", re.IGNORECASE)
 _SEED = r"(?i)^(?:seed|trial|repeat|replicate)[\W_]*(\d+)$"
 _EFFORT = r"(?i)^(?:effort[\W_]*)?([0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)$"
-_VERDICT_FIRST = r"(?i)^\s*[\[(](pass|fail|error)(?:ed)?[\])]"
+_VERDICT_FIRST = r"^\s*[\[(]?(PASS|FAIL|ERROR|[Pp]ass|[Ff]ail)(?:ED|ed)?[\]):]"
 #: The share that the model wins of a game in which it is B.
 _GAMES = {"b>>a": 1.0, "b>a": 1.0, "a<<b": 1.0, "a<b": 1.0, "a=b": 0.5, "b=a": 0.5}
 _GAMES |= {"a>>b": 0.0, "a>b": 0.0, "b<<a": 0.0, "b<a": 0.0}
@@ -116,7 +116,7 @@ def cell_per_model(reading: Reading) -> Reading:
     ]:
         providers = [re.sub(r"^\[(.+?)\].*", r"\1", name) for name in marked]  # from "[provider] prompt"
         model = rf"{COLUMN}~^\[(.+?)\]" if len(set(providers)) == len(marked) else COLUMN
-        verdict, response = f"{CELL}~{_VERDICT_FIRST}", rf"{CELL}~(?s)^\s*[\[(]\w+[\])] ?(.*)"
+        verdict, response = f"{CELL}~{_VERDICT_FIRST}", rf"{CELL}~(?s)^\s*[\[(]?\w+[\]):] ?(.*)"
         reading = _stacking(reading, marked, model=model, score=verdict, response=response, **item)
         return reading.guessing(recode={"error": 0.0}).remarking("each cell starts with its model's verdict")
     objects = {name: own[0] for name, own in packed.items() if isinstance(own[0], dict)}
@@ -126,6 +126,8 @@ def cell_per_model(reading: Reading) -> Reading:
             first, "score", loosely=True
         )
         score = score or next(filter(names.is_verdict, first), None)
+        truths = [key for key, value in first.items() if isinstance(value, bool)]
+        score = score or (truths[0] if len(truths) == 1 and len(first) > 1 else None)
         if score and (len(models) > 1 or asked.models) and not names.mostly(names.is_metric, models):
             inner = {"score": score, "response": columns.find(first, "response")}
             roles = {role: f"{CELL}.{json_paths.quoted(key)}" for role, key in inner.items() if key}

@@ -15,7 +15,7 @@ from benchtui.sources.layouts.advice import advise
 from benchtui.sources.layouts.guess import models, paths, quiz, roles, totals, verdicts
 from benchtui.sources.layouts.layout import NONE
 from benchtui.sources.layouts.reader import Reading
-from benchtui.sources.layouts.spare import fractions, numeric, spare
+from benchtui.sources.layouts.spare import fractions, numeric, repeats, spare
 
 Readings = Sequence[Reading]
 _ROWS_COMPARED = 5_000
@@ -132,7 +132,9 @@ def _numbered_alike(readings: Readings) -> Readings:
 def _item_that_they_share(readings: Readings) -> Readings:
     """An id that is in no other model's file is the run's."""
     first, second = readings[:2]
-    if "item" in first.stated.roles or not (others := roles.other_ids(first)):
+    ids = [name for name in spare(first.table, first.roles)[:100] if names.is_id(name)]
+    others = [*roles.other_ids(first), *(name for name in ids if not repeats(first.table, [name]))]
+    if "item" in first.stated.roles or not others:
         return readings
 
     def share_shared(column: str) -> float:

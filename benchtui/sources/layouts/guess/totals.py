@@ -27,6 +27,8 @@ def stated_total(reading: Reading) -> Reading:
         return reading
     if not reading.has("score") and len(flags := _flags(reading)) == 1:
         reading = reading.with_roles(score=flags[0])
+    if not reading.has_any("score", "response") and _lists_errors(reading):
+        reading = reading.with_roles(score="=0")
     if not reading.has_any("score", "response"):
         return reading
     table, score = reading.table, reading.roles.get("score")
@@ -63,7 +65,12 @@ def empty_verdicts(reading: Reading) -> Reading:
     if not reading.has("item", "score") or EMPTY in reading.layout.recode or reading.rows.manifest:
         return reading
     table, score = reading.table, reading.roles["score"]
-    if table.lazy or reading.layout.stack or not table.column(score).has_nulls() or "graded" in table.schema:
+    if (
+        table.lazy
+        or reading.layout.stack
+        or not table.column(score).has_nulls()
+        or {"graded", "outcome"} & table.schema.keys()
+    ):
         return reading
     if coding.verdicts(table.column(score)) is None:
         return reading
@@ -89,6 +96,13 @@ def _numbers(reading: Reading) -> dict[str, tuple[tuple[str, ...], str]]:
         if is_total and is_number and not path.startswith(f"{rows}.") and value == value:
             found[f"$.{path}"] = keys, str(value)
     return found
+
+
+def _lists_errors(reading: Reading) -> bool:
+    """Whether every row says what went wrong, and none what it scored. The total will show if that is so."""
+    table = reading.table
+    causes = [name for name in table.columns if re.search("error|fail", name.lower())]
+    return not reading.has("answer") and any(not table.column(name).has_nulls() for name in causes)
 
 
 def _flags(reading: Reading) -> list[str]:
