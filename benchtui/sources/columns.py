@@ -18,7 +18,7 @@ _MEASURED = [name for name in FIELDS if name not in ("response", "option_probs")
 ALIASES: Mapping[str, tuple[str, ...]] = {
     "item": (
         *("doc_id", "item_id", "id", "question_id", "sample_id", "example_id", "instance_id"),
-        *("problem_id", "qid", "uid", "task_id", "idx"),
+        *("problem_id", "qid", "uid", "task_id", "idx", "uuid"),
     ),
     "task": ("lm_eval_task", "task_name", "subtask", "subject", "benchmark", "dataset"),
     "family": (),

@@ -128,3 +128,57 @@ def test_an_id_that_many_questions_share_is_met_with_numbering_the_rows(opened):
         InputError, match=r"\. If each row is an item, add --map item=@row, which gives 8 items"
     ):
         opened({"a.jsonl": rows})
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        lambda key: {
+            "premise": "It is late, and so",
+            "hypothesis1": "dawn",
+            "hypothesis2": "noon",
+            "hypothesis3": "dusk",
+            "label": key,
+        },
+        lambda key: {"ques": "When does it sail?", "candidates": HOURS, "answer": str(key + 1)},
+        lambda key: {"scenario": "It is late, and so", "choices": HOURS, "label": HOURS[key]},
+    ],
+)
+def test_a_question_is_known_by_its_sentences_beside_a_key(opened, columns):
+    rows = [{"uuid": f"u{at}", **columns(key)} for at, key in enumerate(KEYS)]
+    asked = next(name for name in rows[0] if name != "uuid")
+    rows = [row | {asked: f"{row[asked]} {row['uuid']}"} for row in rows]
+    found = opened({"a.jsonl": rows}).items.select("text", "choices", "answer").rows()
+    assert found == [(row[asked], HOURS, key) for row, key in zip(rows, KEYS, strict=True)]
+
+
+def test_an_open_question_with_blank_options_has_none(opened):
+    options = [dict(zip("ABC", texts, strict=True)) for texts in (HOURS, HOURS, [""] * 3)]
+    rows = [
+        {"id": at, "question": f"When {at}?", "choices": options[at], "answer": "BAC"[at]} for at in range(3)
+    ]
+    found = opened({"a.jsonl": rows}).items.select("choices", "answer", "answer_text").rows()
+    assert found == [(HOURS, 1, None), (HOURS, 0, None), (None, None, "C")]
+
+
+def test_lines_that_each_hold_a_record_under_its_id(opened):
+    data = opened({"heron.jsonl": [{f"P_{at}": {"is_correct": str(int(at > 0))}} for at in range(4)]})
+    assert data.items["item"].to_list() == ["P_0", "P_1", "P_2", "P_3"] and means(data) == {"heron": 0.75}
+
+
+def test_verdicts_that_begin_alike_are_models_and_a_flag_beside_them_is_not(opened):
+    rows = [
+        {"question": f"When {at}?", "judge_gpt4": at > 0, "judge_fid": at > 1, "improper": at > 2}
+        for at in range(4)
+    ]
+    assert means(opened({"a.jsonl": rows})) == {"judge_gpt4": 0.75, "judge_fid": 0.5}
+
+
+def test_a_response_is_never_offered_as_the_item(opened):
+    rows = [
+        {"model": "m", "prompt": f"P{at % 2}", "model_response": f"R{at}", "trial": at // 2, "correct": 1}
+        for at in range(4)
+    ]
+    with pytest.raises(InputError, match="--map item=prompt") as refusal:
+        opened({"runs.jsonl": rows})
+    assert "item=model_response" not in str(refusal.value)

@@ -35,7 +35,7 @@ class Document(msgspec.Struct, frozen=True):
 def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
     frames: list[pl.DataFrame] = []
     stored: dict[str, ShelvedColumn] = {}
-    done, warnings, accented = 0, [], False
+    done, warnings, accented, is_keyed = 0, [], False, False
     last: dict[str, Any] = {}
     for piece in text:
         accented = accented or "\\u03" in piece
@@ -63,11 +63,25 @@ def read_json_lines(path: Path, text: Iterable[str], shelf: Shelf) -> RawTable:
             records.append(last)
             lines.append(done)
         if records:
+            is_keyed = is_keyed or (not frames and _are_under_their_ids(records))
+            records = list(map(_with_its_id, records)) if is_keyed else records
             frame = shelf.set_aside(_frame(path, records), stored)
             frames.append(frame.with_columns(pl.Series(LINE, lines, pl.UInt32)))
     return RawTable.of(
         path, _stacked(path, frames), unit="line", warnings=warnings, accented=accented, stored=stored
     )
+
+
+def _are_under_their_ids(records: list[dict[str, Any]]) -> bool:
+    """Whether each line is like {"q7": {...}}, with a key that no other line has."""
+    if not all(len(record) == 1 and isinstance(next(iter(record.values())), dict) for record in records):
+        return False
+    return len({key for record in records for key in record}) == len(records) > 2
+
+
+def _with_its_id(record: dict[str, Any]) -> dict[str, Any]:
+    key, inner = next(iter(record.items()), ("", None))
+    return {"id": key} | inner if len(record) == 1 and isinstance(inner, dict) else record
 
 
 def read_json(path: Path, pieces: Iterable[str]) -> Document:

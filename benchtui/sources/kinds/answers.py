@@ -46,7 +46,7 @@ def read_answers(table: RawTable, roles: Roles, choices: pl.Series | None, keys_
     text = cells.as_text(given.fill_nan(None) if given.dtype.is_float() else given).str.strip_chars()
     text = text.replace("", None)
     if choices is not None and (labels := read_choices(table, roles, "labels")) is not None:
-        by_label = positions_of(text, labels)
+        by_label = positions_of(text, labels).set(choices.is_null(), None)
         if by_label.count() == text.count():
             return Keys([by_label.cast(pl.Int32).alias("answer")], "letter")
     count = (

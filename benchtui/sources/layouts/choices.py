@@ -48,7 +48,9 @@ def read_choices(table: RawTable, roles: Mapping[str, str], role: str = "choices
 
 
 def _without_absent(lists: pl.Series) -> pl.Series:
-    """Parquet gives every item the keys of the one with most options."""
+    """Parquet gives every item the keys of the one with most options. An open question may have blanks."""
+    if (lists.list.first() == "").any():
+        lists = lists.zip_with(lists.list.join("") != "", pl.Series([None], dtype=_TEXTS))
     if not lists.explode().null_count() > lists.null_count():
         return lists
     return lists.list.eval(pl.element().filter(pl.element().is_not_null().cum_sum(reverse=True) > 0))

@@ -1,5 +1,6 @@
 """Columns to try for a role that no guess could fill, the likeliest first."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 
@@ -12,6 +13,7 @@ from benchtui.sources.layouts.reader import Reading
 from benchtui.sources.layouts.spare import first_cells, fractions, numeric, repeats, spare
 
 _TRIED = 3
+_SAID = re.compile("(?:response|output|completion|reply|answer)s?$|^(?:result|error|log)$")
 
 
 def advice_on(reading: Reading, unknown: Sequence[str]) -> list[Advice]:
@@ -56,13 +58,13 @@ def items(reading: Reading) -> list[str]:
 
 
 def _is_said(name: str) -> bool:
-    return columns.is_bulky(name) or columns.squash(name) in ("reply", "answer", "result", "error", "log")
+    return columns.is_bulky(name) or bool(_SAID.search(columns.squash(name)))
 
 
 def _is_a_setting(reading: Reading, name: str) -> bool:
     """One number throughout, such as a temperature, is no score."""
     given = first_cells(reading.table, name)
-    return given.dtype != pl.Boolean and len(given) > _TRIED and given.n_unique() == 1
+    return len(given) > _TRIED and given.n_unique() == 1
 
 
 def scores(reading: Reading) -> list[str]:

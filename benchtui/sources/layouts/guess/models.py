@@ -28,6 +28,8 @@ def wide(reading: Reading) -> Reading:
     filled = [name for name, found in ranges.items() if found]
     fractions = {name for name in filled if 0 <= ranges[name][0] <= ranges[name][1] <= 1}
     like_models = set(filter(names.is_model, ranges))
+    if not bare and (judged := _verdict_for_each_model(fractions, like_models)):
+        return reading.guessing(models=tuple(quoted(name) for name in own if name in judged))
     if bare and (len(fractions) == len(filled) > 1 or (filled and like_models.issuperset(filled))):
         models = [name for name in ranges if ranges[name] or len(ranges) == len(own)]
     elif fractions and fractions <= like_models:
@@ -37,6 +39,16 @@ def wide(reading: Reading) -> Reading:
     else:
         return as_own(reading, [name for name in filled if (bare and like_models) or name in fractions])
     return _without_metrics(reading, models, like_models)
+
+
+def _verdict_for_each_model(fractions: set[str], like_models: set[str]) -> set[str]:
+    """Columns such as judge_gpt4 and judge_fid, which begin or end alike. One must be named for a model."""
+    for end in (0, -1):
+        words = {name: re.split(r"[\W_]", name)[end] for name in fractions}
+        shared = {words[name] for name in fractions & like_models}
+        if len(shared) == 1 and names.is_verdict(word := shared.pop()):
+            return {name for name in fractions if words[name] == word}
+    return set()
 
 
 def as_own(reading: Reading, unsure: list[str]) -> Reading:

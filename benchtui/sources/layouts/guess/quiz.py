@@ -30,8 +30,6 @@ def question(reading: Reading) -> Reading:
         if places.holds(f"{last}~^ *[A-J] *$", table, {}):
             found = {"item": places.ROW, "text": first, "choices": ",".join(options), "answer": last}
             return reading.with_roles(**found).remarking("no header, so read as question, options and key")
-    if "text" not in reading.layout.roles and reading.has("answer") and (column := _worded_question(reading)):
-        return reading.with_roles(text=column)
     inner = _first(table, roles.get("text"))
     if not isinstance(inner, dict) or not (stem := _key_of(inner, str)):
         return reading
@@ -41,19 +39,6 @@ def question(reading: Reading) -> Reading:
             "choices": json_paths.written(roles["text"], held)
         }
     return reading.with_roles(**found)
-
-
-def _worded_question(reading: Reading) -> str | None:
-    """The one column that has question in its name, and sentences in its cells."""
-    table = reading.table
-    named = [name for name in spare(table, reading.roles)[:200] if "question" in columns.squash(name)]
-    worded = [
-        name
-        for name in named
-        if table.schema[name] == pl.String
-        and first_cells(table, name, 20).str.contains(r"\S+ \S+ \S+ ").all()
-    ]
-    return worded[0] if len(worded) == 1 else None
 
 
 def is_headerless(table: RawTable) -> bool:
@@ -185,12 +170,18 @@ def _series(table: RawTable, unused: list[str], *, has_key: bool) -> list[str]:
         is_plain = stem in ("choice", "option") or (
             has_key and (_OPTION_WORD.fullmatch(stem) or first == "a")
         )
-        is_lettered = (
-            has_key and mark == "a" and len(found) > 2 and not re.search("model|resp|pred|out", stem)
-        )
-        if len(found) > 1 and (is_plain or (is_lettered and number_range(table, found[0]) is None)):
+        is_like = has_key and (len(found) > 2 if mark == "a" else _has_position_key(table, len(found)))
+        is_like = is_like and not re.search("model|resp|pred|out|column|annot|rater|note", stem)
+        if len(found) > 1 and (is_plain or (is_like and number_range(table, found[0]) is None)):
             return found
     return []
+
+
+def _has_position_key(table: RawTable, count: int) -> bool:
+    """Whether a column that is named as a key is has just the numbers of so many options."""
+    named = [name for name in table.columns[:200] if _KEY_WORD.search(columns.squash(name))]
+    found = ({str(cell) for cell in places.first_values(table, name, 200)} for name in named)
+    return any(own == set(map(str, range(first, first + count))) for own in found for first in (0, 1))
 
 
 def key(reading: Reading) -> Reading:

@@ -5,23 +5,29 @@ from collections import Counter
 from string import ascii_uppercase
 from typing import Any
 
+import polars as pl
+
 from benchtui.sources import columns, names
 from benchtui.sources.layouts import json_paths
 from benchtui.sources.layouts.advice import advise
 from benchtui.sources.layouts.reader import Reading
-from benchtui.sources.layouts.spare import spare
+from benchtui.sources.layouts.spare import first_cells, spare
 
 Cells = dict[str, list[Any]]
-_ROWS_SEEN, _FEWEST_ROWS, _LONGEST_KEY = 200, 3, 40
+_ROWS_SEEN, _FEWEST_ROWS, _LONGEST_KEY = 200, 3, 120
 #: The share of rows that must fit. Exams have the odd annulled question.
 _NEARLY_ALL = 0.9
-_SURELY_A_KEY = re.compile(r"(?:gt|groundtruth|gold|true|final|expected)(?:answer|label)|gt|groundtruth")
+_SURELY_A_KEY = re.compile(
+    r"(?:gt|groundtruth|gold|golden|true|final|expected)(?:answer|label)|gt|groundtruth"
+)
 _PERHAPS_A_KEY = re.compile(
-    r"answer|label|key|solution|reference|expected|target|truth|gold|correct|^gt|^ans"
+    r"answer|label|key|solution|reference|expected|target|truth|gold|correct|decision|^gt|^ans"
 )
 _NO_KEY = re.compile(r"pred|model|extract|^is|type$|format$|human|wrong|incorrect")
 #: Lists of other spellings of the answer hold it too, and are no options.
 _SPELLINGS = re.compile(r"alias|accept|answers|reference|correct|gold|target|possible|valid")
+_OPTIONS = re.compile(r"choice|option|candidate|alternative|ending")
+_QUESTION = re.compile(r"ques|prompt|problem|^(?:stem|scenario|premise|sentence|claim|goal|query|input)$")
 _PASSAGES = ("context", "premise", "article", "story", "paragraph", "scenario", "body")
 
 
@@ -50,15 +56,38 @@ def _options(cell: Any) -> list[str]:
     return [text.strip() for text in cell] if is_list else []
 
 
-def _names_an_option(keys: list[Any], options: list[list[str]], *, by_text: bool) -> bool:
+def _names_an_option(keys: list[Any], options: list[list[str]], name: str) -> bool:
+    """`name` is that of the options' column. A small number fits any list, so it needs a telling name."""
+    by_text, by_number = (not _SPELLINGS.search(name), _OPTIONS.search(name))
+
     def position(key: str, own: list[str]) -> int | None:
         letters = list(ascii_uppercase[: len(own)])
         if key.upper() in letters:
             return letters.index(key.upper())
-        return own.index(key) if by_text and key in own else None
+        if by_text and key in own:
+            return own.index(key)
+        return int(key) if by_number and key.isdecimal() and len(key) < 3 and int(key) <= len(own) else None
 
     found = Counter(position(str(key).strip(), own) for key, own in zip(keys, options, strict=True))
     return found[None] <= (1 - _NEARLY_ALL) * len(keys) and len(found.keys() - {None}) > 1
+
+
+def question(reading: Reading) -> Reading:
+    """In a table of items and their keys, the one column that is named like a question and has sentences."""
+    table = reading.table
+    if "text" in reading.layout.roles or reading.has_any("score", "model", "seed", "ranked_gwa_ids"):
+        return reading
+    unused = spare(table, reading.roles)[:100]
+    if not reading.has_any("answer", "choices") and not any(map(_may_be_key, unused)):
+        return reading
+    worded = [
+        name
+        for name in unused
+        if table.schema[name] == pl.String and _QUESTION.search(columns.squash(name))
+        if (first := first_cells(table, name, 20)).n_unique() > len(first) // 2
+        if (first.str.contains(r"\S+ \S+ \S+ ") | (first.str.len_bytes() > 60)).all()
+    ]
+    return reading.with_roles(text=json_paths.quoted(worded[0])) if len(worded) == 1 else reading
 
 
 def options_and_key(reading: Reading) -> Reading:
@@ -75,7 +104,7 @@ def options_and_key(reading: Reading) -> Reading:
         for name, own in options.items()
         if sum(map(bool, own)) >= _NEARLY_ALL * len(own)
         for key in keys
-        if _names_an_option(cells[key], own, by_text=not _SPELLINGS.search(columns.squash(name)))
+        if _names_an_option(cells[key], own, columns.squash(name))
     ]
     likely = [(name, key) for name, key in pairs if "answer" in roles or _may_be_key(key)]
     if len({name for name, _ in likely}) == 1:
