@@ -3,28 +3,42 @@
 import re
 from pathlib import Path
 
-from benchtui.policy.fields import FIELDS, RANGES
+from benchtui.policy.composite import Component, Composite, Gate
+from benchtui.policy.fields import RANGES, SETTINGS
 from benchtui.policy.model import Policy
 from benchtui.text import typed
 
 PAGE = Path(__file__).parents[1] / "docs/reference/policy.md"
 HEADING = "## Settings\n\n"
+#: The defaults of each table of a policy file.
+DEFAULTS = {
+    "": Policy(),
+    "composite": Composite(),
+    "composite.components.NAME": Component(),
+    "composite.gates.NAME": Gate(),
+}
 
 
-def entry(name: str) -> str:
-    field, default = FIELDS[name], getattr(Policy(), name)
+def entry(key: str) -> str:
+    table, _, name = key.rpartition(".")
+    field, default = SETTINGS[key], getattr(DEFAULTS[table], name)
     words = [f"`{word}`" for word in field.choices if word and word != default]
     if isinstance(default, int | float | str) and default != "":
         words.insert(0, f"**{typed(default).lower()}**")
-    if limits := re.search(r"(?<=from )\S+ to [\d.,]+$", RANGES.get(name, "")):
+    if limits := re.search(r"(?<=from )\S+ to [\d.,]+$", RANGES.get(key, "")):
         words.append(limits[0])
     values = f" ({', '.join(words)})" if words else ""
     return f"- `{name}`{values}: {field.help}\n"
 
 
+def section(table: str) -> str:
+    entries = "".join(entry(key) for key in SETTINGS if key.rpartition(".")[0] == table)
+    return f"\nUnder `[{table}]`:\n\n{entries}" if table else entries
+
+
 def page() -> str:
     introduction = PAGE.read_text("utf-8").partition(HEADING)[0]
-    return f"{introduction}{HEADING}Defaults are bold.\n\n{''.join(map(entry, FIELDS))}"
+    return f"{introduction}{HEADING}Defaults are bold.\n\n{''.join(map(section, DEFAULTS))}"
 
 
 if __name__ == "__main__":

@@ -9,39 +9,55 @@ from msgspec import Meta
 
 from benchtui.errors import InputError, suggest
 from benchtui.policy.checks import check_choice, in_range
+from benchtui.policy.record import LEADERBOARD, Field, records
 
 CHANCE = "chance"
-DIRECTIONS = ("higher", "lower")
-CHOICES: Mapping[str, tuple[str, ...]] = {
-    "by": ("task", "family"),
-    "aggregate": ("mean", "geometric", "minimum", "win-rate"),
-    "missing": ("common", "no-rank", "block", "baseline", "renormalize"),
-    "clamp": ("none", "below", "above", "both"),
-    "direction": DIRECTIONS,
-}
 Number = Annotated[float, Meta(ge=-1e12, le=1e12, description="a number from -1e12 to 1e12")]
 Baseline = Annotated[float, Meta(ge=-1e12, le=1e12, description=f'a number, or "{CHANCE}"')]
 _WEIGHT = 'a weight of 0 or more; where lower scores are better, set direction = "lower"'
 Weight = Annotated[float, Meta(ge=0, le=1e12, description=_WEIGHT)]
 
 
+def _listed(label: str, help: str, choices: Mapping[str, str] = {}) -> Field:
+    return Field(help, choices=choices, listed=f"{LEADERBOARD}: {label}")
+
+
 class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """What one task or family states for itself. None takes the composite's own setting."""
 
-    direction: str | None = None
-    baseline: Baseline | str | None = None
-    reference: Number | None = None
-    weight: Weight | None = None
+    direction: Annotated[
+        str | None,
+        Field(
+            "Whether higher or lower scores are better.",
+            choices={
+                "higher": "higher is better",
+                "lower": "lower is better",
+                None: "higher, unless both anchors say otherwise",
+            },
+        ),
+    ] = None
+    baseline: Annotated[Baseline | str | None, Field("The score that counts as 0: a number, or chance.")] = (
+        None
+    )
+    reference: Annotated[Number | None, Field("The score that counts as 1.")] = None
+    weight: Annotated[
+        Weight | None,
+        Field("Its weight beside the others, which then weigh 1. With 0 it is left out, but can be gated."),
+    ] = None
 
 
 class Gate(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """A gate bounds the plain mean of a slice, in the scores' own units."""
 
-    component: str = ""
-    where: str = ""
-    at_least: Number | None = None
-    at_most: Number | None = None
-    min_items: Annotated[int, Meta(ge=1, description="a whole number, 1 or more")] = 1
+    component: Annotated[str, Field("A task or a family. Left empty, all items.")] = ""
+    where: Annotated[str, Field("A SQL condition on the items, such as: task LIKE '%law'")] = ""
+    at_least: Annotated[Number | None, Field("The lowest mean that passes, in the scores' own units.")] = None
+    at_most: Annotated[Number | None, Field("The highest mean that passes, in the scores' own units.")] = None
+    min_items: Annotated[
+        int,
+        Meta(ge=1, description="a whole number, 1 or more"),
+        Field("On a smaller slice the gate is inconclusive."),
+    ] = 1
 
     @property
     def rule(self) -> str:
@@ -56,20 +72,72 @@ class Gate(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 class Composite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """An immutable composite policy. The defaults give the plain weighted mean of the item scores."""
 
-    claim: str = ""
-    not_covered: str = ""
-    by: str = "task"
-    aggregate: str = "mean"
-    missing: str = "common"
-    clamp: str = "none"
-    #: For components that do not state their own. With no weight here or on any component, each counts
-    #: by the weight of its items.
-    baseline: Baseline | str = 0.0
-    reference: Number = 1.0
-    weight: Weight | None = None
-    components: Mapping[str, Component] = {}
-    gates: Mapping[str, Gate] = {}
-    capabilities: Mapping[str, tuple[str, ...]] = {}
+    claim: Annotated[
+        str, _listed("claim", "The decision that this leaderboard supports. It heads the report.")
+    ] = ""
+    not_covered: Annotated[str, _listed("not covered", "What a reader must not conclude from it.")] = ""
+    by: Annotated[
+        str,
+        _listed(
+            "components",
+            "The parts that are scored separately and then combined.",
+            {"task": "one for each task", "family": "one for each family"},
+        ),
+    ] = "task"
+    aggregate: Annotated[
+        str,
+        _listed(
+            "aggregate",
+            "How the components' normalised scores become one.",
+            {
+                "mean": "strength on one makes up for weakness on another",
+                "geometric": "rewards balance; takes no negative value",
+                "minimum": "the weakest component decides",
+                "win-rate": "depends on which models are present",
+            },
+        ),
+    ] = "mean"
+    missing: Annotated[
+        str,
+        _listed(
+            "missing results",
+            "What happens to a model that lacks some item's score.",
+            {
+                "common": "rank nearly complete models on the items they share",
+                "no-rank": "list the model, but do not rank it",
+                "block": "refuse to rank any model",
+                "baseline": "score what is missing at the baseline",
+                "renormalize": "score it on what it has, and show its coverage",
+            },
+        ),
+    ] = "common"
+    clamp: Annotated[
+        str,
+        _listed(
+            "clamp",
+            "Limits on a component's score, where its baseline is 0 and its reference 1.",
+            {"none": "no limit", "below": "at least 0", "above": "at most 1", "both": "from 0 to 1"},
+        ),
+    ] = "none"
+    baseline: Annotated[
+        Baseline | str,
+        _listed("baseline", "The score that counts as 0: a number, or chance. A component can differ."),
+    ] = 0.0
+    reference: Annotated[
+        Number, _listed("reference", "The score that counts as 1. A component can differ.")
+    ] = 1.0
+    weight: Annotated[
+        Weight | None,
+        _listed("component weight", "1 makes components equal. Left empty, each counts by its items."),
+    ] = None
+    components: Annotated[
+        Mapping[str, Component], Field("A component's own direction, baseline, reference and weight.")
+    ] = {}
+    gates: Annotated[Mapping[str, Gate], Field("A model is eligible only if it passes every gate.")] = {}
+    capabilities: Annotated[
+        Mapping[str, tuple[str, ...]],
+        Field("What the benchmark is meant to measure, and the components that do."),
+    ] = {}
 
     def __post_init__(self) -> None:
         for name, value in _settings("composite", self, Composite).items():
@@ -149,18 +217,20 @@ def _check_bounds(key: str, least: float | None, most: float | None) -> None:
 def _settings(key: str, table: object, kind: type[msgspec.Struct]) -> dict[str, Any]:
     """Checks each setting of a struct, or of a table meant for one. msgspec does not check a constructor."""
     given = msgspec.structs.asdict(table) if isinstance(table, kind) else _table(key, table)
-    settings, types = {}, kind.__annotations__
+    settings, types, fields = {}, kind.__annotations__, records(kind)
     for name, value in given.items():
         if name not in types:
             raise InputError(f"{key}.{name} is not a setting. {suggest(str(name), types)}")
-        if name in CHOICES and (value is not None or kind is Composite):
-            check_choice(f"{key}.{name}", value, CHOICES[name])
+        if fields[name].choices:
+            check_choice(f"{key}.{name}", value, fields[name].choices)
         settings[name] = _checked(f"{key}.{name}", value, types[name])
     return {name: value.strip() if name == "where" else value for name, value in settings.items()}
 
 
 def _checked(key: str, value: Any, kind: Any) -> Any:
     origin, parts = get_origin(kind), get_args(kind)
+    if origin is Annotated and parts[0] not in (int, float):  # a number's notes hold its range
+        return _checked(key, value, parts[0])
     if origin in (Union, UnionType):
         as_it_is = type(value) in parts and value in (None, CHANCE)
         return value if as_it_is else _checked(key, value, parts[0])

@@ -1,34 +1,18 @@
 """One record for each setting of a policy: its type and range, its default, its help and its flag.
 
-The checks, the command-line options, the Weights pane and docs/reference/policy.md all read these.
+The checks, the command-line options, the panes and docs/reference/policy.md all read these. The settings
+under `composite` have their records beside their types, and SETTINGS holds them all.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import msgspec
 
 from benchtui.policy.checks import Finite, NotNegative, Positive, between
-from benchtui.policy.composite import Composite
+from benchtui.policy.composite import Component, Composite, Gate
+from benchtui.policy.record import LEADERBOARD, Field, records
 from benchtui.policy.rules import RULES
-
-
-@dataclass(frozen=True, eq=False)
-class Field:
-    """What is said of a setting, beside its type and its default."""
-
-    help: str
-    #: The command-line option, then what stands for its value in the help, as in "--risk X".
-    flag: str = ""
-    #: The words that the setting may be, each with its meaning.
-    choices: Mapping[Any, str] = field(default_factory=dict)
-    #: The Weights pane's heading and label for it, as in "Rule: risk aversion". Others are edited elsewhere.
-    listed: str = ""
-    #: What the data must have for it to matter, as named in audit/weights/relevance.py.
-    needs: str = ""
-    #: A key steps it by this much, or with 0 along 1, 2, 5, 10 and so on.
-    step: float = 0
 
 
 def _filter(help: str, label: str, needs: str, step: float = 0.05) -> Field:
@@ -256,11 +240,21 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     resample: Annotated[
         str,
         Field(
-            "What the bootstrap draws: item, task, or a column of clusters.", "--resample item|task|COLUMN"
+            "What intervals resample: item, task, or a column of clusters.",
+            "--resample item|task|COLUMN",
+            listed=f"{LEADERBOARD}: resample by",
         ),
     ] = "item"
-    replicates: Annotated[int, between(20, 100_000, whole=True), Field("Draws behind each interval.")] = 1000
-    seed: Annotated[int, between(0, 2**32 - 1, whole=True), Field("Seeds every random draw.", "--seed N")] = 0
+    replicates: Annotated[
+        int,
+        between(20, 100_000, whole=True),
+        Field("How many resamples the intervals come from.", listed=f"{LEADERBOARD}: resamples"),
+    ] = 1000
+    seed: Annotated[
+        int,
+        between(0, 2**32 - 1, whole=True),
+        Field("The same seed gives the same random draws.", "--seed N", listed=f"{LEADERBOARD}: seed"),
+    ] = 0
 
     composite: Annotated[Composite, Field("How components combine into a leaderboard.")] = msgspec.field(
         default_factory=Composite
@@ -268,7 +262,18 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
 
 
 TYPES: Mapping[str, Any] = PolicyFields.__annotations__
-FIELDS: Mapping[str, Field] = {name: kind.__metadata__[-1] for name, kind in TYPES.items()}
+FIELDS = records(PolicyFields)
+#: Every setting, by its key in a policy file. NAME stands for the name of a component or a gate.
+SETTINGS: Mapping[str, Field] = {
+    f"{table}{name}": record
+    for table, kind in {
+        "": PolicyFields,
+        "composite.": Composite,
+        "composite.components.NAME.": Component,
+        "composite.gates.NAME.": Gate,
+    }.items()
+    for name, record in records(kind).items()
+}
 #: These are the numeric settings' ranges, in words such as "a number from 0 to 1".
 RANGES: Mapping[str, str] = {
     name: note.description or ""

@@ -11,13 +11,12 @@ import tomli_w
 from msgspec import inspect
 
 from benchtui.errors import InputError, suggest
-from benchtui.policy import composite
-from benchtui.policy.fields import FIELDS
+from benchtui.policy.fields import FIELDS, SETTINGS
 from benchtui.policy.formats import FORMAT, upgraded
 from benchtui.policy.model import Policy
 
 #: Settings whose text is one of our own words, and so matches in any case.
-_WORDS = {*(name for name in FIELDS if FIELDS[name].choices), *composite.CHOICES, "direction", "baseline"}
+_WORDS = {*(key.rpartition(".")[2] for key, record in SETTINGS.items() if record.choices), "baseline"}
 #: The table of a file that recognises the items which its settings name, by task and id.
 HASHES = "hashes"
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")

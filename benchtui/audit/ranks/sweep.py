@@ -19,8 +19,8 @@ from benchtui.audit.weights.weights import weights
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 from benchtui.benchmark.ungraded import FAIL, OMIT
 from benchtui.errors import InputError
-from benchtui.policy.composite import CHANCE, CHOICES, Component
-from benchtui.policy.fields import FIELDS
+from benchtui.policy.composite import CHANCE, Component
+from benchtui.policy.fields import FIELDS, SETTINGS
 from benchtui.policy.rules import RULES
 from benchtui.progress import report
 
@@ -220,7 +220,7 @@ def _weighting(audit: AuditContext) -> Iterator[_Change]:
 def _combining(audit: AuditContext, board: Leaderboard) -> Iterator[_Change]:
     composite, pipeline, recipe = audit.policy.composite, board.pipeline, board.pipeline.recipe
     single = "there is only one component" if np.count_nonzero(pipeline.shares) < 2 else ""
-    for aggregate in CHOICES["aggregate"]:
+    for aggregate in SETTINGS["composite.aggregate"].choices:
         if aggregate != composite.aggregate:
             yield _Change("aggregate", aggregate, composite={"aggregate": aggregate}, skipped=single)
     if composite.states_weights:

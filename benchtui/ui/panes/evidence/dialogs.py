@@ -10,23 +10,16 @@ from msgspec import Struct, structs
 
 from benchtui.analysis.filters import columns_used
 from benchtui.errors import InputError
-from benchtui.policy.composite import DIRECTIONS, Component, Composite, Gate
+from benchtui.policy.composite import Component, Composite, Gate
 from benchtui.policy.model import Policy
+from benchtui.policy.record import records
 from benchtui.text import counted, typed
 from benchtui.ui.commands.filters import SqlCompleter
-from benchtui.ui.panes.evidence.settings import (
-    CAPABILITIES,
-    COMPONENT_HELP,
-    COMPONENTS,
-    FIELDS,
-    GATE_HELP,
-    GATES,
-    POLICY,
-    value_of,
-)
+from benchtui.ui.panes.evidence.settings import CAPABILITIES, COMPONENTS, GATES, LISTED, POLICY, value_of
 from benchtui.ui.session import Session
 from benchtui.ui.widgets.dialogs import Checklist, Choice, Confirm, Option, Prompt
 
+_GATE = records(Gate)
 _TEXT = {"claim", "not_covered", "resample", "component", "where"}
 _BOUND = re.compile(r"(>=|<=|at least|at most)?\s*(\S+)", re.IGNORECASE)
 
@@ -79,7 +72,7 @@ class Editing:
 
     def _set(self, name: str, value: object) -> None:
         policy, composite = self._session.policy, self._composite
-        if FIELDS[name].home == POLICY:
+        if LISTED[name][0] == POLICY:
             self._session.edit_policy(policy.replace(**{name: value}))
         elif name == "by" and value != composite.by and composite.components:
             question = f"This drops the settings of {counted(len(composite.components), 'component')}. Go on?"
@@ -102,19 +95,20 @@ class Editing:
         )
 
     def _field(self, name: str) -> None:
-        field, now = FIELDS[name], value_of(self._session.policy, name)
+        (home, field), now = LISTED[name], value_of(self._session.policy, name)
         if field.choices:
             options = [Option(value, value, meaning) for value, meaning in field.choices.items()]
             chosen = partial(self._set, name)
             self._session.ask(Choice(field.label.capitalize(), options, chosen, current=now, text=field.help))
         else:
-            default = _default(Policy if field.home == POLICY else Composite, name)
+            default = _default(Policy if home == POLICY else Composite, name)
             self._prompt(
                 field.label, name, now, field.help, lambda x: self._set(name, default if x is None else x)
             )
 
-    def _entry(self, table: str, name: str, entry: Struct, helps: Mapping[str, str]) -> None:
+    def _entry(self, table: str, name: str, entry: Struct) -> None:
         """Pick one of a gate's or a component's fields, and then its value."""
+        settings = records(type(entry))
 
         def put(field: str, value: object) -> None:
             changed = structs.replace(
@@ -124,25 +118,25 @@ class Editing:
 
         def chosen(field: str) -> None:
             now = getattr(entry, field)
-            if field == "direction":
-                options = [Option(side, f"{side} is better") for side in DIRECTIONS]
-                options.append(Option(None, "unstated", "higher, unless both anchors say otherwise"))
-                self._session.ask(Choice(name, options, partial(put, field), current=now or DIRECTIONS[0]))
+            if choices := settings[field].choices:
+                options = [Option(word, word or "unstated", meaning) for word, meaning in choices.items()]
+                current = now or options[0].value
+                self._session.ask(Choice(name, options, partial(put, field), current=current))
             elif field == "component":
                 options = [Option("", "all items"), *self._named()]
                 self._session.ask(Choice(f"What {name} measures", options, partial(put, field), current=now))
             else:
-                self._prompt(field.replace("_", " "), field, now, helps[field], partial(put, field))
+                self._prompt(field.replace("_", " "), field, now, settings[field].help, partial(put, field))
 
-        fields = [Option(f, f.replace("_", " "), typed(getattr(entry, f)) or "unstated") for f in helps]
+        fields = [Option(f, f.replace("_", " "), typed(getattr(entry, f)) or "unstated") for f in settings]
         self._session.ask(Choice(name, fields, chosen))
 
     def _component(self, name: str) -> None:
-        self._entry(COMPONENTS, name, self._composite.components.get(name, Component()), COMPONENT_HELP)
+        self._entry(COMPONENTS, name, self._composite.components.get(name, Component()))
 
     def _gate(self, name: str) -> None:
         if name in self._composite.gates:
-            self._entry(GATES, name, self._composite.gates[name], GATE_HELP)
+            self._entry(GATES, name, self._composite.gates[name])
 
     def _named(self) -> list[Option]:
         return [Option(name, name, kind) for name, kind in self._names.items()]
@@ -163,7 +157,7 @@ class Editing:
                 side = "at_most" if (found[1] or "").lower() in ("<=", "at most") else "at_least"
                 gate = {**slice_, side: _parsed(side, found[2])}
                 self._composite.with_entry(GATES, name, gate)  # refuse a wrong bound while it can be retyped
-                self._prompt("minimum items", "min_items", 1, GATE_HELP["min_items"], partial(sized, gate))
+                self._prompt("minimum items", "min_items", 1, _GATE["min_items"].help, partial(sized, gate))
 
             hint = "On the slice's plain mean, in the scores' own units: >= 0.8, or <= 0.05."
             self._session.ask(Prompt("bound", bounded, hint=hint))
@@ -176,7 +170,9 @@ class Editing:
             if isinstance(component, str):
                 ask_bound(component=component)
             else:
-                self._prompt("where", "where", "", GATE_HELP["where"], lambda sql: ask_bound(where=sql or ""))
+                self._prompt(
+                    "where", "where", "", _GATE["where"].help, lambda sql: ask_bound(where=sql or "")
+                )
 
         options = [Option("", "all items"), Option(True, "a filtered slice", "by SQL"), *self._named()]
         self._session.ask(Choice(f"What {name} measures", options, sliced))

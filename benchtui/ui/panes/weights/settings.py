@@ -139,8 +139,7 @@ def pin(task: str, item: str) -> Setting:
 
 def _field(name: str) -> Setting:
     record = FIELDS[name]
-    section, label = record.listed.split(": ")
-    return Setting((name,), label, record.help, section, record.step, record.choices)
+    return Setting((name,), record.label, record.help, record.section, record.step, record.choices)
 
 
 RULE = _field("rule")
@@ -191,7 +190,9 @@ def settings(audit: AuditContext) -> list[Setting]:
     rule = replace(
         RULE, choices={name: text for name, text in RULE.choices.items() if name not in useless_rules}
     )
-    others = [_field(name) for name, record in FIELDS.items() if record.listed and name != "rule"]
+    others = [
+        _field(name) for name, record in FIELDS.items() if record.section in SECTIONS and name != "rule"
+    ]
     useful = [
         each for each in others if each.path[0] not in idle or each.value(policy) != each.value(DEFAULT)
     ]
