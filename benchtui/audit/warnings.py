@@ -13,7 +13,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import has_data
 from benchtui.audit.items.dominance import dominance
 from benchtui.audit.measures.cost import borrowed_prices, costs, partly_sloped, prices
-from benchtui.audit.measures.noise import noise
+from benchtui.audit.measures.noise import noise, observed_noise
 from benchtui.audit.measures.position import position_notices
 from benchtui.audit.measures.slope_tests import slope_notices
 from benchtui.audit.measures.stated_welfare import unknown_names
@@ -57,7 +57,12 @@ def data_notices(audit: AuditContext) -> list[Notice]:
             "cheapest kind of training that was measured, and another kind may be cheaper."
         )
         notices.append(Notice("partial-axes", "some costs leave out a kind of training", text))
-    notices += [*correction_notices(audit), *slope_notices(audit), *_kind_of_noise(audit)]
+    notices += [
+        *correction_notices(audit),
+        *slope_notices(audit),
+        *_kind_of_noise(audit),
+        *_on_probability(audit),
+    ]
     if ranking_places(audit) and has_own_activity_scores(audit):
         scored = activity_scores(audit).drop_nulls(["auto", "aug"]).height
         text = (
@@ -100,6 +105,17 @@ def _kind_of_noise(audit: AuditContext) -> list[Notice]:
             "It leaves out what differs from one training run to another."
         )
     return [Notice("repeats", f"sigma is {found.name}", text)]
+
+
+def _on_probability(audit: AuditContext) -> list[Notice]:
+    panel = audit.dataset.seed_panel or audit.dataset.effort_panel
+    if not (panel and panel.probability and observed_noise(audit)):
+        return []
+    text = (
+        f"Sigma, z and mean_score are measured on {panel.probability}, the right answer's probability, "
+        "and not on the scores of 0 or 1."
+    )
+    return [Notice("probability-noise", f"sigma is of {panel.probability}", text)]
 
 
 def _filtered(audit: AuditContext) -> list[Notice]:

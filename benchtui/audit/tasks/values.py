@@ -58,7 +58,7 @@ def task_values(audit: AuditContext) -> pl.DataFrame:
     def by_group(by_pair: Floats | Rows) -> Floats:
         sizes = len(grouped.tasks) + len(grouped.families)
         of_tasks, of_families = (np.bincount(each, by_pair, sizes)[code] for each in (task_of, family_of))
-        return np.where(is_family, of_families, of_tasks)
+        return np.asarray(np.where(is_family, of_families, of_tasks))
 
     def total(values: Floats) -> Floats:
         return by_group(np.bincount(pair, values, len(task_of)))
