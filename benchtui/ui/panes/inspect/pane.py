@@ -138,8 +138,7 @@ class InspectPane(Pane[InspectView]):
             return asked + cards.marks(marks, room) + cards.old_wording(record, room)
 
         def weight(room: int) -> list[Text]:
-            adjusted = "Its cost and noise are first adjusted for answer position." if view.adjusted else ""
-            words = " ".join(filter(None, (view.why, self._intervals.get("weight"), adjusted)))
+            words = " ".join(filter(None, (view.why, self._intervals.get("weight"))))
             return cards.standing_lines(view.standings if across == 3 else [], room) + wrap(words, room)
 
         def cost(room: int) -> list[Text]:

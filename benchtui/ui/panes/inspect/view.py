@@ -22,7 +22,6 @@ from benchtui.audit.items.suspects import Votes, option_votes
 from benchtui.audit.items.table import measured_table
 from benchtui.audit.measures.cost import CostFormat, Curve, cost_format, effort_curves
 from benchtui.audit.measures.noise import Noise, noise, seed_spread
-from benchtui.audit.measures.primitives import primitives
 from benchtui.audit.measures.rank_intervals import BOOTSTRAPPED_ITEMS, beyond_bootstrap, rank_intervals
 from benchtui.audit.measures.welfare import activities
 from benchtui.audit.revised import keys
@@ -51,7 +50,6 @@ class InspectView(Struct, frozen=True, eq=False):
     family: Bins | None  # of its sigmas
     noise: Noise
     reference: float | None  # the reference line, as this item's sigma
-    adjusted: bool  # whether weights use its cost and sigma without the effect of answer position
     seeds: pl.DataFrame | None
     rankings: pl.DataFrame | None
     activities: Mapping[str, Record]  # by id
@@ -90,7 +88,6 @@ def build(state: State) -> InspectView:
         family,
         noise(audit),
         reference,
-        record["family"] in primitives(audit).adjusted,
         seed_spread(audit, row),
         item_rankings(audit, row),
         {activity["id"]: activity for activity in activities(audit).iter_rows(named=True)},
