@@ -17,7 +17,7 @@ from benchtui.text import counted
 HEAD_ROWS = 60
 _SUMMARY = re.compile(r"(?i)(?:grand )?(?:totals?|sum|average|avg|mean|median|std|stdev|sd|overall):?")
 _VALUE = re.compile(r"(?i)[-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?%?|true|false")
-_KEY = re.compile(r" *[A-J] *")
+_KEY = re.compile(r" *[A-J0-9] *")
 _MOST_SUMMARIES = 5
 Cells = Sequence[str | None]
 
@@ -53,14 +53,14 @@ def split_head(rows: Sequence[Cells], *, header: bool = True) -> tuple[Sequence[
 
 
 def _starts_with_a_question(rows: Sequence[Cells]) -> bool:
-    """Whether even the first row is a question, its options and a letter. The last row may be cut short."""
-    first, *rest = (row for row in rows if any(row))
-    question = (first[0] or "").strip()
+    """Whether even the first row is a question, its options and a key. The last row may be cut short."""
+    first, *rest = ([*filter(None, row)] for row in rows if any(row))
+    question = first[0].strip()
     return (
         len(first) > 3
-        and (" " in question or not question.isascii())
+        and (question.count(" ") > 1 or "?" in question or not question.isascii())
         and not columns.is_known(question)
-        and all(_KEY.fullmatch(row[-1] or "") for row in (first, *rest[: max(len(rest) - 1, 1)]))
+        and all(_KEY.fullmatch(row[-1]) for row in (first, *rest[: max(len(rest) - 1, 1)]))
     )
 
 

@@ -27,6 +27,8 @@ from benchtui.sources.kinds.keyed_table import KeyedTable, Precedence
 from benchtui.sources.layouts.guess.models import METRICS
 from benchtui.sources.layouts.spare import numeric, spare
 
+_NO_HEADER = " If that row is no header, add --map header=none, and name the columns column_1 and so on."
+
 
 class TableKind(Struct, frozen=True):
     name: str
@@ -89,6 +91,7 @@ def _lacks_an_item(it: Candidate) -> NoReturn:
         it.table.name,
         f"not a table that benchtui knows: none of its columns ({listed(it.table.columns)}) names the item",
         "Call that column item, or name it with --map item=COLUMN."
+        + (_NO_HEADER if any(name.count(" ") > 4 for name in it.table.columns) else "")
         + (
             " If a model's rows are conditions, pick one with --select COLUMN=VALUE."
             if it.repeats_models

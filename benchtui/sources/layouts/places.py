@@ -235,5 +235,5 @@ def holds(mark: str, table: RawTable, outer: Mapping[str, Any]) -> bool:
     found = [part.text]
     if part.column:
         found = [json_paths.value_at(cell, part.steps) for cell in first_values(table, part.column, 200)]
-    filled = [str(value) for value in found if value not in (None, "")]
+    filled = {str(value) for value in found if value not in (None, "")}
     return bool(filled) and all(re.search(pattern, text) for text in filled)

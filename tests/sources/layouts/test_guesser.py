@@ -236,6 +236,11 @@ def test_headerless_files_are_a_task_each(opened):
     ]
 
 
+def test_a_headerless_quiz_may_number_its_keys_and_end_in_a_comma(opened):
+    items = opened({"q.csv": "Who drew it?,w,x,y,3,\nWhich is true?,w,x,y,1,\n"}).items
+    assert items.select("text", "answer").rows() == [("Who drew it?", 2), ("Which is true?", 0)]
+
+
 def test_a_repeated_question_is_an_item_of_its_own(opened):
     data = opened({"q.csv": "question,A,B,answer\nWho?,x,y,A\nWhy?,x,y,A\nWho?,x,y,B\n"})
     assert data.items.select("item", "answer").rows() == [("Who?", 0), ("Who? (2)", 1), ("Why?", 0)]

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations, islice
-from statistics import mean
 
 from msgspec import Struct
 
@@ -106,7 +105,8 @@ def of_results(readings: Sequence[Reading]) -> list[Reading]:
     def overlap(same: _Axis, other: _Axis) -> float | None:
         """How far tables have the same items, where they are alike in one part and differ in another."""
         pairs = [(content(a), content(b)) for a, b in islice(_pairs(same, other), _PAIRS_COMPARED)]
-        return mean(len(one & two) / max(len(one | two), 1) for one, two in pairs) if pairs else None
+        shares = [len(one & two) / max(len(one | two), 1) for one, two in pairs]
+        return sum(shares) / len(shares) if shares else None
 
     def naming(**roles: str) -> list[Reading]:
         return [r.with_roles(**{role: at for role, at in roles.items() if not r.has(role)}) for r in readings]

@@ -27,7 +27,7 @@ def question(reading: Reading) -> Reading:
     table, roles = reading.table, reading.roles
     if is_headerless(table) and table.height and len(table.columns) > 3 and not reading.has("text"):
         first, *options, last = table.columns
-        if places.holds(f"{last}~^ *[A-J] *$", table, {}):
+        if number_range(table, first) is None and places.holds(f"{last}~^ *[A-J0-9] *$", table, {}):
             found = {"item": places.ROW, "text": first, "choices": ",".join(options), "answer": last}
             return reading.with_roles(**found).remarking("no header, so read as question, options and key")
     inner = _first(table, roles.get("text"))

@@ -182,9 +182,9 @@ def score_by_any_name(reading: Reading) -> Reading:
     table, unused = reading.table, spare(reading.table, reading.roles)[:100]
     found = fractions(table, list(filter(names.is_verdict, unused)))
     # Among other such numbers it may be one of several metrics, or of several models.
-    rivals = [name for name in fractions(table, unused) if name not in found and not names.is_statistic(name)]
-    rivals = [name for name in rivals if not names.is_measurement(name)]
-    if found and rivals and not reading.has_any("response", "model"):
+    others = (name for name in unused if name not in found)
+    rivals = (name for name in others if not (names.is_statistic(name) or names.is_measurement(name)))
+    if found and not reading.has_any("response", "model") and fractions(table, list(rivals)):
         return reading
     found = found or scores_inside(table, unused)
     if len(found) != 1:

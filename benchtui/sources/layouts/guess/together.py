@@ -66,8 +66,10 @@ def _by_model(reading: Reading) -> bool:
     """Whether a column names the models, and there is more than one."""
     if not reading.has("model") or reading.layout.stack:
         return reading.has("model")
-    column = reading.roles.get("model")
-    return column is not None and (reading.table.lazy or reading.table.column(column).n_unique() > 1)
+    if (column := reading.roles.get("model")) is None or reading.table.lazy:
+        return column is not None
+    named = reading.table.column(column)
+    return named[:1].to_list() != named[-1:].to_list() or named.n_unique() > 1
 
 
 def _is_one_run(reading: Reading) -> bool:
