@@ -49,7 +49,8 @@ def split_head(rows: Sequence[Cells], *, header: bool = True) -> tuple[Sequence[
         return None
     if header and not _starts_with_a_question(rows):
         return rows[: at + 1], rows[at]
-    return [], [f"column_{place + 1}" for place in range(max(map(len, rows)))]
+    width = max(place for row in rows for place, cell in enumerate(row, 1) if cell)
+    return [], [f"column_{place}" for place in range(1, width + 1)]
 
 
 def _starts_with_a_question(rows: Sequence[Cells]) -> bool:
