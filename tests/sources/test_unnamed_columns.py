@@ -125,7 +125,7 @@ def test_a_premise_that_tells_questions_apart_is_the_passage(opened):
 def test_an_id_that_many_questions_share_is_met_with_numbering_the_rows(opened):
     rows = [{"question_id": at % 2, "set": at // 2, "question": f"When {at}?"} for at in range(8)]
     with pytest.raises(
-        InputError, match=r"\. If each row is an item, add --map item=@row, which gives 8 items"
+        InputError, match=r"\. If each row is an item, .*, add --map item=@row, which gives 8 items"
     ):
         opened({"a.jsonl": rows})
 
@@ -182,3 +182,35 @@ def test_a_response_is_never_offered_as_the_item(opened):
     with pytest.raises(InputError, match="--map item=prompt") as refusal:
         opened({"runs.jsonl": rows})
     assert "item=model_response" not in str(refusal.value)
+
+
+def test_lists_that_ask_the_same_questions_are_runs(opened):
+    def run(solved):
+        return [{"question": f"When {at}?", "correct": at < solved} for at in range(4)]
+
+    assert means(opened({"a.json": {"direct": run(1), "stepwise": run(3)}})) == {
+        "direct": 0.25,
+        "stepwise": 0.75,
+    }
+
+
+@pytest.mark.parametrize(("words", "mean"), [(["Passed", "Failed"], 0.5), (["success", "timeout"], None)])
+def test_a_status_is_a_verdict_only_if_it_speaks_of_passing(opened, words, mean):
+    data = opened(
+        {"heron.jsonl": [{"task_id": at, "completion": "x", "status": words[at % 2]} for at in range(4)]}
+    )
+    assert (data.scores and means(data)["heron"]) == mean
+
+
+def test_a_few_ids_that_collide_are_met_with_numbering_the_rows(opened):
+    def run(solved):
+        return [{"id": at % 39, "trial": 0, "answer": "A", "pred": "AB"[at >= solved]} for at in range(40)]
+
+    with pytest.raises(InputError, match=r"add --map item=@row, which gives 2 models on 40 items"):
+        opened({"heron.jsonl": run(30), "wren.jsonl": run(10)})
+
+
+def test_files_in_different_orders_are_not_joined_by_position(opened):
+    rows = [{"id": f"q{at}", "correct": at < 2} for at in range(6)]
+    with pytest.raises(InputError, match=r"not in the same order.*'q4' is in another row.*--map item=id"):
+        opened({"heron.jsonl": rows, "wren.jsonl": [*rows[:4], rows[5], rows[4]]}, mapping={"item": "@row"})

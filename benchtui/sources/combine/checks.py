@@ -10,6 +10,7 @@ from benchtui.benchmark.dataset import Dataset, Scores
 from benchtui.sources import columns
 from benchtui.sources.combine import duplicates, option_order
 from benchtui.sources.formats.raw_table import listed, quoted
+from benchtui.sources.formats.shelf import as_json
 from benchtui.sources.kinds.keyed_table import KeyedTable
 from benchtui.sources.kinds.read import Contribution, asking_for
 from benchtui.sources.layouts import places
@@ -31,6 +32,7 @@ def check(dataset: Dataset, tables: Sequence[Contribution], ranked: Sequence[Key
     if not results or (scores := dataset.scores) is None or not scores.per_item:
         return
     _refuse_models_on_one_item(scores, results)
+    _refuse_rows_out_of_step(results)
     if not any(own.reading.rows.manifest for own in results):  # an import's ids are not in doubt
         _refuse_models_apart(dataset, scores, results)
     if compared := [part for part in ranked if part.is_compared]:
@@ -60,6 +62,25 @@ def _refuse_models_on_one_item(scores: Scores, results: Sequence[Contribution]) 
         advice,
         "Name the right columns with --map item=COLUMN --map score=COLUMN.",
     )
+
+
+def _refuse_rows_out_of_step(results: Sequence[Contribution]) -> None:
+    """Files that are joined by position must not have the same ids or questions in other rows."""
+    joined = [own for own in results if own.reading.layout.roles.get("item") == places.ROW]
+    for one, other in pairwise(own for own in joined if not own.reading.has("task")):
+        tables = one.reading.rows.table, other.reading.rows.table
+        found = (columns.find(tables[0].columns, role) for role in ("item", "text"))
+        for name in (name for name in found if name and name in tables[1].schema):
+            first, second = (as_json(table.column(name)).cast(pl.String) for table in tables)
+            first = first.head(len(second))
+            moved = first.filter((first != second.head(len(first))) & first.is_in(second.implode()))
+            if len(moved):
+                raise Refusal(
+                    f"{one.name} and {other.name} are not in the same order, so their rows cannot be joined "
+                    f"by position: {name} {quoted(moved[0])} is in another row of the second.",
+                    [advise("To join them on it", roles={"item": name})],
+                    "Give each item one id of its own in every file.",
+                )
 
 
 def _refuse_models_apart(dataset: Dataset, scores: Scores, results: Sequence[Contribution]) -> None:

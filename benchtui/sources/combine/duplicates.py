@@ -152,16 +152,17 @@ def _explained(cause: str, part: KeyedTable, lines: pl.Series) -> Refusal:
         }
     may_be_samples = part.kind == "scores" and not (part.wide or part.per_task)
     as_samples = [advise("If they are samples", samples="mean")] if may_be_samples else []
+    by_row = []
+    if _ids_collide(part) or (part.kind == "items" and _texts_differ(part, rows)):
+        by_row = [advise("If each row is an item, in the same order in every file", roles={"item": ROW})]
     if not apart:
-        return Refusal(cause, as_samples, "Remove or correct one of the rows.")
+        return Refusal(cause, [*by_row, *as_samples], "Remove or correct one of the rows.")
     kinds = table.select(*(pl.col(name).n_unique() for name in apart)).row(0, named=True)
     fewest = sorted(apart, key=kinds.__getitem__)
     few = [name for name in fewest if kinds[name] <= max(table.height // 4, kinds[fewest[0]])][:3]
     picked = {name: "" if apart[name] is None else str(apart[name]) for name in few}
     ids = fewest[-1:] if part.per_task else [name for name in fewest if columns.find([name], "item")][:1]
     advice = [advise(f"If {name!r} names the item", roles={"item": name}) for name in ids]
-    if part.kind == "items" and _texts_differ(part, rows):
-        advice.insert(0, advise("If each row is an item", roles={"item": ROW}))
     advice.append(advise("To keep one condition", select=picked))
     if "task" not in part.roles and few[0] not in part.roles.values():
         advice.append(advise(f"If {few[0]!r} names the task", roles={"task": few[0]}))
@@ -170,7 +171,16 @@ def _explained(cause: str, part: KeyedTable, lines: pl.Series) -> Refusal:
     if part.kind not in ("items", "rankings", "verdicts") and "seed" not in part.roles and len(few) == 1:
         advice.append(advise("To treat them as repeats", roles={"seed": few[0]}))
     cause = f"{cause} The rows differ in {' and '.join(map(repr, few))}."
-    return Refusal(cause, [*advice, *as_samples], "Pick one condition with --select COLUMN=VALUE.")
+    return Refusal(cause, [*by_row, *advice, *as_samples], "Pick one condition with --select COLUMN=VALUE.")
+
+
+def _ids_collide(part: KeyedTable) -> bool:
+    """Whether only a few of one model's ids repeat. Samples and conditions repeat most of them."""
+    if "item" not in part.roles or part.per_task or len(part.labels.get("model", ())) > 1:
+        return False
+    key = dict.fromkeys(part.roles[role] for role in ("task", "item", "seed") if role in part.roles)
+    distinct, rows = part.table.select(pl.struct(*key).n_unique(), rows=pl.len()).row(0)
+    return bool(0.95 * rows <= distinct < rows)
 
 
 def _texts_differ(part: KeyedTable, rows: pl.DataFrame) -> bool:

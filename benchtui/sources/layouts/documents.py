@@ -257,8 +257,11 @@ def _groups(value: dict[str, Any], depth: int) -> Records:
         return [record for records in tables.values() for record in records]
     if len(tables) < 2:
         return []
-    are_models = names.likeness_to_models(list(tables)) > 0 and not columns.find(first, "model")
-    label = "model" if are_models else "key" if own_id or columns.find(first, "text") else "item"
+    text = columns.find(first, "text")
+    # Whatever their names, tables that ask the same questions are runs to compare.
+    are_runs = text and len({tuple(str(each.get(text)) for each in own) for own in tables.values()}) == 1
+    are_models = (are_runs or names.likeness_to_models(list(tables)) > 0) and not columns.find(first, "model")
+    label = "model" if are_models else "key" if own_id or text else "item"
     return [{label: key} | record for key, records in tables.items() for record in records]
 
 

@@ -22,6 +22,8 @@ _OF_RESULTS = (
     shapes.cell_per_model,
     roles.by_loose_name,
     roles.score_by_any_name,
+    verdicts.by_status,
+    unnamed.lone_trial,
     roles.item_behind_a_run,
     roles.by_index,
     roles.by_any_text,

@@ -10,6 +10,7 @@ import polars as pl
 from benchtui.sources import columns, names
 from benchtui.sources.layouts import json_paths
 from benchtui.sources.layouts.advice import advise
+from benchtui.sources.layouts.layout import NONE
 from benchtui.sources.layouts.reader import Reading
 from benchtui.sources.layouts.spare import first_cells, spare
 
@@ -87,6 +88,7 @@ def question(reading: Reading) -> Reading:
         if (first := first_cells(table, name, 20)).n_unique() > len(first) // 2
         if (first.str.contains(r"\S+ \S+ \S+ ") | (first.str.len_bytes() > 60)).all()
     ]
+    worded = [name for name in worded if "prompt" not in name.lower()] or worded  # A prompt has more in it.
     return reading.with_roles(text=json_paths.quoted(worded[0])) if len(worded) == 1 else reading
 
 
@@ -166,3 +168,13 @@ def passage(reading: Reading) -> Reading:
         return reading
     reading = reading.with_roles(passage=json_paths.quoted(name))
     return reading.remarking(f"the questions repeat, and {name} tells them apart")
+
+
+def lone_trial(reading: Reading) -> Reading:
+    """Responses whose `trial` is one number throughout are one model's run, and no panel of seeds."""
+    if not reading.has("seed", "response", without=["model", "checkpoint"]) or "seed" in reading.stated.roles:
+        return reading
+    column = reading.roles["seed"]
+    if columns.squash(column) != "trial" or first_cells(reading.table, column).n_unique() > 1:
+        return reading
+    return reading.with_roles(seed=NONE)

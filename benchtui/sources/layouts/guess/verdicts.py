@@ -5,17 +5,18 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from benchtui.sources import names
+from benchtui.sources import columns, names
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.shelf import as_json
 from benchtui.sources.layouts import coding, json_paths, places
 from benchtui.sources.layouts.advice import advise
 from benchtui.sources.layouts.layout import ANY_OTHER, NONE
 from benchtui.sources.layouts.reader import Reading
-from benchtui.sources.layouts.spare import spare
+from benchtui.sources.layouts.spare import first_cells, spare
 
 _RIGHT = re.compile(r"(?:answer )?(?:correct|right|pass(?:ed)?)(?: (?:answer|response|result))?")
 _WRONG = re.compile(r"\b(?:incorrect|not correct|wrong|fail(?:ed|ure)?)\b")
+_STATUSES = ("status", "result", "outcome", "evaluation")
 _ROWS_SEEN, _MOST_GRADES, _FEWEST_MATCHES = 5_000, 6, 4
 #: A grader may accept this share of the responses that are not spelt as the key is.
 _LENIENCE = 0.1
@@ -47,6 +48,28 @@ def by_values(reading: Reading) -> Reading:
     advice = advise("To compare the responses with the key instead", roles={"score": NONE})
     reading = reading.with_roles(score=name).guessing(recode=codes)
     return reading.doubting(f"{name!r} was taken for the logged verdict{meaning}.", advice)
+
+
+def by_status(reading: Reading) -> Reading:
+    """Beside a response and no key, a `status` or `result` that only says passed or failed."""
+    if not reading.has("item", "response", without=["answer"]) or "score" in reading.layout.roles:
+        return reading
+    table = reading.table
+    named = (columns.named(spare(table, reading.roles), name) for name in _STATUSES)
+    found = [name for name in named if name and not table.schema[name].is_nested()]
+    found = [name for name in found if _is_pass_or_fail(first_cells(table, name, _ROWS_SEEN))]
+    if len(found) != 1:
+        return reading
+    advice = advise("If it is not", roles={"score": NONE})
+    return reading.with_roles(score=found[0]).doubting(f"{found[0]!r} was taken for the verdict.", advice)
+
+
+def _is_pass_or_fail(column: pl.Series) -> bool:
+    """A status of success alone may only say that the model answered."""
+    return (
+        coding.is_graded(column)
+        and _plain(column).str.contains("^(?:pass|(?:in)?correct|(?:re)?solved)").any()
+    )
 
 
 def _plain(column: pl.Series) -> pl.Series:
