@@ -48,16 +48,12 @@ def open_sources(
         dataset, tables = _opened(decoded, decoded.readings)
     except Refusal as refusal:
         raise trials.explained(refusal, opened_with, cells) from None
-    doubts = [(own, doubt) for own in tables if own.parts for doubt in own.reading.doubts]
-    for (own, _), text in zip(
-        doubts, trials.warnings([d for _, d in doubts], opened_with, cells), strict=True
-    ):
-        own.reading.rows.table.warnings.append(text)
+    account = trials.with_doubts_tried([note for own in tables for note in own.notes()], opened_with, cells)
     read = {str(own.reading.rows.file.path) for own in tables if not own.skipped}
     others = [note for note in decoded.notes if note.path not in read or note.status != "skipped"]
     return replace(
         dataset,
-        notes=_folded([*(note for own in tables for note in own.notes()), *others]),
+        notes=_folded([*account, *others]),
         sources=tuple(
             str(own.path if own.frame is not None or own.path == STDIN else own.path.resolve())
             for own in decoded.sources

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchtui.benchmark.dataset import Dataset
+from benchtui.benchmark.dataset import Dataset, SourceNote
 from benchtui.errors import InputError
 from benchtui.sources.formats.raw_table import listed
 from benchtui.sources.layouts.advice import Advice, Doubt, Refusal
@@ -34,21 +34,22 @@ def explained(refusal: Refusal, opener: Opener, cells: int) -> InputError:
     )
 
 
-def warnings(doubts: Sequence[Doubt], opener: Opener, cells: int) -> list[str]:
-    """Each doubt in words. A large source opened, and should not wait for a second opening."""
-    found: list[str] = []
+def with_doubts_tried(notes: Sequence[SourceNote], opener: Opener, cells: int) -> list[SourceNote]:
+    """A large source has opened, and should not wait for a second opening, so its doubts promise nothing."""
     outcomes: dict[str, tuple[Advice, Dataset] | None] = {}
-    for doubt in doubts:
-        advice, options = doubt.advice, doubt.advice.options.as_options()
+
+    def worded(doubt: Doubt) -> str:
+        options = doubt.advice.options.as_options()
         if options not in outcomes and cells <= _SMALL // 10 and len(outcomes) < _MOST_SHOWN:
-            outcomes[options] = _tried(advice, opener, further=False)
+            outcomes[options] = _tried(doubt.advice, opener, further=False)
         if options not in outcomes:
-            found.append(f"{doubt.guess} {advice.condition}, try {options}.")
-        else:
-            found.append(
-                f"{doubt.guess} {_sentence(*tried)}" if (tried := outcomes[options]) else doubt.guess
-            )
-    return found
+            return str(doubt)
+        return f"{doubt.guess} {_sentence(*tried)}" if (tried := outcomes[options]) else doubt.guess
+
+    return [
+        replace(note, detail=worded(note.detail)) if isinstance(note.detail, Doubt) else note
+        for note in notes
+    ]
 
 
 def _tried(advice: Advice, opener: Opener, *, further: bool) -> tuple[Advice, Dataset] | None:

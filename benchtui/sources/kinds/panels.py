@@ -10,6 +10,7 @@ from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable, listed
 from benchtui.sources.kinds.grades import score_of
 from benchtui.sources.kinds.keyed_table import KeyedTable, Kind, make_part
+from benchtui.sources.layouts.advice import Doubt, advise
 from benchtui.sources.layouts.reader import Roles
 from benchtui.text import counted
 
@@ -62,10 +63,8 @@ def read_seed_panel(table: RawTable, roles: Roles, probability: str | None = Non
         "model" in roles
         and len(models := cells.as_text(table.select(cells.label(table, roles["model"]).unique())[:, 0])) > 1
     ):
-        table.warnings.append(
-            f"Its {len(models)} models were pooled as repeats of one. If they are different models, "
-            f"pick one with --select {roles['model']}={models.min()!s}."
-        )
+        advice = advise("If they are different models", select={roles["model"]: str(models.min())})
+        table.warnings.append(Doubt(f"Its {len(models)} models were pooled as repeats of one.", advice))
     return replace(part, labels=labels, summary=summary)
 
 

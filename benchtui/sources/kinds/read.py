@@ -48,7 +48,7 @@ class Contribution:
 
     def notes(self) -> list[SourceNote]:
         rows = self.reading.rows
-        warnings = list(dict.fromkeys(rows.table.warnings))
+        warnings = list(dict.fromkeys([*rows.table.warnings, *self.reading.doubts]))
         if rows.file.from_logs:
             return [SourceNote("", "warning", text) for text in warnings]
         if self.skipped:

@@ -11,6 +11,7 @@ from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable
 from benchtui.sources.kinds import conditions, scores
 from benchtui.sources.kinds.keyed_table import KeyedTable, key_hash
+from benchtui.sources.layouts.advice import Doubt, advise
 from benchtui.sources.layouts.reader import Roles
 
 _LOOKED_AT = 200_000  # rows
@@ -66,10 +67,8 @@ def read_samples(table: RawTable, roles: Roles) -> KeyedTable:
             "If they are different conditions, add a column that names them, and pick one with --select."
         )
     if columns.squash(roles.get("seed", "")) == "epoch":
-        table.warnings.append(
-            f"Each epoch was read as a sample. If they are epochs of training, add --map "
-            f"effort={roles['seed']}."
-        )
+        advice = advise("If they are epochs of training", roles={"effort": roles["seed"]})
+        table.warnings.append(Doubt("Each epoch was read as a sample.", advice))
     part = scores.read_long(table, roles, seed=number)
     summary = f"{part.summary}, with up to {len(labels):,} samples of each"
     return replace(part, kind="samples", labels={**part.labels, "seed": labels}, summary=summary)

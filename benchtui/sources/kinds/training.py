@@ -1,6 +1,5 @@
 """One training run: an effort panel with one axis, and a leaderboard of the last checkpoints."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -13,6 +12,7 @@ from benchtui.sources.formats.raw_table import RawTable, listed
 from benchtui.sources.kinds import panels, samples, scores
 from benchtui.sources.kinds.grades import score_of
 from benchtui.sources.kinds.keyed_table import KeyedTable, make_part
+from benchtui.sources.layouts.advice import Doubt, advise
 from benchtui.sources.layouts.reader import Roles
 
 _NUMBERED = r"^[^0-9]*([0-9]+(?:\.[0-9]+)?(?:[eE]\+?[0-9]+)?)$"  # 1000, step1000 or checkpoint-1000
@@ -82,11 +82,12 @@ def read_training_run(
         rest = table.with_frame(table.collect(table.frame.filter(model != points["model"][0])))
         fields = {"model": model.cast(pl.String), "effort": effort, "score": score_of(rest, roles["score"])}
         others = [replace(make_part(rest, "other runs", roles, fields), labels={"axis": pl.Series([axis])})]
-        other = f"{roles['model']}={points['model'][1]}"
-        table.warnings.append(
+        guess = (
             f"It holds {len(points)} training runs. Cost and noise come from {name}, which has the most "
-            f"checkpoints; for another, add --select {shlex.quote(other)}."
+            "checkpoints."
         )
+        advice = advise("For another", select={roles["model"]: str(points["model"][1])})
+        table.warnings.append(Doubt(guess, advice))
     curve_roles = {role: own for role, own in roles.items() if role != "seed"} | {
         "axis": _AXIS,
         "effort": column,

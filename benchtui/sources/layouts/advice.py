@@ -20,11 +20,16 @@ def advise(condition: str, **fields: Any) -> Advice:
     return Advice(condition, Layout(**fields))
 
 
-class Doubt(Struct, frozen=True):
-    """A guess that may be wrong, and the options that would settle it otherwise."""
+class Doubt(str):
+    """A warning that a guess may be wrong, with the options that would settle it otherwise."""
 
     guess: str
     advice: Advice
+
+    def __new__(cls, guess: str, advice: Advice) -> "Doubt":
+        doubt = super().__new__(cls, f"{guess} {advice.condition}, try {advice.options.as_options()}.")
+        doubt.guess, doubt.advice = guess, advice
+        return doubt
 
 
 @dataclass(eq=False)

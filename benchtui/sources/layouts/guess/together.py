@@ -266,6 +266,8 @@ def _keys_counted_alike(readings: Readings) -> Readings:
     overall = sum(fits, Counter())
     if not overall or overall["text"] >= max(overall["from 0"], overall["from 1"]):
         return readings
+    if overall["from 0"] == overall["from 1"]:  # nothing settles it, and each table says so
+        return readings
     first = int(overall["from 1"] > overall["from 0"])
     return [
         reading.guessing(keys_from=first) if own and own[f"from {first}"] == max(own.values()) else reading
