@@ -7,8 +7,7 @@ import numpy as np
 from benchtui.analysis.filters import columns_used, matches
 from benchtui.audit.arrays import rows_of
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.groups import groups as groups
-from benchtui.audit.groups import has_data as has_data
+from benchtui.audit.groups import has_data
 from benchtui.audit.items.screening import MODEL_SCORE, screening_table
 from benchtui.benchmark.dataset import Mask
 from benchtui.errors import InputError

@@ -9,8 +9,7 @@ from benchtui.analysis.composite import Recipe, Totals, ratio
 from benchtui.analysis.ranks import TOLERANCE, rank
 from benchtui.analysis.shared_items import shared_items
 from benchtui.audit.derived import AuditContext, derived
-from benchtui.audit.ranks.board import Leaderboard as Leaderboard
-from benchtui.audit.ranks.board import Pipeline as Pipeline
+from benchtui.audit.ranks.board import Leaderboard, Pipeline
 from benchtui.audit.ranks.notices import incomplete_models, leaderboard_notices
 from benchtui.audit.ranks.score_matrix import ArrangedScores, anchors, layout
 from benchtui.audit.weights.weights import weights

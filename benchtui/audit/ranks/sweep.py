@@ -11,7 +11,8 @@ from msgspec import Struct
 from benchtui.analysis.ranks import Reordering, blocks
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures.cost import prices
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.board import Leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.ungraded import ungraded_runs
 from benchtui.audit.revised import corrections
 from benchtui.audit.weights.relevance import features, idle_rules, idle_settings

@@ -9,11 +9,12 @@ import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.ranks import components
+from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.differences import corrected, differ, gaps, reversal_p, tiers, top_tests
 from benchtui.audit.ranks.dollars import dollars_table, model_dollars
 from benchtui.audit.ranks.effects import EFFECTS, Effect, effects
 from benchtui.audit.ranks.gates import standing
-from benchtui.audit.ranks.leaderboard import Leaderboard, leaderboard
+from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.names import TABLES
 from benchtui.audit.ranks.other_rules import other_rules
 from benchtui.audit.ranks.progress import progress_table

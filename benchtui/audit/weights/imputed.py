@@ -10,10 +10,11 @@ from benchtui.analysis.weights import improvability, risk_scale, variance
 from benchtui.analysis.welfare import combine
 from benchtui.audit.arrays import prefer, selector
 from benchtui.audit.derived import AuditContext, derived
+from benchtui.audit.groups import groups
 from benchtui.audit.measures.panels import spaced
 from benchtui.audit.measures.primitives import filtered
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare, welfare
-from benchtui.audit.scope import groups, scope
+from benchtui.audit.scope import scope
 from benchtui.audit.weights.inputs import averaged_gains, drawn_improvability, usable_gains, weight_inputs
 from benchtui.benchmark.dataset import Floats, Mask, Rows
 

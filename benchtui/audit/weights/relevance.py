@@ -3,12 +3,12 @@
 import numpy as np
 
 from benchtui.audit.derived import AuditContext
+from benchtui.audit.groups import groups, has_data
 from benchtui.audit.measures.cost import costs, slopes
 from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.primitives import position_bias
 from benchtui.audit.measures.welfare import framing_scores, has_own_welfare
 from benchtui.audit.revised import ungraded_cells
-from benchtui.audit.scope import groups, has_data
 from benchtui.audit.weights.imputed import measured
 from benchtui.audit.weights.rules import weight_column
 from benchtui.benchmark.dataset import Floats

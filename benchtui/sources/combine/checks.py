@@ -78,8 +78,7 @@ def _refuse_rows_out_of_step(results: Sequence[Contribution]) -> None:
                 raise Refusal(
                     f"{one.name} and {other.name} are not in the same order, so their rows cannot be joined "
                     f"by position: {name} {quoted(moved[0])} is in another row of the second.",
-                    [advise("To join them on it", roles={"item": name})],
-                    "Give each item one id of its own in every file.",
+                    otherwise=f"Join them with --map item={name}, or give each item an id of its own.",
                 )
 
 

@@ -136,6 +136,7 @@ def _explained(cause: str, part: KeyedTable, lines: pl.Series) -> Refusal:
         if cells.name not in meant and not cells.dtype.is_nested() and cells.n_unique() > 1
     }
     apart = {name: value for name, value in apart.items() if name not in table.stored}
+    apart.pop(part.roles.get("answer", ""), None)  # Keeping the items with one key is no condition.
     if apart and "score" in part.roles and not part.per_task:
         key = list(
             dict.fromkeys(
