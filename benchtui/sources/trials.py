@@ -69,9 +69,10 @@ def _tried(advice: Advice, opener: Opener, *, further: bool) -> tuple[Advice, Da
         )
     except InputError:
         return None
-    if dataset.items.height == 1 and (advice.options.select or "item" in advice.options.roles):
-        return None
     is_scored = dataset.scores or dataset.seed_panel or dataset.effort_panel
+    keeps_one_row = advice.options.select and not is_scored
+    if dataset.items.height == 1 and (keeps_one_row or "item" in advice.options.roles):
+        return None
     return (advice, dataset) if is_scored or advice.options.roles.get("score", "none") == "none" else None
 
 
@@ -83,8 +84,8 @@ def _sentence(advice: Advice, dataset: Dataset) -> str:
 def outcome(dataset: Dataset) -> str:
     """What a reading gave, in enough detail to tell whether it is the right one."""
     if (scores := dataset.scores) is None:
-        kinds = {"seed panel": dataset.seed_panel, "effort panel": dataset.effort_panel}
-        panel = next((f"a {name} of " for name, panel in kinds.items() if panel), "")
+        kinds = {"a seed panel": dataset.seed_panel, "an effort panel": dataset.effort_panel}
+        panel = next((f"{name} of " for name, panel in kinds.items() if panel), "")
         return f"{panel}{counted(dataset.items.height, 'item')}"
     means = np.nanmean(scores.values[:, :3], axis=0)
     shown = [f"{model} {mean:.3g}" for model, mean in zip(scores.models, means, strict=False)]

@@ -1,6 +1,7 @@
 """A reading, checked against its source. One that cannot be what the user meant is refused."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -124,7 +125,7 @@ def _refuse_nothing_right(
         dataset.items.select(pl.coalesce(pl.col("^answer(_text)?$").cast(pl.String))).to_series().drop_nulls()
     )
     example = f" A response reads {quoted(said)}, and a key {quoted(key[0])}." if len(key) else ""
-    raise asking_for(
+    refusal = asking_for(
         own.reading,
         ["score"],
         f"{own.name} has no scores, and none of the {graded:,} responses matches its key, so every model "
@@ -132,6 +133,8 @@ def _refuse_nothing_right(
         "Name the verdict with --map score=COLUMN, or the key and the options with --map answer=COLUMN "
         "--map choices=COLUMNS.",
     )
+    counting = [advise(f"If the keys number the options from {first}", keys_from=first) for first in (1, 0)]
+    raise replace(refusal, advice=[*refusal.advice[:3], *counting])
 
 
 def _refuse_letters_without_an_order(tables: Sequence[Contribution], results: Sequence[Contribution]) -> None:

@@ -14,21 +14,12 @@ from benchtui.sources.layouts.reader import Roles
 from benchtui.text import counted
 
 _TASK, _ITEM = "matched task", "matched item"
-_SPACING = ["  ", *"\t\n\v\f\r"]
 
 
 def _plain(given: pl.Series) -> pl.Series:
-    """Questions or lists of choices as comparable text. Most need only trimming, and folding is slow."""
-    text = _joined(given)
-    is_odd = (text.str.len_bytes() != text.str.len_chars()) | text.str.contains_any(_SPACING)
-    odd = is_odd.arg_true()
-    folded = pl.select(folded_text(pl.lit(text.gather(odd)))).to_series()
-    at = (is_odd.cum_sum().cast(pl.Int64) - 1).clip(0)
-    return folded.gather(at).zip_with(is_odd, text.str.strip_chars()) if len(odd) else text.str.strip_chars()
-
-
-def _joined(given: pl.Series) -> pl.Series:
-    return given.list.join(" | ") if given.dtype.is_nested() else given.cast(pl.String)
+    """Questions or lists of choices as comparable text."""
+    text = given.list.join(" | ") if given.dtype.is_nested() else given.cast(pl.String)
+    return text.to_frame("text").select(folded_text(pl.col("text")).alias(given.name)).to_series()
 
 
 def catalogue(parts: Sequence[KeyedTable]) -> pl.DataFrame | None:

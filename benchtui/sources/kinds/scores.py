@@ -89,7 +89,7 @@ def protocols_of(parts: Sequence[KeyedTable], stated: Mapping[Path, Protocols]) 
     seen: dict[str, dict[str, set[str]]] = {}
     for part in parts:
         table, common = part.table, dict(part.condition)
-        if part.wide or "model" in part.roles:  # files of one model each say nothing by being apart
+        if part.wide or len(part.labels["model"]) > 1:  # files of one model each say nothing by being apart
             common.setdefault(
                 "source",
                 table.path.name.replace(Path(table.path.name.removesuffix(".gz")).stem, stem_of(table.path)),

@@ -10,12 +10,14 @@ from benchtui.sources.totals import agrees
 from tests.sources.layouts.twins import (
     ANSWERS,
     IDS,
+    KEYS,
     PASSES,
     RIGHT,
     csv,
     question,
     quiz,
     runs,
+    said,
 )
 from tests.sources.results import means
 from tests.sources.results import said as told
@@ -52,6 +54,10 @@ REFUSED = {
     "nothing right": (
         runs("{}.jsonl", lambda n, passed: {"id": n, "gold": f"x{n}", "pred": "y", "points": passed}),
         "every model would score 0",
+    ),
+    "keys from 1, with no options": (
+        runs("{}.jsonl", lambda n, passed: {"id": n, "gold": KEYS[n] + 1, "pred": said(n, passed)}),
+        "--map score=",
     ),
     "a key for each model": (
         {

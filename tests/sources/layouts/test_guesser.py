@@ -197,6 +197,14 @@ RESULTS = {
         for model, own in PASSES.items()
         for task, start in (("old_locks", 0), ("new", 4))
     },
+    "a chat template each": {
+        f"{model}.jsonl": [{"id": n, "input": form.format(question(n)), "score": own[n]} for n in range(8)]
+        for (model, own), form in zip(PASSES.items(), ("<user>{}</user>", "[INST] {} [/INST]"), strict=True)
+    },
+    "a note on the items": {
+        **runs("{}.jsonl", lambda n, passed: {"id": n, "score": passed}),
+        "review.jsonl": quiz(lambda n: {"id": n, "key_is_correct": n != 3}),
+    },
     "answers that are outputs": {
         **ITEMS,
         **runs("{}.jsonl", lambda n, passed: {"id": IDS[n], "answer": said(n, passed)}),
@@ -208,6 +216,21 @@ RESULTS = {
 def test_results_give_the_same_leaderboard(opened, form):
     data = opened(RESULTS[form])
     assert means(data) == RIGHT and data.items.height == 8
+
+
+def test_settings_that_ask_the_same_questions_are_neither_tasks_nor_samples(opened):
+    rows = quiz(lambda n: {"id": n, "input": question(n), "score": n % 2})
+    data = opened({f"{model}/{shots}shot.jsonl": rows for model in "ab" for shots in (0, 5)})
+    assert data.scores.models == ("a/0shot", "a/5shot", "b/0shot", "b/5shot") and data.items.height == 8
+
+
+def test_files_with_other_questions_are_one_models_tasks(opened):
+    files = {
+        f"wren/{task}.jsonl": [{"id": n, "input": question(n + start), "score": 1} for n in range(4)]
+        for task, start in (("art", 0), ("law", 4))
+    }
+    data = opened(files)
+    assert data.scores.models == ("wren",) and data.items.height == 8 and "--map model=@file" in told(data)
 
 
 def test_keys_count_alike_in_every_file(opened):

@@ -21,6 +21,7 @@ ROLES = ("model", "task", "seed")
 _PAIRS_COMPARED = 6
 _REPEAT = re.compile(r"(?i)(?<![a-z])(?:rs|seed|trial|sample|rollout|rep(?:eat|licate)?|attempt)[\W_]*\d")
 _RUN = re.compile(r"(?i)(?<![a-z])run(?![a-z])|^\d+$|\d{4}-?\d\d-?\d\d|^[0-9a-f]{8}")
+_SETTING = re.compile("(?i)step|ckpt|checkpoint|epoch|shot|temp|prompt|budget")
 _SPLIT = "(?:test|dev|val|validation|train)"
 #: The last word of a file's name may only say what the file is.
 _WHAT_IT_IS = r"(?i)^(.+)[_.-](?:scores?|results?|predictions?|outputs?|responses?)$"
@@ -119,9 +120,13 @@ def of_results(readings: Sequence[Reading]) -> list[Reading]:
 
     namesakes, neighbours = overlap(inner, outer), overlap(outer, inner)
     has_tasks = all(reading.has("task") for reading in readings)
-    if neighbours is not None and neighbours > 0.9 and _are_repeats(inner, outer, readings):
-        return naming(**_around_repeats(outer, readings), seed=inner.place)
     joined = f"{outer.place},{inner.place}"
+    if neighbours is not None and neighbours > 0.9 and _are_repeats(inner, outer, readings):
+        first, *rest = naming(**_around_repeats(outer, readings), seed=inner.place)
+        guess = f"By their paths, {listed(dict.fromkeys(inner.labels), 3)} are samples of the same items."
+        return [first.doubting(guess, advise("To rank each apart", roles={"model": joined})), *rest]
+    if min(namesakes or 0, neighbours or 0) > 0.9 and not has_tasks and _shows_questions(content(0)):
+        return naming(model=joined)  # every file asks the same questions, so none is a task
     if namesakes is None:
         if inner.place != FILE:  # one file name throughout, so the folders name the models
             by_model = inner.likeness_to_models > outer.likeness_to_models or names.mostly(
@@ -142,6 +147,12 @@ def of_results(readings: Sequence[Reading]) -> list[Reading]:
             and not has_tasks
             and _ask_other_questions(*map(content, next(_pairs(outer, inner))))
         ):
+            if inner.likeness_to_models > 0:
+                guess = (
+                    "Each file was taken for a model, but they have different questions under the same ids."
+                )
+                advice = advise("If each is a task of one model", roles={"task": FILE})
+                return [readings[0].doubting(guess, advice), *readings[1:]]
             first, *rest = naming(model=outer.place, task=FILE)
             guess = "The files have different questions under the same ids, so each was taken for a task."
             return [first.doubting(guess, advise("If each is a model", roles={"model": FILE})), *rest]
@@ -184,7 +195,9 @@ def _are_repeats(inner: _Axis, outer: _Axis, readings: Sequence[Reading]) -> boo
     if all(map(_REPEAT.search, inner.labels)):
         return True
     # Under several models, numbered files that ask the same questions can be nothing else.
-    is_told = all(map(_RUN.search, inner.labels)) or len(next(iter(contents(readings[0])), ())) > 1
+    is_told = all(map(_RUN.search, inner.labels)) or (
+        _shows_questions(contents(readings[0])) and not _SETTING.search(inner.labels[0])
+    )
     return is_told and len(set(outer.labels)) > 1
 
 
@@ -248,10 +261,22 @@ def contents(reading: Reading) -> set[tuple[str, ...]]:
     return set(zip(*map(cells.as_text, head), strict=True))
 
 
+def _shows_questions(content: set[tuple[str, ...]]) -> bool:
+    return len(next(iter(content), ())) > 1
+
+
 def _ask_other_questions(first: set[tuple[str, ...]], second: set[tuple[str, ...]]) -> bool:
-    """Whether most shared ids have questions that are quite unlike, as two prompts' wordings are not."""
+    """Whether most shared ids have unlike questions. Two prompts for one question share its own words."""
     ones, others = ({row[0]: row[-1] or "" for row in rows if len(row) > 1} for rows in (first, second))
     shared = sorted(ones.keys() & others.keys())[:200]
-    return 2 * sum(
-        ones[item] not in others[item] and others[item] not in ones[item] for item in shared
-    ) > len(shared)
+
+    def own_words(texts: dict[str, str]) -> list[set[str]]:
+        words = [set(re.findall(r"\w+", texts[item])) for item in shared]
+        everywhere = set.intersection(*words) if len(words) > 1 else set()
+        return [own - everywhere for own in words]
+
+    unlike = [
+        ones[item] != others[item] and 2 * len(one & other) <= min(len(one), len(other))
+        for item, one, other in zip(shared, own_words(ones), own_words(others), strict=True)
+    ]
+    return 2 * sum(unlike) > len(shared)

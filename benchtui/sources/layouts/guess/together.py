@@ -48,6 +48,7 @@ def reconcile(readings: Readings) -> list[Reading]:
     ):
         revise(lambda r: r.has("item") and not _by_model(r) and (frozenset(r.rows.table.columns),), step)
     revise(lambda r: True, _no_models_among_the_items)
+    revise(lambda r: r.has("item", "score", without=["model"]), _no_model_of_a_note)
     revise(
         lambda r: tuple(_asked_of_paths(r).items()),
         lambda own: paths.as_asked(own, _asked_of_paths(own[0])),
@@ -258,6 +259,17 @@ def _no_models_among_the_items(readings: Readings) -> Readings:
         return models.as_own(reading, columns.matching(reading.table.columns, guessed))
 
     return list(map(settled, readings))
+
+
+def _no_model_of_a_note(readings: Readings) -> Readings:
+    """Beside files with a plain score, one with only a column such as key_is_correct is about the items."""
+
+    def is_plain(reading: Reading) -> bool:
+        is_named = columns.find([reading.roles["score"]], "score", loosely=True)
+        return bool(is_named) or "score" in reading.stated.roles or reading.has("response")
+
+    plain = list(filter(is_plain, readings))
+    return [r if r in plain or len(plain) < 2 else r.without_roles("score").unguessed() for r in readings]
 
 
 def _keys_counted_alike(readings: Readings) -> Readings:
