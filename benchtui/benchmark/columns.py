@@ -14,8 +14,8 @@ PREFIX = "source_"
 MARK_COLUMNS = ("flag", "note", "reason", "marked_by", "marked_at", "text_changed")
 #: `decisions` has each author's, where several decided. `conflict` is true while they differ, and false
 #: once that is settled. `review` describes a mark that may belong to the item, and is not applied.
-#: `correction` is as in `key C`.
-REVIEW_COLUMNS = ("fault", "decisions", "conflict", "review", "correction")
+#: `correction` is as in `key C`, and `exclusion` is "excluded" where a reviewer left the item out.
+REVIEW_COLUMNS = ("fault", "decisions", "conflict", "review", "correction", "exclusion")
 
 _IN_DATASET = frozenset((*KEY, "family", *TEXT_COLUMNS, *PRIMITIVE_COLUMNS))
 #: A weight rule looks for `source_weight`, so a reader must give it that name.

@@ -20,7 +20,7 @@ from benchtui.sources.formats.formulas import unguarded
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed
 from benchtui.sources.layouts.rows import read_tables
 from benchtui.sources.names import are_of_our_export
-from benchtui.store.changes import FIELDS, SETTLES
+from benchtui.store.changes import EXCLUDED, FIELDS, SETTLES
 from benchtui.store.corrections import correction_text, read_correction
 from benchtui.store.marks import FLAGGED, KEPT
 from benchtui.store.merge import JOINER
@@ -37,7 +37,7 @@ _NAMES = {
     "reason": ("reason", "reasons"),
     # Version 0.1.0 gave these the prefix in an export where the user had a column of the name.
     **{name: (f"benchtui_{name}", name) for name in ("fault", "conflict")},
-    **{name: (name,) for name in ("marked_by", "marked_at", "text_hash", "via", "correction")},
+    **{name: (name,) for name in ("marked_by", "marked_at", "text_hash", "via", "correction", "exclusion")},
 }
 _SCHEMA = pl.Schema(dict.fromkeys((*KEY, *FIELDS, "text_hash"), pl.String()))
 _CELL = re.compile(r"((?:\\.|[^\\|])*)\|")
@@ -72,13 +72,13 @@ def read_flag_list(
         },
         role=pl.when(cell_text(table, found["conflict"]).str.to_lowercase() == "false").then(pl.lit(SETTLES)),
         doubted=pl.lit(None, pl.String),
-        exclusion=pl.lit(None, pl.String),
+        exclusion=_exclusion(table, found["exclusion"]),
         correction=correction_cells(table, found["correction"]),
         text_hash=hash_cells(table, found["text_hash"]),
     )
     for text in table.warnings:
         warn(f"{table.name}: {text}")
-    frame = frame.filter(pl.any_horizontal(pl.col("flag", "note", "correction").is_not_null()))
+    frame = frame.filter(pl.any_horizontal(pl.col("flag", "note", "correction", "exclusion").is_not_null()))
     frame = frame.with_columns(
         fault=pl.when(pl.col("flag") == FLAGGED).then("fault"),
         correction=pl.when(pl.col("flag").ne_missing(KEPT)).then("correction"),
@@ -183,6 +183,14 @@ def _status(table: RawTable, column: str | None) -> pl.Expr:
     word = cell_text(table, column).str.strip_chars().str.to_lowercase()
     table.refuse(~word.is_in(list(_STATUS)), column, f"is not a status. Write {FLAGGED}, {KEPT} or nothing.")
     return word.replace_strict(_STATUS, default=None, return_dtype=pl.String)
+
+
+def _exclusion(table: RawTable, column: str | None) -> pl.Expr:
+    word = cell_text(table, column).str.strip_chars().str.to_lowercase()
+    if column:
+        known = word.is_in([EXCLUDED, *cells.MISSING])
+        table.refuse(~known, column, f"is not an exclusion. Write {EXCLUDED} or nothing.")
+    return pl.when(word == EXCLUDED).then(word)
 
 
 def _fault(table: RawTable, column: str | None) -> pl.Expr:

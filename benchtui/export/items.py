@@ -22,7 +22,8 @@ _FROM_STORE = (*MARK_COLUMNS, "text_hash")
 LEADING_COLUMNS = 12
 #: A list of flags leads with the first of these that have a value.
 _JUSTIFYING = (
-    *("reason", "fault", "correction", "verdict", "dominated_by", "dominator_task", "dominator_item"),
+    *("reason", "fault", "correction", "exclusion", "verdict", "dominated_by", "dominator_task"),
+    "dominator_item",
     *("weight", "welfare", "cost", "sigma", "text", "suspicion", "rival_answer", "model_mean", "note"),
 )
 

@@ -13,9 +13,13 @@ _ITEM = [column(name, name) for name in KEY]
 
 
 def decisions_frame(decisions: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
-    """Give a row per item and author. The one whose decision is the item's status comes first."""
-    rows = decisions.join(
-        marks.select(*KEY, "note", status="flag", in_force="correction"),
+    """Give a row per item and author. The one whose decision is the item's status comes first.
+
+    An item that is excluded and has no status gets a row too.
+    """
+    only_excluded = marks.drop_nulls("exclusion").join(decisions, on=KEY, how="anti")
+    rows = pl.concat([decisions, only_excluded.select(decisions.columns)], how="vertical_relaxed").join(
+        marks.select(*KEY, "note", "exclusion", status="flag", in_force="correction"),
         on=KEY,
         how="left",
         maintain_order="left",
@@ -23,7 +27,8 @@ def decisions_frame(decisions: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFram
     aside = pl.col("flag") != pl.col("status"), pl.col("correction").ne_missing(pl.col("in_force"))
     ordered = rows.sort("row", *KEY, *aside, "marked_by", nulls_last=True)
     return ordered.select(
-        *KEY, "marked_by", "flag", "fault", "reason", "note", "marked_at", "text_hash", "correction", "via"
+        *(*KEY, "marked_by", "flag", "fault", "reason", "note", "marked_at", "text_hash"),
+        *("correction", "exclusion", "via"),
     )
 
 

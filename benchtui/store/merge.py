@@ -6,8 +6,9 @@ import polars as pl
 
 from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.benchmark.identity import text_hashes, with_current_keys
-from benchtui.store.changes import ASIDE, DECISION, FIELDS, SETTLES
+from benchtui.store.changes import ASIDE, DECISION, EXCLUDED, FIELDS, SETTLES
 from benchtui.store.corrections import in_present_order, with_option_order
+from benchtui.store.fold import EFFECTS
 from benchtui.store.marks import FLAGGED, KEPT, MarkLog, place_marks
 from benchtui.store.migrations import OldHashes
 from benchtui.text import counted, listed
@@ -15,7 +16,7 @@ from benchtui.text import counted, listed
 JOINER = " | "
 _CHANGE = [*KEY, "text_hash", *FIELDS]
 _FLAG, _AUTHOR = pl.col("flag"), pl.col("marked_by")
-_CORRECTION = pl.col("correction")
+_CORRECTION, _EXCLUSION = pl.col("correction"), pl.col("exclusion")
 
 
 class Merge(NamedTuple):
@@ -26,6 +27,7 @@ class Merge(NamedTuple):
     annotated: int  # others that gain a decision, a reason or a note
     unchanged: int
     corrected: int  # that take a correction from the list
+    excluded: int  # that the list leaves out, and that counted until now
     #: task, item, ours, theirs, marked_by. Our status stands, and theirs is kept under their name.
     conflicts: pl.DataFrame
     #: task and item of marks on items that the sources lack. They are saved all the same.
@@ -37,6 +39,7 @@ class Merge(NamedTuple):
     def sentence(self) -> str:
         counts = {
             "corrected as the list says": self.corrected,
+            "excluded as the list says": self.excluded,
             "found by content under another id": self.moved,
             "left for you to review": self.doubtful.height,
             "not in these sources": self.absent.height,
@@ -83,7 +86,8 @@ def plan_merge(found: pl.DataFrame, log: MarkLog, author: str, origin: str) -> M
     sure = sure.with_columns(text_hash=text_hashes(log.items, sure["row"]).fill_null(sure["text_hash"]))
     decided = log.decisions()
     both = _against_ours(_signed(sure, log, decided, author, origin), log.current, decided)
-    changes = both.filter(pl.any_horizontal(pl.col("flag", "note", "correction").is_not_null()))
+    both = _with_exclusions(both, log)
+    changes = both.filter(pl.any_horizontal(pl.col("flag", "note", *EFFECTS).is_not_null()))
     changes = with_option_order(changes, log.items)
     to_review = doubtful.with_columns(_AUTHOR.fill_null(author), doubted="doubt", role=None).join(
         log.in_effect(), on=[*KEY, "text_hash", "marked_by", "flag", "note"], how="anti", nulls_equal=True
@@ -104,10 +108,30 @@ def plan_merge(found: pl.DataFrame, log: MarkLog, author: str, origin: str) -> M
                 pl.col("role").is_null(), _CORRECTION != "", _CORRECTION.ne_missing(pl.col("our_correction"))
             )
         ),
+        excluded=count(changes.filter(_EXCLUSION == EXCLUDED)),
         conflicts=both.filter("dissents").select(*KEY, "ours", "theirs", "marked_by"),
         absent=both.filter(pl.col("row").is_null()).select(KEY).unique(maintain_order=True),
         moved=count(both.filter("moved")),
         doubtful=doubtful.select(*KEY, why="doubt").unique(KEY, maintain_order=True),
+    )
+
+
+def _with_exclusions(both: pl.DataFrame, log: MarkLog) -> pl.DataFrame:
+    """Take over an exclusion, unless the item is kept against the list, or was excluded and brought back."""
+    past = log.in_effect().filter(_EXCLUSION == EXCLUDED).select("row")
+    seen = pl.col("row").is_in(past["row"].drop_nulls().implode()).fill_null(False)
+    offered = _EXCLUSION.is_not_null() & pl.col("our_exclusion").is_null()
+    overruled = pl.col("status").eq_missing(KEPT) & ~pl.col("listed_as_kept").any().over(KEY)
+    taken = offered & ~overruled & ~seen
+    # As here, an author who now keeps an item takes back its exclusion.
+    now_kept = (_FLAG == KEPT) & pl.col("role").is_null() & (pl.col("our_flag") == FLAGGED)
+    restored = now_kept & _EXCLUSION.is_null() & pl.col("our_exclusion").is_not_null()
+    return both.with_columns(
+        exclusion=pl.when(taken).then(_EXCLUSION).when(restored).then(pl.lit("")),
+        theirs=pl.concat_str(
+            pl.col("theirs").replace("", None), _EXCLUSION, separator=", ", ignore_nulls=True
+        ),
+        dissents=pl.col("dissents") | (offered & overruled & pl.col("had_no_flag") & ~seen),
     )
 
 
@@ -134,9 +158,7 @@ def _signed(
 
 def _against_ours(theirs: pl.DataFrame, ours: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
     """Null the fields that tell us nothing new, and set aside the decisions that must not change a status."""
-    ours = ours.select(
-        *KEY, pl.col("flag", "correction", "note", "marked_by", "conflict").name.prefix("our_")
-    )
+    ours = ours.select(*KEY, pl.col("flag", *EFFECTS, "note", "marked_by", "conflict").name.prefix("our_"))
     before = decided.select(*KEY, "marked_by", pl.col(*DECISION, "marked_at").name.prefix("old_"))
     both = theirs.join(ours, on=KEY, how="left", maintain_order="left").join(
         before, on=[*KEY, "marked_by"], how="left", maintain_order="left"
@@ -153,6 +175,7 @@ def _against_ours(theirs: pl.DataFrame, ours: pl.DataFrame, decided: pl.DataFram
     stands = pl.when(pl.col("our_flag").is_null()).then(first).otherwise(revises)
     both = both.with_columns(
         had_no_flag=_FLAG.is_null(),
+        listed_as_kept=_FLAG.eq_missing(KEPT),
         flag=pl.when(~outdated.fill_null(False)).then(_FLAG),
         **{
             name: pl.coalesce(name, pl.when(repeats).then(f"old_{name}"))
