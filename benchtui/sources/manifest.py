@@ -11,11 +11,13 @@ from benchtui.errors import InputError
 from benchtui.sources.formats.encoding import read_text
 
 MANIFEST_NAME = "benchtui.json"
-FORMAT = 1
+FORMAT = 2
+#: The format of a folder that uses nothing newer, so that earlier versions still read it.
+FIRST_FORMAT = 1
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    format: int = FORMAT
+    format: int = FIRST_FORMAT
     name: str | None = None
     simulated: bool = False
     credits: tuple[str, ...] = ()

@@ -19,13 +19,16 @@ from benchtui.sources.logs import jsonio
 from benchtui.sources.logs.build_tables import Block, ImportTables
 from benchtui.sources.logs.responses import KeptChoices
 from benchtui.sources.logs.runs_table import AMOUNTS
-from benchtui.sources.manifest import Manifest, write_manifest
+from benchtui.sources.manifest import FIRST_FORMAT, Manifest, write_manifest
+from benchtui.sources.manifest import FORMAT as FOLDER_FORMAT
 
 RECORD_NAME = ".benchtui-import.json"
 FORMAT = 1
 TABLES = ("items.parquet", "scores.parquet", "seed_panel.parquet", "effort_panel.parquet", TRIALS_FILE)
 #: A table of the user's by this name is in the way only if the import has curves to write.
 CURVES = "checkpoints.parquet"
+_NEW_IN_ITEMS = {"passage", "images"}
+_NEW_IN_RESULTS = {*FIELDS, "probability"} - {"response", "option_probs"}
 RUNS = "runs.csv"
 NEW_RUNS = "runs.new.csv"
 PIECE_ROWS = 1_000_000
@@ -132,12 +135,24 @@ def write_description(folder: Path, manifest: Manifest, made: ImportTables, igno
         folder,
         msgspec.structs.replace(
             manifest,
+            format=FOLDER_FORMAT if made.task_protocols or _has_new_tables(folder) else FIRST_FORMAT,
             repeat=made.repeat,
             protocols=protocols,
             task_protocols=made.task_protocols,
             ignore=ignore,
         ),
     )
+
+
+def _has_new_tables(folder: Path) -> bool:
+    """Whether a reader of the first format would lose or misread something in the imported tables."""
+    for path in folder.glob("*.parquet"):
+        new = _NEW_IN_ITEMS if path.name == "items.parquet" else _NEW_IN_RESULTS
+        if path.name in (TRIALS_FILE, CURVES) or new & set(
+            pl.scan_parquet(path, glob=False).collect_schema()
+        ):
+            return True
+    return False
 
 
 class Record(msgspec.Struct):

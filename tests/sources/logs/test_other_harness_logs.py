@@ -47,6 +47,7 @@ def test_epochs_are_repeats_within_each_model(logs, out, bring, table):
     expected = [("1", "a", 1), ("2", "a", 1), ("1", "b", 0), ("2", "b", 0)]
     assert table("seed_panel", "seed", "checkpoint", "score") == expected
     assert json.loads((out / "benchtui.json").read_text())["repeat"] == "epoch"
+    assert json.loads((out / "benchtui.json").read_text())["format"] == 2  # it has trials.parquet
 
 
 def test_helm_trials_perturbations_and_metric_classes(logs, out, bring, table):

@@ -117,6 +117,7 @@ def test_importing_again_keeps_every_edit(three, logs, out, bring, table):
     assert (out / "runs.csv").read_text() == edited
     assert (out / "mine.txt").read_text() == "mine"
     assert json.loads((out / "benchtui.json").read_text())["prices"] == {"pt": 3}
+    assert json.loads((out / "benchtui.json").read_text())["format"] == 2
 
 
 def test_a_table_that_no_import_wrote_is_not_replaced(three, out, bring):

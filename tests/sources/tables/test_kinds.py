@@ -364,8 +364,8 @@ def test_sources_that_give_nothing(load, tmp_path):
         load(folder=True, scores_txt="")
     with pytest.raises(InputError, match=r"does not exist\. Did you mean 'scores\.txt'"):
         open_sources([tmp_path / "score.txt"])
-    with pytest.raises(InputError, match="has format 2"):
-        load(benchtui_json='{"format": 2, "new": 1}', folder=True)
+    with pytest.raises(InputError, match="has format 3"):
+        load(benchtui_json='{"format": 3, "new": 1}', folder=True)
 
 
 def test_olmes_is_a_name_and_dot_olmes_a_folder(tmp_path, monkeypatch):
