@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.text_faults import duplicates
-from benchtui.benchmark.answers import Key, key_name, option_letter, option_named, options_in, parse_key
+from benchtui.benchmark.answers import OR, Key, key_name, option_letter, option_named, options_in, parse_key
 from benchtui.benchmark.dataset import KEY
 from benchtui.benchmark.decisions import Correction
 from benchtui.benchmark.faults import SEVERAL_RIGHT, UNCLEAR, WRONG_KEY
@@ -109,7 +109,7 @@ def _option(option: object, count: int) -> int:
 def _key(given: str | int | Sequence[str | int], choices: Sequence[str | None], count: int | None) -> Key:
     if count is None:
         answers = given if isinstance(given, list | tuple) else [given]
-        return encodable(str(parse_key(" | ".join(map(str, answers)), None)))
+        return encodable(str(parse_key(OR.join(map(str, answers)), None)))
     if not isinstance(given, str):
         each = given if isinstance(given, Sequence) else [given]
         given = ",".join(option_letter(_option(option, count)) for option in each)

@@ -16,6 +16,8 @@ from benchtui.errors import InputError
 #: An option, counted from 0; several options, of which any is right; or an answer in words. On an item with
 #: options, such words are letters that must all be given, as in "A+C".
 Key = int | tuple[int, ...] | str
+#: Between the answers of a key in words, of which any is right.
+OR = " | "
 #: In place of an option: there is no response, or it names none of the item's options.
 NO_RESPONSE, NO_OPTION = -1, -2
 #: An item is solved by a score above this, on a scale from the worst, 0, to the best, 1.

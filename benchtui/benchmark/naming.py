@@ -11,7 +11,7 @@ from string import ascii_uppercase
 
 import polars as pl
 
-from benchtui.benchmark.answers import Key, right_options
+from benchtui.benchmark.answers import OR, Key, right_options
 
 
 class Form(IntEnum):
@@ -401,7 +401,7 @@ class Namer:
 def _accepted_words(keys: pl.DataFrame) -> pl.DataFrame:
     """Several right answers are written "Paris | City of Light"."""
     words = pl.col("words")
-    each = keys.select("row", pl.concat_list(words, words.str.split(" | "))).explode("words")
+    each = keys.select("row", pl.concat_list(words, words.str.split(OR))).explode("words")
     return each.select("row", said=_plain(words)).drop_nulls().unique(maintain_order=True)
 
 

@@ -3,12 +3,15 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 import polars as pl
+import polars.selectors as cs
 
 from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
-from benchtui.benchmark.answers import option_letter, right_options
+from benchtui.benchmark.answers import OR, option_letter, right_options
+from benchtui.benchmark.columns import PREFIX
 from benchtui.benchmark.dataset import HARNESS_TASK, KEY, PRIMITIVE_COLUMNS, TEXT_COLUMNS, About
 from benchtui.benchmark.identity import content_of
 from benchtui.edition.contents import EditionContents
@@ -16,9 +19,13 @@ from benchtui.edition.folder import parquet
 
 #: In the data, every option that is right, from 0, since the source's own column has room for one.
 RIGHT_OPTIONS = "right_options"
+#: Likewise for free text.
+RIGHT_ANSWERS = "right_answers"
 #: The item's task and position in the edition's own task files. Both are null if they cannot run it.
 SHIPPED_TASK, SHIPPED_POSITION = "shipped_task", "shipped_position"
 LONGEST_ANSWER = 200  # characters; a longer one is a worked solution or a patch, which no reply matches
+_CODINGS = ("from 0", "from 1", "letter", "text")
+_NEARLY_ALL = 0.95  # of the keys, for a column to count as a copy of them: real copies have slips
 
 
 def file_stems(tasks: list[str]) -> dict[str, str]:
@@ -52,11 +59,33 @@ def with_text(audit: AuditContext, items: pl.DataFrame) -> tuple[pl.DataFrame, d
         else None
         for choices, options, both in keyed.iter_rows()
     ]
-    content = content.with_columns(pl.Series(RIGHT_OPTIONS, right, pl.List(pl.Int32)))
+    answers = pl.when(pl.col("choices").is_null()).then(pl.col("corrected_answer").str.split(OR))
+    content = content.with_columns(
+        pl.Series(RIGHT_OPTIONS, right, pl.List(pl.Int32)),
+        pl.coalesce(answers, pl.concat_list("answer_text").list.drop_nulls()).alias(RIGHT_ANSWERS),
+        answer_text=pl.coalesce(answers.list.first(), "answer_text"),
+    )
+    source = source.with_columns(_copies_of_the_key(audit.dataset.items, items["row"], content))
     text = source.select(name for name in TEXT_COLUMNS if name in source)
-    items = items.hstack(_shipped(items, content)).hstack(text).with_columns(content[RIGHT_OPTIONS])
+    items = items.hstack(_shipped(items, content)).hstack(text).hstack(content[RIGHT_OPTIONS, RIGHT_ANSWERS])
     stems, tasks = stems_of(items), _as_in_source(audit.dataset.about, source, content).partition_by("task")
     return items, {f"data/{stems[rows['task'][0]]}.parquet": parquet(rows) for rows in tasks}
+
+
+def _copies_of_the_key(as_read: pl.DataFrame, rows: pl.Series, content: pl.DataFrame) -> Iterator[pl.Series]:
+    """Correct the columns that repeat the key, as MMLU-Pro's answer_index repeats its answer."""
+    stated = content_of(as_read)
+    codings = [(_key_as_coded(stated, coding), _key_as_coded(content, coding)) for coding in _CODINGS]
+    for cells in as_read.select(cs.string() | cs.integer()).drop(*KEY, *TEXT_COLUMNS, strict=False):
+        text = cells.cast(pl.String)
+        for old, new in ((old.cast(pl.String), new.cast(pl.String)) for old, new in codings):
+            same = (text == old).drop_nulls()
+            if same.sum() >= _NEARLY_ALL * len(same) and old.filter(text == old).n_unique() > 1:
+                yield cells[rows].zip_with(old[rows].eq_missing(new), new.cast(cells.dtype, strict=False))
+                break
+        else:
+            if cells.name == f"{PREFIX}answer":  # a worked solution, which leads to the old key
+                yield cells[rows].set(content["corrected_answer"].is_not_null(), None)
 
 
 def _shipped(items: pl.DataFrame, content: pl.DataFrame) -> pl.DataFrame:
@@ -88,8 +117,7 @@ def _as_in_source(about: About, source: pl.DataFrame, content: pl.DataFrame) -> 
         columns |= dict(zip(spread, options if several else [source["choices"]], strict=True))
     if "answer" in source or "answer_text" in source:
         columns[names("answer")[0]] = _key_as_coded(content, about.key_coding)
-    if (content[RIGHT_OPTIONS].list.len() > 1).any():
-        columns[RIGHT_OPTIONS] = content[RIGHT_OPTIONS]
+    columns |= {own.name: own for own in content[RIGHT_OPTIONS, RIGHT_ANSWERS] if (own.list.len() > 1).any()}
     ours = {*KEY, *TEXT_COLUMNS, *PRIMITIVE_COLUMNS, HARNESS_TASK} - {"images"}
     if (source["family"] == source["task"]).all():
         ours.add("family")

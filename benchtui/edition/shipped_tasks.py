@@ -11,7 +11,7 @@ from benchtui.benchmark.dataset import KEY
 from benchtui.benchmark.identity import content_of
 from benchtui.edition.contents import EditionContents
 from benchtui.edition.protocols import reference_shots
-from benchtui.edition.shipped_data import RIGHT_OPTIONS, SHIPPED_POSITION, SHIPPED_TASK
+from benchtui.edition.shipped_data import RIGHT_ANSWERS, RIGHT_OPTIONS, SHIPPED_POSITION, SHIPPED_TASK
 
 LM_EVAL_FOLDER, INSPECT_FILE = "lm-eval", "inspect/edition.py"
 
@@ -31,7 +31,8 @@ fewshot_config: {doc_to_target: !function edition.example_answer}
 metric_list: [{metric: acc, aggregation: mean, higher_is_better: true}]
 """
 _WRITING = """output_type: generate_until
-doc_to_target: answer_text
+doc_to_target: !function edition.right_answers
+fewshot_config: {doc_to_target: !function edition.example_answer}
 generation_kwargs: {until: ["\\n"]}
 filter_list: [{name: none, filter: [{function: remove_whitespace}, {function: take_first}]}]
 metric_list: [{metric: exact_match, aggregation: mean, higher_is_better: true, ignore_case: true}]
@@ -62,10 +63,8 @@ def shipped_ids(edition: EditionContents) -> pl.DataFrame:
 def task_files(edition: EditionContents) -> dict[str, str]:
     if (items := shipped_items(edition)).is_empty():
         return {}
-    content = content_of(items).select(
-        "passage", question="text", choices="choices", answer_text="answer_text"
-    )
-    lines = items.select(SHIPPED_TASK, *KEY, RIGHT_OPTIONS).hstack(content).write_ndjson()
+    content = content_of(items).select("passage", question="text", choices="choices")
+    lines = items.select(SHIPPED_TASK, *KEY, RIGHT_OPTIONS, RIGHT_ANSWERS).hstack(content).write_ndjson()
     code = {
         name: files(__package__).joinpath(f"task_files/{name}.py.txt").read_text()
         for name in ("lm_eval", "inspect")

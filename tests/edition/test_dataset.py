@@ -127,3 +127,26 @@ def test_freezing_stops_while_a_correction_waits(run, files, items):
     assert stopped.status == 2 and "1 earlier decision (sums 3)" in stopped.err and not Path("v2").exists()
     assert run("fix", *files, "--where", "review IS NOT NULL", "--key", "A").status == 0
     assert "corrected 1 key" in " ".join(run("freeze", *files, "-o", "v2").out.split())
+
+
+def shipped_after(tmp_path, table, **fix):
+    audit = benchtui.load(pl.DataFrame({"id": [1, 2, 3], "question": ["a?", "b?", "c?"], **table}))
+    audit.fix("item = '1'", db=tmp_path / "audit.db", **fix)
+    audit.freeze(with_text=True).save(tmp_path / "v2")
+    return pl.read_parquet(tmp_path / "v2/data/*.parquet")
+
+
+def test_every_column_that_repeats_the_key_is_corrected(tmp_path):
+    keys = {"answer": list("ABC"), "answer_index": [0, 1, 2], "nth": [1, 2, 3], "words": list("klm")}
+    table = {"options": [list("klm")] * 3, **keys, "level": [0, 0, 2]}
+    shipped = shipped_after(tmp_path, table, key="C", options={"C": "new"})
+    assert shipped.select(*keys, "level").rows()[:2] == [("C", 2, 3, "new", 0), ("B", 1, 2, "l", 0)]
+
+
+def test_several_free_answers_are_shipped_apart_and_the_old_solution_is_not(tmp_path):
+    shipped = shipped_after(tmp_path, {"answer": [f"So\n#### {n}" for n in (3, 4, 5)]}, key=["1/2", "0.5"])
+    assert shipped.select("answer", "right_answers", "source_answer").rows()[:2] == [
+        ("1/2", ["1/2", "0.5"], None),
+        ("4", ["4"], "So\n#### 4"),
+    ]
+    assert pl.read_ndjson(tmp_path / "v2/lm-eval/items.jsonl")["right_answers"][0].to_list() == ["1/2", "0.5"]
