@@ -10,6 +10,7 @@ from benchtui.audit.groups import groups, has_data
 from benchtui.audit.ranks.board import Leaderboard
 from benchtui.audit.ranks.gates import gate_rows
 from benchtui.audit.ranks.leaderboard import leaderboard
+from benchtui.audit.ranks.score_matrix import check_names
 from benchtui.audit.ranks.uncertainty import units_of
 from benchtui.audit.scope import excluded
 from benchtui.audit.weights.weights import multipliers, pins, weights
@@ -61,6 +62,12 @@ def component_weights(audit: AuditContext) -> Floats:
 def kept_items(audit: AuditContext) -> pl.DataFrame:
     """List the items that count or that a gate uses, by component, with each one's `row` in the dataset."""
     items, composite, board = audit.dataset.items, audit.policy.composite, reference_board(audit)
+    check_names(audit)
+    if board is None and composite.aggregate == "win-rate":
+        raise InputError(
+            'composite.aggregate is "win-rate", which needs ranked models to win against. Add their results, '
+            "or choose another."
+        )
     values, stated = item_weights(audit), component_weights(audit)
     counts = ~np.isnan(values) & (stated > 0)
     if not values[counts].any():
@@ -69,14 +76,12 @@ def kept_items(audit: AuditContext) -> pl.DataFrame:
     if composite.states_weights:
         totals = np.bincount(codes, values)[codes]
         values = np.divide(values * stated, totals, out=np.zeros_like(values), where=totals > 0)
-    units, (ranked, scored) = np.full(items.height, -1, np.int64), np.zeros((2, items.height), bool)
+    units, ranked = np.full(items.height, -1, np.int64), np.zeros(items.height, bool)
     units[counts] = units_of(audit, np.flatnonzero(counts))
     if board:
-        scored[board.pipeline.layout.rows] = True
         ranked[board.pipeline.layout.rows[board.pipeline.used]] = True
     slices = [
-        pl.when(pl.Series(gate_rows(audit, name) & scored)).then(pl.lit(name))
-        for name in sorted(composite.gates)
+        pl.when(pl.Series(gate_rows(audit, name))).then(pl.lit(name)) for name in sorted(composite.gates)
     ]
     listed = items.select(*KEY, component=pl.col(composite.by)).with_columns(
         weight=values / values.sum() * counts.sum(),

@@ -59,9 +59,12 @@ def with_baseline(edition: EditionContents, scores: Floats, needed: Mask) -> Flo
 
 
 def measured(
-    edition: EditionContents, models: Sequence[str], scores: Floats, used: Mask, resample: bool = True
+    edition: EditionContents, scores: Floats, used: Mask, resample: bool = True, rivals: Mask | None = None
 ) -> ScoreSpread:
-    """Score the models on the `used` items of a full edition."""
+    """Score models on the `used` items of a full edition.
+
+    A win rate is against the `rivals`, or else all the references, so that any two models face the same.
+    """
     scoring, parts = edition.manifest.scoring, edition.manifest.scoring.components
     weights, units = edition.items["weight"].to_numpy() * used, edition.items["unit"].to_numpy()
     drawn, counted = np.full(len(units), -1), used & (units >= 0)
@@ -71,7 +74,8 @@ def measured(
     recipe = Recipe(*_anchors(scoring), stated, has_scores, scoring.aggregate, scoring.clamp)
     if scoring.aggregate == "win-rate":
         values = np.array([each.rivals for each in parts], float)
-        recipe = _AgainstReferences(**vars(recipe), values=values, rivals=rivals_of(scoring, models))
+        rivals = np.ones((scores.shape[1], values.shape[1]), bool) if rivals is None else rivals
+        recipe = _AgainstReferences(**vars(recipe), values=values, rivals=rivals)
     matrix = ScoreMatrix.of(scores, np.searchsorted(_component_of(edition), np.arange(len(parts) + 1)))
     return score_spreads(
         matrix, weights / weights.sum(), drawn, recipe, scoring.replicates * resample, scoring.seed

@@ -75,10 +75,12 @@ class _Group:
         self._figures, self._theirs = figures, np.array([each.score for each in scoring.reference_models])
         if self._references is not None:
             self._references = with_baseline(edition, self._references, needed)
-            if (shared != needed).any():
-                self._theirs = measured(edition, self._names, self._references, shared, resample=False).scores
-            if not scoring.subset and (shared != (edition.items["weight"].to_numpy() > 0)).any():
-                spread = measured(edition, models, scores, shared)
+            is_win_rate = scoring.aggregate == "win-rate"  # a reference's own leaves out one rival: itself
+            if is_win_rate or (shared != needed).any():
+                self._theirs = measured(edition, self._references, shared, resample=False).scores
+            is_narrowed = (shared != (edition.items["weight"].to_numpy() > 0)).any()
+            if is_win_rate or (is_narrowed and not scoring.subset):
+                spread = measured(edition, scores, shared)
                 self._figures = np.vstack([spread.scores, *spread.intervals.T])
         self._rivals = rivals_of(scoring, models)
         # Models by references. A reference that is scored again has had the advantage already.
@@ -124,8 +126,7 @@ class _Group:
         if facts := edition.manifest.scoring.subset:
             differences = normalised(edition, self._scores[:, pairs.model]) - normalised(edition, theirs)
             return estimated_gaps(subset_of(edition, facts), differences + pairs.allowance)
-        names = [*self._models, *(self._names[at] for at in pairs.reference)]
-        spread = measured(edition, names, np.hstack([self._scores, theirs]), self._shared)
+        spread = measured(edition, np.hstack([self._scores, theirs]), self._shared)
         shift = np.concatenate([np.zeros(len(self._models)), pairs.allowance])
         tests = replace(spread, scores=spread.scores - shift, resampled=spread.resampled - shift).tests
-        return tests.gaps(pairs.model, np.arange(len(self._models), len(names))) if tests else None
+        return tests.gaps(pairs.model, np.arange(len(self._models), len(shift))) if tests else None

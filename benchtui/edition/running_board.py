@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from benchtui import files
@@ -60,7 +61,7 @@ def record(project: Project, edition: EditionContents, models: pl.DataFrame) -> 
     today = datetime.now(UTC).date().isoformat()
     lines = [
         msgspec.convert({**model, "format": FORMAT, "scored_on": today}, _Line)
-        for model in models.filter(pl.Series(is_new)).drop_nulls("score").to_dicts()
+        for model in models.filter(pl.Series(np.asarray(is_new))).drop_nulls("score").to_dicts()
     ]
     if lines:
         path = board_file(project, edition)

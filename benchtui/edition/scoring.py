@@ -15,7 +15,7 @@ from benchtui.benchmark.dataset import Dataset
 from benchtui.edition.alignment import Alignment, align
 from benchtui.edition.contents import EditionContents
 from benchtui.edition.eligibility import lacking, needed_items, objections
-from benchtui.edition.measures import measured, normalised, subset_of, with_baseline
+from benchtui.edition.measures import measured, normalised, rivals_of, subset_of, with_baseline
 from benchtui.edition.placing import placings
 from benchtui.notice import Notice
 from benchtui.text import counted
@@ -52,7 +52,9 @@ def score_models(edition: EditionContents, dataset: Dataset, by_id: bool = False
     if scoring.subset:
         figures = np.vstack(estimate(subset_of(edition, scoring.subset), normalised(edition, scores)))
     else:
-        spread = measured(edition, results.models, scores, np.ones(len(weights), bool))
+        spread = measured(
+            edition, scores, np.ones(len(weights), bool), rivals=rivals_of(scoring, results.models)
+        )
         figures = np.vstack([spread.scores, *spread.intervals.T])
         notices += _interval_notices(edition)
     scored = (coverage > 0) & ((lacking(edition, results) == 0) | (scoring.missing != "no-rank"))
@@ -77,10 +79,15 @@ def score_models(edition: EditionContents, dataset: Dataset, by_id: bool = False
 
 
 def _gates(edition: EditionContents, results: Alignment) -> pl.DataFrame:
-    rows = []
+    rows, references = [], edition.reference_scores
+    # An item that no reference has a score on counts for a model that ran it, and is asked of no other.
+    optional = np.zeros((edition.items.height, 1), bool)
+    if references is not None and references.size:
+        optional[:, 0] = np.isnan(references).all(axis=1)
+    gaps = results.unanswered | (optional & np.isnan(results.scores))
     for frozen in edition.manifest.scoring.gates:
         held = edition.items["gates"].list.contains(frozen.name).to_numpy()
-        excused = results.excused[held].sum(axis=0)
+        excused = gaps[held].sum(axis=0)
         result = judge_gate(frozen.name, frozen.gate, results.scores[held], excused=excused)
         if held.sum() < frozen.items:
             why = f"this small edition has {held.sum():,} of its {counted(frozen.items, 'item')}"

@@ -8,7 +8,7 @@ from benchtui.analysis.gates import PASS, GateResult, judge_gate
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.table import item_table
 from benchtui.audit.ranks.leaderboard import leaderboard
-from benchtui.audit.ranks.score_matrix import layout, rows_named
+from benchtui.audit.ranks.score_matrix import in_group, layout
 from benchtui.audit.scope import excluded
 from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS, Mask
 from benchtui.errors import InputError
@@ -51,9 +51,7 @@ def gate_rows(audit: AuditContext, name: str) -> Mask:
     gate = audit.policy.composite.gates[name]
     items, chosen = audit.dataset.items, ~excluded(audit)
     if gate.component:
-        named = np.zeros(items.height, dtype=bool)
-        named[rows_named(audit, f"composite.gates.{name}.component", gate.component)] = True
-        chosen &= named
+        chosen &= in_group(audit, gate.component)
     if gate.where:
         try:
             as_read = columns_used(gate.where) <= set(items.columns) - set(PRIMITIVE_COLUMNS)

@@ -137,7 +137,10 @@ def rows_named(audit: AuditContext, key: str, name: str) -> Rows:
 @derived
 def anchors(audit: AuditContext, variant: str = "") -> Anchors:
     composite, arrangement = audit.policy.composite, layout(audit, variant)
-    _check_names(audit)
+    check_names(audit)
+    for capability, names in composite.capabilities.items():
+        for name in names:
+            rows_named(audit, f"composite.capabilities.{capability}", name)
     found = []
     for index, name in enumerate(arrangement.components):
         baseline, reference = composite.anchors(name)
@@ -148,20 +151,34 @@ def anchors(audit: AuditContext, variant: str = "") -> Anchors:
     return Anchors(*np.array(found).T)
 
 
-def _check_names(audit: AuditContext) -> None:
-    composite, known = audit.policy.composite, layout(audit).components
-    for name in sorted(composite.components.keys() - set(known)):
+@derived
+def _group_names(audit: AuditContext) -> Mapping[str, list[str]]:
+    return {by: audit.dataset.items[by].unique(maintain_order=True).to_list() for by in ("task", "family")}
+
+
+def in_group(audit: AuditContext, name: str) -> Mask:
+    """Marks a task or a family, by row. A name that is both means the kind that components are."""
+    kinds = (audit.policy.composite.by, "task", "family")
+    by = next((kind for kind in kinds if name in _group_names(audit)[kind]), "task")
+    return (audit.dataset.items[by] == name).to_numpy()
+
+
+def check_names(audit: AuditContext) -> None:
+    """Components and gates may name what no model has run, since an edition holds that too."""
+    composite, known = audit.policy.composite, _group_names(audit)
+    for name in sorted(composite.components.keys() - set(known[composite.by])):
         other = "family" if composite.by == "task" else "task"
-        remedy = suggest(name, known)
-        if name in named_rows(audit)[other]:
+        remedy = suggest(name, known[composite.by])
+        if name in known[other]:
             remedy = f'It is a {other}: set composite.by = "{other}".'
-        raise InputError(f"composite.components.{name} is no scored {composite.by}. {remedy}")
-    for capability, names in composite.capabilities.items():
-        for name in names:
-            rows_named(audit, f"composite.capabilities.{capability}", name)
+        raise InputError(f"composite.components.{name} is no {composite.by} of these sources. {remedy}")
+    either = dict.fromkeys([*known["family"], *known["task"]])
     for name, gate in composite.gates.items():
-        if gate.component:
-            rows_named(audit, f"composite.gates.{name}.component", gate.component)
+        if gate.component and gate.component not in either:
+            raise InputError(
+                f"composite.gates.{name}.component names {gate.component!r}, which is no task or family. "
+                f"{suggest(gate.component, either)}"
+            )
 
 
 def _chance(audit: AuditContext, arrangement: ArrangedScores, index: int) -> float:
