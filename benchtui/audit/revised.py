@@ -11,8 +11,9 @@ from benchtui.audit.arrays import rows_of, spread
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.benchmark import ungraded
 from benchtui.benchmark.answers import Key, Scale, options_in
-from benchtui.benchmark.dataset import Dataset, Floats, Rows, Scores
+from benchtui.benchmark.dataset import Dataset, Floats, Panel, Rows, Scores
 from benchtui.benchmark.decisions import Correction
+from benchtui.benchmark.trial_panel import under_runs
 from benchtui.notice import Notice
 from benchtui.text import counted
 
@@ -123,23 +124,34 @@ def regraded(dataset: Dataset, board: Scores, keys: Mapping[int, Key]) -> Scores
         return board
     variants = {name: regraded(dataset, other, keys) for name, other in board.variants.items()}
     if board.responses:
-        rows, values, _ = board.responses.regraded(keys)
-        return _with_scores(board, rows, values, variants)
+        rows, values, runs = board.responses.regraded(keys)
+        return _with_scores(board, rows, values, variants, runs)
+    return _with_scores(board, _with_new_keys(dataset, keys), np.nan, variants)
+
+
+def _with_new_keys(dataset: Dataset, keys: Mapping[int, Key]) -> Rows:
     rows = np.array(sorted(keys), np.intp)
     own = [dataset.items[name].gather(rows) for name in ("answer", "answer_text") if name in dataset.items]
     is_new = [
         all(keys[row] != each for each in stated) for row, *stated in zip(rows.tolist(), *own, strict=True)
     ]
-    return _with_scores(board, rows[is_new], np.nan, variants)
+    return rows[is_new]
 
 
-def _with_scores(board: Scores, rows: Rows, values: Floats | float, variants: Mapping[str, Scores]) -> Scores:
+def _with_scores(
+    board: Scores,
+    rows: Rows,
+    values: Floats | float,
+    variants: Mapping[str, Scores],
+    of_runs: pl.LazyFrame | None = None,
+) -> Scores:
     places = np.flatnonzero(np.isin(board.rows, rows))
     if not len(places) and all(variants[name] is other for name, other in board.variants.items()):
         return board
     changed = board.values.copy()
     changed[places] = values
-    return replace(board, values=changed, variants=variants)
+    runs = board.runs and board.runs.rescored(rows.tolist(), of_runs)
+    return replace(board, values=changed, variants=variants, runs=runs)
 
 
 def _without(board: Scores, rows: Rows) -> Scores:
@@ -152,28 +164,50 @@ def ungraded_cells(audit: AuditContext) -> pl.DataFrame:
     return ungraded.cells_of(audit.dataset.scores) if audit.dataset.scores else pl.DataFrame()
 
 
-@derived
-def _counted(audit: AuditContext) -> Scores | None:
+def _counted(audit: AuditContext, board: Scores) -> Scores:
     """The scores with ungraded runs counted as the policy says."""
-    board, how = audit.dataset.scores, audit.policy.ungraded
-    if board is None or how == ungraded.AS_SOURCE or (ends := scale(audit)) is None:
+    if (how := audit.policy.ungraded) == ungraded.AS_SOURCE or (ends := scale(audit)) is None:
         return board
     return ungraded.recounted(board, how, ends.worst)
 
 
 @derived
+def uncorrected_scores(audit: AuditContext) -> Scores | None:
+    return audit.dataset.scores and _counted(audit, audit.dataset.scores)
+
+
+@derived
+def _regraded(audit: AuditContext) -> Scores | None:
+    """The scores and runs under the corrected keys, with ungraded runs as their source counts them."""
+    return audit.dataset.scores and regraded(audit.dataset, audit.dataset.scores, keys(audit))
+
+
+@derived
 def scores(audit: AuditContext) -> Scores | None:
     """The leaderboard's scores under the corrected keys, without those that new wording made stale."""
-    if (board := _counted(audit)) is None or not board.per_item:
-        return board
-    board = regraded(audit.dataset, board, keys(audit))
-    return _without(board, stale(audit)) if len(stale(audit)) else board
+    board = _regraded(audit)
+    board = (
+        _counted(audit, board) if board and board is not audit.dataset.scores else uncorrected_scores(audit)
+    )
+    return _without(board, stale(audit)) if board and board.per_item and len(stale(audit)) else board
+
+
+@derived
+def seed_panel(audit: AuditContext) -> Panel | None:
+    """`Dataset.seed_panel`, with no score that rests on an old key or an old wording."""
+    if (panel := audit.dataset.seed_panel) is None:
+        return None
+    runs = (board := _regraded(audit)) and board.runs
+    reworded = stale(audit).tolist()
+    outdated = {*_with_new_keys(audit.dataset, keys(audit)).tolist(), *reworded}
+    outdated.update(runs.rescored_rows if runs else ())
+    return under_runs(panel, outdated, runs.rescored(reworded) if runs else None) if outdated else panel
 
 
 @derived
 def correction_notices(audit: AuditContext) -> list[Notice]:
     """Says where a correction could not be applied, or left scores missing."""
-    before, after, notices = _counted(audit), scores(audit), []
+    before, after, notices = uncorrected_scores(audit), scores(audit), []
     if unknown := len(_lacking(audit.dataset, _asked(audit))):
         text = f"The corrected keys name an option that the item lacks for {counted(unknown, 'item')}. "
         notices.append(

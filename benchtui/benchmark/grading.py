@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from benchtui.benchmark.answers import NO_OPTION, NO_RESPONSE, Key, options_in
 from benchtui.benchmark.naming import Form, Namer
-from benchtui.benchmark.runs import Runs
+from benchtui.benchmark.runs import RUN, Runs
 
 #: A reading is believed if it explains this many credited runs for each run that it gets wrong.
 AGREEMENTS_PER_MISS = 50
@@ -36,8 +36,8 @@ class Regraded(NamedTuple):
     rows: _Rows
     #: Those rows by models. NaN where a model had no score, or its score could not be worked out again.
     values: _Floats
-    #: row, model (its place among the models), trial and score, for each run behind those.
-    runs: pl.DataFrame
+    #: The runs behind those, as `Runs.rescored` takes them.
+    runs: pl.LazyFrame
 
 
 class Contradictions(NamedTuple):
@@ -245,6 +245,9 @@ class Responses:
         # The other models may well have been scored under the present key.
         others = np.setdiff1d(np.arange(len(self._models)), odd["model"].to_numpy())
         regraded.values[:, others] = self._logged[np.searchsorted(self._rows, regraded.rows)][:, others]
+        is_other = pl.col("model").is_in([self._models[at] for at in others.tolist()])
+        runs = pl.concat([regraded.runs.filter(~is_other), self._runs.frame().filter(is_other, moved)])
+        regraded = regraded._replace(runs=runs)
         plainly = odd.filter(~moved, _FORM.is_in([Form.FINAL, Form.LETTER]))
         return Contradictions(regraded, plainly.select(_CELL).unique().sort(_CELL))
 
@@ -262,13 +265,20 @@ class Responses:
         vouched = odd.filter("explained").join(differ, on="row", how="anti")["row"]
         found = self._under(accepted, rows, pl.concat([self._moved, vouched]), keys)
         if "option_probs" in self._runs.fields and np.isnan(found.values).any():
-            cells = self._by_probability(accepted, rows)
+            runs = self._by_probability(accepted, rows)
+            cells = runs.group_by(_CELL).agg(pl.mean("new"))
             at = np.searchsorted(found.rows, cells["row"].to_numpy()), cells["model"].to_numpy()
             found.values[at] = cells["new"].to_numpy()
+            others = found.runs.join(named := self._as_runs(runs.lazy()), on=_CELL, how="anti")
+            found = found._replace(runs=pl.concat([others, named]))
         return found
 
+    def _as_runs(self, runs: pl.LazyFrame) -> pl.LazyFrame:
+        names = pl.lit(pl.Series(self._models, dtype=pl.String)).gather("model")
+        return runs.with_columns(model=names, score="new").select(*RUN).cast(pl.Schema(RUN))
+
     def _by_probability(self, accepted: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
-        """The `new` score of each cell whose score is the probability that its model gave the key."""
+        """The `new` score of each run whose score is the probability that its model gave the key."""
         runs = self._runs.fetch(pl.col("row").is_in(rows.implode()), "option_probs").drop_nulls("score")
         runs = runs.with_columns(pl.col("model").cast(pl.Enum(self._models), strict=False).to_physical())
         runs = runs.drop_nulls("model").join(accepted.group_by("row").agg("said"), on="row")
@@ -279,7 +289,7 @@ class Responses:
         )
         # A score of 0 or 1 is near a sure model's probability under any metric.
         is_probability = pl.col("fits").all(ignore_nulls=False) & (_SCORE % 1 != 0).any()
-        return runs.filter(is_probability.over("model")).group_by(_CELL).agg(pl.mean("new"))
+        return runs.filter(is_probability.over("model"))
 
     def _under(
         self, accepted: pl.DataFrame, rows: pl.Series, rekeyed: pl.Series, keys: Mapping[int, Key] = {}
@@ -306,7 +316,7 @@ class Responses:
         cells = self._combined(runs)
         at = np.searchsorted(places, cells["row"].to_numpy()), cells["model"].to_numpy()
         values[at] = cells["new"].to_numpy()
-        return Regraded(places, values, runs.select(*_CELL, "trial", score="new"))
+        return Regraded(places, values, self._as_runs(runs.lazy().join(cells.lazy(), on=_CELL, how="semi")))
 
     @cached_property
     def _rules(self) -> pl.DataFrame:

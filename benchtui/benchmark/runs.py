@@ -5,7 +5,7 @@ worker. To keep another fact about a run, add its record to `FIELDS`: a score ta
 or a harness's entry in `TaskLog.measured`, then arrives here.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -41,12 +41,13 @@ FIELDS = {
         RunField("transcript", pl.String(), bulky=True),  # the run's place in its log
     )
 }
-#: What every run has. `row` is one of `Dataset.items`, and `score` is as it was logged.
+#: What every run has. `row` is one of `Dataset.items`.
 RUN = {"row": pl.UInt32(), "model": pl.String(), "trial": pl.Int32(), "score": pl.Float64()}
 #: The trial of a run that was not repeated.
 ONLY_TRIAL = 1
 #: In an imported folder, each trial behind the scores of `scores.parquet`.
 TRIALS_FILE = "trials.parquet"
+UNGRADED = pl.col("graded").eq_missing(False)
 _PAGE_BYTES = 16 << 20
 
 
@@ -82,8 +83,12 @@ class RunSource(Struct, frozen=True):
 class Runs:
     """A model whose table gave one score to an item, and nothing more, has no rows here."""
 
-    def __init__(self, sources: Sequence[RunSource]) -> None:
+    def __init__(
+        self, sources: Sequence[RunSource], logged: "Runs | None" = None, rescored_rows: Collection[int] = ()
+    ) -> None:
         self._sources = sources
+        #: The same runs with the scores of their sources, and the rows where these have others.
+        self.logged, self.rescored_rows = logged or self, rescored_rows
         held = {name for source in sources for name in source.frame.collect_schema()}
         #: The names in `FIELDS` that some source has.
         self.fields = tuple(name for name in FIELDS if name in held)
@@ -92,6 +97,23 @@ class Runs:
         """Every run: the columns of `RUN`, and these fields, none of which may be bulky."""
         assert not any(FIELDS[name].bulky for name in names)
         return pl.concat(source.columns(names).cast({"model": pl.String}) for source in self._sources)
+
+    def rescored(self, rows: Collection[int], scores: pl.LazyFrame | None = None) -> "Runs":
+        """These runs with other `scores`, as in `RUN`, on `rows`. A run that is not listed has none.
+
+        A run that got no verdict stays as it is, since no key had a part in its score.
+        """
+        new = (pl.LazyFrame(schema=RUN) if scores is None else scores).rename({"score": "new"})
+        changes = pl.col("row").is_in(pl.Series(list(rows), dtype=pl.UInt32).implode())
+
+        def changed(source: RunSource) -> RunSource:
+            held, on = source.frame.collect_schema(), ["row", "model", "trial"]
+            own = new.cast({"model": held["model"]}, strict=False).unique(on)
+            score = pl.when(changes & ~UNGRADED if "graded" in held else changes).then("new")
+            runs = source.frame.join(own, on, "left", maintain_order="left")
+            return RunSource(runs.with_columns(score=score.otherwise("score")).drop("new"), source.bulky)
+
+        return Runs(list(map(changed, self._sources)), self.logged, {*self.rescored_rows, *rows})
 
     def fetch(self, holds: pl.Expr, *names: str) -> pl.DataFrame:
         """The runs for which `holds`, with any fields, as in `fetch(pl.col("row") == 7, "response")`."""
@@ -108,6 +130,7 @@ class Runs:
         """Every run that has answers, a page at a time, with `response`, `option_order` and `final`.
 
         Where `final`, the response is the answer as extracted. It is null if the table has no such column.
+        A run that got no verdict says nothing of the grader or the key, so it is given as a blank.
         """
         for source in self._sources:
             held = source.frame.collect_schema()
@@ -116,7 +139,12 @@ class Runs:
             extracted = pl.col("extracted")
             final = extracted.is_not_null() if "extracted" in held else pl.lit(None, pl.Boolean)
             runs = (
-                source.columns(["response", "extracted", "option_order"]).with_columns(final=final).collect()
+                source.columns(["response", "extracted", "option_order", "graded"])
+                .filter(~UNGRADED | pl.col("score").is_not_null())
+                .with_columns(extracted=pl.when(UNGRADED).then(pl.lit("")).otherwise(extracted))
+                .with_columns(final=pl.when(UNGRADED).then(True).otherwise(final))
+                .drop("graded")
+                .collect()
             )
             if len(finals := runs.filter("final")):
                 yield finals.with_columns(response=extracted, option_order=pl.lit(None, pl.String)).drop(

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from benchtui.benchmark.dataset import Floats, Mask, Rows, Scores
+from benchtui.benchmark.runs import UNGRADED as UNGRADED
 from benchtui.errors import InputError
 
-UNGRADED = pl.col("graded").eq_missing(False)
 #: The values of the policy's `ungraded`.
 AS_SOURCE, OMIT, FAIL = "source", "omit", "fail"
 
@@ -61,8 +61,11 @@ def recounted(board: Scores, how: str, worst: Floats) -> Scores:
     """Gives the scores with ungraded runs left out, or failed. `worst` is each scored item's worst score."""
     if how == AS_SOURCE or (cells := cells_of(board)).is_empty():
         return board
+    # A score that could not be regraded stays missing.
+    has_score = pl.Series(~np.isnan(board.values[_located(cells)]))
+    cells = cells.filter(has_score | (cells["ungraded"] == cells["runs"]))
     at, graded = _located(cells), cells["graded"].to_numpy()
-    if not np.allclose(board.values[at], cells["logged"].to_numpy(), atol=1e-6, equal_nan=True):
+    if (np.abs(board.values[at] - cells["logged"].to_numpy()) > 1e-6).any():
         raise InputError(
             f'ungraded is "{how}", which takes an item\'s score to be the mean of its runs, and here '
             f'it is not. Leave out --samples, or set ungraded to "{AS_SOURCE}".'

@@ -7,7 +7,7 @@ import polars as pl
 
 from benchtui.audit.revised import regraded
 from benchtui.benchmark import ungraded
-from benchtui.benchmark.answers import Key, option_letter
+from benchtui.benchmark.answers import Key, Scale, option_letter
 from benchtui.benchmark.dataset import KEY, Dataset, Floats, Mask
 from benchtui.benchmark.identity import EDITED, RENUMBERED, SAME, content_hashes, match_items
 from benchtui.edition.contents import EditionContents
@@ -64,15 +64,12 @@ def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Al
         raise _nothing_matches(pairs, theirs)
     usable = usable.with_columns(row=board.rows[usable["position"].to_numpy()])
     keys, other_key = _keys_to_apply(usable.filter(pl.col("how") != SHIPPED), dataset)
-    broken = ungraded.cells_of(board)
+    broken, boards = ungraded.cells_of(board), [board, regraded(dataset, board, keys)]
     if broken.height:
-        board = ungraded.recounted(
-            board, edition.manifest.scoring.ungraded, _worst(edition, usable, len(board.rows))
-        )
-    before, after = (
-        _laid_out(values, usable, ours.height)
-        for values in (board.values, regraded(dataset, board, keys).values)
-    )
+        worst = np.zeros(len(board.rows))
+        worst[usable["position"].to_numpy()] = _worst(edition)[usable["index"].to_numpy()]
+        boards = [ungraded.recounted(each, edition.manifest.scoring.ungraded, worst) for each in boards]
+    before, after = (_laid_out(each.values, usable, ours.height) for each in boards)
     notices = [*_content_notices(pairs, other_key), *_scale_notices(edition, before)]
     if dataset.about.simulated:
         notices.insert(0, Notice("simulated", "simulated data", "These scores are simulated."))
@@ -89,15 +86,14 @@ def align(edition: EditionContents, dataset: Dataset, by_id: bool = False) -> Al
     )
 
 
-def _worst(edition: EditionContents, pairs: pl.DataFrame, items: int) -> Floats:
-    """Gives the worst score of each of the new data's scored items."""
-    scoring, worst = edition.manifest.scoring, np.zeros(items)
-    least, most = scoring.score_range or (0.0, 1.0)
-    least, most = (0.0, 1.0) if least >= 0 and most <= 1 else (least, most)
-    falling = [each.name for each in scoring.components if each.reference < each.baseline]
-    lower_is_better = edition.items["component"].is_in(falling).to_numpy()[pairs["index"].to_numpy()]
-    worst[pairs["position"].to_numpy()] = np.where(lower_is_better, most, least)
-    return worst
+def _worst(edition: EditionContents) -> Floats:
+    """Gives each item's worst score, on the scale of the references' scores on its task."""
+    items, scores = edition.items, edition.reference_scores
+    if scores is None or not scores.size:
+        scores = np.zeros((items.height, 1))
+    falling = [each.name for each in edition.manifest.scoring.components if each.reference < each.baseline]
+    task = items["task"].rle_id().to_numpy().astype(np.intp)
+    return Scale.of(scores, task, items["component"].is_in(falling).to_numpy()).worst
 
 
 def _ungraded_notices(edition: EditionContents, cells: pl.DataFrame) -> list[Notice]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.findings.ranked_scores import RankedScores
 from benchtui.audit.ranks.run_cells import by_cell, counted_trials, has_repeats
@@ -32,11 +31,9 @@ def _over_trials(audit: AuditContext, best: RankedScores, solved: Mask) -> tuple
     at = np.argsort(rows := layout(audit).rows)[np.searchsorted(np.sort(rows), best.rows)]
     trials, merit = counted_trials(audit), pl.col("merit")
     worst, top = (each[at] for each in by_cell(audit, trials, best.models, merit.min(), merit.max()))
-    # Under a corrected key the logged trials no longer hold, but their new mean says as much of 0/1 scores.
-    mean = best.answers.scale.merit(best.answers.scores.values[np.ix_(best.places, best.models)], best.places)
-    rekeyed = np.isin(best.rows, list(revised.keys(audit)))[:, None]
-    always, ever = np.where(rekeyed, mean >= 1, solved), np.where(rekeyed, mean > 0, solved)
-    return np.where(np.isnan(worst), always, is_solved(worst)), np.where(np.isnan(top), ever, is_solved(top))
+    return np.where(np.isnan(worst), solved, is_solved(worst)), np.where(
+        np.isnan(top), solved, is_solved(top)
+    )
 
 
 def saturation(audit: AuditContext, ranked: RankedScores) -> Saturation:

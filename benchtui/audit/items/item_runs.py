@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.items.one_item import model_scores
-from benchtui.audit.revised import place_of, scale
+from benchtui.audit.revised import place_of, scale, scores
 from benchtui.benchmark.answers import is_solved
 from benchtui.benchmark.runs import Runs
 from benchtui.benchmark.transcript import Turn
@@ -23,7 +23,7 @@ class Run(Struct, frozen=True):
 
     model: str
     trial: int
-    score: float | None  # as it was logged
+    score: float | None  # under the corrected key, or as it was logged if it cannot be regraded
     passed: bool
     outcome: str | None = None
     graded: bool | None = None
@@ -49,11 +49,14 @@ def has_transcripts(audit: AuditContext) -> bool:
 
 def item_runs(audit: AuditContext, row: int) -> list[Run]:
     """The runs by trial, with the best model over all the items first. It reads from disk."""
-    board, runs, ends = audit.dataset.scores, runs_table(audit), scale(audit)
-    if board is None or runs is None or ends is None:
+    board, runs, ends = scores(audit), runs_table(audit), scale(audit)
+    if board is None or board.runs is None or runs is None or ends is None:
         return []
     fields = [name for name in Run.__struct_fields__ if name in runs.fields]
-    found = runs.fetch(pl.col("row") == row, *fields).drop("row").with_columns(pl.col("score").fill_nan(None))
+    found = runs.logged.fetch(pl.col("row") == row, *fields)
+    if row in board.runs.rescored_rows:
+        found = found.update(board.runs.fetch(pl.col("row") == row))
+    found = found.drop("row").with_columns(pl.col("score").fill_nan(None))
     passed = np.zeros(found.height, np.bool_)
     if (place := place_of(board, row)) is not None:
         passed = is_solved(ends.merit(found["score"].to_numpy()[None], np.array([place]))[0])

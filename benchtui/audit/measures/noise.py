@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from benchtui.analysis.cost import Lines, fit_lines
 from benchtui.analysis.noise import Pooled, pool_variance, residual_factor, standardise
+from benchtui.audit import revised
 from benchtui.audit.arrays import column, first_failure, prefer
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.measures import panels
@@ -46,7 +47,7 @@ def seed_levels(audit: AuditContext, name: str) -> tuple[str, ...]:
 
 @derived
 def pooled(audit: AuditContext) -> Pooled | None:
-    panel, items = audit.dataset.seed_panel, audit.dataset.items.height
+    panel, items = revised.seed_panel(audit), audit.dataset.items.height
     checkpoints = seed_levels(audit, "checkpoint")
     if panel is None or not checkpoints:
         return None
@@ -120,8 +121,9 @@ def seed_cube(audit: AuditContext, rows: Rows, for_noise: bool = False) -> Float
 
     `for_noise` reads what sigma is measured on, which may be probabilities.
     """
-    assert audit.dataset.seed_panel is not None
-    panel = audit.dataset.seed_panel.for_noise if for_noise else audit.dataset.seed_panel
+    panel = revised.seed_panel(audit)
+    assert panel is not None
+    panel = panel.for_noise if for_noise else panel
     checkpoints, seeds = seed_levels(audit, "checkpoint"), seed_levels(audit, "seed")
     panels.check_size("items by checkpoints by seeds", len(rows), len(checkpoints), len(seeds))
     place = np.full(audit.dataset.items.height, len(rows))  # other items go to a spare last row
@@ -146,7 +148,7 @@ def seed_residuals(audit: AuditContext) -> tuple[Rows, Floats] | None:
 @derived
 def seed_spread(audit: AuditContext, row: int) -> pl.DataFrame | None:
     """Gives one item's observations in order: checkpoint (an Enum of all the panel's), seed and score."""
-    panel = audit.dataset.seed_panel
+    panel = revised.seed_panel(audit)
     if panel is None:
         return None
     ordered = [pl.col(name).cast(pl.Enum(seed_levels(audit, name))) for name in ("checkpoint", "seed")]

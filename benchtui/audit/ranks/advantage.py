@@ -25,7 +25,7 @@ def advantages(audit: AuditContext) -> dict[str, float]:
     """Estimates it for each of the best models: its lead, less its lead had it prompted nothing."""
     as_read, now, board = audit.dataset.scores, revised.scores(audit), leaderboard(audit)
     best = board.order[: min(BEST, np.count_nonzero(board.rank_weighted))]
-    edited = excluded(audit).any() or now is not as_read
+    edited = excluded(audit).any() or now is not revised.uncorrected_scores(audit)
     if not (as_read and now and edited and as_read.per_item and len(best) > 1):
         return {}
     if board.pipeline.recipe.aggregate == "win-rate":
@@ -61,7 +61,8 @@ class _Edits:
 
     def __init__(self, audit: AuditContext, as_read: Scores, now: Scores, best: Rows) -> None:
         self._audit, self._as_read, self._best = audit, as_read, best
-        self._before, self._after = as_read.values[:, best], now.values[:, best]
+        before = revised.uncorrected_scores(audit) or as_read
+        self._before, self._after = before.values[:, best], now.values[:, best]
         self._by_id = excluded(audit.varied(exclude_where=""))[now.rows]
         self._rekeyed = np.isin(now.rows, list(revised.keys(audit))) & ~self._by_id
         self._dropped = self._by_id | np.isin(now.rows, revised.stale(audit))

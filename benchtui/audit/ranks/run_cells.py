@@ -33,18 +33,18 @@ def has_repeats(audit: AuditContext) -> bool:
 
 
 def counted_trials(audit: AuditContext) -> pl.LazyFrame:
-    """Gives the runs whose logged score still counts, with `merit` from 0 for the worst to 1."""
-    board, ends = audit.dataset.scores, revised.scale(audit)
-    assert board and ends
+    """Gives the runs that count, under the corrected keys, with `merit` from 0 for the worst to 1."""
+    board, ends = revised.scores(audit), revised.scale(audit)
+    assert board and board.runs and ends
     scale = pl.LazyFrame(
         {"row": pl.Series(board.rows, dtype=pl.UInt32), "worst": ends.worst, "best": ends.best}
     )
-    runs, score = runs_of(audit, "graded").join(scale, on="row"), pl.col("score")
+    runs, score = board.runs.frame("graded").join(scale, on="row"), pl.col("score")
     if (how := audit.policy.ungraded) in (OMIT, FAIL):
         score = pl.when(UNGRADED).then(pl.col("worst") if how == FAIL else None).otherwise(score)
     runs = runs.with_columns(score=score).drop_nulls("score")
     merit = (pl.col("score") - pl.col("worst")) / (pl.col("best") - pl.col("worst"))
-    return runs.filter(~pl.col("row").is_in(list(revised.keys(audit)))).with_columns(merit=merit)
+    return runs.with_columns(merit=merit)
 
 
 def by_cell(audit: AuditContext, runs: pl.LazyFrame, models: Rows, *figures: pl.Expr) -> list[Floats]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from benchtui.benchmark.dataset import KEY, Scores
 from benchtui.benchmark.grading import Responses
-from benchtui.benchmark.runs import FIELDS, ONLY_TRIAL, RUN, TRIALS_FILE, Bulky, Runs, RunSource
+from benchtui.benchmark.runs import FIELDS, ONLY_TRIAL, RUN, TRIALS_FILE, UNGRADED, Bulky, Runs, RunSource
 from benchtui.sources.combine import duplicates
 from benchtui.sources.formats.raw_table import LINE
 from benchtui.sources.formats.shelf import FileColumn, stamp_of
@@ -67,12 +67,22 @@ def refuse_conflicts(index: pl.DataFrame, parts: Sequence[KeyedTable], models: p
         duplicates.refuse_conflicts(duplicates.stacked(said).collect(), key, ["response"], own, index)
 
 
-def with_runs(scores: Scores, parts: Sequence[KeyedTable], models: pl.Enum, items: pl.DataFrame) -> Scores:
-    """The scores with the runs behind them, and under the items' keys if they were logged under others."""
+def runs_in(parts: Sequence[KeyedTable], models: pl.Enum) -> Runs | None:
     sources = [source for part in parts if (source := _source(part, models))]
-    if not sources:
+    return Runs(sources) if sources else None
+
+
+def ungraded_in(runs: Runs | None) -> pl.DataFrame:
+    """The row and model of each run that got no verdict."""
+    if runs is None or "graded" not in runs.fields:
+        return pl.DataFrame(schema=RUN)
+    return runs.frame("graded").filter(UNGRADED).collect()
+
+
+def with_runs(scores: Scores, runs: Runs | None, parts: Sequence[KeyedTable], items: pl.DataFrame) -> Scores:
+    """The scores with the runs behind them, and under the items' keys if they were logged under others."""
+    if runs is None:
         return scores
-    runs = Runs(sources)
     if not {"response", "option_probs", "extracted"} & set(runs.fields):
         return replace(scores, runs=runs)
     metrics = [scores.protocols.get(model, {}).get("metric", "") for model in scores.models]
@@ -105,4 +115,5 @@ def _checked(scores: Scores, items: pl.DataFrame, warnings: list[str]) -> Scores
         f"{counted(int((np.abs(now - was) > 0).sum()), 'score')} changed"
         + (f", and {lost:,} with no usable response are now missing." if lost else ".")
     )
-    return replace(scores, values=values)
+    runs = scores.runs and scores.runs.rescored(rows.tolist(), found.regraded.runs)
+    return replace(scores, values=values, runs=runs)

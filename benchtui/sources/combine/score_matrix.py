@@ -126,14 +126,20 @@ def _leaderboard(
     elif len(parts) > 1 and any(part.yields_to for part in parts):
         runs.refuse_conflicts(items, parts, dtype)
     highest = np.fmax.reduce(matrix, axis=0, initial=np.nan)
-    if not (has_model := ~np.isnan(highest)).all():
+    # A run with no verdict may yet count as failed, so its model and its item keep their places.
+    made = runs.runs_in(parts, dtype)
+    ungraded = runs.ungraded_in(made if gaps and gaps < matrix.size else None)
+    has_model = ~np.isnan(highest) | dtype.categories.is_in(ungraded["model"].implode()).to_numpy()
+    if not has_model.all():
         empty = [name for name, kept in zip(models, has_model, strict=True) if not kept]
         first.warnings.append(f"Left off the leaderboard for having no score at all: {listed(empty)}.")
         models = [name for name, kept in zip(models, has_model, strict=True) if kept]
         matrix, highest = matrix[:, has_model], highest[has_model]
     if not models:
         return None
-    if gaps and not (has_row := ~np.isnan(np.fmax.reduce(matrix, axis=1))).all():
+    if gaps:
+        has_row = ~np.isnan(np.fmax.reduce(matrix, axis=1)) | np.isin(rows, ungraded["row"].to_numpy())
+    if gaps and not has_row.all():
         rows, matrix = rows[has_row], matrix[has_row]
     _check_scales(parts[0], models, highest)
     protocols = protocols_of(parts, stated)
@@ -144,7 +150,7 @@ def _leaderboard(
         {name: protocols[name] for name in models if name in protocols},
         per_item=not parts[0].per_task,
     )
-    return runs.with_runs(scores, parts, dtype, items)
+    return runs.with_runs(scores, made, parts, items)
 
 
 def _place(matrix: Floats, position: Rows, long: pl.DataFrame) -> None:
