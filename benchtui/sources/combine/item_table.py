@@ -121,7 +121,7 @@ def _refuse_other_numbering(differing: pl.DataFrame, givers: Sequence[KeyedTable
         raise InputError(
             f"{part.table.name} numbers its items differently from {givers[0].table.name}: "
             f"{counted(moved.height, 'question')} of it, such as that of item {moved['item'][0]!r}, have "
-            "other ids there. Remove its column of ids, and it is matched on its questions."
+            "other ids there. To match on the questions, add --map item=none."
         )
 
 

@@ -264,6 +264,17 @@ def test_a_headerless_quiz_may_number_its_keys_and_end_in_a_comma(opened):
     assert items.select("text", "answer").rows() == [("Who drew it?", 2), ("Which is true?", 0)]
 
 
+def test_quizzes_with_no_ids_are_tasks_unless_they_ask_the_same(opened):
+    one, other = "question,answer\nWho?,a\nWhy?,b\n", "question,answer,note\nHow?,c,x\n"
+    assert set(opened({"a/task.csv": one, "b/task.csv": other}).items["task"]) == {"a", "b"}
+    assert opened({"first.csv": one, "revised.csv": one}).items["task"].to_list() == ["all", "all"]
+
+
+def test_ids_can_be_set_aside_for_the_questions(opened):
+    rows = quiz(lambda n: {"id": 7 - n, "question": question(n), "pred": letter(n)})
+    assert means(opened({**ITEMS, "m.jsonl": rows}, mapping={"item": "none"})) == {"m": 1}
+
+
 def test_a_repeated_question_is_an_item_of_its_own(opened):
     data = opened({"q.csv": "question,A,B,answer\nWho?,x,y,A\nWhy?,x,y,A\nWho?,x,y,B\n"})
     assert data.items.select("item", "answer").rows() == [("Who?", 0), ("Who? (2)", 1), ("Why?", 0)]

@@ -242,7 +242,12 @@ def of_items(readings: Sequence[Reading]) -> list[Reading]:
     outer, inner = _axes(readings)
     place = next((axis.place for axis in (inner, outer) if len(set(axis.labels)) == len(readings)), None)
     are_shards = len(set(zip(outer.labels, inner.labels, strict=True))) < len(readings)
-    if are_shards or not (readings[0].is_keyed_by_question or _ask_other_questions(first, second)):
+    are_versions = 2 * len(first & second) > min(len(first), len(second))  # of the same items
+    if (
+        are_shards
+        or are_versions
+        or not (readings[0].is_keyed_by_question or _ask_other_questions(first, second))
+    ):
         return list(readings)
     place = place or f"{outer.place},{inner.place}"
     short = _Axis.at(f"{place}~^(.+)[_.-]{_SPLIT}$", readings)

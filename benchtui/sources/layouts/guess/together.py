@@ -57,7 +57,7 @@ def reconcile(readings: Readings) -> list[Reading]:
     revise(
         lambda r: paths.is_results(r) and "model" not in r.stated.roles and _is_one_run(r), _named_by_paths
     )
-    revise(lambda r: _is_of_items(r) and (frozenset(r.rows.table.columns),), paths.of_items)
+    revise(_family_of_items, paths.of_items)
     revise(_is_a_tasks_answers, lambda own: [reading.with_roles(task="@file") for reading in own])
     revise(lambda r: r.has("answer", "choices") and r.layout.roles["answer"], _keys_counted_alike)
     return found
@@ -88,9 +88,13 @@ def _asked_of_paths(reading: Reading) -> dict[str, str]:
     return {role: place for role, place in said.items() if paths.is_by_path(role, place)}
 
 
-def _is_of_items(reading: Reading) -> bool:
+def _family_of_items(reading: Reading) -> Hashable:
+    """What a table of items shares with the tables of a benchmark's other tasks."""
     is_plain = reading.has("item", "text", without=["task", "score", "response", "ranked_gwa_ids"])
-    return is_plain and not reading.layout.models and not reading.rows.manifest
+    if not is_plain or reading.layout.models or reading.rows.manifest:
+        return None
+    is_quiz = reading.is_keyed_by_question and reading.has("answer")
+    return "a quiz with no ids" if is_quiz else frozenset(reading.rows.table.columns)
 
 
 def _is_a_tasks_answers(reading: Reading) -> bool:
