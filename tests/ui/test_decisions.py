@@ -10,7 +10,7 @@ def test_decisions_outlast_a_reset_of_the_policy_and_have_lines_of_their_own(wor
     ui = workbench(load_quiz(tmp_path), size=(120, 40)).press("4", "c", "b", "f", "X", "5", "D")
     decided = ui.session.audit.decisions
     assert decided.corrections == {0: Correction(1)} and len(decided.excluded) == 1
-    ui.press("s").type(str(tmp_path / "p.toml")).press("enter")
+    ui.press(">").type(str(tmp_path / "p.toml")).press("enter")
     written = read_policy_file(tmp_path / "p.toml")
     assert written.policy.keys == {"quiz": {"0": 1}} and len(written.hashes["quiz"]) == 2
     labels = [setting.label for setting in ui.pane.view.settings]

@@ -1,4 +1,5 @@
 import re
+from collections import defaultdict
 from importlib import import_module
 
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from benchtui.errors import InputError
 from benchtui.ui.actions import GLOBAL, MOVES, NAMED_KEYS, PANES, Keymap, all_actions, pane_module
 from benchtui.ui.shell.config import Config, read_config
-from scripts.keys_page import PAGE, with_tables
+from scripts.keys_page import PAGE, SHARED, TWO_MEANINGS, with_tables
 
 
 def test_ids_are_unique_and_keys_are_plain():
@@ -26,6 +27,26 @@ def test_each_action_has_a_handler_and_a_key_of_its_own(name):
         assert hasattr(module.PANE, f"action_{action.name}")
     assert module.ABOUT
     assert module.GLOSSARY
+
+
+def test_a_key_means_the_same_in_every_pane():
+    uses = defaultdict(list)
+    for action in all_actions():
+        for key in action.keys:
+            uses[key].append(action.name)
+    shared = {key: set(names) for key, names in uses.items() if len(names) > 1}
+    assert shared == {key: set(names.split()) for key, (_, names) in (SHARED | TWO_MEANINGS).items()}
+    assert TWO_MEANINGS.keys() == {"c", "space"}
+
+
+def test_the_changelog_has_the_moved_keys_and_settings_bring_them_back():
+    changelog = (PAGE.parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
+    moved = re.findall(r"\| `(\w+\.\w+)` \| `(.)` \| (?:`\\?(.)`|Palette) \|", changelog)
+    assert len(moved) > 20
+    earlier = Keymap({action: [old] for action, old, _ in moved})
+    for action, old, new in moved:
+        assert Keymap().action(action).keys == tuple(new)
+        assert earlier.find(action.partition(".")[0], old).id == action
 
 
 def test_each_global_action_has_a_command():

@@ -50,7 +50,7 @@ def test_a_corrected_key_and_a_new_rule_give_one_score_everywhere(workbench, run
     assert "Which planet is the largest?" in ui.text
     ui.press("c", "b", "P").type("project").press("enter", "enter")
     assert "Edits now go to the project" in ui.prose
-    ui.press("5").choose("r", "macro").close()
+    ui.press("5").choose("W", "macro").close()
 
     shutil.rmtree(data)
     shutil.move("project", "moved")

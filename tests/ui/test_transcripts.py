@@ -29,7 +29,7 @@ def test_one_key_opens_the_best_models_failure_with_tools_folded(ui):
     assert "1 match" in ui.press("/").type("FILE_42").press("enter").text and "file_42.py" in ui.text
     ui.press("/").type("token").press("enter")
     assert f"TOKEN={SECRET} [bold]\ufffd2J" in ui.prose.replace("▌", "") and "\x1b" not in ui.text
-    assert "? wren trial 2" in ui.choose("r", "? wren, trial 2").text
+    assert "? wren trial 2" in ui.choose("m", "? wren, trial 2").text
     assert "Dates are a day early" in ui.press("escape").text
 
 

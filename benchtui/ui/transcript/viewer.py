@@ -66,7 +66,7 @@ class Viewer(Dialog):
             page.move(move or "page_down")
         elif key == "enter":
             page.toggle()
-        elif key == "o":
+        elif key == "z":
             is_open = not page.all_open
             for side in self.sides:
                 side.page.open_all(is_open)
@@ -78,10 +78,10 @@ class Viewer(Dialog):
             self.focus = (self.focus + 1) % len(self.sides)
         elif key == "c" and len(self.sides) > 1:
             self.sides, self.focus = [self.side], 0
-        elif key in ("r", "c"):
-            (self._choose if key == "r" else self._compare)(self)
+        elif key in ("m", "c"):
+            (self._choose if key == "m" else self._compare)(self)
         elif key == "?":
-            self.message = "↑↓ line  ←→ turn  Space page  g G ends  n N matches  o open or fold all"
+            self.message = "↑↓ line  ←→ turn  Space page  g G ends  n N matches  z open or fold all"
         elif key in ("escape", "q"):
             self.closed = True
 
@@ -112,6 +112,6 @@ class Viewer(Dialog):
         if self.message:
             return Text(f" {one_line(self.message)}", look.ACCENT)
         fold = "fold all" if self.side.page.all_open else "open all"
-        sides = [("Tab", "side"), ("c", "one")] if len(self.sides) > 1 else [("o", fold), ("c", "compare")]
-        keys = [("Enter", "open"), ("/", "find"), ("G", "end"), *sides, ("r", "runs")]
+        sides = [("Tab", "side"), ("c", "one")] if len(self.sides) > 1 else [("z", fold), ("c", "compare")]
+        keys = [("Enter", "open"), ("/", "find"), ("G", "end"), *sides, ("m", "runs")]
         return spread(Text(" ") + hints(keys), hints([("?", "keys"), ("Esc", "close")]), width)

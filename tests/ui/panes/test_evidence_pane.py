@@ -100,7 +100,7 @@ def test_a_policy_that_does_not_fit_can_be_put_right_in_place(ui):
     edit(ui, "baseline")
     answer(ui, "0.4")
     go(ui, "Scores")
-    ui.press("a", "2")
+    ui.press("W", "2")
     assert "takes no negative value" in ui.prose and "Best score" not in ui.text
     edit(ui, "clamp")
     ui.press("2")

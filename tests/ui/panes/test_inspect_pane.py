@@ -39,8 +39,8 @@ def test_panels_give_points_a_band_and_the_spread_of_seeds(workbench, with_panel
     assert ui.text.count("●") > 2
     assert "Spread of 5 training seeds" in ui.text
     assert "first; 95% interval" in ui.prose
-    assert f"Dotted: {cheapest.axis.upper()}'s" not in ui.press("a").prose
-    assert "log scale" in ui.press("s").text
+    assert f"Dotted: {cheapest.axis.upper()}'s" not in ui.press("p").prose
+    assert "log scale" in ui.press("L").text
 
 
 def test_says_why_an_item_fails_a_filter_and_what_is_lacking(workbench, small):
@@ -94,7 +94,7 @@ def test_long_and_hostile_responses_stay_text(workbench, tmp_path):
         assert not {"\x1b", "\x07"} & set(ui.press(keys).text)
     assert "[b]x[/]" in ui.text
     assert "the end" not in ui.prose
-    assert "the end" in ui.press("m", "enter", "G").prose
+    assert "the end" in ui.press("A", "enter", "G").prose
 
 
 def test_epochs_of_different_models_are_not_joined(workbench, shared):
@@ -115,7 +115,7 @@ def test_a_cost_that_may_be_noise_is_marked_and_the_weight_has_an_interval(workb
 def test_own_ranking_is_saved_used_and_undone(workbench, with_panels):
     ui = workbench(with_panels, size=WIDE).press("3")
     row, before = ui.session.state.row, welfare(with_panels).auto
-    ui.press("r", "enter", "delete").type("judging getting ").press("left", "enter").type("mine").press(
+    ui.press("#", "enter", "delete").type("judging getting ").press("left", "enter").type("mine").press(
         "enter"
     )
     own = ui.store.rankings().row(0, named=True)
@@ -131,8 +131,8 @@ def test_own_ranking_is_saved_used_and_undone(workbench, with_panels):
 
 
 def test_withdrawing_the_last_ranking_restores_the_judge(workbench, with_panels):
-    ui = workbench(with_panels).press("3", "r", "enter", "enter", "enter")
+    ui = workbench(with_panels).press("3", "#", "enter", "enter", "enter")
     assert "analyst" in ui.session.audit.policy.judges
-    ui.press("r", "enter", "delete", "enter")
+    ui.press("#", "enter", "delete", "enter")
     assert ui.session.audit.policy.judges == with_panels.dataset.judges[:1]
     assert ui.pane.view

@@ -34,8 +34,8 @@ def test_items_with_only_text_are_listed_on_request(workbench, tmp_path):
     ui = workbench(benchtui.load(tmp_path / "scores.csv", tmp_path / "text.csv"))
     assert listed(ui) == ["a 1"]
     assert "a adds 1 that" in ui.text
-    assert len(listed(ui.press("a"))) == 2
-    assert selected(ui.press("a", "J").type("a 2").press("enter")) == "a 2"
+    assert len(listed(ui.press("H"))) == 2
+    assert selected(ui.press("H", "J").type("a 2").press("enter")) == "a 2"
 
 
 def test_a_wide_table_keeps_the_question_in_view(workbench, small):
@@ -84,7 +84,7 @@ def test_sort_by_any_column_and_reverse(workbench, small):
 
 
 def test_choose_columns(workbench, small):
-    ui = workbench(small).press("c", "delete").type("item author ").press("enter")
+    ui = workbench(small).press("|", "delete").type("item author ").press("enter")
     assert ui.lines[4].split() == ["item", "author"]
 
 
@@ -103,7 +103,7 @@ def test_jump_clears_a_filter_that_hides_the_item(workbench, small):
 
 
 def test_roll_up_and_drill_down(workbench, small):
-    ui = workbench(small).press("r")
+    ui = workbench(small).press("b")
     assert ui.lines[5].split()[:3] == ["a", "4", "4"]
     assert listed(ui.press("j", "enter")) == ["b 1", "b 2"]
 

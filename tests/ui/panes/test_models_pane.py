@@ -42,7 +42,7 @@ def test_one_models_wrong_answers(workbench, answered):
     assert "One and one?" in ui.text and "chose B: three" in ui.text
     ui.press("f")
     assert ui.session.state.marks.rows().tolist() == [0]
-    ui.press("j", "r", "G")
+    ui.press("j", "A", "G")
     assert "THE END" in ui.prose
 
 

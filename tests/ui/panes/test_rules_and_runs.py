@@ -9,7 +9,7 @@ def test_another_rule_is_shown_in_both_panes_and_models_follows_it(workbench, tm
     ui = workbench(benchtui.load(write_scores(tmp_path / "scores.csv", TWO_TASKS)))
     for pane in "56":
         assert "macro no swaps, new best A and B 0.7500" in ui.press(pane).prose
-    ui.choose("r", "macro")
+    ui.choose("W", "macro")
     assert ui.session.policy.rule == "macro"
     assert "uniform no swaps, new best A 0.8333" in ui.prose
     assert "A 0.7500" in ui.press("8").prose
@@ -19,7 +19,7 @@ def test_another_rule_is_shown_in_both_panes_and_models_follows_it(workbench, tm
 def test_who_is_hurt_by_ungraded_runs(workbench, tmp_path):
     ui = workbench(benchtui.load(write_runs(tmp_path / "runs.parquet"))).press("6")
     assert "flaky goes from #2 to #1" in ui.prose and "Ungraded runs swap 1 pair" in ui.prose
-    assert "flaky 50.0% 0.3750 #2 0.8333 #1 SetupError" in ui.press("x").prose
+    assert "flaky 50.0% 0.3750 #2 0.8333 #1 SetupError" in ui.press("N").prose
     assert (
         "A's lead over B goes from -0.208 (graded only) to +0.25"
         in ui.press("escape", "enter", "enter").prose
@@ -36,5 +36,5 @@ def test_score_against_dollars(workbench, tmp_path):
 
 def test_without_runs_each_key_says_what_is_missing(workbench, tmp_path):
     ui = workbench(benchtui.load(write_scores(tmp_path / "scores.csv", TWO_TASKS))).press("6")
-    assert "No source says which runs were graded" in ui.press("x").prose
+    assert "No source says which runs were graded" in ui.press("N").prose
     assert "No model has a price" in ui.press("escape", "$").prose

@@ -20,7 +20,7 @@ def test_a_task_shows_its_curve_and_leads_to_its_items(workbench, tmp_path):
 def test_seeds_are_overlaid_and_another_run_can_judge(workbench):
     ui = workbench(benchtui.load()).press("9")
     assert "(5 seeds)" in ui.text
-    ui.choose("r", "RL")
+    ui.choose("m", "RL")
     assert "RL effort (prompt)" in ui.text and "(5 seeds)" not in ui.text
     ui.choose("s", "task")
     assert "arithmetic ──" in ui.text

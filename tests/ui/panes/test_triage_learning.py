@@ -97,14 +97,14 @@ def test_a_flag_for_another_reason_than_a_fault_teaches_nothing(board):
 
 
 def test_a_spot_check_is_kept_apart_and_estimates_what_remains(workbench, board):
-    ui = workbench(board).press("4", "f", "f", "S")
+    ui = workbench(board).press("4", "f", "f", "%")
     assert "would bias" in ui.press("space").prose
     ui.press("enter", "f", "4")  # a decision made in Inspect belongs to the sample too
     ui.press("G", *"ooooooo")
     check = spot_check(ui.session.audit)
     assert (check.sampled, check.found, check.unread, check.faults.estimate) == (8, 1, 50, 50 / 8)
     assert "8 read, 1 faulty · about 12% (0% to 56%) of 50 unread are faulty" in ui.text
-    assert "2 read · hit rate 100%" in ui.press("S").text
+    assert "2 read · hit rate 100%" in ui.press("%").text
     assert spot_check(ui.press("X", "enter").session.audit) == check  # excluding its faults hides none
     assert len(ui.session.audit.decisions.excluded) == 3
 
@@ -118,5 +118,5 @@ def test_a_judge_is_shown_as_a_model_with_its_precision(workbench, board):
     ui = workbench(benchtui.Audit(replace(board.dataset, verdicts=verdicts))).press("4")
     assert "Model j says faulty: unclear (precision not yet measured). Fix: Say more. [b]Why." in ui.prose
     assert "(precision 50%, 1 of 2)" in ui.press("f", "o").prose
-    assert "model-labelled" in ui.press("J").prose
+    assert "model-labelled" in ui.press("A").prose
     assert not ui.session.audit.decisions.corrections

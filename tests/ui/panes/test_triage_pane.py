@@ -76,7 +76,7 @@ def test_axes_and_scope_on_the_real_data(workbench, olmes):
     assert "○ fragile" in ui.press("G").text
     assert "317 of 20,627 comparable" in ui.press("p").text
     assert "0 of 309 decided" in ui.text
-    ui.press("s")
+    ui.press("b")
     assert ui.pane.case.other["family"] == ui.pane.case.record["family"]
 
 
@@ -111,7 +111,7 @@ def test_scores_alone_open_on_the_suspects(workbench, tmp_path):
 
 
 def test_lists_every_dominator(workbench, small):
-    ui = workbench(small).press("4", "D")
+    ui = workbench(small).press("4", "i")
     assert ui.pane.id == "items"
     assert ui.pane.listed().tolist() == [0, 1, 2]
 

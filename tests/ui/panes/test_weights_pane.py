@@ -20,7 +20,7 @@ def test_the_default_weights_say_how_little_was_measured(ui):
 
 
 def test_choosing_a_rule_moves_the_leaderboard_and_is_undone(ui):
-    ui.press("r", "3")
+    ui.press("W", "3")
     assert ui.store.policy().rule == "macro"
     assert "0.8457" in ui.text
     ui.press("u")
@@ -50,7 +50,7 @@ def test_a_bad_value_is_explained_and_changes_nothing(ui):
 
 
 def test_multipliers_pins_and_exclusions(ui):
-    ui.press("m")
+    ui.press("*")
     ui.type("hellaswag")
     ui.press("enter")
     ui.type("0")
@@ -60,33 +60,33 @@ def test_multipliers_pins_and_exclusions(ui):
     assert not ui.store.policy().family_multipliers
 
     row = ui.session.state.row
-    ui.press("p")
+    ui.press("@")
     ui.type("7")
     ui.press("enter")
     assert ui.session.audit.items()["weight"][row] == 7
-    ui.press("x")
+    ui.press("0")
     assert "20,626 items" in ui.text
-    ui.press("x")
+    ui.press("0")
     assert "20,627 items" in ui.text
 
 
 def test_policies_are_saved_compared_and_written_as_toml(ui, tmp_path):
     path = tmp_path / "macro.toml"
-    ui.press("r", "3")
+    ui.press("W", "3")
     for name in ("by task", str(path)):
-        ui.press("s")
+        ui.press(">")
         ui.type(name)
         ui.press("enter")
     assert read_policy_file(path).policy.rule == ui.store.named_policy("by task").rule == "macro"
 
-    ui.press("D", "s")
+    ui.press("D", ">")
     ui.type(str(path))
     ui.press("enter", "n")
     assert read_policy_file(path).policy.rule == "macro"
 
     ui.press("c", "1")
     assert "0.8457 → 0.8" in " ".join(ui.text.split())
-    ui.press("escape", "o", "3")
+    ui.press("escape", "<", "3")
     ui.type(str(path))
     ui.press("enter")
     assert ui.store.policy().rule == "macro"

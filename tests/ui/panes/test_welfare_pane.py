@@ -36,7 +36,7 @@ def test_picking_a_quadrant_or_the_frontier(workbench, olmes):
     assert (ui.pane.id, ui.session.state.filter.quadrant) == ("items", "green")
     ui.press("2")
     assert "6 of 317" in ui.prose
-    ui.press("F")
+    ui.press("^")
     names = {ui.session.state.name(row) for row in ui.session.state.filter.rows.tolist()}
     assert len(names) == 8
     assert {"piqa 161", "piqa 229", "piqa 663"} <= names
@@ -91,7 +91,7 @@ def test_partial_data_at_any_size(workbench, name, words):
     ui.press("2")
     if not ui.pane.plotted:  # With nothing to plot, it opens on the tasks.
         ui.resize(20, 6)
-        ui.press("j", ".", "space", "+", "d", "t")
+        ui.press("j", ".", "space", "+", "d", "b")
     for size in ((20, 6), (160, 48)):
         ui.resize(*size)
         ui.press("left", ".", "tab", "up", "G", ",", "tab")

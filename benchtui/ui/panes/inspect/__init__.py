@@ -17,16 +17,16 @@ ACTIONS = (
     Action("inspect.section", ("tab", "space"), "section", "Scroll to the next section.", footer=True),
     Action("inspect.correct", ("c",), "fix key", "Correct the key, and regrade the models.", footer=True),
     Action("inspect.edit", ("E",), "edit", "Reword the question or an option.", footer=True),
-    Action("inspect.response", ("m",), "response", "Read one model's response in full.", footer=True),
+    Action("inspect.response", ("A",), "response", "Read one model's response in full.", footer=True),
     Action(
-        "inspect.rank", ("r",), "rank", "Rank or correct the item's activities, under your name.", footer=True
+        "inspect.rank", ("#",), "rank", "Rank or correct the item's activities, under your name.", footer=True
     ),
     Action(
-        "inspect.axis", ("a",), "axis", "Show the confidence band of the next axis of effort.", footer=True
+        "inspect.axis", ("p",), "axis", "Show the confidence band of the next axis of effort.", footer=True
     ),
     Action(
         "inspect.scale",
-        ("s",),
+        ("L",),
         "scale",
         "Switch the cost chart between linear and log.",
         footer=True,

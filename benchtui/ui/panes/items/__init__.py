@@ -17,19 +17,19 @@ ACTIONS = (
     Action("items.previous_quadrant", ("shift+tab", "["), "previous quadrant", "Show the previous quadrant."),
     Action(
         "items.roll_up",
-        ("r",),
+        ("b",),
         "roll up",
         "Sum up by family, then by task.",
         footer=True,
     ),
-    Action("items.columns", ("c",), "columns", "Choose the columns and their order.", footer=True),
+    Action("items.columns", ("|",), "columns", "Choose the columns and their order.", footer=True),
     Action("items.jump", ("J",), "jump", "Jump to an item by its task and id.", footer=True),
     Action("items.reverse", ("S",), "reverse", "Reverse the sort."),
     Action("items.range", ("v",), "range", "Start or drop a range of items.", footer=True),
     Action("items.flag_all", ("F",), "flag all", "Flag every item listed, with a reason."),
     Action("items.unmark", ("x",), "unmark", "Unmark the item or the range."),
-    Action("items.unaudited", ("a",), "all items", "Show or hide the items that have only text."),
-    Action("items.preview", ("p",), "preview", "Hide or show the preview."),
+    Action("items.unaudited", ("H",), "all items", "Show or hide the items that have only text."),
+    Action("items.preview", ("z",), "preview", "Hide or show the preview."),
 )
 GLOSSARY = {
     **cards.TERMS,

@@ -22,7 +22,7 @@ ACTIONS = (
         "Pick this model as one of two. With a model open, choose another to compare it with.",
         footer=True,
     ),
-    Action("models.read", ("r",), "read", "Read the question and the responses in full.", footer=True),
+    Action("models.read", ("A",), "read", "Read the question and the responses in full.", footer=True),
     Action("models.focus", ("tab",), "next list", "Move between the tasks and the items."),
     Action("models.find", ("m",), "find model", "Jump to a model by name.", footer=True),
     Action("models.items", ("i",), "in Items", "List these items in Items.", footer=True),

@@ -29,10 +29,10 @@ ACTIONS = (
         "Compare with the plain mean, no exclusions, the old keys, or graded runs only.",
         footer=True,
     ),
-    Action("ranks.ungraded", ("x",), "ungraded", "List the models that ungraded runs hurt.", footer=True),
+    Action("ranks.ungraded", ("N",), "ungraded", "List the models that ungraded runs hurt.", footer=True),
     Action("ranks.dollars", ("$",), "dollars", "Plot score against the price of one pass.", footer=True),
     Action("ranks.find", ("m",), "find model", "Jump to a model by name.", footer=True),
-    Action("ranks.rule", ("r",), "rule", "See what each other weight rule would change, and choose one."),
+    Action("ranks.rule", ("W",), "rule", "See what each other weight rule would change, and choose one."),
     Action("ranks.drivers", ("i",), "driving items", "List the items behind the swap in Items."),
     Action("ranks.resample", ("b",), "resample", "Resample items, whole tasks or clusters."),
 )

@@ -9,7 +9,7 @@ ABOUT = (
 )
 ACTIONS = (
     Action("training.open", ("enter",), "items", "List the task's items.", footer=True),
-    Action("training.run", ("r",), "run", "Choose the run that the tasks are judged by.", footer=True),
+    Action("training.run", ("m",), "run", "Choose the run that the tasks are judged by.", footer=True),
     Action("training.sort", ("s",), "sort", "Choose the order of the tasks.", footer=True),
     Action(
         "training.scale",

@@ -11,17 +11,17 @@ ACTIONS = (
     Action("weights.edit", ("enter", "space"), "edit", "Type or choose the setting's value.", footer=True),
     Action("weights.more", ("+", "="), "more", "Step the setting up. So does moving right."),
     Action("weights.less", ("-",), "less", "Step the setting down. So does moving left."),
-    Action("weights.rule", ("r",), "rule", "Choose the weight rule.", footer=True),
+    Action("weights.rule", ("W",), "rule", "Choose the weight rule.", footer=True),
     Action(
-        "weights.multiply", ("m",), "multiply", "Set a multiplier on a family, task or item.", footer=True
+        "weights.multiply", ("*",), "multiply", "Set a multiplier on a family, task or item.", footer=True
     ),
-    Action("weights.pin", ("p",), "pin", "Fix the selected item's weight."),
-    Action("weights.exclude", ("x",), "exclude item", "Exclude the selected item, or bring it back."),
+    Action("weights.pin", ("@",), "pin", "Fix the selected item's weight."),
+    Action("weights.exclude", ("0",), "exclude item", "Exclude the selected item, or bring it back."),
     Action("weights.adjust", ("a",), "adjust", "Switch the adjustment for answer position on or off."),
     Action("weights.default", ("d", "delete"), "default", "Put the setting back, or remove the edit."),
     Action("weights.reset", ("D",), "reset all", "Put the whole policy back to the defaults."),
-    Action("weights.save", ("s",), "save", "Save the policy under a name, or as a TOML file.", footer=True),
-    Action("weights.open", ("o",), "open", "Switch to a saved policy, or read a TOML file.", footer=True),
+    Action("weights.save", (">",), "save", "Save the policy under a name, or as a TOML file.", footer=True),
+    Action("weights.open", ("<",), "open", "Switch to a saved policy, or read a TOML file.", footer=True),
     Action("weights.compare", ("c",), "compare", "Compare this policy with a saved one.", footer=True),
     Action("weights.forget", (), "delete policy", "Delete a saved policy."),
     Action("weights.focus", ("tab",), "scroll results", "Move between the settings and the results."),

@@ -9,11 +9,11 @@ ABOUT = (
     "go from point to point. To use your own values, state each task's welfare in the list of tasks."
 )
 ACTIONS = (
-    Action("welfare.state", ("s",), "state values", "State the welfare of a task or family.", footer=True),
+    Action("welfare.state", ("E",), "state values", "State the welfare of a task or family.", footer=True),
     Action("welfare.named", ("m",), "by name", "Pick tasks by parts of their names.", footer=True),
     Action(
         "welfare.tasks",
-        ("t",),
+        ("b",),
         "plot",
         "Switch between the plot and the list of tasks.",
         footer=True,
@@ -33,7 +33,7 @@ ACTIONS = (
         "welfare.layer", ("tab",), "items/activities", "Move among the items, or the activities.", footer=True
     ),
     Action("welfare.quadrant", ("p",), "quadrant", "Pick a quadrant, and list its items.", footer=True),
-    Action("welfare.frontier", ("F",), "frontier", "List the items on the frontier.", footer=True),
+    Action("welfare.frontier", ("^",), "frontier", "List the items on the frontier.", footer=True),
     Action("welfare.next", (".",), "next", "Go to the next point, even a hidden one."),
     Action("welfare.previous", (",",), "previous", "Go to the previous point."),
     Action("welfare.raise", ("+", "="), "raise", "Raise the threshold by 0.1, or a task's welfare by 0.5."),
