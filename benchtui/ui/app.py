@@ -13,10 +13,11 @@ from textual.app import App, ComposeResult
 from textual.timer import Timer
 
 from benchtui.errors import InputError, UnknownColumns
+from benchtui.ui import look
 from benchtui.ui.actions import FIRST_PANE, PANES, Action, Keymap, pane_module
 from benchtui.ui.commands import help, marks
 from benchtui.ui.pane import Pane
-from benchtui.ui.session import Session
+from benchtui.ui.session import ANSWER_JOB, Session
 from benchtui.ui.shell.chosen_options import Chosen
 from benchtui.ui.shell.column_chooser import ColumnChooser
 from benchtui.ui.shell.config import Config
@@ -27,7 +28,7 @@ from benchtui.ui.shell.themes import DARK_PALETTE, LIGHT_PALETTE, THEMES, AsciiF
 from benchtui.ui.state import Topic
 from benchtui.ui.widgets.dialogs import Dialog
 
-KEYS_WAIT_AT_MOST = 2.0  # seconds; after that, keys typed ahead act on what is on the screen
+KEYS_WAIT_AT_MOST = 2.0  # seconds; after that, keys typed ahead act on the view that is on the screen
 TICK = 0.2  # how often progress is redrawn; nothing ticks while there is no work
 
 
@@ -165,11 +166,19 @@ class Workbench(App[None]):
             pane.on_change(topic)
 
     async def _take(self, key: str) -> None:
-        action = None if self.frame.dialog or self._pending else self.keymap.find(None, key)
+        name = self.pane.id if self.pane else None
+        action = self.keymap.find(name, key)
+        may_be_text = self.frame.dialog or self._pending or (self.session and self.session.answering)
+        held_up = any(job.name in (ANSWER_JOB, f"{name}/view") for job in self.jobs.slow())
         if key == "ctrl+z":
             self.action_suspend_process()
-        elif (key == "ctrl+c" and not self.frame.dialog) or (action and action.id == "app.quit"):
+        elif (key == "ctrl+c" and not self.frame.dialog) or (
+            action and action.id == "app.quit" and not may_be_text
+        ):
             self._leave()
+        elif action and action.id == "app.back" and held_up and not self.frame.dialog:
+            self._pending.clear()  # They were meant for what will now never come.
+            self.jobs.cancel_slow()
         elif self.frame.dialog and not self.session:
             self.frame.take("escape" if key == "ctrl+c" else key)
             self.repaint()
@@ -185,26 +194,41 @@ class Workbench(App[None]):
             try:
                 if isinstance(step, Action):
                     await self._run(self.pane, step)
-                elif not self.frame.take(step) and (action := self.keymap.find(self.pane.id, step)):
+                elif self.frame.take(step):
+                    pass
+                elif action := self.keymap.find(self.pane.id, step):
                     await self._run(self.pane, action)
+                elif len(step) == 1:
+                    keys = self.keymap.key("app.help")
+                    self.session.notify(f"{step} does nothing here. {keys} lists the keys.", look.DIM)
             except Exception as error:  # a fault in one command must not end the session
                 self.session.fail(error)
             self.frame.repaint()
 
     def _must_wait(self, pane: Pane[Any], step: str | Action) -> bool:
-        if not self._ready_for_keys:
+        """Hold a key until what it was meant for is on the screen."""
+        if not self._ready_for_keys or pane.session.answering:
             return True
-        action = step if isinstance(step, Action) else self.keymap.find(pane.id, step)
-        behind = pane.reloading or pane.session.busy
-        if not (behind and (pane.KEYS_WAIT or pane.view is None)):
+        action = self._action(pane, step)
+        switches = action and action.id.startswith("pane.")
+        loading = pane.reloading and (pane.KEYS_WAIT or pane.view is None) and not switches
+        if self.frame.dialog or not action or not (loading or pane.session.busy):
             self._waiting_since = None
-            return False
-        if self.frame.dialog or not action or action.id.startswith("pane."):
             return False
         if action.id == "app.back" and self.jobs.slow():
             return False
+        if loading and pane.view is None and action.module != "help" and not self._only_passing(pane):
+            return True  # With nothing to act on it would be lost, and the keys after it misread.
         self._waiting_since = self._waiting_since or monotonic()
         return monotonic() - self._waiting_since < KEYS_WAIT_AT_MOST
+
+    def _action(self, pane: Pane[Any], step: str | Action) -> Action | None:
+        return step if isinstance(step, Action) else self.keymap.find(pane.id, step)
+
+    def _only_passing(self, pane: Pane[Any]) -> bool:
+        """Whether the waiting keys only move, and then go to another pane."""
+        actions = filter(None, (self._action(pane, step) for step in self._pending))
+        return next((a.id for a in actions if not a.id.startswith("move.")), "").startswith("pane.")
 
     async def _run(self, pane: Pane[Any], action: Action) -> None:
         scope, name = action.id.split(".", 1)

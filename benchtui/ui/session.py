@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 EXPORT_JOBS = "export "  # and the path
+ANSWER_JOB = "answer"
 
 
 class Shell(Protocol):
@@ -108,6 +109,11 @@ class Session:
         """Whether the state is about to change, in answer to a key that was already pressed."""
         return self.unsaved or bool(self._requests) or self.jobs.running("filter")
 
+    @property
+    def answering(self) -> bool:
+        """Whether a dialog or another pane is on its way, which the next keys are meant for."""
+        return self.jobs.running(ANSWER_JOB)
+
     # Talking to the user
 
     def notify(self, text: str, style: Style = look.ACCENT) -> None:
@@ -126,6 +132,10 @@ class Session:
     def ask(self, dialog: Dialog) -> None:
         dialog.closed = False
         self._shell.overlay(dialog)
+
+    def prepare(self, work: Callable[[], Result], done: Callable[[Result], None], label: str) -> None:
+        """Work out what a key brings up, such as a dialog. Later keys wait until `done` has shown it."""
+        self.jobs.start(ANSWER_JOB, work, done, label=label)
 
     # Selection and filter
 

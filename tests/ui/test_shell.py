@@ -7,12 +7,13 @@ import benchtui
 from benchtui import progress
 from benchtui.errors import InputError
 from benchtui.store.store import Store
+from benchtui.ui import app
 from benchtui.ui.actions import PANES
 from benchtui.ui.panes.triage.pane import TriagePane
 from benchtui.ui.shell import jobs, saver
 from benchtui.ui.shell.config import Config
 from tests.saved import flagged_ids
-from tests.ui.datasets import SMALL, load_table
+from tests.ui.datasets import SMALL, load_quiz, load_table
 
 
 def test_help_explains_the_pane_in_front(workbench, small):
@@ -131,6 +132,43 @@ def test_slow_work_shows_progress_and_can_be_cancelled(workbench, small, held):
     assert "Crunching 25% Esc stop" in ui.prose
     assert "Cancelled" in ui.press("escape").text
     assert "beaten by a 1" in ui.press("4").text
+
+
+@pytest.mark.parametrize("patience", [0, 2])
+def test_keys_typed_while_a_pane_loads_reach_it_and_its_menu(workbench, small, held, monkeypatch, patience):
+    monkeypatch.setattr(app, "KEYS_WAIT_AT_MOST", patience)
+    ui = workbench(small).press("4", "r", *"6 q", "enter", "tab", "6", wait=False)
+    held.set()
+    assert ui.settle().store.marks()["reason"].to_list() == ["6 q"]
+    assert ui.pane.id == "triage"
+
+
+@pytest.mark.parametrize("keys", ["4 tab 6", "4 m 6", "Z 6", "f X 6", "6 W 1", "8 enter A 6", "4 c b 6"])
+def test_keys_typed_at_once_do_what_they_do_one_by_one(workbench, tmp_path, keys):
+    audit = load_quiz(tmp_path)
+    slow = workbench(audit, db=tmp_path / "slow.db").press(*keys.split())
+    quick = workbench(audit, db=tmp_path / "quick.db").press(*keys.split(), wait=False).settle()
+    assert (quick.pane.id, type(quick.app.frame.dialog)) == (slow.pane.id, type(slow.app.frame.dialog))
+
+
+def test_stopping_a_pane_drops_the_keys_that_waited_for_it(workbench, small, held):
+    ui = workbench(small).press("4", "f", "escape", wait=False).settle()
+    assert "Cancelled" in ui.text
+    assert ui.store.marks().is_empty()
+
+
+def test_moving_in_a_slow_pane_does_not_hold_you_there(workbench, small, held, monkeypatch):
+    monkeypatch.setattr(app, "KEYS_WAIT_AT_MOST", 0)
+    assert workbench(small).press("4", "j", "5", wait=False).settle().pane.id == "weights"
+
+
+def test_a_key_without_a_use_says_so(workbench, small):
+    assert "r does nothing here. ? lists the keys." in workbench(small).press("r").text
+
+
+def test_q_bound_in_one_pane_does_not_quit_there(workbench, small):
+    ui = workbench(small, config=Config(keys={"triage.keep": ("q",)})).press("4", "q")
+    assert ui.store.marks()["flag"].to_list() == ["kept"]
 
 
 def test_a_stale_result_never_replaces_a_newer_one():

@@ -61,12 +61,7 @@ def freeze(pane: Pane[Any]) -> None:
 
         session.ask(Choice("Freeze an edition", options, answered, text=text))
 
-    session.jobs.start(
-        "freeze",
-        prepare,
-        point_out,
-        label="Preparing the edition",
-    )
+    session.prepare(prepare, point_out, "Preparing the edition")
 
 
 def _ask_size(session: Session, audit: Audit) -> None:
@@ -88,7 +83,7 @@ def _ask_size(session: Session, audit: Audit) -> None:
         )
         session.ask(dialog)
 
-    session.jobs.start("freeze", lambda: weighted_items(audit), ask, label="Preparing the edition")
+    session.prepare(lambda: weighted_items(audit), ask, "Preparing the edition")
 
 
 def _ask_folder(session: Session, audit: Audit, size: int | None, text: bool) -> None:

@@ -137,11 +137,10 @@ def exclude_flagged(pane: Pane[Any]) -> None:
             else:  # None of them has a weight, so there is nothing to lose.
                 go_ahead()
 
-        session.jobs.start(
-            "filter",
+        session.prepare(
             lambda: (removal(audit, flagged), gainers_without(audit, flagged)),
             show,
-            label="Weighing the flagged items",
+            "Weighing the flagged items",
         )
 
     session.consult(Store.flagged_rows, apply)

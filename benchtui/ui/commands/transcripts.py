@@ -27,7 +27,6 @@ from benchtui.ui.transcript.viewer import Side, Viewer
 from benchtui.ui.widgets.dialogs import Choice, Option, Prompt
 
 #: Keys typed ahead wait for a job of this name, and so reach the viewer.
-_JOB = "filter/transcript"
 
 
 def transcript(pane: Pane[Any]) -> None:
@@ -93,9 +92,9 @@ def _open(
         return viewer
 
     def read(run: Run, show: Callable[[Side], None]) -> None:
-        session.jobs.start(_JOB, lambda: side(run), show, label="Reading the transcript")
+        session.prepare(lambda: side(run), show, "Reading the transcript")
 
-    session.jobs.start(_JOB, work, session.ask, label="Reading the transcript")
+    session.prepare(work, session.ask, "Reading the transcript")
 
 
 class _RunMenu(Choice):
@@ -131,7 +130,7 @@ def search(pane: Pane[Any]) -> None:
             session.notify(f"{found.pattern} is in none of {searched}.{unread}", look.WARN)
 
     def start(pattern: str) -> None:
-        session.jobs.start(_JOB, lambda: search_transcripts(audit, pattern), show, label="Searching")
+        session.prepare(lambda: search_transcripts(audit, pattern), show, "Searching")
 
     typed = last.pattern if last else ""
     session.ask(Prompt("Search all transcripts", start, typed, selected=True, hint=ABOUT_PATTERNS))

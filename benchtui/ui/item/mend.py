@@ -158,8 +158,7 @@ class Mender(NamedTuple):
             )
             session.ask(Confirm(question, both, partial(self._save, made, said, save)))
 
-        # Under this name, keys that are typed ahead wait for it.
-        session.jobs.start("filter", lambda: for_twins(audit, {self._row: fix}), offer, label="Finding twins")
+        session.prepare(lambda: for_twins(audit, {self._row: fix}), offer, "Finding twins")
 
     def _save(self, made: Corrections, said: str, save: Save | None) -> None:
         session, before = self.pane.session, self.pane.session.audit

@@ -18,7 +18,9 @@ ACTIONS = (
         "Edit the setting, gate or component under the cursor; elsewhere, read the row in full.",
         footer=True,
     ),
-    Action("evidence.reset", ("d", "delete"), "reset", "Reset the setting, or remove the entry.", footer=True),
+    Action(
+        "evidence.reset", ("d", "delete"), "reset", "Reset the setting, or remove the entry.", footer=True
+    ),
     Action("evidence.aggregate", ("W",), "aggregate", "Choose how components combine.", footer=True),
     Action("evidence.gate", ("+",), "add gate", "Add a gate on a component or a slice.", footer=True),
     Action("evidence.find", ("m",), "find", "Jump to the next row about a model or a component."),

@@ -277,7 +277,7 @@ class ItemsPane(listing.ListPane[ItemsView]):
 
         def jump(typed: str) -> None:
             if typed:
-                session.jobs.start("filter", lambda: look_up(typed), arrive, label="Looking")
+                session.prepare(lambda: look_up(typed), arrive, "Looking")
 
         hint = "A task and an id, or an id alone for the same task."
         session.ask(Prompt("Jump to", jump, hint=hint, complete=complete.tasks))

@@ -213,12 +213,8 @@ class ModelsPane(Pane[View]):
     def _compare(self, first: str, second: str) -> None:
         """A pair with nothing in common is refused before the screen changes."""
         audit = self.session.audit
-        self.session.jobs.start(
-            f"{self.id}/view",
-            lambda: model_pair(audit, first, second),
-            lambda _: self._go(first, second),
-            self.session.fail,
-            label="Comparing the two",
+        self.session.prepare(
+            lambda: model_pair(audit, first, second), lambda _: self._go(first, second), "Comparing the two"
         )
 
     def _focus(self, on_items: bool) -> None:
@@ -287,7 +283,7 @@ class ModelsPane(Pane[View]):
         def arrived(item: Reading) -> None:
             self.session.ask(Reader(cards.name(item.record), partial(drawing.item_lines, subject, item)))
 
-        self.follow("whole", lambda: reading(view.audit, subject.models, record["row"]), arrived)
+        self.session.prepare(lambda: reading(view.audit, subject.models, record["row"]), arrived, "Reading")
 
     def action_items(self) -> None:
         if (rows := self.listed()) is None or not len(rows):

@@ -303,9 +303,7 @@ class RanksPane(Pane[RanksView]):
             session.edit_policy(session.policy.replace(rule=rule))
 
         audit = session.audit
-        session.jobs.start(
-            "rules", lambda: rule_effects(audit), offer, session.fail, label="Trying other rules"
-        )
+        session.prepare(lambda: rule_effects(audit), offer, "Trying other rules")
 
     def action_ungraded(self) -> None:
         runs.read_ungraded(self.session)

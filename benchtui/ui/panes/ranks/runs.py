@@ -35,7 +35,7 @@ def _read(session: Session, name: str, chart_of: Callable[[AuditContext], Scatte
         return replace(section(audit, name), most=MOST_ROWS), chart_of(audit)
 
     audit = session.audit
-    session.jobs.start(name, work, arrived, session.fail, label="Reading the runs")
+    session.prepare(work, arrived, "Reading the runs")
 
 
 def read_ungraded(session: Session) -> None:

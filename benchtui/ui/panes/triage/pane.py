@@ -390,7 +390,7 @@ class TriagePane(listing.ListPane[TriageView]):
             self.reload()
 
         menu = partial(menus.queues, self.session, self.session.state, self.queue_name, use)
-        self.session.jobs.start("filter", menu, self.session.ask, label="Filling the queues")
+        self.session.prepare(menu, self.session.ask, "Filling the queues")
 
     def action_spot_check(self) -> None:
         self.queue_name = SUSPECTS if self.queue_name == SPOT_CHECK else SPOT_CHECK
@@ -406,7 +406,7 @@ class TriagePane(listing.ListPane[TriageView]):
 
     def action_family(self) -> None:
         assert self.view
-        self.session.jobs.start("filter", partial(menus.groups, self.session, self.view), self.session.ask)
+        self.session.prepare(partial(menus.groups, self.session, self.view), self.session.ask, "Counting")
 
     def action_open_rival(self) -> None:
         other = self.case and (self.case.other["row"] if self.case.other else self.case.twin)
@@ -419,6 +419,6 @@ class TriagePane(listing.ListPane[TriageView]):
             raise InputError("No dominating item is on show.")
         session, audit, row = self.session, self.session.audit, self.case.record["row"]
         label = f"dominate {session.state.name(row)}"
-        session.jobs.start(
-            "filter", lambda: all_dominators(audit, row), lambda rows: session.show_items(rows, label)
+        session.prepare(
+            lambda: all_dominators(audit, row), lambda rows: session.show_items(rows, label), "Comparing"
         )

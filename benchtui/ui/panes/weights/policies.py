@@ -116,7 +116,7 @@ def compare(session: Session) -> None:
         def done(found: tuple[list[Text], Results, Results]) -> None:
             session.ask(Reader(f"{name} → now", lambda width: _comparison(*found, min(width, 84))))
 
-        session.jobs.start("compare", work, done, label="Comparing")
+        session.prepare(work, done, "Comparing")
 
     _pick(session, "Compare with", against)
 

@@ -277,7 +277,7 @@ class WelfarePane(Pane[WelfareView | ValuesView]):
                 else:
                     self.session.notify(f"No item ranks {name}.")
 
-            self.follow("items", lambda: loading_on(audit, [name]), found, "Finding the items")
+            self.session.prepare(lambda: loading_on(audit, [name]), found, "Finding the items")
 
     def action_frontier(self) -> None:
         self.session.show_items(self._need_items().frontier, "frontier of the welfare axes")
