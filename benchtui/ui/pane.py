@@ -99,7 +99,9 @@ class Pane(Widget, Generic[View]):
     def main_actions(self) -> tuple[str, ...]:
         """Name the actions that the footer shows, as far as they fit."""
         own = (action.id for action in pane_module(self.id or FIRST_PANE).ACTIONS if action.footer)
-        idle = () if self.view is None else self.idle_actions()
+        if self.view is None:
+            return ()
+        idle = self.idle_actions()
         return tuple(name for name in (*self.FOOTER, *own) if name not in idle)
 
     def reload(self) -> None:

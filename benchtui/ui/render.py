@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
@@ -23,7 +24,7 @@ from benchtui.text import one_line
 from benchtui.ui import look
 from benchtui.ui.widgets.charts import Axis, Plot, short
 from benchtui.ui.widgets.layout import abridged, beside, clip, fit, wrap
-from benchtui.ui.widgets.table import Cell, Column
+from benchtui.ui.widgets.table import Cell, Column, id_column
 
 TONES: Mapping[Tone, Style] = {
     "plain": look.PLAIN,
@@ -149,11 +150,15 @@ def scatter_lines(chart: Scatter, width: int, height: int) -> list[Text]:
     return plot.lines()
 
 
+def _gives_way(column: TableColumn) -> bool:
+    return not column.numeric and column.title != "item"
+
+
 def table_lines(table: Table, width: int) -> list[Text]:
-    """The header, then a line a record. Columns of words give way; a number is never cut short."""
+    """The header, then a line a record. Columns of words give way; a number or an id is never cut short."""
     rows = [[column.title for column in table.columns], *table.cells()]
     widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
-    words = [place for place, column in enumerate(table.columns) if not column.numeric]
+    words = [place for place, column in enumerate(table.columns) if _gives_way(column)]
     gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= width else 1
     while words and sum(widths) + gap * (len(widths) - 1) > width:
         widest = max(words, key=lambda place: widths[place])
@@ -180,12 +185,15 @@ def scrolling_columns(table: Table, width: int, names: Mapping[str, str] = {}) -
     sample = frame[np.linspace(0, frame.height - 1, min(frame.height, MEASURED_ROWS)).astype(int)].to_dicts()
 
     def scrolling(each: TableColumn) -> Column:
+        if each.title == "item" and frame.schema.get("item") == pl.String:
+            return id_column(frame["item"])
+
         def cell(record: Record) -> Cell:
             text = each.show(record)
             return names.get(text, text), TONES[each.tone(record)]
 
         natural = max((cell_len(cell(record)[0]) for record in sample), default=0)
-        least = natural if each.numeric else min(natural, max(NARROWEST_SCROLLED, width // 5))
+        least = min(natural, max(NARROWEST_SCROLLED, width // 5)) if _gives_way(each) else natural
         return Column(each.title, each.title, least, right=each.numeric, widest=natural, cell=cell)
 
     return [scrolling(each) for each in table.columns]

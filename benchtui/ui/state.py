@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from benchtui.api import Audit
 from benchtui.benchmark.dataset import Mask, Rows
+from benchtui.sources.kinds.keyed_table import ALL
 from benchtui.store.marks import FLAGGED
 
 if TYPE_CHECKING:
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
 
 #: What can change. "audit" is the policy, or the data when the analyst ranks an item.
 Topic = Literal["audit", "row", "filter", "marks"]
+
+
+def item_name(task: str, item: str) -> str:
+    """Leave out the task that stands in where the sources name none."""
+    return item if task == ALL else f"{task} {item}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,4 +94,4 @@ class State:
     def name(self, row: int) -> str:
         """Name an item as the screen does. This is users' text."""
         items = self.audit.dataset.items
-        return f"{items['task'][row]} {items['item'][row]}"
+        return item_name(items["task"][row], items["item"][row])

@@ -17,7 +17,7 @@ from tests.ui.datasets import SMALL, load_quiz, load_table
 
 
 def test_help_explains_the_pane_in_front(workbench, small):
-    ui = workbench(small, size=(120, 70)).press("4", "?")
+    ui = workbench(small, size=(120, 100)).press("4", "?")
     for words in ("Help: Triage", "Keep the item, and move on.", "comparable", "Undo the last edit."):
         assert words in ui.prose
     assert "Help" not in ui.press("escape").text
@@ -36,11 +36,11 @@ def test_sources_name_the_store_and_each_file(workbench, small):
     assert "items.parquet" in squeezed
 
 
-def test_every_pane_has_a_tab_and_the_name_is_whole_at_80_columns(workbench, tmp_path):
-    ui = workbench(load_table(tmp_path, SMALL, "arc-212-models.parquet"))
+def test_every_pane_has_a_tab_and_the_name_is_whole_at_80_columns(workbench, tmp_path, with_panels):
+    assert "arc-212-models" in workbench(load_table(tmp_path, SMALL, "arc-212-models.parquet")).lines[0]
+    ui = workbench(with_panels)
     header = " ".join(ui.lines[:2])
     assert all(f"{key} {name.title()} " in header for name, key in PANES.items())
-    assert "arc-212-models" in header
     assert ui.click(ui.lines[1].index("Evidence"), 1).pane.id == "evidence"
 
 

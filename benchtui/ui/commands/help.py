@@ -17,7 +17,7 @@ from benchtui.ui.pane import Pane
 from benchtui.ui.session import Session
 from benchtui.ui.shell.config import config_path
 from benchtui.ui.widgets.dialogs import Choice, Option, Reader
-from benchtui.ui.widgets.layout import abridged, fit, hanging, heading
+from benchtui.ui.widgets.layout import fit, hanging, heading
 
 _STATUS = {"read": ("✓ ", look.GOOD), "skipped": ("· ", look.DIM), "warning": ("⚠ ", look.WARN)}
 
@@ -88,7 +88,7 @@ def read_notices(session: Session, notices: Sequence[Notice], title: str) -> Non
 
 
 def greet(session: Session, options: str) -> None:
-    """Say what was read, which policy is in force and where edits go, or else the options just chosen."""
+    """Say what was read and which policy is in force, or else the options just chosen."""
     if options:
         session.notify(f"To read these columns the same way again, add: {options}")
         return
@@ -98,7 +98,7 @@ def greet(session: Session, options: str) -> None:
         parts.append(f"skipped {statuses['skipped']:,}")
     if session.policy != Policy() and session.policy_origin:
         parts.append(f"policy: {session.policy_origin}")
-    parts += [f"edits go to {abridged(session.store.path.name, 36)}", f"{session.key('app.sources')} details"]
+    parts += ["edits are saved as you go", f"{session.key('app.sources')} details"]
     session.notify(" · ".join(parts), look.DIM)
 
 

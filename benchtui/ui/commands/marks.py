@@ -162,7 +162,7 @@ def offer_earlier_audit(session: Session) -> None:
 
     def adopt(offer: Offer | None) -> None:
         if offer:
-            said = f"Carrying on with the audit in {offer.path.name}."
+            said = "Carrying on with the earlier audit."
             session.save(lambda store: store.adopt(offer), lambda _: session.notify(said))
 
     def option(offer: Offer) -> Option:

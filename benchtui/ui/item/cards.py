@@ -17,8 +17,9 @@ from benchtui.audit.mending import source_item, source_key
 from benchtui.benchmark.answers import key_name, option_letter, options_in
 from benchtui.benchmark.dataset import Floats
 from benchtui.present.item_standing import percentiles
-from benchtui.text import dollars, one_line
+from benchtui.text import counted, dollars, one_line
 from benchtui.ui import look
+from benchtui.ui.state import item_name
 from benchtui.ui.widgets.charts import gauge
 from benchtui.ui.widgets.layout import abridged, fit, flow, hanging, shorten, wrap
 from benchtui.ui.widgets.table import Record
@@ -82,7 +83,7 @@ def cost_may_be_noise(record: Record) -> bool:
 
 
 def name(record: Record) -> str:
-    return one_line(f"{record['task']} {record['item']}")
+    return one_line(item_name(record["task"], record["item"]))
 
 
 def title(record: Record, width: int) -> Text:
@@ -130,7 +131,8 @@ def _asked(record: Record, width: int, most: int) -> list[Text]:
         together = wrap(Text("  ").join(lettered), width)
     if len(together) > room:
         gold = [Text.assemble(lead, words) for lead, words in choices if "✓" in lead.plain]
-        together = wrap(gold[0], width, most=max(most - len(body), 1)) if gold else []
+        rest = Text(f"  and {counted(len(choices) - len(gold), 'other option')}", look.DIM)
+        together = wrap(Text("  ").join(gold) + rest, width, most=max(most - len(body), 1)) if gold else []
     together = together[: most - 1]
     return shorten(body, most - len(together), width) + together
 

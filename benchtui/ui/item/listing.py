@@ -1,7 +1,9 @@
 """What Items and Triage share: a table of items, its columns, and a range within it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Protocol, TypeVar
 
 import polars as pl
@@ -17,7 +19,7 @@ from benchtui.ui.item import cards
 from benchtui.ui.pane import Pane
 from benchtui.ui.session import Session
 from benchtui.ui.state import ItemOrder, Topic
-from benchtui.ui.widgets.table import Cell, Column, FrameTable, Record, plain
+from benchtui.ui.widgets.table import Cell, Column, FrameTable, Record, id_column, plain
 
 
 class ListView(Protocol):
@@ -82,6 +84,8 @@ def column(audit: AuditContext, table: pl.DataFrame, name: str) -> Column:
         width += {"cost": 3, "cost_adjusted": 3, "sigma": 2}.get(name, 0)  # for brackets and larger sums
         p = cards.cost_tests(audit) if record.format is dollars and "row" in table else None
         return Column(name, head, width, right=True, cell=partial(_measure, audit, name, p))
+    if name == "item":
+        return id_column(values, head)
     if name == "text":
         return Column(name, "question", 20, widest=200, pinned=True)
     known = (
@@ -91,13 +95,14 @@ def column(audit: AuditContext, table: pl.DataFrame, name: str) -> Column:
     longest = max((len(plain(value)) for value in sample), default=1)
     if values.dtype.is_numeric():
         return Column(name, head, longest + 1, right=True)
-    if name == "item":
-        return Column(
-            name, head, min(longest, 10), right=longest <= 10, widest=min(longest, 40), keep_end=True
-        )
     if name in ("task", "family"):
         return Column(name, head, min(longest, 17), widest=min(longest, 40), keep_end=True)
     return Column(name, head, min(longest, 20), widest=min(longest, 80))
+
+
+def frozen(columns: Sequence[Column]) -> int:
+    """Count the leading columns that say which item a row is, and so stay in view."""
+    return sum(1 for _ in takewhile(lambda each: each.name in (MARK.name, "task", "item"), columns[:-1]))
 
 
 class ListPane(Pane[View]):

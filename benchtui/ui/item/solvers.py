@@ -71,6 +71,8 @@ def model_lines(
     if (rows := -(-len(scores) // columns)) > room and models.binary:
         return lines + wrap(Text().join(each[:1] for each in leads[: room * width + 1]), width, most=room)
     size, rows = min((width + 1) // columns, longest + 1) - 1, min(rows, room)
+    if 0 < rows * columns < len(scores):
+        lines = wrap(f"Scores of the best {rows * columns:,} of {len(scores):,} models", width, most=1)
     for row in range(rows):
         places = range(row, min(len(scores), rows * columns), rows)
         lines.append(

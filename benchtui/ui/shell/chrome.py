@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from rich.style import Style
 from rich.text import Text
 
+from benchtui.benchmark.dataset import SAMPLE, Dataset
 from benchtui.errors import InputError
 from benchtui.notice import Notice
 from benchtui.progress import Cancelled
@@ -22,11 +23,23 @@ FOOT_HEIGHT = 2  # the warnings and the keys
 NAMED_TABS, ONE_ROW_OF_TABS = 60, 130  # the screen widths from which these hold
 
 
-def tab_rows(keymap: Keymap, current: str, width: int) -> list[dict[str, Text]]:
-    """Draw a tab for each pane, in one row or two. On a very narrow screen only the current one is named."""
+def empty_panes(dataset: Dataset) -> tuple[str, ...]:
+    """Name the panes that this data cannot fill. They have no tab, but their keys say what they need."""
+    seeds = dataset.seed_panel
+    has_training = dataset.effort_panel or (seeds and seeds.repeat != SAMPLE)
+    return (
+        *(() if dataset.scores else ("ranks", "models", "evidence")),
+        *(() if has_training else ("training",)),
+    )
+
+
+def tab_rows(keymap: Keymap, current: str, folded: Collection[str], width: int) -> list[dict[str, Text]]:
+    """Draw the panes' tabs, in one row or two. On a very narrow screen only the current one is named."""
     keys = {action.id: action.keys for action in keymap.actions(current)}
     tabs = {}
     for name in PANES:
+        if name in folded and name != current:
+            continue
         key = "".join(map(key_label, keys[f"pane.{name}"][:1]))
         title = name.title() if width >= NAMED_TABS or name == current else ""
         tabs[name] = Text.assemble(" ", (key, look.KEY), f" {title} " if title else "")
@@ -34,7 +47,7 @@ def tab_rows(keymap: Keymap, current: str, width: int) -> list[dict[str, Text]]:
             tabs[name] = Text().append(tabs[name].plain, look.CURSOR + look.BOLD)
     if header_height(width) == 1:
         return [tabs]
-    names, half = list(tabs), (len(tabs) + 1) // 2
+    names, half = list(tabs), (len(PANES) + 1) // 2
     return [{name: tabs[name] for name in row} for row in (names[:half], names[half:])]
 
 

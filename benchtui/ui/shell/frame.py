@@ -6,7 +6,6 @@ from typing import Any
 from rich.text import Text
 
 from benchtui.progress import Cancelled
-from benchtui.text import one_line
 from benchtui.ui import look
 from benchtui.ui.actions import FIRST_PANE, Keymap
 from benchtui.ui.pane import Missing, Pane
@@ -15,7 +14,7 @@ from benchtui.ui.shell import chrome
 from benchtui.ui.shell.jobs import Job, Jobs
 from benchtui.ui.shell.startup import Opening
 from benchtui.ui.widgets.dialogs import Dialog
-from benchtui.ui.widgets.layout import abridged, clip, hanging, part_at, spread
+from benchtui.ui.widgets.layout import clip, hanging, part_at, spread
 from benchtui.ui.widgets.panel import TextPanel
 
 
@@ -104,7 +103,9 @@ class Frame:
             overlay.show(lambda width, height: [clip(line, width) for line in lines[:height]])
 
     def _tabs(self, width: int) -> list[dict[str, Text]]:
-        return chrome.tab_rows(self._keymap, (self.pane.id if self.pane else None) or FIRST_PANE, width)
+        folded = chrome.empty_panes(self.session.audit.dataset) if self.session else ()
+        current = (self.pane.id if self.pane else None) or FIRST_PANE
+        return chrome.tab_rows(self._keymap, current, folded, width)
 
     def _click_tab(self, x: int, y: int) -> None:
         for row in self._tabs(self._top.size.width)[y : y + 1]:
@@ -155,12 +156,7 @@ class Frame:
             elif session.unsaved:
                 status.append("saving", look.WARN)
             else:
-                status.append(
-                    f"saved in {abridged(one_line(session.store.path.name), 28)}"
-                    if width >= 150
-                    else "saved",
-                    look.DIM,
-                )
+                status.append("saved", look.DIM)
         status.append(" ")
         keys = chrome.key_hints(
             self._keymap,

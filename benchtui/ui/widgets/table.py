@@ -20,6 +20,7 @@ from benchtui.ui.widgets.panel import Lines, moved, scroll_thumb, to_lines
 Record = Mapping[str, Any]
 Cell = str | tuple[str, Style]
 ROOMY = 100  # from this width, columns are two cells apart
+LONGEST_ID = 48  # cells; a longer id loses its middle
 
 
 def plain(value: object) -> str:
@@ -56,6 +57,20 @@ class Column:
         else:
             made = "" if (value := record[self.name]) is None else self.format(value)
         return (made, None) if isinstance(made, str) else made
+
+
+def id_column(ids: pl.Series, title: str = "item") -> Column:
+    """Items' ids, whole. No other column takes their room."""
+    longest = ids.str.len_bytes().max()
+    width = min(longest if isinstance(longest, int) else 1, LONGEST_ID)
+    return Column("item", title, width, right=width <= 10, keep_end=True)
+
+
+def is_constant(values: pl.Series) -> bool:
+    """Whether a column has one value in all of several rows, and so tells none apart."""
+    if len(values) < 2 or values.dtype.is_nested() or values.null_count() or values[0] != values[-1]:
+        return False
+    return bool((values == values.head(1)).all())
 
 
 class FrameTable(Lines):

@@ -14,7 +14,7 @@ from tests.audit.ranks.boards import TWO_TASKS, write_scores
 def ui(workbench, tmp_path):
     audit = benchtui.load(write_scores(tmp_path / "scores.csv", TWO_TASKS)).with_policy(rule="uniform")
     driver = workbench(audit)
-    driver.press("6", "V")
+    driver.press("6", "V", "shift+tab")  # the policy
     return driver
 
 
@@ -51,6 +51,17 @@ def test_a_gate_parts_the_best_from_the_eligible_and_is_saved(ui):
     assert "states no gates" in ui.text
     ui.press("u")
     assert "inconclusive" in ui.text
+
+
+def test_it_opens_on_the_page_that_matters_and_folds_the_rest(workbench, tmp_path):
+    audit = benchtui.load(write_scores(tmp_path / "scores.csv", TWO_TASKS))
+    ui = workbench(audit).press("V")
+    assert "ranks hold everywhere" in ui.prose
+    assert ui.lines[2].split()[:5] == ["Sensitivity", "Swaps", "Tests", "Policy", "p"]
+    go(ui, "Pareto")
+    assert "Pareto" in ui.lines[2] and "Pareto" not in ui.press("tab").lines[2]
+    gated = audit.with_policy(composite=Composite(gates={"safe": Gate(component="small", at_least=0.75)}))
+    assert "Best eligible: B" in workbench(gated, db=tmp_path / "gated.db").press("V").prose
 
 
 def test_a_gate_on_a_filter_can_be_retyped(ui):
@@ -135,12 +146,11 @@ def test_without_scores_it_says_what_would_fill_it(workbench, tmp_path):
 
 def test_every_page_of_the_real_leaderboard(workbench, olmes):
     driver = workbench(olmes.with_policy(FORMAT_1, replicates=100), size=(160, 48))
-    driver.press("V")
+    driver.press("V", "shift+tab")
     assert "0.8609" in driver.text  # the ranking stands beside the policy
     seen = []
-    for _ in PAGES:
-        driver.press("tab")
-        seen.append(driver.prose)
+    for page in driver.pane.view.pages:
+        seen.append(driver.choose("p", PAGES[page].title).prose)
     for words in (
         "numerator",
         "commonest ranks",
@@ -153,7 +163,7 @@ def test_every_page_of_the_real_leaderboard(workbench, olmes):
 
 
 def test_random_keys_break_nothing(ui):
-    keys = [*"jjkhlGgpda+mu1234y0.", "tab", "tab", "shift+tab", "enter", "enter", "enter", "space"]
+    keys = [*"jjkhlGgpdW+mu1234y0.", "tab", "tab", "shift+tab", "enter", "enter", "enter", "space"]
     choose = random.Random(0)
     for _ in range(12):
         ui.press(*choose.choices(keys, k=10), "escape", "escape", "V")

@@ -47,7 +47,7 @@ def test_the_evidence_leads_to_the_items_of_a_bar_or_a_row(workbench, olmes):
 
 def test_robustness(workbench, olmes):
     ui = workbench(olmes)
-    ui.press("7", "r", "pagedown")
+    ui.press("7", "W", "pagedown")
     assert "top 3 1.79% NO" in ui.prose
     ui.press("G", "pageup")
     assert "A1 human 28 8.49%" in ui.prose
@@ -67,7 +67,7 @@ def test_typing_two_groups_and_going_back_to_the_preset(workbench, olmes):
     ui.press("enter")
     assert "A is family = 'mmlu'; B is task = 'piqa'. 140 A items" in ui.prose
     assert "share at or below" in ui.text
-    ui.press("m")
+    ui.call(ui.session.run, "findings.preset")
     assert "52 math items" in ui.prose
 
 

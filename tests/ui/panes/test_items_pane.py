@@ -17,14 +17,14 @@ def selected(ui):
     return ui.session.state.name(ui.session.state.row)
 
 
-def test_first_screen_of_the_real_data_has_measured_rows_and_names_the_store(workbench, olmes):
+def test_first_screen_of_the_real_data_has_measured_rows(workbench, olmes):
     ui = workbench(olmes)
     assert "● Green 6 ▲ Automate 124 ◆ Augment 25 ▼ Red 162" in ui.prose
     assert ui.lines[0].endswith("olmes")
     assert ui.lines[1].endswith("optimal weights")
     assert ui.lines[4].split()[-4:-1] == ["beaten", "by", "weight"]
     assert all("$" in line for line in ui.lines[5:14])
-    assert ui.store.path.name in ui.text
+    assert "edits are saved as you go" in ui.text
     assert "welfare" in ui.press("j").lines[-2]
 
 
@@ -33,7 +33,7 @@ def test_items_with_only_text_are_listed_on_request(workbench, tmp_path):
     (tmp_path / "scores.csv").write_text("task,item,model,score\na,1,m,1\n")
     ui = workbench(benchtui.load(tmp_path / "scores.csv", tmp_path / "text.csv"))
     assert listed(ui) == ["a 1"]
-    assert "a adds 1 that" in ui.text
+    assert "H adds 1 that" in ui.text
     assert len(listed(ui.press("H"))) == 2
     assert selected(ui.press("H", "J").type("a 2").press("enter")) == "a 2"
 

@@ -30,7 +30,7 @@ def test_a_question_is_reworded_in_place_and_its_results_go_until_that_is_undone
     assert saved(ui) == {0: Correction(text="Which planet is the largest by mass?")}
     assert "left out until it is run again" in ui.prose and "largest by mass?" in ui.text
     assert f"The question was: {QUESTIONS[0]}" in ui.press("3").prose
-    assert "No response" in ui.press("m").text
+    assert "No response" in ui.press("A").text
     assert "Its results count again" in ui.press("E", "tab", "y").prose
     assert not saved(ui.press("u", "u"))
 

@@ -4,6 +4,7 @@ import pytest
 
 import benchtui
 from tests.audit.ranks.boards import TWO_TASKS, audit_of
+from tests.ui.datasets import load_quiz
 
 ESSAY = "[bold]Because\x1b[2J\n" + "of many reasons " * 200 + "THE END"
 
@@ -61,6 +62,34 @@ def test_it_follows_a_corrected_key(workbench, answered):
     ui.call(ui.session.edit_policy, answered.policy.replace(keys={"sums": {"0": 1}}))
     assert "A alone is right on 1 item, and B on 1." in ui.settle().prose
     assert "✓B three" in ui.press("enter", "G").text
+
+
+def test_each_of_several_keys_is_ticked(workbench, tmp_path):
+    ui = workbench(load_quiz(tmp_path), size=(160, 48)).press("3", "c", ",").type("B,D").press("enter")
+    ui.press("8", "m").type("ada").press("enter", "enter", "enter")
+    assert "✓B big largest" in ui.text and "✓D far largest" in ui.text and "✓A" not in ui.text
+
+
+def test_the_first_page_says_what_sets_a_model_apart(workbench, tmp_path):
+    ui = workbench(load_quiz(tmp_path)).press("8", "G")
+    assert "3 that only it misses, 1 unanswered" in ui.prose  # flo: items 2, 3 and 4, and item 0
+    assert "strongest" not in ui.text and "ungraded" not in ui.text
+    ui.press("i", "1")
+    assert (ui.pane.id, ui.session.state.filter.rows.tolist()) == ("items", [2, 3, 4])
+
+
+def test_strengths_are_leads_over_all_models_on_tasks_that_are_large_enough(opened):
+    def solving(count, of=10):
+        return [1] * count + [0] * (of - count)
+
+    tasks = {
+        "exam_law": {"A": solving(9), "B": solving(8), "C": solving(7)},
+        "exam_sums": {"A": solving(6), "B": solving(0), "C": solving(0)},
+        "tiny": {"A": [1], "B": [0], "C": [0]},
+    }
+    ui = opened(tasks).press("8")
+    assert "A 0.7619 sums law 8" in ui.prose
+    assert "strongest exam_sums +0.40 weakest exam_law +0.10" in ui.prose
 
 
 def test_with_no_responses_or_text_at_any_size(opened):

@@ -85,7 +85,7 @@ def test_one_model_gets_its_score_and_only_the_evidence_that_it_has(workbench, l
     ui = workbench(load({"t": {"A": [1, 0, 1, 1]}}))
     assert "0.7500" in ui.press("6").text
     assert "Add a second model" in ui.text
-    assert "Scores" in ui.press("V").text
+    assert "Scores" in ui.press("V", "p").text
     assert "Tests" not in ui.text
 
 

@@ -4,13 +4,14 @@ from benchtui.ui.actions import Action
 from benchtui.ui.panes.evidence.pane import EvidencePane
 
 ABOUT = (
-    "The first page states how tasks or families combine into one score, and the gates that a model must "
-    "pass. The others are the evidence: intervals, sensitivity, redundancy, coverage and trade-offs."
+    "Whether the leaderboard can carry a decision: which ranks hold under other settings, and which gaps are "
+    "beyond chance. Policy states how tasks combine into one score, and the gates that a model must pass. "
+    "The menu of pages has the rest."
 )
 ACTIONS = (
     Action("evidence.next", ("tab", "]"), "next page", "Go to the next page.", footer=True),
     Action("evidence.previous", ("shift+tab", "["), "previous page", "Go to the page before."),
-    Action("evidence.page", ("p",), "pages", "Choose a page by name.", footer=True),
+    Action("evidence.page", ("p",), "pages", "Choose from all the pages, the folded ones too.", footer=True),
     Action(
         "evidence.edit",
         ("enter",),

@@ -24,7 +24,7 @@ from benchtui.ui.panes.ranks.cells import LEADING_NOTICES, NO_SCORES
 from benchtui.ui.render import scrolling_columns
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Choice, Option, Prompt, Reader
-from benchtui.ui.widgets.layout import clip, hanging, wrap
+from benchtui.ui.widgets.layout import clip, hanging, hints, wrap
 from benchtui.ui.widgets.panel import TextPanel
 from benchtui.ui.widgets.table import Column, FrameTable
 
@@ -50,8 +50,9 @@ class EvidencePane(Pane[View]):
     KEYS_WAIT = True
 
     def compose(self) -> ComposeResult:
-        self._page = POLICY_PAGE
-        self._pages: Sequence[str] = (POLICY_PAGE,)
+        self._page = ""  # until the first view says which matters most
+        self._pages: Sequence[str] = ()
+        self._leading: Sequence[str] = ()
         self._cursors: dict[str, int] = {}
         self._sought = ""
         self._tabs_shown: list[tuple[str, int]] = []
@@ -67,13 +68,18 @@ class EvidencePane(Pane[View]):
         self.table.empty = self.ranking.empty = ""
         yield from (self.tabs, self.lead, Horizontal(self.table, self.ranking, id="tables"), self.foot)
 
+    def activate(self) -> None:
+        if self.trouble:  # A page that fails, or is too slow, must not bar the way to the others.
+            self._page = POLICY_PAGE
+        super().activate()
+
     def compute(self, state: State) -> View:
         if state.audit.dataset.scores is None:
             raise Missing("No model scores", NO_SCORES)
         return build(state.audit, self._page)
 
     def show(self, view: View) -> None:
-        self._page, self._pages = view.page, view.pages
+        self._page, self._pages, self._leading = view.page, view.pages, view.leading
         self.set_notices(view.notices)
         self._arrange()
 
@@ -108,17 +114,21 @@ class EvidencePane(Pane[View]):
 
     # Drawing
 
+    @property
+    def _tabbed(self) -> list[str]:
+        return list(dict.fromkeys([*self._leading, self._page]))
+
     def _draw_tabs(self, width: int, height: int) -> list[Text]:
-        """As many tabs as fit, around the current one."""
-        names, at = self._pages, self._pages.index(self._page)
-        start, stop = 0, len(names)
-        while sum(len(PAGES[name]) + 2 for name in names[start:stop]) + 2 > width and stop - start > 1:
-            start, stop = (start + 1, stop) if at - start > stop - 1 - at else (start, stop - 1)
-        line, self._tabs_shown = Text().append("‹" if start else "", look.KEY), []
-        for name in names[start:stop]:
-            line.append(f" {PAGES[name]} ", look.RANGE + look.BOLD if name == self._page else look.DIM)
+        """The leading pages and the current one, and then a count of those that are folded."""
+        if self.view is None:
+            return []
+        line, self._tabs_shown = Text(), []
+        for name in self._tabbed:
+            line.append(f" {PAGES[name].title} ", look.RANGE + look.BOLD if name == self._page else look.DIM)
             self._tabs_shown.append((name, line.cell_len))
-        return [clip(line.append("›" if stop < len(names) else "", look.KEY), width)]
+        if folded := len(self._pages) - len(self._tabbed):
+            line += Text("  ") + hints([(self.session.key("evidence.page"), f"{folded} more")])
+        return [clip(line, width)]
 
     def _lead(self, width: int) -> list[Text]:
         view, most = self._current, max(self.app.size.height // 6, 1)
@@ -157,12 +167,15 @@ class EvidencePane(Pane[View]):
             self._arrange()
 
     def _step(self, by: int) -> None:
-        names = self._pages
+        names = self._tabbed
         self._turn_to(names[(names.index(self._page) + by) % len(names)])
 
     def _click_tab(self, x: int, y: int) -> None:
         if self.view and not self.view.error:
-            self._turn_to(next((name for name, edge in self._tabs_shown if x < edge), self._page))
+            if page := next((name for name, edge in self._tabs_shown if x < edge), None):
+                self._turn_to(page)
+            else:
+                self.session.run("evidence.page")
 
     def action_next(self) -> None:
         self._step(1)
@@ -171,7 +184,7 @@ class EvidencePane(Pane[View]):
         self._step(-1)
 
     def action_page(self) -> None:
-        options = [Option(name, PAGES[name]) for name in self._pages]
+        options = [Option(name, *PAGES[name]) for name in self._pages]
         self.session.ask(Choice("Evidence", options, self._turn_to, current=self._page))
 
     def action_back(self) -> None:
@@ -191,6 +204,10 @@ class EvidencePane(Pane[View]):
             self.table.go_to((rows if later.is_empty() else later)[0])
 
         self.session.ask(Prompt("find", find, self._sought, selected=True))
+
+    def idle_actions(self) -> tuple[str, ...]:
+        edited = ("evidence.edit", "evidence.reset", "evidence.aggregate")
+        return () if self._page in (POLICY_PAGE, *EDITED_HERE) else edited
 
     # Editing
 
@@ -249,7 +266,7 @@ class EvidencePane(Pane[View]):
 
         options = [
             Option(REPORT, "The report", "HTML with charts, or Markdown if you name it .md"),
-            Option(f"{page}.csv", f"The table of {PAGES[page]}", "at full precision"),
+            Option(f"{page}.csv", f"The table of {PAGES[page].title}", "at full precision"),
         ]
         self.session.ask(Choice("Export", options, chosen))
 
@@ -265,6 +282,6 @@ class EvidencePane(Pane[View]):
 
         def copied(text: str) -> None:
             self.session.copy(text)
-            self.session.notify(f"Copied the table of {PAGES[page]}.")
+            self.session.notify(f"Copied the table of {PAGES[page].title}.")
 
         self.follow("copy", as_text, copied)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from benchtui.api import Audit
 from benchtui.audit.ranks.gates import standing
@@ -19,26 +20,35 @@ from benchtui.ui.panes.evidence.settings import settings_frame
 from benchtui.ui.render import NARROWEST_SCROLLED
 from benchtui.ui.widgets.layout import abridged
 
+
+class Page(NamedTuple):
+    title: str
+    about: str
+
+
 POLICY_PAGE = "policy"
+#: Each page's title, and the question that it answers.
 PAGES = {
-    POLICY_PAGE: "Policy",
-    "models": "Scores",
-    "gates": "Gates",
-    "rules": "Other rules",
-    "ungraded": "Ungraded runs",
-    "dollars": "Dollars",
-    "progress": "Progress",
-    "components": "Components",
-    "frequencies": "Rank frequencies",
-    "tests": "Tests",
-    "stability": "Sensitivity",
-    "sweep": "Settings tried",
-    "flips": "Swaps",
-    "correlations": "Redundancy",
-    "omissions": "Leave one out",
-    "capabilities": "Coverage",
-    "pareto": "Pareto",
+    "gates": Page("Gates", "Who passes the bounds that you set?"),
+    "stability": Page("Sensitivity", "Which ranks hold under other settings?"),
+    "flips": Page("Swaps", "Which setting swaps which pair?"),
+    "tests": Page("Tests", "Which gaps are beyond chance?"),
+    "capabilities": Page("Coverage", "Is each capability that you name measured?"),
+    POLICY_PAGE: Page("Policy", "How do the tasks combine into one score?"),
+    "models": Page("Scores", "The leaderboard, with every column"),
+    "rules": Page("Other rules", "What would each weight rule change?"),
+    "ungraded": Page("Ungraded runs", "Who loses by runs with no verdict?"),
+    "dollars": Page("Dollars", "What does one pass cost each model?"),
+    "progress": Page("Progress", "How has the best score risen?"),
+    "components": Page("Components", "How does each model do on each task?"),
+    "frequencies": Page("Rank frequencies", "How often does a model take each rank?"),
+    "sweep": Page("Settings tried", "How many pairs does each setting swap?"),
+    "correlations": Page("Redundancy", "Which tasks say the same?"),
+    "omissions": Page("Leave one out", "Does the winner rest on one task?"),
+    "pareto": Page("Pareto", "Who is beaten on every task?"),
 }
+#: The pages that have a tab, if the data fills them. The first is shown first; the rest are in the menu.
+_LEADING = ("gates", "stability", "flips", "tests", "capabilities", POLICY_PAGE)
 MOST_ROWS = 50_000  # of a table that can be very long; its export is whole
 EDITED_HERE = ("gates", "capabilities")  # pages that are empty until the policy has an entry
 _RESAMPLED = ("models", "frequencies", "tests")
@@ -61,23 +71,27 @@ class View:
     notices: Sequence[Notice] = ()
     #: The pages that this data can fill.
     pages: Sequence[str] = (POLICY_PAGE,)
+    #: Those of them that have a tab.
+    leading: Sequence[str] = (POLICY_PAGE,)
 
 
 def build(audit: Audit, page: str) -> View:
+    """For a page that the data cannot fill, or "", it gives the one that matters most."""
     names = {name: by for by in ("family", "task") for name in named_rows(audit)[by]}
     try:
         standing(audit)
         check_units(audit)
     except InputError as error:
         return View(audit, POLICY_PAGE, _settings(audit), names, error=str(error))
-    board, offered = leaderboard(audit), {POLICY_PAGE, *EDITED_HERE, *supported(audit)}
-    page = page if page in offered else POLICY_PAGE
+    board, filled = leaderboard(audit), {POLICY_PAGE, *supported(audit)}
+    offered, leading = {*filled, *EDITED_HERE}, [name for name in _LEADING if name in filled]
+    page = page if page in offered else leading[0]
     short = dict(zip(board.models, model_names(board.models, NARROWEST_SCROLLED), strict=True))
     notices = ranks_warnings(audit) if page in _RESAMPLED else with_core_warnings(audit, board.notices)
     table = _settings(audit) if page == POLICY_PAGE else section(audit, page, MOST_ROWS)
     ranking = standings(audit) if page == POLICY_PAGE else None
     pages = [name for name in PAGES if name in offered]
-    return View(audit, page, table, names, verdict(audit, short), "", ranking, short, notices, pages)
+    return View(audit, page, table, names, verdict(audit, short), "", ranking, short, notices, pages, leading)
 
 
 def _settings(audit: Audit) -> Table:

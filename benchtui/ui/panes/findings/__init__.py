@@ -26,9 +26,9 @@ ACTIONS = (
         footer=True,
     ),
     Action(
-        "findings.robustness", ("r",), "robustness", "Show the findings under other scorings.", footer=True
+        "findings.robustness", ("W",), "robustness", "Show the findings under other scorings.", footer=True
     ),
-    Action("findings.preset", ("m",), "math", "Compare math against general again."),
+    Action("findings.preset", (), "math", "Compare math against general again."),
     Action("findings.next", ("tab",), "next", "Go to the next finding."),
     Action("findings.previous", ("shift+tab",), "previous", "Go to the previous finding."),
 )

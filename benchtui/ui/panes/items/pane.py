@@ -101,7 +101,7 @@ class ItemsPane(listing.ListPane[ItemsView]):
             cursor = cursor if position is None else position
         self._to_top, table.range_start = False, None
         table.empty = f"No listed item passes the filter. {session.key('app.back')} clears it."
-        table.frozen = 1 if view.groups is not None else min(3, len(view.columns) - 1)
+        table.frozen = 1 if view.groups is not None else max(listing.frozen(view.columns), 2)
         if view.groups is None:
             table.show(view.items, view.columns, cursor, view.listing.rows)
         else:

@@ -38,7 +38,7 @@ from benchtui.ui.item import cards, listing
 from benchtui.ui.item.curves import drawable
 from benchtui.ui.item.selection import matching, most_measured_first, quadrant_mask
 from benchtui.ui.state import ItemOrder, State
-from benchtui.ui.widgets.table import Column, Record
+from benchtui.ui.widgets.table import Column, Record, is_constant
 
 #: Each takes longer than the last and fills more columns. Large data is shown at each stage in turn.
 STAGES: tuple[Callable[[AuditContext], pl.DataFrame], ...] = (quick_table, measured_table, item_table)
@@ -133,7 +133,8 @@ def build(state: State, settings: TableSettings, stage: int) -> ItemsView:
         columns = _group_columns(audit, rolled)
     else:
         if sort and sort.column not in names:
-            names = (*names[:2], sort.column, *names[2:])
+            ids = 2 if "task" in names else 1
+            names = (*names[:ids], sort.column, *names[ids:])
         columns = [listing.MARK, *(listing.column(audit, table, name) for name in names if name in table)]
     if sort:
         arrow = str(sort)[-1]
@@ -149,7 +150,7 @@ def _headline(audit: AuditContext, stage: int) -> str:
     if not stage or not has_data(audit).any():
         return name
     tasks = np.count_nonzero(np.bincount(groups(audit).task[has_data(audit)]))
-    size = f"{counted(int(has_data(audit).sum()), 'item')} in {counted(int(tasks), 'task')}"
+    size = counted(int(has_data(audit).sum()), "item") + (f" in {tasks:,} tasks" if tasks > 1 else "")
     return f"{size}, scored for {counted(len(scores.models), 'model')}" if scores else size
 
 
@@ -210,7 +211,9 @@ def _with_values(table: pl.DataFrame, dataset: Dataset) -> tuple[str, ...]:
         names.remove("weight")
     # Code says nothing in a cell. Inspect shows it.
     unshown = (HARNESS_TASK, solution_column(dataset.items.columns), tests_column(dataset.items.columns))
-    names += [name for name in own_columns(dataset) if name not in unshown]
+    names += [name for name in own_columns(dataset) if name not in unshown and not is_constant(table[name])]
+    if is_constant(table["task"]):
+        names.remove("task")
     names += ["fault", "reason", "note", "text"]
     return tuple(name for name in names if name in table and table[name].count())
 

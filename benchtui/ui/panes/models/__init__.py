@@ -4,8 +4,8 @@ from benchtui.ui.actions import Action
 from benchtui.ui.panes.models.pane import ModelsPane
 
 ABOUT = (
-    "Open one model for its score by task and its wrong answers. Pick two for the gap between them and the "
-    "items on which they differ. The scores, the gap and its test are the leaderboard's."
+    "What sets each model apart. Open one for its score by task and its wrong answers. Pick two for the gap "
+    "between them and the items on which they differ. The scores, the gap and its test are the leaderboard's."
 )
 ACTIONS = (
     Action(
@@ -25,10 +25,21 @@ ACTIONS = (
     Action("models.read", ("A",), "read", "Read the question and the responses in full.", footer=True),
     Action("models.focus", ("tab",), "next list", "Move between the tasks and the items."),
     Action("models.find", ("m",), "find model", "Jump to a model by name.", footer=True),
-    Action("models.items", ("i",), "in Items", "List these items in Items.", footer=True),
+    Action(
+        "models.items",
+        ("i",),
+        "in Items",
+        "List these items in Items, or those that set a model apart.",
+        footer=True,
+    ),
 )
 GLOSSARY = {
     "score": "The leaderboard's. A model that it does not rank has the plain mean of its own items.",
+    "strongest, weakest": "The tasks on which it leads the mean of all models most, and least. A task needs "
+    "10 items. Small differences between tasks may be luck.",
+    "only ✓, only ✗": "Items that no other model solves, or misses, where at least three have a score.",
+    "blank": "Missed items on which its answer is empty or names no option, while another model's was saved.",
+    "ungraded": "The share of its runs that got no verdict.",
     "all models": "The mean of every model, on the same items.",
     "wrong": "A score of 0, or a graded score that is not above the middle of its scale.",
     "solved by": "The share of all models that get the item right.",

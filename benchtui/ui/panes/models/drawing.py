@@ -1,52 +1,18 @@
-"""The Models pane's list of models, its summary, and one item with the models' answers."""
+"""The Models pane's summary of one model or two, and one item with the models' answers."""
 
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-import polars as pl
 from rich.text import Text
 
 from benchtui.text import model_names, one_line, score
 from benchtui.ui import look
 from benchtui.ui.item import cards
 from benchtui.ui.panes.models.view import Answer, Reading, Subject
-from benchtui.ui.render import BAR
 from benchtui.ui.widgets.layout import abridged, beside, clip, heading, shorten, wrap
-from benchtui.ui.widgets.table import Cell, Column, Record
 
 SIDES = "AB"
 WHOLE = 2_000  # lines of one response that the reader shows
-
-
-def model_columns(means: pl.DataFrame, picked: str | None, width: int) -> list[Column]:
-    """The columns of the list of models, with a bar from zero for scores that cannot be negative."""
-    names = means["model"].to_list()
-    short = dict(zip(names, model_names(names, width // 2), strict=True))
-    longest = min(max(map(len, short.values())), width // 2)
-
-    def mark(record: Record) -> Cell:
-        return (
-            (SIDES[0], look.KEY)
-            if record["model"] == picked
-            else ("" if record["ranked"] else "?", look.WARN)
-        )
-
-    columns = [
-        Column("model", "", 1, cell=mark),
-        Column("model", "model", longest, short.__getitem__, keep_end=True),
-        Column("score", "score", 8, score, right=True),
-        Column("items", "items", 7, "{:,}".format, right=True),
-    ]
-    low, high = means.select(low=pl.min("score"), high=pl.max("score")).row(0)
-    room = min(width - longest - 27, 60)
-    if low is not None and low >= 0 and room > 4:
-        full = 1 if high <= 1 else high
-
-        def drawn(record: Record) -> Cell:
-            return BAR * round((record["score"] or 0) / full * room), look.ACCENT
-
-        columns.append(Column("score", f"0 to {full:.4g}", room, cell=drawn))
-    return columns
 
 
 def _labels(subject: Subject, width: int) -> list[Text]:

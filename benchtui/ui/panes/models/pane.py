@@ -9,20 +9,20 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from benchtui.audit.models.profiles import items_of
 from benchtui.audit.models.two_models import model_pair
 from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.text import counted, score
-from benchtui.ui import look
 from benchtui.ui.item import cards
 from benchtui.ui.pane import Missing, Pane
-from benchtui.ui.panes.models import drawing
-from benchtui.ui.panes.models.view import Reading, Subject, View, build, reading
+from benchtui.ui.panes.models import drawing, profile
+from benchtui.ui.panes.models.view import Reading, Subject, View, build, reading, with_unanswered
 from benchtui.ui.panes.ranks.cells import NO_SCORES
 from benchtui.ui.render import scrolling_columns
 from benchtui.ui.state import State
 from benchtui.ui.widgets.dialogs import Choice, Option, Reader
-from benchtui.ui.widgets.layout import heading, wrap
+from benchtui.ui.widgets.layout import heading
 from benchtui.ui.widgets.panel import TextPanel
 from benchtui.ui.widgets.table import FrameTable
 
@@ -37,7 +37,7 @@ class ModelsPane(Pane[View]):
     ModelsPane #by-task, ModelsPane #by-item { width: 1fr; }
     ModelsPane #by-task { margin-right: 1; }
     ModelsPane .title { height: 1; }
-    ModelsPane #head, ModelsPane #reading { padding-right: 1; }
+    ModelsPane #head, ModelsPane #profile, ModelsPane #reading { padding-right: 1; }
     """
     WORKING = "Reading the models' results"
     KEYS_WAIT = True
@@ -48,7 +48,9 @@ class ModelsPane(Pane[View]):
         self._on_items = False
         self._reading: Reading | None = None
         self.head = TextPanel(lambda width, _: self._head(width), id="head")
-        self.models = FrameTable(chosen=lambda _: self.session.run("models.open"))
+        self._profiles = pl.DataFrame()
+        self.profile = TextPanel(self._draw_profile, id="profile")
+        self.models = FrameTable(lambda _: self._moved(), lambda _: self.session.run("models.open"))
         self.tasks = FrameTable(lambda _: self._list_items(0), lambda _: self.session.run("models.open"))
         self.items = FrameTable(lambda _: self._read(), lambda _: self.session.run("models.open"))
         self.titles = [TextPanel(draw, classes="title") for draw in (self._tasks_title, self._items_title)]
@@ -57,7 +59,7 @@ class ModelsPane(Pane[View]):
         self.lists = Horizontal(self.by_task, self.by_item, id="lists")
         self.preview = TextPanel(self._draw_item, id="reading")
         self.models.frozen, self.items.empty = 2, "There are none."
-        yield from (self.head, self.models, self.lists, self.preview)
+        yield from (self.head, self.models, self.profile, self.lists, self.preview)
 
     def compute(self, state: State) -> View:
         if state.audit.dataset.scores is None:
@@ -70,7 +72,17 @@ class ModelsPane(Pane[View]):
     def show(self, view: View) -> None:
         self._open = view.subject.models if view.subject else ()
         self.set_notices(view.notices)
+        self._list_models(view.profiles)
+        if not view.subject and (scores := view.audit.dataset.scores) and scores.responses:
+            self.follow("blanks", lambda: with_unanswered(view), self._list_models, "Reading the responses")
+
+    def _list_models(self, profiles: pl.DataFrame) -> None:
+        self._profiles = profiles
         self._fill()
+
+    def _moved(self) -> None:
+        self.profile.show()
+        self.session.repaint()
 
     def on_resize(self) -> None:
         self._fill()
@@ -94,7 +106,7 @@ class ModelsPane(Pane[View]):
         if self.view is None:
             return
         width = self.app.size.width - 2
-        self.models.show(self.view.means, drawing.model_columns(self.view.means, self._picked, width))
+        self.models.show(self._profiles, profile.columns(self._profiles, self._picked, width))
         if subject := self._subject:
             columns = scrolling_columns(subject.tasks, TASKS_WIDTH if self._roomy else width)
             self.tasks.show(subject.tasks.frame, columns)
@@ -116,7 +128,10 @@ class ModelsPane(Pane[View]):
     def _arrange(self) -> None:
         """Show the lists that fit, and light the one that the keys move."""
         opened, roomy, (width, height) = self._subject is not None, self._roomy, self.app.size
-        self.models.display, self.lists.display = not opened, opened
+        self.models.display = self.profile.display = not opened
+        self.lists.display = opened
+        self.profile.styles.height = below = profile.height(self._profiles)
+        self.models.styles.height = max(min(self.models.count + 2, self.room[1] - 1 - below), 3)
         on_tasks = self._several_tasks and not self._on_items  # with one task, its items stand in its place
         self.by_task.display = on_tasks or (roomy and self._several_tasks)
         self.by_item.display = roomy or not on_tasks
@@ -127,7 +142,7 @@ class ModelsPane(Pane[View]):
         self.mover = (self.tasks if on_tasks else self.items) if opened else self.models
         for table in (self.tasks, self.items):
             table.set_active(table is self.mover)
-        for panel in (self.head, *self.titles):
+        for panel in (self.head, self.profile, *self.titles):
             panel.show()
         self.session.repaint()
 
@@ -154,16 +169,16 @@ class ModelsPane(Pane[View]):
             return []
         if subject := self._subject:
             return drawing.summary(subject, width, self._roomy or not self._on_items)
-        means, key = self.view.means, self.session.key
-        aside = "as on the leaderboard" + (
-            "" if means["ranked"].all() else "; ? is unranked, on its own items"
+        count = self.view.profiles.height
+        return [heading(counted(count, "model"), width, "and what sets each apart" if count > 1 else "")]
+
+    def _draw_profile(self, width: int, height: int) -> list[Text]:
+        record = self.models.record
+        return (
+            profile.lines(record, self.models.count > 1, self._picked, self.session.key, width)
+            if record
+            else []
         )
-        hint = f"{key('models.open')} shows a model's wrong answers."
-        if self._picked:
-            hint = f"Now pick the second model, with {key('models.compare')}."
-        elif means.height > 1:
-            hint += f" {key('models.compare')} on two models compares them."
-        return [heading(counted(means.height, "model"), width, aside), *wrap(hint, width, look.DIM)]
 
     def _tasks_title(self, width: int, height: int) -> list[Text]:
         return [heading(self._subject.tasks.title, width - 1)] if self._subject else []
@@ -185,9 +200,9 @@ class ModelsPane(Pane[View]):
     # Keys
 
     def idle_actions(self) -> Collection[str]:
-        alone = ["models.compare"] if self.models.count < 2 else []
+        alone = ["models.compare", "models.find"] if self.models.count < 2 else []
         if self._subject is None:
-            return [*alone, "models.read", "models.items"]
+            return [*alone, "models.read", *([] if self._own_items() else ["models.items"])]
         return [*alone, "models.find"] if self._on_items else [*alone, "models.find", "models.read"]
 
     def listed(self) -> Rows | None:
@@ -285,7 +300,25 @@ class ModelsPane(Pane[View]):
 
         self.session.prepare(lambda: reading(view.audit, subject.models, record["row"]), arrived, "Reading")
 
+    def _own_items(self) -> list[Option]:
+        """The kinds of item that set the model under the cursor apart."""
+        record = self.models.record or {}
+        return [
+            Option(kind, f"Items {words}", f"{record[kind]:,}")
+            for kind, (_, words) in profile.KINDS.items()
+            if record.get(kind)
+        ]
+
+    def _list_own_items(self, model: str, kind: str) -> None:
+        session, audit = self.session, self.session.audit
+        show = partial(session.show_items, label=f"{model}: items {profile.KINDS[kind][1]}")
+        session.prepare(lambda: items_of(audit, model, kind), show, "Finding the items")
+
     def action_items(self) -> None:
+        if self._subject is None and (options := self._own_items()):
+            model = self.models.frame["model"][self.models.cursor]
+            self.session.ask(Choice(model, options, partial(self._list_own_items, model)))
+            return
         if (rows := self.listed()) is None or not len(rows):
             raise InputError("There are no items to list. Open a model first.")
         self.session.show_items(rows, f"{self._label}: {' and '.join(self._open)}")

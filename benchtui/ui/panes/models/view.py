@@ -13,12 +13,15 @@ from benchtui.audit import revised
 from benchtui.audit.items.suspects import key_of
 from benchtui.audit.models.answers import answers, model_scores, score_notices
 from benchtui.audit.models.one_model import model_results
+from benchtui.audit.models.profiles import ONLY_MISSES, ONLY_SOLVES, UNANSWERED, item_counts, task_leads
 from benchtui.audit.models.two_models import model_pair
+from benchtui.audit.ranks.ungraded import ungraded_runs
 from benchtui.benchmark.dataset import TEXT_COLUMNS
 from benchtui.notice import Notice
 from benchtui.present import models as words
 from benchtui.present.document import Table, TableColumn, column
 from benchtui.text import counted, one_line, percent
+from benchtui.ui.item import cards
 from benchtui.ui.widgets.layout import abridged
 
 
@@ -36,7 +39,8 @@ class Subject(Struct, frozen=True, eq=False):
 
 class View(Struct, frozen=True, eq=False):
     audit: Audit
-    means: pl.DataFrame
+    #: Each model's score and what sets it apart, in the leaderboard's order.
+    profiles: pl.DataFrame
     subject: Subject | None
     notices: Sequence[Notice]
 
@@ -58,7 +62,26 @@ class Reading(NamedTuple):
 def build(audit: Audit, models: tuple[str, ...]) -> View:
     subject = _two(audit, *models) if len(models) == 2 else _one(audit, *models) if models else None
     notices = model_pair(audit, *models).notices if len(models) == 2 else score_notices(audit)
-    return View(audit, model_scores(audit), subject, notices)
+    return View(audit, _profiles(audit), subject, notices)
+
+
+def _profiles(audit: Audit) -> pl.DataFrame:
+    frame = _with_counts(audit, model_scores(audit), ONLY_SOLVES, ONLY_MISSES)
+    frame = frame.join(task_leads(audit), on="model", how="left", maintain_order="left")
+    if (lost := ungraded_runs(audit)) and lost.ungraded:
+        runs = lost.models.select("model", "ungraded", "exception")
+        frame = frame.join(runs, on="model", how="left", maintain_order="left")
+    return frame
+
+
+def with_unanswered(view: View) -> pl.DataFrame:
+    """The profiles, with a count that takes reading every response."""
+    return _with_counts(view.audit, view.profiles, UNANSWERED)
+
+
+def _with_counts(audit: Audit, frame: pl.DataFrame, *kinds: str) -> pl.DataFrame:
+    counts = {"model": answers(audit).scores.models} | {kind: item_counts(audit, kind) for kind in kinds}
+    return frame.join(pl.DataFrame(counts), on="model", how="left", maintain_order="left")
 
 
 def _one(audit: Audit, model: str) -> Subject:
@@ -124,4 +147,7 @@ def reading(audit: Audit, models: Sequence[str], row: int) -> Reading:
                 option = int(responses.chosen[place, index])
         return Answer(value, bool(given.solved(np.array([place]), np.array([index])).all()), response, option)
 
-    return Reading(record | {"answer": key_of(audit, row)}, [answer(model) for model in models])
+    record["answer"] = key_of(audit, row)
+    if (key := revised.keys(audit).get(row)) is not None:  # It may be several options.
+        record[cards.NEW_KEY] = key
+    return Reading(record, [answer(model) for model in models])

@@ -183,7 +183,7 @@ class RanksPane(Pane[RanksView]):
         )
         self.rules.display = bool(rules) and self.models.display and not crowded
         self.rules.styles.height = rules = rules * self.rules.display
-        if rules and view.board.is_plain_mean and WEIGHTS in view.earlier:  # They say what would change it.
+        if rules and not self.reversals.count and len(view.earlier) == 1:  # They say what would change it.
             self.pairs.display, below = False, 0
         self.models.styles.height = max(min(len(view.board.models) + 2, height - above - rules - below), 3)
         lists = (self.models, self.reversals, self.drivers)

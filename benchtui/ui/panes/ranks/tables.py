@@ -19,7 +19,7 @@ from benchtui.ui.panes.ranks.cells import movement
 from benchtui.ui.panes.ranks.slope import NAMED_FROM, EarlierOrder
 from benchtui.ui.panes.ranks.view import WEIGHTS, EarlierRanking, RanksView, Resampled
 from benchtui.ui.widgets.layout import clip, heading, wrap
-from benchtui.ui.widgets.table import Cell, Column, Record
+from benchtui.ui.widgets.table import Cell, Column, Record, id_column, is_constant
 
 ACCOUNT_LINES = 7
 PENDING = ("…", look.DIM)
@@ -28,7 +28,7 @@ VERDICTS = {FIRM: ("● ", look.GOOD), IMPUTED: ("! ", look.WARN)}
 
 def earlier_order(view: RanksView, against: str) -> EarlierOrder:
     board, earlier = view.board, view.earlier[against]
-    if against == WEIGHTS and board.is_plain_mean:
+    if np.array_equal(earlier.ranks, board.rank_weighted):  # Every line would be flat.
         return EarlierOrder()
     ranked = board.order[earlier.ranks[board.order] > 0]
     ranked = ranked[np.argsort(earlier.ranks[ranked], kind="stable")]
@@ -67,7 +67,7 @@ def model_columns(view: RanksView, against: str, resampled: Resampled | None, wi
 
     def place(model: int) -> Cell:
         moved, style = movement(before[model], board.rank_weighted[model])
-        return f"{board.rank_weighted[model] or '–':>{digits}} {moved}", style
+        return f"{board.rank_weighted[model] or '–':>{digits}} {moved}".rstrip(), style
 
     def present(model: int) -> Cell:
         ranked = board.rank_weighted[model]
@@ -96,8 +96,12 @@ def model_columns(view: RanksView, against: str, resampled: Resampled | None, wi
         figures.append(Column("model", "gates", 6, eligible))
     if everywhere is not None and "all" not in view.earlier:
         figures.append(Column("model", "all items", 9, lambda m: score(everywhere[m]), right=True))
-    if (board.coverage < 1).any():
-        figures.append(Column("model", "has", 5, lambda m: percent(board.coverage[m]), right=True))
+    has, partial = (
+        Column("model", "has", 5, lambda m: percent(board.coverage[m]), right=True),
+        board.coverage < 1,
+    )
+    if ranked_on_part := partial[board.rank_weighted > 0].any():
+        figures.append(has)
     ends = 9 if np.nanmax(np.abs(board.weighted), initial=0) < 1 and not (board.weighted < 0).any() else 13
     figures.append(Column("model", "95% range", ends, interval, right=True))
     if len(board.models) > 1:
@@ -109,9 +113,13 @@ def model_columns(view: RanksView, against: str, resampled: Resampled | None, wi
         figures.append(Column("model", "by task", ends, lambda m: _interval(*by_task[m]), right=True))
     if everywhere is not None and "all" in view.earlier and not board.is_plain_mean:
         figures.append(Column("model", "uniform, all items", 7, lambda m: score(everywhere[m]), right=True))
+    if partial.any() and not ranked_on_part:  # It says 100% of every ranked model, so it comes last.
+        figures.append(has)
     names = model_names(board.models, 44) if width >= NAMED_FROM else view.short
-    rank = Column("model", "rank", 2 * digits + 2, place)
-    return [rank, _name_column("model", "model", names, 20 if len(figures) < 6 else 14), *figures]
+    moves = not np.array_equal(before, board.rank_weighted)
+    rank = Column("model", "rank", 2 * digits + 2 if moves else digits, place)
+    least = 28 if not moves else 20 if len(figures) < 6 else 14  # The slope chart takes some of the room.
+    return [rank, _name_column("model", "model", names, least), *figures]
 
 
 def swap_frame(earlier: EarlierRanking, model: int | None) -> pl.DataFrame:
@@ -162,15 +170,12 @@ def driver_columns(items: pl.DataFrame) -> list[Column]:
         Column("first", "B", 4, "{:.3g}".format, right=True),
         Column("weight", "weight", 6, lambda weight: f"{weight:.2f}" if weight else "none", right=True),
     ]
-    if "text" not in items:
-        return [Column("task", "task", 14, widest=40), Column("item", "item", 5, widest=10), *columns]
-    question = Column("row", "question", 30, lambda row: items["text"][row] or "", widest=200)
-    return [
-        Column("task", "task", 12, widest=24, keep_end=True),
-        Column("item", "item", 5),
-        *columns,
-        question,
-    ]
+    columns.insert(0, id_column(items["item"]))
+    if not is_constant(items["task"]):
+        columns.insert(0, Column("task", "task", 12, widest=24 if "text" in items else 40, keep_end=True))
+    if "text" in items:
+        columns.append(Column("row", "question", 30, lambda row: items["text"][row] or "", widest=200))
+    return columns
 
 
 def account(

@@ -65,7 +65,8 @@ def _questions(case: Case, width: int, most: int) -> list[Text]:
     if not (models and models.scores):
         return [title, *ballot(case.record, case.votes, min(width, 110), room)]
     if width < _MODELS_BESIDE:
-        solvers = [] if case.votes else model_lines(models, width, 2)
+        spare = 2 if case.record.get("text") else min(room - 1, 10)
+        solvers = [] if case.votes else model_lines(models, width, spare)
         return [title, *ballot(case.record, case.votes, width, room - len(solvers)), *solvers]
     widths, height = [width * 3 // 5, width - width * 3 // 5 - len(_DIVIDER)], min(room, 12)
     if are_short(case.responses):

@@ -67,7 +67,7 @@ class TriagePane(listing.ListPane[TriageView]):
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
         self.queue_name: str | None = None  # None until the first view finds one that the data can fill
-        self.table.frozen, self.table.empty = 3, ""
+        self.table.empty = ""
         self._head, self._panel = TextPanel(id="head"), TextPanel(id="case")
         self.case: Case | None = None
         self._shown_key = ""
@@ -118,7 +118,7 @@ class TriagePane(listing.ListPane[TriageView]):
                 where = "The selected item is number" if carried else "Resumed at"
                 session.notify(f"{where} {cursor + 1:,}. {key('move.first')} goes to the worst.")
         self.queue_name, self._shown_key, self._follow_selection = view.name, view.key, False
-        self.table.range_start = None
+        self.table.range_start, self.table.frozen = None, listing.frozen(view.columns)
         self.table.show(view.items, view.columns if len(view.listing.rows) else [], cursor, view.listing.rows)
         self.set_notices(view.notices)
         self._head.show(lambda width, height: head.head(view, session.state.filter, key, width))

@@ -33,7 +33,7 @@ from benchtui.ui.item import cards, listing
 from benchtui.ui.item.selection import matching
 from benchtui.ui.item.solvers import read_responses
 from benchtui.ui.state import ItemOrder, State
-from benchtui.ui.widgets.table import Column, Record
+from benchtui.ui.widgets.table import Column, Record, is_constant
 
 DOMINATED, CONFLICTS, SEARCH, SUSPECTS = "dominated", "conflicts", "search", "suspects"
 BY_DOMINANCE = (DOMINATED, "retire")
@@ -119,6 +119,8 @@ def build(state: State, name: str, with_verdicts: bool) -> TriageView:
         notices = [*notices, *data_notices(audit)]
     table = with_marks(table, state.marks.frame)
     names = [column for column in ("task", "item", *evidence, *shown, "text") if column in table]
+    if is_constant(table["task"]):
+        names.remove("task")
 
     # A filter would make the spot check's sample speak for other items than it claims to.
     rows = found.rows[matching(state)[found.rows]] if state.filter and name != SPOT_CHECK else found.rows

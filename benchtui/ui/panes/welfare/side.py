@@ -11,8 +11,9 @@ from benchtui.text import counted, one_line
 from benchtui.ui import look
 from benchtui.ui.panes.welfare.scatter import FRONTIER
 from benchtui.ui.panes.welfare.view import MOST_POINTS, WelfareView
+from benchtui.ui.state import item_name
 from benchtui.ui.widgets.charts import bar, histogram
-from benchtui.ui.widgets.layout import clip, fit, heading, wrap
+from benchtui.ui.widgets.layout import abridged, clip, fit, heading, wrap
 
 _DESCRIPTIONS = {activity.id: activity.description for activity in ACTIVITIES}
 
@@ -83,7 +84,7 @@ def activity_list(view: WelfareView, cursor: int, width: int, height: int) -> li
 
 def item(view: WelfareView, row: int, flag: str | None, width: int) -> list[Text]:
     record = view.table.row(row, named=True)
-    name = Text.assemble((one_line(f"{record['task']} {record['item']}"), look.BOLD))
+    name = Text.assemble((one_line(item_name(record["task"], record["item"])), look.BOLD))
     lines = [*wrap(name, width, most=2), _quadrant(record["quadrant"], view.auto[row], view.aug[row])]
     if view.on_frontier[row]:
         lines.append(Text(f"{FRONTIER.symbol} on the frontier", FRONTIER.style))
@@ -100,7 +101,9 @@ def frontier_list(view: WelfareView, row: int, width: int, height: int) -> list[
     shown = rows if len(view.frontier) < height else rows[: height - 2]
     lines = [heading("Frontier", width, "auto, aug")]
     for each in shown:
-        name = fit(f"{view.table['task'][each]} {view.table['item'][each]}", width - 12)
+        name = fit(
+            abridged(item_name(view.table["task"][each], view.table["item"][each]), width - 12), width - 12
+        )
         lines.append(
             Text.assemble(
                 (f"{FRONTIER.symbol} ", FRONTIER.style),

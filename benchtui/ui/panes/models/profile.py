@@ -1,0 +1,101 @@
+"""The Models pane's first page: a row for each model, and more on the one under the cursor."""
+
+from collections.abc import Callable
+from itertools import takewhile
+
+import polars as pl
+from rich.text import Text
+
+from benchtui.audit.models.profiles import ONLY_MISSES, ONLY_SOLVES, UNANSWERED
+from benchtui.text import model_names, one_line, percent, score
+from benchtui.ui import look
+from benchtui.ui.panes.models.drawing import SIDES
+from benchtui.ui.widgets.layout import abridged, clip, flow, heading, wrap
+from benchtui.ui.widgets.table import ROOMY, Cell, Column, Record
+
+#: The kinds of item that a model's profile counts: the column's title, and the words after a count.
+KINDS = {
+    ONLY_SOLVES: ("only ✓", "that only it solves"),
+    ONLY_MISSES: ("only ✗", "that only it misses"),
+    UNANSWERED: ("blank", "unanswered"),
+}
+ENDS = ("strongest", "weakest")
+
+
+def _counted_kinds(profiles: pl.DataFrame) -> list[str]:
+    return [kind for kind in KINDS if kind in profiles and profiles[kind].sum()]
+
+
+def _shared_start(profiles: pl.DataFrame) -> int:
+    """The length of what the named tasks all start with, such as "mmlu_"."""
+    names = pl.concat([profiles[end].explode().struct.field("task") for end in ENDS]).drop_nulls().unique()
+    words = zip(*(name.split("_")[:-1] for name in names), strict=False)
+    return sum(len(same[0]) + 1 for same in takewhile(lambda each: len(set(each)) == 1, words))
+
+
+def columns(profiles: pl.DataFrame, picked: str | None, width: int) -> list[Column]:
+    """Only the columns in which some model has something."""
+    names, by_task = profiles["model"].to_list(), bool(profiles["strongest"].count())
+    room = width // 4 if by_task else width // 2
+    short = dict(zip(names, model_names(names, room), strict=True))
+    longest, skipped = max(map(len, short.values())), _shared_start(profiles)
+
+    def mark(record: Record) -> Cell:
+        if record["model"] == picked:
+            return SIDES[0], look.KEY
+        return "" if record["ranked"] else "?", look.WARN
+
+    def end(name: str) -> Column:
+        tasks = profiles[name].list.first().struct.field("task").drop_nulls()
+        widest = max(map(len, tasks)) - skipped
+        least = min(widest, 12 if width < ROOMY else 30)
+        return Column(name, name, least, lambda ends: ends[0]["task"][skipped:], widest=widest, keep_end=True)
+
+    def count(kind: str) -> Column:
+        size = len(f"{profiles[kind].max():,}")
+        return Column(kind, KINDS[kind][0], size, lambda n: f"{n:,}" if n else "", right=True)
+
+    made = [
+        Column("model", "", 1, cell=mark),
+        Column("model", "model", min(longest, room), short.__getitem__, widest=longest, keep_end=True),
+        Column("score", "score", max(len(score(each or 0)) for each in profiles["score"]), score, right=True),
+        *map(end, ENDS if by_task else ()),
+        *map(count, _counted_kinds(profiles)),
+    ]
+    if "ungraded" in profiles:
+        made.append(Column("ungraded", "ungraded", 8, lambda part: percent(part) if part else "", right=True))
+    if profiles["items"].n_unique() > 1:
+        made.append(Column("items", "items", len(f"{profiles['items'].max():,}"), "{:,}".format, right=True))
+    return made
+
+
+def height(profiles: pl.DataFrame) -> int:
+    """The lines that `lines` may need, for any of the models."""
+    parts = (bool(_counted_kinds(profiles)), "ungraded" in profiles)
+    return 2 + 3 * bool(profiles["strongest"].count()) + sum(parts)
+
+
+def lines(
+    record: Record, others: bool, picked: str | None, key: Callable[[str], str], width: int
+) -> list[Text]:
+    """One model in words. `key` gives the key that runs an action."""
+    name = abridged(one_line(record["model"]), width - 2)
+    made = [heading(name, width, "" if record["ranked"] else "unranked, so scored on its own items")]
+    if record["strongest"]:
+        made.append(Text("Its lead over the mean of all models, by task:", look.DIM))
+        for end in ENDS:
+            tasks = [Text(f"{one_line(each['task'])} {each['lead']:+.2f}") for each in record[end]]
+            made.append(Text.assemble((f"{end:<10}", look.DIM), flow(tasks, width - 10)[0]))
+    if counts := [f"{record[kind]:,} {words}" for kind, (_, words) in KINDS.items() if record.get(kind)]:
+        made.append(Text.assemble((f"{'items':<10}", look.DIM), ", ".join(counts)))
+    if record.get("ungraded"):
+        cause = f", most often for {one_line(record['exception'])}" if record["exception"] else ""
+        made.append(
+            Text.assemble((f"{'runs':<10}", look.DIM), f"{percent(record['ungraded'])} ungraded{cause}")
+        )
+    hint = f"{key('models.open')} shows its wrong answers."
+    if picked:
+        hint = f"Now pick the second model, with {key('models.compare')}."
+    elif others:
+        hint += f" {key('models.compare')} on two models compares them."
+    return [clip(line, width) for line in (*made, *wrap(hint, width, look.ACCENT if picked else look.DIM, 1))]
