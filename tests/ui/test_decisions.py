@@ -7,7 +7,7 @@ from tests.ui.datasets import load_quiz
 
 
 def test_decisions_outlast_a_reset_of_the_policy_and_have_lines_of_their_own(workbench, tmp_path):
-    ui = workbench(load_quiz(tmp_path), size=(120, 40)).press("4", "c", "b", "f", "X", "5", "D")
+    ui = workbench(load_quiz(tmp_path), size=(120, 40)).press("4", "c", "b", "f", "X", "enter", "5", "D")
     decided = ui.session.audit.decisions
     assert decided.corrections == {0: Correction(1)} and len(decided.excluded) == 1
     ui.press(">").type(str(tmp_path / "p.toml")).press("enter")
