@@ -214,3 +214,24 @@ def test_files_in_different_orders_are_not_joined_by_position(opened):
     rows = [{"id": f"q{at}", "correct": at < 2} for at in range(6)]
     with pytest.raises(InputError, match=r"not in the same order.*'q4' is in another row.*--map item=id"):
         opened({"heron.jsonl": rows, "wren.jsonl": [*rows[:4], rows[5], rows[4]]}, mapping={"item": "@row"})
+
+
+@pytest.mark.parametrize(("answers", "is_ranked"), [("ABCD", False), (["at dawn", "at noon"] * 2, True)])
+def test_an_exams_points_are_no_score_but_a_judges_ratings_are(opened, answers, is_ranked):
+    rows = [{"question": f"When {at}?", "answer": answers[at], "score": 3 + at} for at in range(4)]
+    assert (opened({"a.jsonl": rows}).scores is not None) == is_ranked
+
+
+def test_kinds_of_failure_all_score_0(opened):
+    rows = [
+        {"id": at, "response": "x", "grade": word}
+        for at, word in enumerate(["PASS", "SOFT_FAIL", "HARD_FAIL", "PASS"])
+    ]
+    assert means(opened({"heron.jsonl": rows})) == {"heron": 0.5}
+
+
+def test_a_label_or_a_serial_number_is_never_offered_as_the_score(opened):
+    rows = [{"serial": at, "pair": f"Is {at} odd?", "label": at % 2} for at in range(30)]
+    with pytest.raises(InputError, match="--map item=") as refusal:
+        opened({"a.jsonl": rows})
+    assert "score=label" not in str(refusal.value) and "score=serial" not in str(refusal.value)

@@ -184,7 +184,8 @@ def attributes_of(
     key = [roles[role] for role in KEY if role in roles]
     meaning = {column: role for role, column in roles.items()}
     spare = [name for name in table.columns if name not in long.used and name not in table.stored]
-    spare = [name for name in spare if columns.squash(name) not in _PRIVATE]
+    # The audit's own `usd` column gives the runs' dollars.
+    spare = [name for name in spare if columns.squash(name) not in (*_PRIVATE, "usd")]
     spare = [name for name in spare if describes_item(meaning.get(name, ""))] + [
         name for name in spare if name not in meaning and (not table.lazy or name.casefold() == "weight")
     ]

@@ -230,7 +230,8 @@ def _records_by_id(value: dict[str, Any]) -> Records:
     if columns.find(first, "item") and len(records) == len(value):
         return list(records.values())
     shared = set(first).intersection(*rest)
-    if any(columns.is_known(key) or _holds_results({key: None}) for key in shared) and not any(
+    has_key = columns.find(shared, "answer", loosely=True)
+    if (has_key or any(columns.is_known(key) or _holds_results({key: None}) for key in shared)) and not any(
         _is_records(cell) for cell in first.values() if not rest
     ):
         # Keys from 0 may only count the rows. Any others name the items better than their questions do.

@@ -13,7 +13,15 @@ from benchtui.sources.layouts.layout import NONE, Layout
 from benchtui.sources.layouts.reader import Reading, shaped
 from benchtui.sources.layouts.rows import Rows
 
-_OF_ANY_TABLE = (roles.by_name, quiz.question, unnamed.question, quiz.options, quiz.key, roles.by_question)
+_OF_ANY_TABLE = (
+    roles.by_name,
+    unnamed.points,
+    quiz.question,
+    unnamed.question,
+    quiz.options,
+    quiz.key,
+    roles.by_question,
+)
 _OF_RESULTS = (
     shapes.events,
     agents.counts,

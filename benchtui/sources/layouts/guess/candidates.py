@@ -19,6 +19,9 @@ _SAID = re.compile("(?:response|output|completion|reply|answer)s?$|^(?:result|er
 def advice_on(reading: Reading, unknown: Sequence[str]) -> list[Advice]:
     """Options that give each of the unknown roles a place."""
     found = {role: finder(reading)[:_TRIED] for role, finder in _FINDERS.items() if role in unknown}
+    if "item" in found and not reading.has_any("model", "response"):
+        # Nothing shows that it holds results, so a label or a serial number is not offered as a score.
+        found["score"] = [name for name in found.get("score", ()) if not _is_label_or_serial(reading, name)]
     found = {role: own for role, own in found.items() if own}
     totals = [reading.roles[role] for role in ("model", "task") if role in reading.roles]
     if "score" in found and len(totals) == 2 and not repeats(reading.table, totals):
@@ -29,6 +32,14 @@ def advice_on(reading: Reading, unknown: Sequence[str]) -> list[Advice]:
         for chosen in (product(*found.values()) if found else ())
         if len(set(chosen)) == len(chosen)
     ]
+
+
+def _is_label_or_serial(reading: Reading, name: str) -> bool:
+    if name not in reading.table.schema:
+        return False
+    given = first_cells(reading.table, name)
+    is_serial = given.dtype.is_integer() and len(given) > 20 and given.is_unique().all()
+    return is_serial or columns.squash(name) == "label"
 
 
 def items(reading: Reading) -> list[str]:

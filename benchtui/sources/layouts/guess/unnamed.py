@@ -12,7 +12,7 @@ from benchtui.sources.layouts import json_paths
 from benchtui.sources.layouts.advice import advise
 from benchtui.sources.layouts.layout import NONE
 from benchtui.sources.layouts.reader import Reading
-from benchtui.sources.layouts.spare import first_cells, spare
+from benchtui.sources.layouts.spare import first_cells, number_range, spare
 
 Cells = dict[str, list[Any]]
 _ROWS_SEEN, _FEWEST_ROWS, _LONGEST_KEY = 200, 3, 120
@@ -126,7 +126,7 @@ def _key_alone(reading: Reading, cells: Cells, fitting: list[str]) -> Reading:
         for name, own in cells.items()
         if name not in reading.roles.values()
         and (given := [cell for cell in own if cell not in (None, "")])
-        and not isinstance(given[0], dict | list | bool)
+        and (not isinstance(given[0], dict | list | bool) or columns.squash(name) == "answers")
     }
     if sure := [name for name in sizes if _SURELY_A_KEY.fullmatch(columns.squash(name))]:
         return reading.with_roles(answer=json_paths.quoted(sure[0]))
@@ -178,3 +178,20 @@ def lone_trial(reading: Reading) -> Reading:
     if columns.squash(column) != "trial" or first_cells(reading.table, column).n_unique() > 1:
         return reading
     return reading.with_roles(seed=NONE)
+
+
+def points(reading: Reading) -> Reading:
+    """An exam's `score` is what an item is worth, if it is never 0 and no model's answer stands beside it."""
+    if "score" in reading.stated.roles or not reading.has(
+        "text", "answer", "score", without=["model", "response"]
+    ):
+        return reading
+    table, column = reading.table, reading.roles["score"]
+    ends = number_range(table, column)
+    if not ends or ends[0] < 1 or ends[1] == 1:
+        return reading
+    keys = first_cells(table, reading.roles["answer"], _ROWS_SEEN).to_list()
+    if ends[0] < ends[1] and not all(re.fullmatch(r"[\WA-J]+", str(key)) for key in keys):
+        return reading  # It may be a judge's rating of each `answer`.
+    advice = advise("If it is a model's score", roles={"score": column})
+    return reading.with_roles(score=NONE).doubting(f"{column!r} was taken for each item's points.", advice)

@@ -9,14 +9,14 @@ from benchtui.sources import columns, names
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.shelf import as_json
 from benchtui.sources.layouts import coding, json_paths, places
-from benchtui.sources.layouts.advice import advise
+from benchtui.sources.layouts.advice import Advice, advise
 from benchtui.sources.layouts.layout import ANY_OTHER, NONE
 from benchtui.sources.layouts.reader import Reading
 from benchtui.sources.layouts.spare import first_cells, spare
 
 _RIGHT = re.compile(r"(?:answer )?(?:correct|right|pass(?:ed)?)(?: (?:answer|response|result))?")
-_WRONG = re.compile(r"\b(?:incorrect|not correct|wrong|fail(?:ed|ure)?)\b")
-_STATUSES = ("status", "result", "outcome", "evaluation")
+_WRONG = re.compile(r"(?<![a-z])(?:incorrect|not correct|wrong|fail(?:ed|ure)?)(?![a-z])")
+_STATUSES = ("status", "result", "outcome", "evaluation", "grade", "verdict")
 _ROWS_SEEN, _MOST_GRADES, _FEWEST_MATCHES = 5_000, 6, 4
 #: A grader may accept this share of the responses that are not spelt as the key is.
 _LENIENCE = 0.1
@@ -44,8 +44,12 @@ def by_values(reading: Reading) -> Reading:
     if len(found) != 1:
         return reading
     ((name, codes),) = found.items()
-    meaning = f", with {next(iter(codes))!r} as 1 and any other word as 0" if codes else ""
     advice = advise("To compare the responses with the key instead", roles={"score": NONE})
+    return _taken(reading, name, codes, advice)
+
+
+def _taken(reading: Reading, name: str, codes: dict[str, float], advice: Advice) -> Reading:
+    meaning = f", with {next(iter(codes))!r} as 1 and any other word as 0" if codes else ""
     reading = reading.with_roles(score=name).guessing(recode=codes)
     return reading.doubting(f"{name!r} was taken for the logged verdict{meaning}.", advice)
 
@@ -57,11 +61,12 @@ def by_status(reading: Reading) -> Reading:
     table = reading.table
     named = (columns.named(spare(table, reading.roles), name) for name in _STATUSES)
     found = [name for name in named if name and not table.schema[name].is_nested()]
-    found = [name for name in found if _is_pass_or_fail(first_cells(table, name, _ROWS_SEEN))]
+    given = {name: first_cells(table, name, _ROWS_SEEN) for name in found}
+    found = [name for name in found if _is_pass_or_fail(given[name]) or _grades_in_words(given[name])]
     if len(found) != 1:
         return reading
     advice = advise("If it is not", roles={"score": NONE})
-    return reading.with_roles(score=found[0]).doubting(f"{found[0]!r} was taken for the verdict.", advice)
+    return _taken(reading, found[0], _grades_in_words(given[found[0]]), advice)
 
 
 def _is_pass_or_fail(column: pl.Series) -> bool:
@@ -80,7 +85,7 @@ def _grades_in_words(column: pl.Series) -> dict[str, float]:
     """The scores of grades such as Correct Answer, Incorrect Answer and Refusal."""
     words = _plain(column).drop_nulls().unique().to_list()
     right = [word for word in words if _RIGHT.fullmatch(word)]
-    is_graded = len(right) == 1 and any(map(_WRONG.search, words))
+    is_graded = len(right) == 1 and len(words) <= _MOST_GRADES and any(map(_WRONG.search, words))
     return {right[0]: 1, ANY_OTHER: 0} if is_graded else {}
 
 
