@@ -121,10 +121,15 @@ class TaskValues(Vertical):
         yield from (self.lead, Horizontal(self.table, self.board))
 
     def show(self, view: ValuesView) -> None:
-        self.view, self._compared = view, ""
-        self.on_resize()
-        self.lead.show()
+        before, self.view, self._compared = self.view, view, ""
         self.board.show()
+        if before and before.table["name"].equals(view.table["name"]):
+            # An edit changes every line of both lists, and over SSH the leaderboard should arrive first.
+            self.table.frame = view.table
+            self.call_after_refresh(self.table.reformat)
+        else:
+            self.on_resize()
+        self.lead.show()
 
     def show_compared(self, sentence: str) -> None:
         self._compared = sentence
