@@ -181,8 +181,9 @@ class Audit(AuditContext):
         from benchtui.edition.edition import Edition
         from benchtui.edition.freeze import freeze
 
-        audit, store = self.without_flagged() if exclude_flagged else self, self._store
-        return Edition(freeze(audit, store.marks() if store else None, size, with_text, with_private))
+        audit = self.without_flagged() if exclude_flagged else self
+        marks = self._store.marks() if self._store and not self._original else None
+        return Edition(freeze(audit, marks, size, with_text, with_private))
 
     def ranks(self) -> dict[str, Any]:
         """Give the leaderboard and its reversals, as `benchtui ranks --format json` gives them."""
@@ -239,4 +240,5 @@ def load(
         "samples": samples,
         "recode": recode or {},
     }
-    return Audit.of(Opened(sources, reading, policy, db=db, original=original))
+    afresh = "To use none, give original=True and policy=Policy()."
+    return Audit.of(Opened(sources, reading, policy, db=db, original=original, afresh=afresh))

@@ -22,6 +22,8 @@ from benchtui.store.store import Store
 from benchtui.text import counted
 
 DEFAULT_POLICY = "default"
+#: The origin of a policy that nobody changed.
+DEFAULTS = "the defaults"
 
 
 def read_dataset(sources: Sequence[object], reading: Mapping[str, Any]) -> Dataset:
@@ -73,7 +75,7 @@ class Opened:
 
     `policy` is a Policy, a file, the name of a saved one, or None for the workbench's. `adjust` changes it
     as options do. `original` leaves the decisions out. If it is unclear which saved audit is meant, that
-    is refused, unless the caller `will_ask`.
+    is refused, unless the caller `will_ask`; `afresh` then says how to use none.
     """
 
     def __init__(
@@ -85,6 +87,7 @@ class Opened:
         db: Path | str | None = None,
         original: bool = False,
         will_ask: bool = False,
+        afresh: str = "",
     ) -> None:
         is_file = isinstance(policy, Path) or (isinstance(policy, str) and names_a_file(policy))
         file = read_policy_file(str(policy)) if is_file else None  # so that a slip in it wastes no reading
@@ -95,7 +98,7 @@ class Opened:
         #: False for frames that were given no `db`.
         self.can_save = db is not None or locate.has_place(self.dataset)
         if self.can_save and not will_ask and not (original and policy):
-            self._refuse_a_choice_of_audits()
+            self._refuse_a_choice_of_audits(afresh)
         if file:
             base, self.policy_origin = self._from_file(file), f"the file {policy}"
         elif isinstance(policy, Policy):
@@ -114,7 +117,7 @@ class Opened:
     def store(self) -> Store:
         return Store(self._as_read, self._db)
 
-    def _refuse_a_choice_of_audits(self) -> None:
+    def _refuse_a_choice_of_audits(self, afresh: str) -> None:
         if rivals := [offer for offer in self.store.offers() if offer.sure or offer.orphaned]:
             choices = "; ".join(
                 f"--db {offer.path} ({counted(offer.edits, 'edit')}, the last on {offer.last_edit[:10]})"
@@ -122,7 +125,7 @@ class Opened:
             )
             raise InputError(
                 f"{counted(len(rivals), 'saved audit')} may be of this benchmark. Name one: {choices}. "
-                "Or choose in the workbench. To use none, add --original --policy default."
+                f"Or choose in the workbench. {afresh}".rstrip()
             )
 
     def _from_file(self, file: PolicyFile) -> Policy:
@@ -135,12 +138,12 @@ class Opened:
     def _saved_policy(self, name: str | None) -> tuple[Policy, str]:
         if name is None:
             policy = self.store.policy() if self.can_save else Policy()
-            return policy, "the defaults" if policy == Policy() else "the workbench's"
+            return policy, DEFAULTS if policy == Policy() else "the workbench's"
         saved = self.store.named_policies() if self.can_save else {}
         if name in saved:
-            return saved[name], f"{name!r}, saved in {self.store.path}"
+            return saved[name], f"{name!r}, as saved"
         if name == DEFAULT_POLICY:
-            return Policy(), "the defaults"
+            return Policy(), DEFAULTS
         try:
             return self.store.named_policy(name), name
         except InputError as error:

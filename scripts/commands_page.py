@@ -5,45 +5,39 @@ from pathlib import Path
 
 import click
 
-from benchtui.cli.main import cli
+from benchtui.cli.groups import OUTPUT, READING, SAVED_WORK
+from benchtui.cli.help import OWN, Explained
+from benchtui.cli.main import COMMANDS, STAGES, cli
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reference/commands.md"
 MARKER = "<!-- Below is written by: python -m scripts.commands_page -->\n"
-SHARED_BY = 4  # an option that this many commands have is listed once
-
-Option = tuple[str, str]
 
 
-def _options(command: click.Command) -> list[Option]:
-    context = click.Context(command)
-    records = (each.get_help_record(context) for each in command.params if isinstance(each, click.Option))
-    return [record for record in records if record]
+def _listed(options: Iterable[click.Option]) -> str:
+    context = click.Context(cli)
+    records = filter(None, (option.get_help_record(context) for option in options))
+    return "".join(dict.fromkeys(f"- `{flags}`: {' '.join(text.split())}\n" for flags, text in records))
 
 
-def _listed(options: Iterable[Option]) -> str:
-    return "".join(f"- `{flags}`: {' '.join(meaning.split())}\n" for flags, meaning in options)
+def _command(name: str, command: Explained) -> str:
+    usage = " ".join([name, *command.collect_usage_pieces(click.Context(command))[1:]])
+    return f"`{usage}`: {COMMANDS[name].summary}\n\n{_listed(command.groups.get(OWN, ()))}".rstrip()
 
 
 def with_commands(page: str) -> str:
     context = click.Context(cli)
     commands = {
-        name: command for name in cli.list_commands(context) if (command := cli.get_command(context, name))
+        name: each for name in COMMANDS if isinstance(each := cli.get_command(context, name), Explained)
     }
-    users: dict[Option, list[str]] = {}
-    for name, command in commands.items():
-        for option in _options(command):
-            users.setdefault(option, []).append(name)
-    shared: dict[tuple[str, ...], list[Option]] = {}
-    for option, names in users.items():
-        if len(names) >= SHARED_BY:
-            shared.setdefault(tuple(names), []).append(option)
     parts = []
-    for name, command in commands.items():
-        usage = " ".join(["benchtui", name, *command.collect_usage_pieces(click.Context(command))[1:]])
-        own = _listed(option for option in _options(command) if len(users[option]) < SHARED_BY)
-        parts.append(f"## {name}\n\n`{usage}`: {command.get_short_help_str(200)}\n\n{own}".rstrip())
-    parts.append("## Shared options")
-    parts += [f"For {', '.join(names)}:\n\n{_listed(options)}".rstrip() for names, options in shared.items()]
+    for title, stage in STAGES.items():
+        parts += [f"## {title}", *(_command(name, commands[name]) for name in stage)]
+    shared: dict[str | None, click.Option] = {}
+    for group in (OUTPUT, READING, SAVED_WORK):
+        for command in commands.values():
+            for option in command.groups.get(group, ()):
+                shared.setdefault(option.name, option)
+    parts += ["## Shared options", _listed(shared.values()).rstrip()]
     return page.partition(MARKER)[0] + MARKER + "\n" + "\n\n".join(parts) + "\n"
 
 

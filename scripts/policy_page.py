@@ -28,7 +28,8 @@ def entry(key: str) -> str:
     if limits := re.search(r"(?<=from )\S+ to [\d.,]+$", RANGES.get(key, "")):
         words.append(limits[0])
     values = f" ({', '.join(words)})" if words else ""
-    return f"- `{name}`{values}: {field.help}\n"
+    flag = f", `{field.flag.split()[0]}`" if field.flag else ""
+    return f"- `{name}`{flag}{values}: {field.help}\n"
 
 
 def section(table: str) -> str:
@@ -38,7 +39,8 @@ def section(table: str) -> str:
 
 def page() -> str:
     introduction = PAGE.read_text("utf-8").partition(HEADING)[0]
-    return f"{introduction}{HEADING}Defaults are bold.\n\n{''.join(map(section, DEFAULTS))}"
+    legend = "Defaults are bold. An option follows the key, where there is one."
+    return f"{introduction}{HEADING}{legend}\n\n{''.join(map(section, DEFAULTS))}"
 
 
 if __name__ == "__main__":

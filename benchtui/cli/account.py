@@ -8,16 +8,19 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from benchtui.text import counted
+import click
+
+from benchtui.text import counted, listed, printable
 
 if TYPE_CHECKING:
     from benchtui.benchmark.dataset import Dataset, SourceNote
 
 _WIDEST_NAME = 30
 _MOST_LISTED = 5  # files with like notes
+_LONGEST = 12  # lines of a terminal that files take, unless the account is wanted whole
 
 
-def account(dataset: "Dataset") -> list[str]:
+def account(dataset: "Dataset", whole: bool = False) -> list[str]:
     """Files under their folders, then the warnings, where they are least easily missed."""
     folders: dict[str, list[SourceNote]] = {}
     lines = []
@@ -30,9 +33,24 @@ def account(dataset: "Dataset") -> list[str]:
     order = {note: at for at, note in enumerate(dataset.notes)}
     for folder, notes in folders.items():
         lines += _folder(folder, sorted(notes, key=order.__getitem__))
-    lines += [f"Warning: {_told(note.path, note)}" for note in dataset.notes if note.status == "warning"]
+    if len(lines) > _LONGEST and sys.stderr.isatty() and not whole:
+        lines = wrapped(_in_brief(dataset.notes))
+    for note in (note for note in dataset.notes if note.status == "warning"):
+        lines += wrapped(f"Warning: {_told(note.path, note)}")
     label = " (simulated)" if dataset.about.simulated and dataset.about.name != "simulated" else ""
     return [*lines, f"Opened {dataset.about.name}{label}: {counted(dataset.items.height, 'item')}."]
+
+
+def _in_brief(notes: Sequence["SourceNote"]) -> str:
+    read = counted(len({note.path for note in notes if note.status == "read"}), "source")
+    skipped = [os.path.basename(note.path) for note in notes if note.status == "skipped"]
+    passed = f", and skipped {listed(skipped)}" if skipped else ""
+    return f"Read {read}{passed}. `benchtui audit` says what each gave."
+
+
+def tell(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(printable(line), err=True)
 
 
 def _by_likeness(notes: Sequence["SourceNote"]) -> Iterable[list["SourceNote"]]:
@@ -49,7 +67,7 @@ def _by_likeness(notes: Sequence["SourceNote"]) -> Iterable[list["SourceNote"]]:
 def _many(notes: Sequence["SourceNote"]) -> list[str]:
     first, folder = notes[0], os.path.commonpath([note.path for note in notes]) or "."
     start = f"{first.status.capitalize()} {len(notes):,} files in {folder}, such as "
-    return _wrapped(start, _told(os.path.relpath(first.path, folder), first), 2)
+    return wrapped(start + _told(os.path.relpath(first.path, folder), first))
 
 
 def _told(name: str, note: "SourceNote") -> str:
@@ -58,21 +76,21 @@ def _told(name: str, note: "SourceNote") -> str:
 
 def _folder(folder: str, notes: Sequence["SourceNote"]) -> Iterator[str]:
     if len(notes) == 1:
-        yield from _wrapped(f"{notes[0].status.capitalize()} ", _told(notes[0].path, notes[0]), 2)
+        yield from wrapped(f"{notes[0].status.capitalize()} {_told(notes[0].path, notes[0])}")
         return
     yield f"In {folder or '.'}"
     names = [os.path.basename(note.path) for note in notes]
     width = min(max(map(len, names)), _WIDEST_NAME)
     for name, note in sorted(zip(names, notes, strict=True), key=lambda pair: pair[1].status):
         detail = f"skipped: {note.detail}" if note.status == "skipped" else note.detail
-        yield from _wrapped(f"  {name:<{width}}  ", detail, width + 4)
+        yield from wrapped(f"  {name:<{width}}  {detail}", width + 4)
 
 
-def _wrapped(start: str, text: str, indent: int) -> list[str]:
-    """On a terminal, long lines hang under their text. A log keeps a line to a file."""
+def wrapped(text: str, indent: int = 2) -> list[str]:
+    """On a terminal, long lines hang under their text. A log keeps each on one line."""
     if not sys.stderr.isatty():
-        return [(start + text).rstrip()]
+        return [text.rstrip()]
     width = max(shutil.get_terminal_size().columns, indent + 30)
     return textwrap.wrap(
-        start + text, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
+        text, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
     )

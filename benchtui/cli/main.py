@@ -4,35 +4,63 @@ import gc
 import os
 import sys
 from importlib import import_module
+from typing import Any, NamedTuple
 
 import click
 
+from benchtui.cli.help import Explained
 from benchtui.errors import InputError
 from benchtui.text import printable
 from benchtui.version import __version__
 
-#: Each is the `command` of a module in `benchtui.cli.commands`, imported only when it is used.
-COMMANDS = {
-    "open": "workbench",
-    "init": "init",
-    "add": "add",
-    "audit": "audit",
-    "items": "items",
-    "ranks": "ranks",
-    "compare": "compare",
-    "transcript": "transcript",
-    "flag": "flag",
-    "fix": "fix",
-    "reviews": "reviews",
-    "report": "report",
-    "freeze": "freeze",
-    "score": "score",
-    "diff": "diff",
-    "import": "import_logs",
-    "judge": "judge",
-    "fetch": "fetch",
-    "simulate": "simulate",
+
+class Listed(NamedTuple):
+    """The `command` of a module in `benchtui.cli.commands`, which is imported only when it is used."""
+
+    summary: str
+    #: The options that its short help explains, in order.
+    first: str
+    module: str = ""  # if that is not named after it
+
+
+STAGES = {
+    "Look": {
+        "open": Listed("The workbench. It is the default command.", "--map --policy --theme", "workbench"),
+        "audit": Listed("What was found, at a glance and in full.", "--group --against -o --format"),
+        "items": Listed(
+            "The table of items, to print or export.", "--where --sort --columns --flagged --by -o"
+        ),
+        "ranks": Listed("The leaderboard, and what your edits change.", "--rule --show"),
+        "compare": Listed("Whether two models differ, and where.", "--model --show --gap -o"),
+        "transcript": Listed("Read or search agents' runs.", "--item --task --model --trial --search -o"),
+    },
+    "Mend": {
+        "flag": Listed(
+            "Flag items, or merge a colleague's list.", "--where --from --reason --keep --clear --dry-run"
+        ),
+        "fix": Listed("Correct keys or wording.", "--where --key --text --option --from --reason --dry-run"),
+        "reviews": Listed("Who decided what, and what is left to settle.", "-o --format"),
+        "judge": Listed(
+            "Have a language model rate or check items.", "--ask --endpoint --model -o --dry-run"
+        ),
+    },
+    "Publish": {
+        "report": Listed("The audit as one HTML or Markdown file.", "-o --with-private"),
+        "freeze": Listed(
+            "Write an edition, with weights and keys fixed.", "-o --size --exclude-flagged --with-text"
+        ),
+        "score": Listed("Score new models on an edition.", "--by-id -o --format"),
+        "diff": Listed("Compare two editions, or two results.", "-o --format"),
+    },
+    "Gather": {
+        "init": Listed("Make a project of your sources and saved work.", "--name --link --db --fresh --map"),
+        "add": Listed("Add sources to a project.", "--link --map --select"),
+        "import": Listed("Turn harness logs into tables.", "-o --runs --pattern --metric", "import_logs"),
+        "fetch": Listed("Download the paper's audit of OLMES.", "--from"),
+        "simulate": Listed("Write a simulated benchmark.", "-o --items --models --seed"),
+    },
 }
+COMMANDS = {name: listed for stage in STAGES.values() for name, listed in stage.items()}
 
 
 class Commands(click.Group):
@@ -40,10 +68,32 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if (listed := COMMANDS.get(cmd_name)) is None:
             return None
-        command: click.Command = import_module(f"benchtui.cli.commands.{COMMANDS[cmd_name]}").command
-        return command
+        module = import_module(f"benchtui.cli.commands.{listed.module or cmd_name}")
+        return Explained(module.command, listed.first.split())
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        lines = [
+            "Usage: benchtui [COMMAND] [SOURCE]...    Audit an AI benchmark item by item.",
+            "A source is a table, a log or a folder. `benchtui` alone opens an example.",
+            "",
+        ]
+        for title, stage in STAGES.items():
+            for place, (name, listed) in enumerate(stage.items()):
+                lines.append(f"{'' if place else title:9}{name:12}{listed.summary}")
+        lines.append("`benchtui COMMAND --help` gives its options, and --version the version.")
+        formatter.write("\n".join(lines))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.NoSuchOption as error:
+            from benchtui.cli.policy_options import why_not_offered
+
+            if error.ctx and (reason := why_not_offered(error.option_name, error.ctx.command)):
+                raise InputError(reason) from error
+            raise
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or args[0] not in {*COMMANDS, "-h", "--help", "--version"}:
@@ -54,11 +104,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="benchtui")
 def cli() -> None:
-    """Audit an AI benchmark item by item.
-
-    With no command, `benchtui [SOURCE...]` opens the workbench. With no source, it opens the built-in
-    example.
-    """
+    """Audit an AI benchmark item by item."""
 
 
 def main(args: list[str] | None = None) -> None:

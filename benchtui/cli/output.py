@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 from msgspec import Struct
 
+from benchtui.cli.account import tell, wrapped
+from benchtui.cli.groups import OUTPUT, shared_option
 from benchtui.errors import InputError
 from benchtui.export.formats import format_of
 from benchtui.files import atomic_write
@@ -32,10 +34,15 @@ class Output(Struct, frozen=True):
     path: Path | None = None  # None is standard output
 
     @property
-    def width(self) -> int:
-        """The width of prose. A file is the same whatever the terminal."""
+    def columns(self) -> int | None:
+        """The terminal's width, if that is where this goes. A file or a pipe is the same on any terminal."""
         on_terminal = self.path is None and sys.stdout.isatty()
-        return max(20, min(shutil.get_terminal_size().columns, WIDEST_LINE)) if on_terminal else WIDEST_LINE
+        return max(20, shutil.get_terminal_size().columns) if on_terminal else None
+
+    @property
+    def width(self) -> int:
+        """The width of prose."""
+        return min(self.columns or WIDEST_LINE, WIDEST_LINE)
 
     @contextmanager
     def opened(self) -> Iterator[BinaryIO]:
@@ -65,24 +72,27 @@ class Output(Struct, frozen=True):
 
     def write_blocks(self, blocks: "Iterable[Block]", notices: Sequence[Notice] = ()) -> None:
         """Write blocks as plain text. A file ends with the notices, which a terminal gets from `warn`."""
+        from benchtui.cli.tables import readable
         from benchtui.present.document import Paragraph
         from benchtui.present.render.text import render
 
         below = [Paragraph(notice.text, "Warning") for notice in notices if self.path]
-        self.write_text(render([*blocks, *below], self.width))
+        self.write_text(render([*readable(blocks, self.columns), *below], self.width))
 
     def write_json(self, data: object) -> None:
         from benchtui.export.tables import json_text
 
         self.write_text(json_text(data))
 
-    def write_table(self, frame: "pl.DataFrame", notices: Sequence[Notice] = ()) -> None:
+    def write_table(
+        self, frame: "pl.DataFrame", notices: Sequence[Notice] = (), as_asked: bool = False
+    ) -> None:
         """Write a frame in any of TABLE_FORMATS, or "table". Markdown and Parquet keep the notices."""
         from benchtui.export.tables import write_table
 
         if self.format == "table":
             below = [f"Warning: {one_line(notice.text)}" for notice in notices if self.path]
-            self.write_text("\n".join([frame_table(frame), *below]))
+            self.write_text("\n".join([frame_table(frame, as_asked), *below]))
         else:
             with self.opened() as file:
                 write_table(frame, file, self.format, notices)
@@ -99,16 +109,18 @@ def output_options(*formats: str) -> Callable[[Callable[..., Any]], Callable[...
     """Add --format (the first is the default), -o and --force, which the command gets as `output`."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        @click.option(
+        @shared_option(
+            OUTPUT,
             "--format",
             "chosen",
             type=click.Choice(formats, case_sensitive=False),
-            help=f"Default: by the extension of -o, else {formats[0]}.",
+            metavar="FORMAT",
+            help=f"{', '.join(formats)}. Default: -o's extension, or {formats[0]}.",
         )
-        @click.option(
-            "-o", "--output", "path", metavar="FILE", help="Write to a file, not to standard output."
+        @shared_option(
+            OUTPUT, "-o", "--output", "path", metavar="FILE", help="Write to a file, not to standard output."
         )
-        @click.option("--force", is_flag=True, help="Overwrite FILE without asking.")
+        @shared_option(OUTPUT, "--force", is_flag=True, help="Overwrite FILE without asking.")
         @wraps(command)
         def gathered(chosen: str | None, path: str | None, force: bool, **given: Any) -> Any:
             target = None if path in (None, "-") else Path(str(path)).expanduser()
@@ -156,16 +168,23 @@ def confirm_overwrite(path: Path, force: bool) -> None:
 
 def say(message: str) -> None:
     """Write a message to standard error."""
-    click.echo(printable(message), err=True)
+    tell([message])
+
+
+def explain(text: str) -> None:
+    """Write prose to standard error. It is wrapped, so a command to be copied belongs in `say`."""
+    tell(wrapped(text))
 
 
 def warn(notices: Iterable[Notice]) -> None:
     for notice in notices:
-        say(f"Warning: {notice.text}")
+        explain(f"Warning: {notice.text}")
 
 
-def frame_table(frame: "pl.DataFrame") -> str:
+def frame_table(frame: "pl.DataFrame", as_asked: bool = False) -> str:
+    """`as_asked` keeps every column, since the user named them."""
+    from benchtui.cli.tables import without_unnamed
     from benchtui.export.tables import flattened
     from benchtui.present.render.text import frame_text
 
-    return frame_text(flattened(frame))
+    return frame_text(flattened(frame if as_asked else without_unnamed(frame)))

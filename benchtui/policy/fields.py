@@ -11,7 +11,7 @@ import msgspec
 
 from benchtui.policy.checks import Finite, NotNegative, Positive, between
 from benchtui.policy.composite import Component, Composite, Gate
-from benchtui.policy.record import LEADERBOARD, Field, records
+from benchtui.policy.record import ITEMS, LEADERBOARD, SCORES, Field, records
 from benchtui.policy.rules import RULES
 
 
@@ -109,6 +109,7 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
             "--threshold X",
             listed="Welfare: quadrant threshold",
             needs="framings",
+            acts_on=(ITEMS,),
             step=0.1,
         ),
     ] = 3.0
@@ -209,11 +210,12 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
             "The axes of dominance.",
             "--pareto",
             {"all": "welfare, cost and noise", "welfare": "welfare alone", "cost-noise": "cost and noise"},
+            acts_on=(ITEMS,),
         ),
     ] = "all"
-    within_family: Annotated[bool, Field("Compare items only within their family.", "--within-family")] = (
-        False
-    )
+    within_family: Annotated[
+        bool, Field("Compare items only within their family.", "--within-family", acts_on=(ITEMS,))
+    ] = False
 
     family_welfare: Annotated[
         Mapping[str, NotNegative], Field("The stated welfare of each item, by family. A task's value wins.")
@@ -243,6 +245,7 @@ class PolicyFields(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
             "What intervals resample: item, task, or a column of clusters.",
             "--resample item|task|COLUMN",
             listed=f"{LEADERBOARD}: resample by",
+            acts_on=(SCORES,),
         ),
     ] = "item"
     replicates: Annotated[
@@ -265,14 +268,10 @@ TYPES: Mapping[str, Any] = PolicyFields.__annotations__
 FIELDS = records(PolicyFields)
 #: Every setting, by its key in a policy file. NAME stands for the name of a component or a gate.
 SETTINGS: Mapping[str, Field] = {
-    f"{table}{name}": record
-    for table, kind in {
-        "": PolicyFields,
-        "composite.": Composite,
-        "composite.components.NAME.": Component,
-        "composite.gates.NAME.": Gate,
-    }.items()
-    for name, record in records(kind).items()
+    **FIELDS,
+    **records(Composite, "composite."),
+    **records(Component, "composite.components.NAME."),
+    **records(Gate, "composite.gates.NAME."),
 }
 #: These are the numeric settings' ranges, in words such as "a number from 0 to 1".
 RANGES: Mapping[str, str] = {

@@ -8,6 +8,8 @@ import msgspec
 
 #: The section of the settings that the Evidence pane lists. The Weights pane lists the other sections.
 LEADERBOARD = "Leaderboard"
+#: The kinds of result that a setting can change: the item table, and the models' scores with their intervals.
+ITEMS, SCORES = "items", "scores"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,8 @@ class Field:
     needs: str = ""
     #: A key steps it by this much, or with 0 along 1, 2, 5, 10 and so on.
     step: float = 0
+    #: What its flag changes. A command that gives neither kind of result does not offer it.
+    acts_on: tuple[str, ...] = (ITEMS, SCORES)
 
     @property
     def section(self) -> str:
@@ -35,5 +39,5 @@ class Field:
         return self.listed.partition(": ")[2]
 
 
-def records(kind: type[msgspec.Struct]) -> Mapping[str, Field]:
-    return {name: notes.__metadata__[-1] for name, notes in kind.__annotations__.items()}
+def records(kind: type[msgspec.Struct], prefix: str = "") -> Mapping[str, Field]:
+    return {prefix + name: notes.__metadata__[-1] for name, notes in kind.__annotations__.items()}

@@ -36,7 +36,7 @@ def store_notices(log: EditLog) -> list[Notice]:
         )
         found.append(Notice("placed-by-id", "earlier marks placed by id", text))
     if (absent := marks.filter(pl.col("row").is_null())).height:
-        text = f"{log.database.path} has marks on {_some(absent)} that these sources lack. They stay saved."
+        text = f"The saved work has marks on {_some(absent)} that these sources lack. They stay saved."
         found.append(Notice("marks-absent", "marks on other items", text))
     return found
 

@@ -45,7 +45,7 @@ def test_a_script_that_names_its_policy_is_not_changed_by_the_workbench(yesterda
 def test_options_change_a_named_policy_or_a_file(yesterday, tmp_path):
     named = opened(policy="paper", changes={"prices": {"rl": 1}})
     assert named.audit.policy == Policy(missing="drop", prices={"pt": 5, "rl": 1})
-    assert named.policy_origin.startswith("'paper', saved in")
+    assert named.policy_origin.startswith("'paper', as saved")
     (tmp_path / "p.toml").write_text("risk = 3\nmix = 0.2")
     assert opened(policy=str(tmp_path / "p.toml"), changes={"mix": 0.0}).audit.policy == Policy(risk=3, mix=0)
 

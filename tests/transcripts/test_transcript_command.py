@@ -13,7 +13,7 @@ def sources(tmp_path):
 
 def test_a_run_is_printed_as_turns_that_cannot_drive_a_terminal(run, sources):
     outcome = run("transcript", *sources, "--item", "fix-dates", "--model", "heron")
-    assert outcome.out.startswith("all fix-dates, heron, trial 2: failed, $0.25\n")
+    assert outcome.out.startswith("fix-dates, heron, trial 2: failed, $0.25\n")
     assert "This is trial 2" in outcome.err
     assert f"[call bash]\n  env\n\n[result]\n  TOKEN={SECRET}\n  [bold]\ufffd2J\n" in outcome.out
     assert outcome.out.endswith("[agent]\n  heron gave up in trial 2.\n")

@@ -6,14 +6,14 @@ from functools import partial
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, audit_options, open_audit
+from benchtui.cli.options import Options, open_audit, score_options
 from benchtui.cli.output import Output, output_options, warn
 from benchtui.errors import InputError
 from benchtui.export.formats import TABLE_FORMATS
 
 
 @click.command("compare")
-@audit_options
+@score_options
 @click.option("--model", "models", multiple=True, metavar="NAME", help="A model to compare. Give it twice.")
 @click.option(
     "--show",

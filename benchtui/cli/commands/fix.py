@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import OpenedAudit, Options, audit_options, open_audit
-from benchtui.cli.output import Output, output_options, say, warn
+from benchtui.cli.options import OpenedAudit, Options, correction_options, open_audit, saved
+from benchtui.cli.output import Output, explain, output_options, say, warn
 from benchtui.errors import InputError
 from benchtui.export.formats import TABLE_FORMATS
 from benchtui.text import counted, encodable, listed
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Show what would change, and save nothing.")
 @click.option("--stale", is_flag=True, help="Fix nothing, and list the results that new wording made stale.")
 @output_options("table", *TABLE_FORMATS)
-@audit_options
+@correction_options
 def command(
     options: Options,
     output: Output,
@@ -83,7 +83,6 @@ def command(
     from benchtui.fixing import save_corrections, to_save
 
     opened = open_audit(options)
-    opened = opened._replace(audit=opened.audit.with_decisions(opened.store.in_force()))
     if stale:
         output.write_table(reruns(opened.audit))
         return
@@ -130,6 +129,7 @@ def _report(
     from benchtui.audit.mending import effects, with_corrections
     from benchtui.audit.revised import correction_notices
     from benchtui.benchmark.dataset import KEY
+    from benchtui.cli.tables import item_name
 
     if not made:
         say("Nothing changed: the items are so already.")
@@ -138,8 +138,8 @@ def _report(
     output.write_table(effects(opened.audit, after, list(made)))
     warn(correction_notices(after))
     if twins:
-        names = listed([" ".join(key) for key in after.dataset.items.select(KEY)[list(twins)].rows()])
+        names = listed([item_name(*key) for key in after.dataset.items.select(KEY)[list(twins)].rows()])
         others = counted(len(twins), "other item asks", "other items ask")
-        say(f"Warning: {others} the same: {names}. To fix those too, add --twins.")
+        explain(f"Warning: {others} the same: {names}. To fix those too, add --twins.")
     amount = counted(len(made), "item")
-    say(f"Would fix {amount}." if dry_run else f"Fixed {amount}. Saved in {opened.store.path}.")
+    say(f"Would fix {amount}." if dry_run else f"Fixed {amount}. {saved(opened.store)}")

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
+from benchtui.benchmark.faults import FAULTS
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import OpenedAudit, Options, audit_options, open_audit
-from benchtui.cli.output import Output, frame_table, say, warn
+from benchtui.cli.options import OpenedAudit, Options, item_options, open_audit, saved
+from benchtui.cli.output import Output, explain, frame_table, say, warn
 from benchtui.errors import InputError
 from benchtui.text import counted, encodable, one_line
 
@@ -39,14 +40,14 @@ class MarkRequest(NamedTuple):
 @click.option(
     "--fault",
     metavar="KIND",
-    help="What is wrong: wrong-key, several-right, none-right, unclear, duplicate or other.",
+    help=f"What is wrong: {', '.join(fault.replace(' ', '-') for fault in FAULTS)}.",
 )
 @click.option("--reason", metavar="TEXT", help="Why the items are flagged or kept, in a few words.")
 @click.option("--note", metavar="TEXT", help="Replaces the items' notes; with --from, adds to them.")
 @click.option("--keep", is_flag=True, help="With --where, mark the items as kept instead.")
 @click.option("--clear", is_flag=True, help="Remove the items' status, correction and exclusion. Notes stay.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and save nothing.")
-@audit_options
+@item_options
 def command(
     options: Options,
     where: str | None,
@@ -85,6 +86,7 @@ def command(
             _tell_who_gains(opened, str(where), chosen["row"].to_list())
         return
 
+    from benchtui.cli.tables import item_name
     from benchtui.export.flag_lists import read_flag_list
     from benchtui.store.marks import with_marks
     from benchtui.store.merge import place_list
@@ -96,7 +98,7 @@ def command(
     if theirs.height and named.is_empty():
         task, item = theirs.select("task", "item").row(0)
         raise InputError(
-            f"No item in {listing} is in these sources; its first is {task} {item}. "
+            f"No item in {listing} is in these sources; its first is {item_name(task, item)}. "
             "Open the sources that the list was made from."
         )
     if clear:
@@ -109,12 +111,14 @@ def command(
 def _matching(opened: OpenedAudit, where: str) -> "pl.DataFrame":
     from benchtui.analysis.filters import columns_used
     from benchtui.audit.items.table import select_items
+    from benchtui.benchmark.dataset import PRIMITIVE_COLUMNS
     from benchtui.export.items import item_columns
 
     with show_progress():
         table, notices = item_columns(opened.audit, opened.store.marks(), columns_used(where))
     chosen = select_items(table, where)
-    warn(notices)
+    as_read = {*opened.audit.dataset.items.columns, *opened.store.marks().columns} - set(PRIMITIVE_COLUMNS)
+    warn(notices if columns_used(where) - as_read else ())
     return chosen
 
 
@@ -124,7 +128,9 @@ def _tell_who_gains(opened: OpenedAudit, where: str, rows: list[int]) -> None:
     from benchtui.present.ranks.sentences import gainers_without
 
     if rows and uses_results(columns_used(where)) and (gains := gainers_without(opened.audit, rows)):
-        say(f"The ranked models' own results chose these items, so excluding them is not neutral. {gains}")
+        explain(
+            f"The ranked models' own results chose these items, so excluding them is not neutral. {gains}"
+        )
 
 
 def _mark(store: "Store", chosen: "pl.DataFrame", request: MarkRequest) -> None:
@@ -149,11 +155,12 @@ def _mark(store: "Store", chosen: "pl.DataFrame", request: MarkRequest) -> None:
     if request.dry_run:
         Output("table").write_text(f"Would {verb} {amount}.")
         if chosen.height:
-            Output("table").write_table(chosen.select("task", "item", "flag", "reason", "note"))
+            filled = [name for name in ("flag", "reason", "note") if chosen[name].count()]
+            Output("table").write_table(chosen.select("task", "item", *filled))
         return
     edit = store.mark(chosen["row"], request.status, request.reason, request.note, request.fault)
     Output("table").write_text(f"{done} {amount}.")
-    say(f"Saved in {store.path}." if edit else "Nothing changed.")
+    say(saved(store) if edit else "Nothing changed.")
 
 
 def _merge(store: "Store", theirs: "pl.DataFrame", listing: Path, request: MarkRequest) -> None:
@@ -175,4 +182,4 @@ def _merge(store: "Store", theirs: "pl.DataFrame", listing: Path, request: MarkR
     Output("table").write_text("\n\n".join(parts))
     if not request.dry_run:
         warn(notice for notice in store.notices() if notice.code == "text-changed" and merge.doubtful.height)
-        say(f"Saved in {store.path}." if merge.changes.height else "Nothing changed.")
+        say(saved(store) if merge.changes.height else "Nothing changed.")

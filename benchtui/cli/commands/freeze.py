@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, audit_options, open_audit
+from benchtui.cli.options import Options, open_audit, score_options
 from benchtui.cli.output import Output, private_option, say, warn
 
 
@@ -32,7 +32,7 @@ from benchtui.cli.output import Output, private_option, say, warn
 )
 @private_option
 @click.option("--force", is_flag=True, help="Replace an edition that is already in DIR.")
-@audit_options
+@score_options
 def command(
     options: Options,
     folder: Path | None,
@@ -49,8 +49,6 @@ def command(
     """
     from benchtui.edition.card import CARD, accuracy, headline
     from benchtui.edition.destination import reserved
-    from benchtui.edition.edition import Edition
-    from benchtui.edition.freeze import freeze
     from benchtui.present.document import Paragraph
     from benchtui.present.ranks.sentences import exclusion_sentence
     from benchtui.store.project import read_project
@@ -61,19 +59,16 @@ def command(
         folder = project.next_edition()
     folder = folder.expanduser()
     with reserved(folder, force) as destination:
-        opened = open_audit(options)
-        audit, store = opened.audit, opened.store
-        if exclude_flagged:
-            audit = audit.without_flagged()
+        audit = open_audit(options).audit
+        audit = audit.without_flagged() if exclude_flagged else audit
         with show_progress():
-            contents = freeze(
-                audit, None if options.original else store.marks(), size, with_text, with_private
-            )
+            edition = audit.freeze(size, with_text=with_text, with_private=with_private)
+        contents = edition.contents
         effect = exclusion_sentence(audit) if contents.manifest.scoring.reference_models else ""
         for notice in contents.manifest.warnings:
             remedy = " To leave them out, add --exclude-flagged." if notice.code == "flagged-kept" else ""
             warn([notice._replace(text=notice.text + remedy)])
-        Edition(contents).write_to(destination)
+        edition.write_to(destination)
     if destination.remark:
         say(destination.remark)
     subset = contents.manifest.scoring.subset

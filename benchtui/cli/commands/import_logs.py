@@ -19,7 +19,7 @@ MOST_METRICS = 12
 PATH = click.Path(path_type=Path)
 
 
-@click.command("import", short_help="Turn harness logs into a folder that benchtui opens.")
+@click.command("import")
 @click.argument("logs", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="DIR", help="The folder to write.")
 @click.option(

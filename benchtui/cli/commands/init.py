@@ -23,14 +23,15 @@ from benchtui.text import counted
     metavar="FILE",
     help="The saved work to start from. Default: what is kept for these sources.",
 )
+@click.option("--fresh", is_flag=True, help="Start with no saved work. What is saved stays where it is.")
 @source_options
-def command(options: Options, folder: Path, name: str | None, link: bool, db: Path | None) -> None:
+def command(options: Options, folder: Path, name: str | None, link: bool, fresh: bool) -> None:
     """Make a project: a folder with the sources, how to read them, the saved work and the editions.
 
     DIR then opens as a source, with no options, wherever it is moved or cloned.
     """
     from benchtui.projects import check_new, make_project
-    from benchtui.store.project import read_project
+    from benchtui.store.project import Project, read_project
 
     if not options.sources:
         raise click.UsageError("Give the project's folder, and then its sources.")
@@ -38,11 +39,17 @@ def command(options: Options, folder: Path, name: str | None, link: bool, db: Pa
     check_new(folder)
     for source in filter(read_project, options.sources):
         raise InputError(f"{source} is a project. Copy its folder, or name the sources in it.")
-    store = open_audit(replace(options, db=db)).store
+    if fresh:
+        if options.db:
+            raise click.UsageError("Give --db or --fresh, not both.")
+        if (own := Project(folder, "", ()).db).exists():
+            raise InputError(f"{own} is in the way. Move it, or choose another folder.")
+        options = replace(options, db=own)
+    store = open_audit(options).store
     earlier = store.path if store.has_work() else None
     with show_progress():
         project = make_project(folder, store, name, link)
     lines = [f"Made the project {project.name} in {folder}, with {counted(len(project.entries), 'source')}."]
     if earlier and earlier != store.path:
-        lines.append(f"Its saved work is a copy of {earlier}.")
+        lines.append(f"Its saved work is a copy of {options.db or 'what was saved for these sources'}.")
     Output("table").write_text("\n".join([*lines, f"Open it with: benchtui {shlex.quote(str(folder))}"]))

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, audit_options, open_audit
-from benchtui.cli.output import Output, output_options, say, warn
+from benchtui.cli.options import Options, item_options, open_audit
+from benchtui.cli.output import Output, explain, frame_table, output_options, say, warn
 from benchtui.errors import InputError, suggest
 from benchtui.export.formats import SAMPLES, TABLE_FORMATS
 from benchtui.text import counted, dollars
@@ -26,6 +26,11 @@ STATUSES = {
     "unflagged": ["kept", ""],
 }
 
+#: The columns that give way on a narrow terminal, the first ones first.
+SPARE = (
+    *("family", "welfare_auto", "welfare_aug", "cheapest_axis", "quadrant", "z", "note", "dominated_by"),
+    *("cost_p", "welfare", "cost", "sigma"),
+)
 #: The table format shows those of these that have a value.
 MAIN_TASK_COLUMNS = ("task", "items", "trend", "last_score", "signal", "noise", "snr")
 
@@ -43,7 +48,7 @@ MAIN_TASK_COLUMNS = ("task", "items", "trend", "last_score", "signal", "noise", 
 @click.option("--columns", metavar="A,B,...", help="Only these columns, in this order.")
 @click.option("--by", type=click.Choice(["task"]), help="A row per task: its trend, signal and noise.")
 @output_options("table", *TABLE_FORMATS, SAMPLES)
-@audit_options
+@item_options
 def command(
     options: Options,
     output: Output,
@@ -119,9 +124,15 @@ def command(
     if (flagged or marked) and (not shown or "fingerprint" in shown):
         written = as_flag_list(opened.audit, written)
     written = _narrowed(written, shown)
-    output.write_table(_in_units(written, opened.audit) if output.format == "table" else written, notices)
+    hidden: list[str] = []
+    if output.format == "table":
+        written = _in_units(written, opened.audit)
+        if not columns:
+            written, hidden = _telling(written, used, output.columns)
+    output.write_table(written, notices, as_asked=bool(columns))
     count = f"{table.height:,} of {counted(everything.height, 'item')}"
-    say(f"Wrote {count} to {output.path}." if output.path else f"{count}.")
+    more = f" No room for {', '.join(hidden)}: choose with --columns." if hidden else ""
+    explain(f"Wrote {count} to {output.path}." if output.path else f"{count}.{more}")
 
 
 def _by_task(options: Options, output: Output, where: str | None, sort: str | None, shown: list[str]) -> None:
@@ -140,6 +151,26 @@ def _by_task(options: Options, output: Output, where: str | None, sort: str | No
     count = f"{table.height:,} of {counted(every.height, 'task')}"
     count += "".join(f", judged by {run}" for run in every["run"].drop_nulls().head(1))
     say(f"Wrote {count} to {output.path}." if output.path else f"{count}.")
+
+
+def _telling(table: "pl.DataFrame", used: set[str], width: int | None) -> tuple["pl.DataFrame", list[str]]:
+    """Drops the columns that are empty, and those that the terminal has no room for, which it also lists."""
+    if table.height:
+        table = table.drop(name for name in table.columns if not table[name].count() and name not in used)
+    spare, hidden = [name for name in SPARE if name in table and name not in used], list[str]()
+    if width is None:
+        return table, hidden
+    from benchtui.cli.tables import without_unnamed
+
+    table = without_unnamed(table)
+    sizes = {
+        name: max(map(len, frame_table(table[[name]].unique()).splitlines())) + 2 for name in table.columns
+    }
+    for name in (name for name in spare if name in sizes):
+        if sum(sizes.values()) - 2 > width:
+            hidden.append(name)
+            del sizes[name]
+    return table.drop(hidden), [name for name in table.columns if name in hidden]
 
 
 def _in_units(table: "pl.DataFrame", audit: "Audit") -> "pl.DataFrame":

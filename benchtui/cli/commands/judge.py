@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, audit_options, open_audit
+from benchtui.cli.options import Options, item_options, open_audit
 from benchtui.cli.output import say
 from benchtui.errors import InputError
 from benchtui.judge import questions
@@ -81,7 +81,7 @@ INTERRUPTED = 130
     metavar="N",
     help="The longest reply. Reasoning models need more.",
 )
-@audit_options
+@item_options
 def command(
     options: Options,
     ask: str,

@@ -9,7 +9,7 @@ import click
 
 from benchtui.audit.ranks.names import TABLES
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, audit_options, open_audit
+from benchtui.cli.options import Options, open_audit, score_options
 from benchtui.cli.output import Output, output_options, say, warn
 from benchtui.errors import InputError
 from benchtui.export.formats import TABLE_FORMATS
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @click.command("ranks")
-@audit_options
+@score_options
 @click.option(
     "--show",
     multiple=True,

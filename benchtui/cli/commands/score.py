@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from benchtui.cli.account import account
+from benchtui.cli.account import account, tell
 from benchtui.cli.meter import show_progress
 from benchtui.cli.options import Options, read_sources, source_options
-from benchtui.cli.output import Output, output_options, say, warn
+from benchtui.cli.output import Output, explain, output_options, say, warn
 from benchtui.export.formats import TABLE_FORMATS
 
 
@@ -50,7 +50,7 @@ def command(options: Options, folder: Path, by_id: bool, output: Output) -> None
         dataset = under_editions_metric(
             edition.manifest, options.mapping, lambda mapping: read_sources(replace(options, mapping=mapping))
         )
-    say("\n".join(account(dataset)))
+    tell(account(dataset))
     with show_progress():
         scores = score_models(edition, dataset, by_id)
     notices, data, blocks = (
@@ -71,5 +71,5 @@ def command(options: Options, folder: Path, by_id: bool, output: Output) -> None
     else:
         output.write_table(score_frame(edition, scores), notices)
     for note in scores.notes:
-        say(f"Note: {note}")
+        explain(f"Note: {note}")
     warn(notices)

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from benchtui.cli.account import account, tell
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, open_audit, source_options
+from benchtui.cli.options import Options, read_sources, source_options
 from benchtui.cli.output import Output, output_options, say, warn
 from benchtui.errors import InputError, suggest
 from benchtui.text import counted, listed
@@ -47,7 +48,11 @@ def command(
         raise click.UsageError("Name the run with --item ID --model NAME, or give --search PATTERN.")
     if search is None and output.format == "csv":
         raise click.UsageError("A transcript is written as text or json. csv is for --search.")
-    audit = open_audit(options).audit
+    from benchtui.api import Audit
+
+    with show_progress():
+        audit = Audit(read_sources(options))  # a run is as it was logged, whatever has been decided since
+    tell(account(audit.dataset))
     if item is None:
         _list_matches(audit, output, search or "")
     else:
@@ -85,13 +90,14 @@ def _print_run(audit: "Audit", output: Output, row: int, model: str | None, tria
     from msgspec.structs import asdict
 
     from benchtui.audit.items.item_runs import read_turns, readable_runs
+    from benchtui.cli.tables import item_name
     from benchtui.present.transcript import transcript_text
     from benchtui.text import encodable
 
     run = _chosen(readable_runs(audit, row), model, trial)
     turns, key = read_turns(audit, run), audit.dataset.items.select("task", "item").row(row, named=True)
     if output.format == "text":
-        output.write_text(transcript_text(" ".join(key.values()), run, turns))
+        output.write_text(transcript_text(item_name(**key), run, turns))
         return
     facts = {name: value for name, value in asdict(run).items() if name != "transcript"}
     exact = [asdict(turn) | {"text": encodable(turn.text), "name": encodable(turn.name)} for turn in turns]

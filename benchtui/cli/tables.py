@@ -1,0 +1,101 @@
+"""Tables for reading: without columns that say nothing, and on a terminal no wider than it is."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+from rich.cells import cell_len
+
+from benchtui.present.document import Block, Table, TableColumn
+from benchtui.sources.kinds.keyed_table import ALL
+from benchtui.text import excerpt, model_names, one_line
+from benchtui.ui.widgets.layout import abridged
+
+_GROUPINGS = ("task", "family")
+_GAP = 2  # between columns
+_NARROWEST = 30  # that a name or a text is cut to
+_IDS = (*_GROUPINGS, "item")  # never cut, since they are typed into other commands
+_NAMES = (*_IDS, "model")
+
+
+def without_unnamed(frame: pl.DataFrame) -> pl.DataFrame:
+    """Drops the task and the family where the data names none, unless they are what the rows are."""
+    unnamed = [name for name in _GROUPINGS if name in frame and frame[name].cast(pl.String).eq(ALL).all()]
+    return frame.drop(unnamed) if "item" in frame and frame.height else frame
+
+
+def item_name(task: str, item: str) -> str:
+    return item if task == ALL else f"{task} {item}"
+
+
+def readable(blocks: Iterable[Block], width: int | None) -> Iterator[Block]:
+    """`width` is the terminal's, or None where a table may be as wide as it needs."""
+    for block in blocks:
+        if not isinstance(block, Table) or not (records := block.records):
+            yield block
+            continue
+        columns = list(block.columns)
+        if any(column.title == "item" for column in columns):
+            unnamed = [key for key in _GROUPINGS if all(record.get(key) == ALL for record in records)]
+            columns = [column for column in columns if column.title not in unnamed]
+        table = replace(block, columns=columns)
+        yield from _fitted(table, width) if width and columns else [table]
+
+
+def _fitted(table: Table, width: int) -> Iterator[Table]:
+    """Cuts long names and text. The columns that still do not fit go in further tables, beneath."""
+    cells = [list(map(one_line, texts)) for texts in zip(*table.cells(), strict=True)]
+    columns = list(table.columns)
+    sizes = [max(map(cell_len, [each.title, *texts])) for each, texts in zip(columns, cells, strict=True)]
+    wordy = [at for at, column in enumerate(columns) if not column.numeric and column.title not in _IDS]
+    for at in sorted(wordy, key=sizes.__getitem__, reverse=True):
+        if (room := max(sizes[at] - (_span(sizes) - width), _NARROWEST)) < sizes[at]:
+            cut = _cut(
+                cells[at],
+                room,
+                is_name=not any(" " in cell for cell in cells[at]) or columns[at].title == "model",
+            )
+            columns[at] = _showing(columns[at], cut)
+            sizes[at] = max(map(cell_len, [columns[at].title, *cut.values()]))
+    names = [at for at, column in enumerate(columns) if column.title in _NAMES] or [0]
+    parts = _parts([column.title for column in columns], sizes, names, width)
+    for number, part in enumerate(parts, 1):
+        shown = replace(table, columns=[columns[at] for at in part])
+        shown = shown if number == 1 else replace(shown, title="", lead="")
+        yield shown if number == len(parts) else replace(shown, note="", data=table.records, total=None)
+
+
+def _span(sizes: Iterable[int]) -> int:
+    return sum(size + _GAP for size in sizes) - _GAP
+
+
+def _cut(cells: Sequence[str], room: int, is_name: bool) -> dict[str, str]:
+    """Names lose their middle, and stay whole if they would then look alike. Other text loses its end."""
+    whole = list(dict.fromkeys(cells))
+    if not is_name:
+        return {cell: excerpt(cell, room - 1) for cell in whole}
+    for size in range(room, max(map(len, whole))):
+        if len(set(short := [abridged(name, size) for name in model_names(whole, size)])) == len(whole):
+            return dict(zip(whole, short, strict=True))
+    return {name: name for name in whole}
+
+
+def _showing(column: TableColumn, cut: dict[str, str]) -> TableColumn:
+    return column._replace(show=lambda record: cut[one_line(column.show(record))])
+
+
+def _parts(titles: Sequence[str], sizes: Sequence[int], names: Sequence[int], width: int) -> list[list[int]]:
+    """Puts each column in the first part with room. Every part has the `names`, which say what a row is."""
+    runs: list[list[int]] = []
+    for at in (at for at in range(len(titles)) if at not in names):
+        if runs and titles[at].startswith("its "):  # such as "its rank", which is about the column before
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    parts: list[list[int]] = []
+    for run in runs:
+        fitting = (part for part in parts if _span(sizes[at] for at in (*part, *run)) <= width)
+        if (part := next(fitting, None)) is None:
+            parts.append(part := list(names))
+        part += run
+    return [sorted(part) for part in parts or [list(names)]]
