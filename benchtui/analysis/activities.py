@@ -10,8 +10,9 @@ from typing import NamedTuple
 import polars as pl
 
 CREDIT = (
-    "Activity scores: workers' ratings in WORKBank (Shao et al. 2025, CC BY 4.0) over O*NET work "
-    "activities (US Department of Labor), grouped as by Haupt et al. (arXiv 2605.30916)."
+    "Activity scores: workers' ratings in WORKBank (Shao et al. 2025; its release lists no licence, and a "
+    "third party's copy says CC BY 4.0) over O*NET work activities (US Department of Labor), grouped as by "
+    "Haupt et al. (arXiv 2605.30916)."
 )
 #: An activity with fewer rated tasks than this gets no score.
 MIN_TASKS = 5
