@@ -235,3 +235,16 @@ def test_a_label_or_a_serial_number_is_never_offered_as_the_score(opened):
     with pytest.raises(InputError, match="--map item=") as refusal:
         opened({"a.jsonl": rows})
     assert "score=label" not in str(refusal.value) and "score=serial" not in str(refusal.value)
+
+
+def test_a_verdict_is_still_found_beside_a_query_and_its_key(opened):
+    rows = [
+        {
+            "id": at,
+            "query": f"Plan the trip to pier {at}.",
+            "ground_truth_plan": "sail",
+            "llm_correct": at > 0,
+        }
+        for at in range(4)
+    ]
+    assert means(opened({"heron.jsonl": rows})) == {"heron": 0.75}

@@ -12,7 +12,7 @@ from benchtui.sources.layouts import json_paths
 from benchtui.sources.layouts.advice import advise
 from benchtui.sources.layouts.layout import NONE
 from benchtui.sources.layouts.reader import Reading
-from benchtui.sources.layouts.spare import first_cells, number_range, spare
+from benchtui.sources.layouts.spare import first_cells, fractions, number_range, spare
 
 Cells = dict[str, list[Any]]
 _ROWS_SEEN, _FEWEST_ROWS, _LONGEST_KEY = 200, 3, 120
@@ -81,6 +81,8 @@ def question(reading: Reading) -> Reading:
     unused = spare(table, reading.roles)[:100]
     if not reading.has_any("answer", "choices") and not any(map(_may_be_key, unused)):
         return reading
+    if fractions(table, list(filter(names.is_verdict, unused))):
+        return reading  # It holds results, and beside a question its verdict would pass for the item's own.
     worded = [
         name
         for name in unused
