@@ -17,7 +17,7 @@ def upgraded(settings: Mapping[str, Any], version: int) -> dict[str, Any]:
     filled = dict(settings)
     if version < 3:
         filled["rule"] = upgraded_rule(settings.get("rule"), version)
-        if filled["rule"] != "optimal-shared":  # No other rule used the covariance.
+        if ignores_covariance(filled["rule"], version):
             filled.pop("covariance", None)
     if version < 2:
         composite = {"missing": "no-rank", **settings.get("composite", {})}
@@ -27,6 +27,10 @@ def upgraded(settings: Mapping[str, Any], version: int) -> dict[str, Any]:
 
 def upgraded_rule(rule: str | None, version: int) -> str | None:
     return _EARLIER_RULE if rule is None and version < 3 else rule
+
+
+def ignores_covariance(rule: str | None, version: int) -> bool:
+    return version < 3 and rule != "optimal-shared"
 
 
 def defaults_of(version: int) -> Policy:

@@ -7,7 +7,7 @@ from typing import Any
 from benchtui.errors import InputError
 from benchtui.policy.fields import FIELDS
 from benchtui.policy.file import from_dict, to_dict
-from benchtui.policy.formats import FORMAT, defaults_of, upgraded_rule
+from benchtui.policy.formats import FORMAT, defaults_of, ignores_covariance, upgraded_rule
 from benchtui.policy.model import Policy
 
 #: By setting: its new value; for a table, the entries that changed, with null for a removed one; for
@@ -94,9 +94,21 @@ class PolicyLog:
 
     def replay(self, first: int, undone: Collection[int]) -> None:
         # Edits name only what changed, so they start from the defaults that the first was made against.
-        policy = defaults_of(next(map(_format, self.patches.values()), FORMAT))
+        version = next(map(_format, self.patches.values()), FORMAT)
+        policy = defaults_of(version)
         for edit, patch in self.patches.items():
+            if _format(patch) == FORMAT:
+                policy = _as_meant(policy, version)
             if edit >= first:
                 self._after[edit] = policy if edit in undone else patched_if_valid(policy, patch)
-            policy = self._after[edit]
-        self.current = policy
+            policy, version = self._after[edit], _format(patch)
+        self.current = _as_meant(policy, version)
+
+
+def _as_meant(policy: Policy, version: int) -> Policy:
+    """Drop a covariance that did nothing when it was saved. A later edit of that time may still need it."""
+    return (
+        policy.replace(covariance=0.0)
+        if policy.covariance and ignores_covariance(policy.rule, version)
+        else policy
+    )

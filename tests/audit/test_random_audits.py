@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 import benchtui
-from benchtui import Audit, InputError, Policy
+from benchtui import InputError, Policy
 from benchtui.policy.file import to_toml
 from tests.audit.random_audits import random_changes, random_tables, write_tables
 
@@ -70,4 +70,4 @@ def test_neither_earlier_edits_nor_the_order_of_sources_change_a_result(seed, tm
             edited = audit.with_policy(**random_changes(r, audit.dataset, most=3))
             edited.items()
             audit = edited
-    assert results(audit) == results(Audit(benchtui.load(*sources[::-1]).dataset, audit.policy))
+    assert results(audit) == results(benchtui.load(*sources[::-1], policy=audit.policy))

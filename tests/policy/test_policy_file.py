@@ -195,3 +195,11 @@ def test_the_policy_page_is_current():
     """Run `python scripts/policy_page.py` to bring it up to date."""
     script = runpy.run_path(Path(__file__).parents[2] / "scripts/policy_page.py")
     assert script["PAGE"].read_text("utf-8") == script["page"]()
+
+
+def test_a_saved_covariance_acts_only_under_the_rule_that_used_it_then():
+    log, shared = PolicyLog(), {"format": 2, "rule": "optimal-shared"}
+    for later, covariance in (({}, 0), ({2: shared}, 0.3), ({2: {"format": 3, "rule": "optimal"}}, 0)):
+        log.patches = {1: {"format": 2, "covariance": 0.3}, **later}
+        log.replay(0, ())
+        assert log.current.covariance == covariance
