@@ -81,6 +81,10 @@ def freeze(
     if items["question_hash"].has_nulls():
         notices.append(_NO_TEXT)
     wording = str if private else public_wording(dataset, marks)
+    changes = changes.with_columns(
+        changes[name].replace({text: wording(text) for text in changes[name].drop_nulls().unique()})
+        for name in ("why", "reason")
+    )
     public, digest = sealed(items)
     scoring = _scoring(audit, board, components, gates, subset, wording, digest)
     references = _reference_scores(board, items)
@@ -93,10 +97,10 @@ def freeze(
         simulated=dataset.about.simulated,
         audit=fingerprint(audit),
         rule=weights(audit).rule,
-        claim=composite.claim,
-        not_covered=composite.not_covered,
+        claim=wording(composite.claim),
+        not_covered=wording(composite.not_covered),
         protocols=reworded(frozen_protocols(board), wording),
-        task_protocols=task_protocols(dataset, board),
+        task_protocols=reworded(task_protocols(dataset, board), wording),
         positional_ids=_ids_are_positions(dataset.items),
         source_items=dataset.items.height,
         usd={wording(model): amount for model, amount in usd.items()},

@@ -66,7 +66,16 @@ def test_names_notes_and_paths_are_left_out_unless_asked(run, tmp_path, monkeypa
             "task_args_passed": {"data": "/srv/secret/x.csv"},
         }
         write(Path("logs", f"{name}.json"), log)
-    run("flag", "logs", "--where", "item = 1", "--reason", "a typo", "--note", "ask the intern")
+    run(
+        "flag",
+        "logs",
+        "--where",
+        "item = 1",
+        "--reason",
+        f"a typo in {tmp_path}/logs",
+        "--note",
+        "ask the intern",
+    )
     for folder, options in (("public", ()), ("private", ("--with-private",))):
         assert run("freeze", "logs", "-o", folder, *options).status == 0
         for name in ("report.html", "report.md"):
