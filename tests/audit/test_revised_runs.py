@@ -72,8 +72,10 @@ def test_noise_that_cannot_be_regraded_is_not_used():
     np.testing.assert_allclose(sigma, [np.nan, np.nan, 0.25, 0.25, 0.25])
 
 
-def test_a_model_or_an_item_with_no_graded_run_counts_when_such_runs_fail():
+@pytest.mark.parametrize("trials", [1, 2])
+def test_a_model_or_an_item_with_no_graded_run_counts_when_such_runs_fail(trials):
     said = {"one": ["A", "A", "x", "A", "C"], "two": ["A", "C", "x", "C", "C"], "broken": ["x"] * 5}
+    said = {model: [letter * trials for letter in own] for model, own in said.items()}
     audit = benchtui.load(runs(None, said), items())
 
     def board(how):

@@ -106,7 +106,10 @@ def _leaderboard(
     dtype, first = label_type(parts, "model"), parts[0].table
     models = dtype.categories.to_list()
     first.warnings += cells.look_alikes(dtype.categories, "models")
+    # A run with no verdict may yet count as failed, so its model and its item keep their places.
+    ungraded = runs.ungraded_in(made := runs.runs_in(parts, dtype))
     named = np.zeros(items.height, np.bool_)
+    named[ungraded["row"].to_numpy()] = True
     for part in parts:
         named[part.rows] = True
     rows, position = np.flatnonzero(named), np.cumsum(named) - 1
@@ -126,10 +129,8 @@ def _leaderboard(
     elif len(parts) > 1 and any(part.yields_to for part in parts):
         runs.refuse_conflicts(items, parts, dtype)
     highest = np.fmax.reduce(matrix, axis=0, initial=np.nan)
-    # A run with no verdict may yet count as failed, so its model and its item keep their places.
-    made = runs.runs_in(parts, dtype)
-    ungraded = runs.ungraded_in(made if gaps and gaps < matrix.size else None)
     has_model = ~np.isnan(highest) | dtype.categories.is_in(ungraded["model"].implode()).to_numpy()
+    has_model &= gaps < matrix.size
     if not has_model.all():
         empty = [name for name, kept in zip(models, has_model, strict=True) if not kept]
         first.warnings.append(f"Left off the leaderboard for having no score at all: {listed(empty)}.")
