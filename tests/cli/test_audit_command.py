@@ -51,7 +51,7 @@ def test_answers_alone_open_at_a_glance_with_one_line_for_what_is_missing(run, t
     text = run("audit", write_scores(tmp_path / "scores.csv", TWO_TASKS)).out
     glance, missing = (" ".join(block.split()) for block in text.split("\n\n")[1:3])
     assert "Tiers 1 tier among 3 models, with 3 in the first Next: Compare" in glance
-    assert missing.startswith("For more findings, add activity rankings")
+    assert missing.startswith("For more findings, add the items' text, answer keys, activity rankings")
     assert "Wanted work" not in text
 
 

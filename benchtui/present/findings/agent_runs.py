@@ -16,7 +16,7 @@ from benchtui.audit.ranks.run_cells import has_field
 from benchtui.audit.ranks.ungraded import ungraded_runs, ungraded_table
 from benchtui.errors import InputError
 from benchtui.present.document import NO_ITEMS, Bar, Bars, Evidence, Table
-from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.finding import BACKGROUND, Finding, Glance, Stake, lacking
 from benchtui.present.ranks import run_sections
 from benchtui.text import counted, model_names, percent, score
 
@@ -74,6 +74,7 @@ def ungraded(audit: AuditContext) -> Finding:
         _listed(table),
         figures=figures,
         glance=glance,
+        stake=Stake.fault(moved / found.models.height) if moved else Stake.limit(found.ungraded / found.runs),
     )
 
 
@@ -97,9 +98,8 @@ def repeats(audit: AuditContext) -> Finding:
     glance = Glance(
         percent(split.share), "of a gap's noise is from trial to trial", run_sections.what_to_buy(split)
     )
-    return Finding(
-        run_sections.repeats_sentence(split, field), caveat, [chart], figures=figures, glance=glance
-    )
+    sentence = run_sections.repeats_sentence(split, field)
+    return Finding(sentence, caveat, [chart], figures=figures, glance=glance, stake=Stake.limit(split.share))
 
 
 @_of_the_leaderboard
@@ -111,18 +111,19 @@ def dollars(audit: AuditContext) -> Finding:
     ends = dict.fromkeys(run_sections.price(*frame.select("usd", "priced").row(at)) for at in (0, -1))
     figures = {"usd_min": frame["usd"][0], "usd_max": frame["usd"][-1], "priced_models": frame.height}
     figures["frontier"] = frame.filter("frontier")["model"].to_list()
-    step, behind, bars = "", NO_ITEMS, None
+    step, behind, bars, stake = "", NO_ITEMS, None, BACKGROUND
     if idle:
         figures |= {"idle_items": len(idle.rows), "idle_share": idle.share, "best": idle.models}
         behind = Evidence(f"separate none of the best {idle.models}", idle.rows)
-        step = "For a cheaper pass, try freeze --size." if idle.share >= 0.3 else ""
+        if idle.share >= 0.3:
+            step, stake = "For a cheaper pass, try freeze --size.", Stake.limit(idle.share)
         shares = {"separate none": idle.share, "the rest": 1 - idle.share}
         bars = Bars(
             f"Spent by the best {idle.models}, on items", [Bar(k, v, percent(v)) for k, v in shares.items()]
         )
     glance = Glance(" to ".join(ends), "for one pass over the items", step, chart=bars)
-    chart = run_sections.dollars_chart(audit)
-    return Finding(table.lead, table.note, [chart] if chart else [], _listed(table), behind, figures, glance)
+    charts = [chart] if (chart := run_sections.dollars_chart(audit)) else []
+    return Finding(table.lead, table.note, charts, _listed(table), behind, figures, glance, stake)
 
 
 @_of_the_leaderboard
@@ -146,4 +147,5 @@ def progress(audit: AuditContext) -> Finding:
     step = "Few items are left unsolved. Add harder ones." if crowded else "Watch this as the models improve."
     glance = Glance(score(best), f"is the best score, from {score(first)} on {start}", step)
     dated = replace(table, data=frame.cast({"date": str}))
-    return Finding(table.lead, table.note, charts, _listed(dated), figures=figures, glance=glance)
+    stake = Stake.limit(frame["solved"][-1]) if crowded else BACKGROUND
+    return Finding(table.lead, table.note, charts, _listed(dated), NO_ITEMS, figures, glance, stake)

@@ -5,8 +5,8 @@ import numpy as np
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.text_faults import checked, defects
 from benchtui.present.document import Bar, Bars, Evidence
-from benchtui.present.findings.finding import Finding, Glance, lacking
-from benchtui.present.findings.item_table import NO_TEXT, TEXT, already_excluded
+from benchtui.present.findings.finding import ALL_CLEAR, Finding, Glance, lacking
+from benchtui.present.findings.item_table import NO_TEXT, TEXT, already_excluded, still_counted
 from benchtui.text import listed
 
 
@@ -21,7 +21,8 @@ def finding(audit: AuditContext) -> Finding:
     caveat = f"The checks are for: {listed(list(kinds), len(kinds))}. None reads the question for sense."
     glance = Glance(f"{len(rows):,}", "with broken text or options")
     if not len(rows):
-        return Finding("No item's text or options show a defect.", caveat, figures=figures, glance=glance)
+        sentence = "No item's text or options show a defect."
+        return Finding(sentence, caveat, figures=figures, glance=glance, stake=ALL_CLEAR)
     bars = [
         Bar(name, len(each), f"{len(each):,}", Evidence(name, each))
         for name, each in kinds.items()
@@ -30,6 +31,5 @@ def finding(audit: AuditContext) -> Finding:
     sentence = f"Items with a defect: {len(rows):,} ({'; '.join(f'{bar.label} {bar.text}' for bar in bars)})."
     sentence += already_excluded(audit, rows)
     glance = glance._replace(step="Mend or flag them, in Triage.", pane="triage")
-    return Finding(
-        sentence, caveat, [Bars("Items", bars)], (), Evidence("with a defect", rows), figures, glance
-    )
+    behind, stake = Evidence("with a defect", rows), still_counted(audit, rows)
+    return Finding(sentence, caveat, [Bars("Items", bars)], (), behind, figures, glance, stake)

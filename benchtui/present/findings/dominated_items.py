@@ -8,7 +8,7 @@ from benchtui.audit.items.dominance import dominance
 from benchtui.audit.items.verdicts import checks, verdict_notices, verdicts
 from benchtui.audit.measures.primitives import primitives
 from benchtui.present.document import Bar, Bars, Evidence
-from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.finding import ALL_CLEAR, Finding, Glance, Stake, lacking
 from benchtui.text import counted
 
 LABELS = {"frontier": "unbeaten"}
@@ -63,4 +63,5 @@ def finding(audit: AuditContext) -> Finding:
         else "Review them in Triage.",
         "triage",
     )
-    return Finding(sentence, " ".join(caveats), charts, (), behind, figures, glance)
+    stake = Stake.limit(total / max(comparable + others, total)) if total else ALL_CLEAR
+    return Finding(sentence, " ".join(caveats), charts, (), behind, figures, glance, stake)

@@ -6,8 +6,8 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.groups import groups
 from benchtui.audit.items.text_faults import checked, duplicates
 from benchtui.present.document import Bar, Bars, Evidence, column
-from benchtui.present.findings.finding import Finding, Glance, lacking
-from benchtui.present.findings.item_table import NO_TEXT, TEXT, already_excluded, item_table
+from benchtui.present.findings.finding import ALL_CLEAR, Finding, Glance, lacking
+from benchtui.present.findings.item_table import NO_TEXT, TEXT, already_excluded, item_table, still_counted
 from benchtui.text import counted
 
 LISTED = 20
@@ -38,7 +38,7 @@ def finding(audit: AuditContext) -> Finding:
     glance = Glance(f"{len(rows):,}", "item repeats another" if len(rows) == 1 else "items repeat another")
     if not len(rows):
         sentence = f"None of the {counted(with_text, 'item')} with text repeats another.{aside}"
-        return Finding(sentence, CAVEAT, figures=figures, glance=glance)
+        return Finding(sentence, CAVEAT, figures=figures, glance=glance, stake=ALL_CLEAR)
 
     sentence = (
         f"Copies of an earlier item: {len(rows):,} of {with_text:,}, of which {counts['exact']:,} exact and "
@@ -61,6 +61,5 @@ def finding(audit: AuditContext) -> Finding:
         audit, "first", "The first copies, those with another key ahead", first, fields, columns
     )
     glance = glance._replace(step="Keep one of each, in Triage.", pane="triage")
-    return Finding(
-        sentence, CAVEAT, [Bars("Copies", bars)], [table], Evidence("duplicates", rows), figures, glance
-    )
+    behind, stake = Evidence("duplicates", rows), still_counted(audit, rows)
+    return Finding(sentence, CAVEAT, [Bars("Copies", bars)], [table], behind, figures, glance, stake)

@@ -6,7 +6,7 @@ from benchtui.audit.items.remaining import expected_next, likeliest_unread, spot
 from benchtui.audit.items.reviewed import reviewed
 from benchtui.present import remaining_faults
 from benchtui.present.document import Bar, Bars, Evidence
-from benchtui.present.findings.finding import Finding, Glance
+from benchtui.present.findings.finding import BACKGROUND, Finding, Glance, Stake, lacking
 from benchtui.text import counted
 
 CAVEAT = (
@@ -15,12 +15,14 @@ CAVEAT = (
 )
 
 
-def applies(audit: AuditContext) -> bool:
+def _has_begun(audit: AuditContext) -> bool:
     return bool(reviewed(audit).on_faults.any()) or spot_check(audit) is not None
 
 
 @derived
 def finding(audit: AuditContext) -> Finding:
+    if not _has_begun(audit):
+        return lacking("", "No item has been flagged or kept yet.")
     read, check = reviewed(audit), spot_check(audit)
     queued = read.on_faults & ~read.at_random
     found, drawn = read.rows[queued & read.flagged], read.rows[read.at_random & read.flagged]
@@ -35,6 +37,7 @@ def finding(audit: AuditContext) -> Finding:
     if check is None:
         sentences.append("How many remain is not known, since no spot check has been made.")
         glance = Glance(f"{len(found):,}", "faults found so far", "Make a spot check, in Triage.", "triage")
+        stake = Stake.fault(len(found) / audit.dataset.items.height) if len(found) else BACKGROUND
     else:
         estimate, low, high = check.faults
         figures |= {"sampled": check.sampled, "sampled_faults": check.found, "unread": check.unread}
@@ -46,4 +49,6 @@ def finding(audit: AuditContext) -> Finding:
         )
         headline = remaining_faults.share(estimate or high, max(check.unread, 1))
         glance = Glance(headline, f"of the unread are faulty, {'by estimate' if estimate else 'at most'}")
-    return Finding(" ".join(sentences), CAVEAT, [Bars("Faults", bars)], figures=figures, glance=glance)
+        stake = Stake.fault(estimate / check.unread) if estimate and check.unread else Stake.limit(0)
+    charts = [Bars("Faults", bars)]
+    return Finding(" ".join(sentences), CAVEAT, charts, figures=figures, glance=glance, stake=stake)

@@ -6,11 +6,38 @@ from typing import NamedTuple
 
 from benchtui.present.document import NO_ITEMS, Bars, Card, Distributions, Evidence, Record, Scatter, Table
 
+#: A fault in 5% of the items matters as much as half of them being solved by every strong model.
+FAULT_FACTOR = 10
+
+
+class Stake(NamedTuple):
+    """What a finding means for this benchmark. The greater comes first."""
+
+    level: int = 1  # background
+    size: float = 0.0
+
+    @classmethod
+    def fault(cls, reach: float) -> "Stake":
+        """The scores may be wrong as they stand, for this share of the items, weight or ranks."""
+        return cls(2, FAULT_FACTOR * reach)
+
+    @classmethod
+    def limit(cls, reach: float) -> "Stake":
+        """The scores are right, but this share of the benchmark shows less than it seems to."""
+        return cls(2, reach)
+
+    @property
+    def matters(self) -> bool:
+        return self.level >= 2
+
+
+ASKED_FOR, BACKGROUND, WEAK_EVIDENCE, ALL_CLEAR = Stake(3), Stake(1), Stake(0, 1), Stake(0)
+
 
 class Glance(NamedTuple):
     """A finding in short. The headline with its gist, and the step, each fit 48 columns if they can."""
 
-    headline: str = ""  # a number
+    headline: str = ""  # a number, if one says something
     gist: str = ""  # reads on from it; without one, the finding's sentence stands in
     step: str = ""  # what to do next
     pane: str = ""  # of the workbench, where that is done
@@ -27,6 +54,7 @@ class Finding:
     behind: Evidence = NO_ITEMS
     figures: Record = field(default_factory=dict)  # the numbers in the sentence, for JSON
     glance: Glance = field(default_factory=Glance)
+    stake: Stake = BACKGROUND
     missing: bool = False
     needs: str = ""  # if `missing`: the data that would give a result, in a few words
     warning: bool = False
@@ -44,4 +72,4 @@ class Finding:
 
 def lacking(needs: str, sentence: str) -> Finding:
     """A finding that the data cannot give."""
-    return Finding(sentence, missing=True, needs=needs)
+    return Finding(sentence, stake=Stake(-1), missing=True, needs=needs)

@@ -10,7 +10,9 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.findings.groups import group_gaps, mutual_dominance, quantities
 from benchtui.audit.findings.split import Split
 from benchtui.audit.measures.cost import cost_format
+from benchtui.audit.measures.noise import noise
 from benchtui.audit.measures.primitives import primitives
+from benchtui.benchmark.dataset import SAMPLE
 from benchtui.present.document import (
     Bar,
     Bars,
@@ -22,7 +24,7 @@ from benchtui.present.document import (
     column,
     span,
 )
-from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.finding import ASKED_FOR, BACKGROUND, Finding, Glance, lacking
 from benchtui.text import counted, p_value, percent
 
 AXES = {"welfare": "the welfare axes", "all": "all axes", "cost-noise": "cost and noise"}
@@ -54,7 +56,9 @@ def finding(audit: AuditContext, split: Split) -> Finding:
             f"No primitive is measured in both groups. {split.meaning} Add rankings, a table of primitives, "
             "or seed and effort panels that cover both."
         )
-        return lacking("", lack)
+        return lacking("a measure of both groups" if split.filters else "", lack)
+    if not split.filters and list(gaps) == ["sigma"] and noise(audit).repeat == SAMPLE:
+        return lacking("", f"The only measure is the spread between a model's own trials. {OTHER_GROUPS}")
 
     records, items = mutual_dominance(audit, split)
     behind = [
@@ -90,7 +94,8 @@ def finding(audit: AuditContext, split: Split) -> Finding:
     rows = behind[0] if behind else Evidence(f"{a} items", np.flatnonzero(split.first))
     charts = [_curves(audit, split, name) for name in gaps]
     glance = _glance(split, records, headline[0], gaps[headline[0]])
-    return Finding(" ".join(sentences), " ".join(caveats), charts, tables, rows, figures, glance)
+    stake = ASKED_FOR if split.filters else BACKGROUND
+    return Finding(" ".join(sentences), " ".join(caveats), charts, tables, rows, figures, glance, stake)
 
 
 def _glance(split: Split, records: Sequence[Record], name: str, gap: Gap) -> Glance:

@@ -6,9 +6,10 @@ from typing import Any
 import polars as pl
 
 from benchtui.audit.derived import AuditContext
-from benchtui.audit.scope import excluded
+from benchtui.audit.scope import excluded, scope
 from benchtui.benchmark.dataset import Rows
 from benchtui.present.document import Evidence, Table, TableColumn, column
+from benchtui.present.findings.finding import BACKGROUND, Stake
 from benchtui.text import excerpt, one_line
 
 TEXT = "the items' text"
@@ -36,6 +37,13 @@ def item_table(
         frame = frame.with_columns(about=pl.Series(starts, dtype=pl.String))
         shown.append(column("question", "about"))
     return Table(key, title, shown, frame, behind=behind)
+
+
+def still_counted(audit: AuditContext, rows: Rows) -> Stake:
+    """The stake of these faulty items, which lapses as they are excluded."""
+    counts = scope(audit) if scope(audit).any() else ~excluded(audit)
+    left = int(counts[rows].sum())
+    return Stake.fault(left / int(counts.sum())) if left else BACKGROUND
 
 
 def already_excluded(audit: AuditContext, rows: Rows) -> str:

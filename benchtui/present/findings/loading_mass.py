@@ -14,7 +14,7 @@ from benchtui.audit.findings.loading_mass import (
 from benchtui.audit.groups import has_data
 from benchtui.audit.measures.welfare import activities, judges_in_use, rankings
 from benchtui.present.document import Bar, Bars, Evidence, Table, column
-from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.finding import Finding, Glance, Stake, lacking
 from benchtui.text import counted
 
 RANKINGS = "activity rankings (benchtui judge)"
@@ -74,7 +74,8 @@ def finding(audit: AuditContext) -> Finding:
     if any(counts.values()):
         charts.append(item_bars)
     glance = Glance(f"{mass.share('green'):.2%}", "green: work that people want AI for", STEP, "welfare")
-    return Finding(sentence, caveat, charts, tables, charts[0].bars[0].behind, figures, glance)
+    stake = _unwanted(audit, judged * (1 - mass.share("green")))
+    return Finding(sentence, caveat, charts, tables, charts[0].bars[0].behind, figures, glance, stake)
 
 
 def _without_rankings(audit: AuditContext, counts: dict[str, int], bars: Bars) -> Finding:
@@ -90,7 +91,13 @@ def _without_rankings(audit: AuditContext, counts: dict[str, int], bars: Bars) -
     )
     figures = {"threshold": audit.policy.threshold, "items_by_quadrant": counts}
     glance = Glance(f"{counts['green'] / scored:.1%}", "of items are green: wanted work", STEP, "welfare")
-    return Finding(sentence, lack, [bars], (), bars.bars[0].behind, figures, glance)
+    stake = _unwanted(audit, scored - counts["green"])
+    return Finding(sentence, lack, [bars], (), bars.bars[0].behind, figures, glance, stake)
+
+
+def _unwanted(audit: AuditContext, items: float) -> Stake:
+    """Only the items that were judged count, so a small sample does not lead the findings."""
+    return Stake.limit(items / max(int(has_data(audit).sum()), 1))
 
 
 def _mass_bars(audit: AuditContext, framing: str, mass: LoadingMass) -> Bars:

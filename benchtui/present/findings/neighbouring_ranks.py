@@ -7,13 +7,14 @@ from benchtui.audit.findings.neighbouring_ranks import neighbours, tier_table
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.uncertainty import uncertainty
 from benchtui.present.document import Bar, Bars, Table, column
-from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.finding import BACKGROUND, Finding, Glance, Stake, lacking
 from benchtui.present.findings.ranked_models import enough_models
 from benchtui.present.ranks.sentences import basis, yes_no
 from benchtui.text import counted, p_value, score
 
 MOST_ROWS = 200
 CHARTED_TIERS = 8
+TOP = 10  # the ranks that readers care about
 
 
 @derived
@@ -62,6 +63,6 @@ def finding(audit: AuditContext) -> Finding:
     }
     gist = f"among {counted(models, 'model')}, with {first['models']:,} in the first"
     glance = Glance(counted(tiers.height, "tier"), gist, "Compare any two in Models.", "models")
-    return Finding(
-        sentence, caveat, [Bars("Models in each tier", bars)], tables, figures=figures, glance=glance
-    )
+    charts = [Bars("Models in each tier", bars)]
+    stake = Stake.limit(min(first["models"] / min(models, TOP), 1)) if rivals else BACKGROUND
+    return Finding(sentence, caveat, charts, tables, figures=figures, glance=glance, stake=stake)

@@ -67,8 +67,9 @@ def finding(audit: AuditContext) -> Finding:
     )
     figures = {key: {r["family"]: r[key] for r in records}, "reference_line": reference and reference[0]}
     where = f"at worst, in {first.label}" if len(bars) > 1 else "over all items"
-    step = "Weigh noisy items less, in Weights."
-    glance = Glance(first.text, f"noise ({measure}) {where}", step, "weights")
+    # Weighing by the spread of a model's own samples would bias the score.
+    step = "Weigh noisy items less, in Weights." if result.repeat in ("", "training seed") else ""
+    glance = Glance(first.text, f"noise ({measure}) {where}", step, "weights" if step else "")
     charts = (Bars(title, bars, reference),)
     return Finding(sentence, caveat, charts, tables, first.behind, figures, glance)
 

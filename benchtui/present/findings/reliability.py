@@ -4,7 +4,7 @@ from benchtui.analysis.reliability import feldt_interval
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.findings.reliability import reliability
 from benchtui.present.document import Bar, Bars, Table, column
-from benchtui.present.findings.finding import Finding, Glance
+from benchtui.present.findings.finding import BACKGROUND, Finding, Glance, Stake
 from benchtui.present.findings.ranked_models import MOST_TASKS, basis, enough_models, task_items
 
 BEST_MODELS = 10
@@ -47,8 +47,9 @@ def finding(audit: AuditContext) -> Finding:
         glance = Glance(
             "None", f"of the spread among {field} is real", "Add items before you trust the ranks."
         )
+    stake = BACKGROUND if among_best >= ENOUGH else Stake.fault(1 - among_best if among_best > 0 else 1)
     if not alpha > 0:
-        return Finding(sentence, caveat, figures=figures, glance=glance)
+        return Finding(sentence, caveat, figures=figures, glance=glance, stake=stake)
     charts = []
     if best < models:
         sentence += f" Among all {models:,} it is {_shown(alpha)}."
@@ -67,9 +68,8 @@ def finding(audit: AuditContext) -> Finding:
         note,
         task_items(tasks),
     )
-    return Finding(
-        sentence, caveat, charts, [table] if tasks.height > 1 else [], figures=figures, glance=glance
-    )
+    tables = [table] if tasks.height > 1 else []
+    return Finding(sentence, caveat, charts, tables, figures=figures, glance=glance, stake=stake)
 
 
 def _shown(alpha: float) -> str:

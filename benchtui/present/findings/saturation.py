@@ -4,7 +4,7 @@ from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.findings.saturation import saturation
 from benchtui.audit.ranks.run_cells import has_repeats
 from benchtui.present.document import Bar, Bars, Evidence, Table, column
-from benchtui.present.findings.finding import Finding, Glance
+from benchtui.present.findings.finding import BACKGROUND, Finding, Glance, Stake
 from benchtui.present.findings.ranked_models import MOST_TASKS, basis, enough_models, task_items
 from benchtui.text import counted, listed, percent
 
@@ -47,13 +47,10 @@ def finding(audit: AuditContext) -> Finding:
         "solved_by_none": len(found.unsolved),
     }
     crowded = solved.value >= 0.5
-    step = (
-        "Add harder items. Dropping the solved ones favours the models just below the best."
-        if crowded
-        else "Watch this as the models improve."
-    )
+    step = "Add harder items, and keep the solved ones." if crowded else "Watch this as the models improve."
+    if crowded:
+        caveat += " Dropping the solved items favours the models just below the best."
     glance = Glance(solved.text, f"of items are solved by all of the top {len(found.best)}", step)
     charts = [Bars(f"Items right, of the best {len(found.best)}", bars)]
-    return Finding(
-        sentence, caveat, charts, [table] if tasks.height > 1 else [], solved.behind, figures, glance
-    )
+    tables, stake = [table] if tasks.height > 1 else [], Stake.limit(solved.value) if crowded else BACKGROUND
+    return Finding(sentence, caveat, charts, tables, solved.behind, figures, glance, stake)

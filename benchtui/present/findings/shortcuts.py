@@ -1,12 +1,13 @@
 """Shortcuts: the tasks on which a rule that never reads the question beats chance."""
 
 import numpy as np
+import polars as pl
 
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.audit.items.text_faults import checked, shortcuts
 from benchtui.benchmark.answers import option_letter
 from benchtui.present.document import Bar, Bars, Evidence, Record, Table, TableColumn, column
-from benchtui.present.findings.finding import Finding, Glance, lacking
+from benchtui.present.findings.finding import ALL_CLEAR, Finding, Glance, Stake, lacking
 from benchtui.text import counted, listed, p_value
 
 MOST_BARS, LISTED = 8, 100
@@ -27,7 +28,7 @@ def finding(audit: AuditContext) -> Finding:
     glance = Glance(f"{open_to_one:,} of {tasks:,}", "tasks let a blind rule beat guessing")
     if found.is_empty():
         sentence = f"No shortcut beats guessing, on {counted(tasks, 'task')}."
-        return Finding(sentence, CAVEAT, figures=figures, glance=glance)
+        return Finding(sentence, CAVEAT, figures=figures, glance=glance, stake=ALL_CLEAR)
 
     def items_of(*names: str) -> Evidence:
         rows = np.flatnonzero(audit.dataset.items["task"].is_in(names).to_numpy() & checked(audit))
@@ -68,7 +69,9 @@ def finding(audit: AuditContext) -> Finding:
         named.is_in(audit.dataset.items["task"].filter(~checked(audit)).implode())
     ).to_list():
         sentence += f" Only some items of {listed(partial)} are audited, so their choice may be the cause."
-    return Finding(sentence, CAVEAT, charts, [table], items_of(*named), figures, glance)
+    unearned = found.group_by("task").agg(((pl.col("share") - pl.col("chance")) * pl.col("items")).max())
+    stake = Stake.fault(float(unearned["share"].sum()) / int(checked(audit).sum()))
+    return Finding(sentence, CAVEAT, charts, [table], items_of(*named), figures, glance, stake)
 
 
 def _rule(record: Record) -> str:

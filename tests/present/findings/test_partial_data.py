@@ -23,7 +23,7 @@ def found_in(audit, split=None):
 def test_any_data_gives_whole_findings(name):
     audit = PARTIAL[name]()
     summary = json.loads(json.dumps(audit.findings(), allow_nan=False))
-    assert list(summary["findings"])[:4] == ["loading-mass", "groups", "cheapest-axis", "noise-by-family"]
+    assert summary["findings"].keys() >= {"loading-mass", "groups", "cheapest-axis", "noise-by-family"}
     found = findings(audit)
     text = render([*glance_blocks(found), *(block for each in found for block in finding_blocks(each))], 100)
     assert not {"nan", "nan%", "inf", "None", "+nan"} & {word.strip(".,;()") for word in text.split()}

@@ -127,7 +127,8 @@ def test_each_variant_is_what_that_policy_would_give(olmes, found, variant, chan
         assert record[f"kendall_{name}"] == pytest.approx(stats.kendalltau(*scores).statistic)
     was, now = before["dominated_by"] == 0, after["dominated_by"] == 0
     assert record["frontier_overlap"] == (was & now).sum() / (was | now).sum()
-    loading, sides = findings(other)[:2]
+    found = {finding.key: finding for finding in findings(other)}
+    loading, sides = found["loading-mass"], found["groups"]
     assert record["green_share"] == loading.figures["green_share"]
     assert record["first_on_frontier"] == sides.figures["frontier"]
     assert record["gap_auto"] == pytest.approx(sides.figures["gaps"]["welfare_auto"])

@@ -10,12 +10,18 @@ def shown_rows(ui):
     return len(ui.session.state.filter.rows)
 
 
-def test_a_large_screen_holds_every_finding(workbench, olmes):
+def go_to(ui, key):
+    keys = [finding.key for finding in ui.pane.view.findings]
+    return ui.press("g", *"j" * keys.index(key))
+
+
+def test_a_large_screen_leads_with_the_weightiest_finding(workbench, olmes):
     ui = workbench(olmes, size=(160, 48))
     ui.press("7")
-    for headline in (*HEADLINES, "4 of 9 models can be told from the next"):
-        assert headline in ui.text
-    assert "At a threshold of 3.5" in ui.text  # the first finding in full, beside them
+    assert "To weigh measured items only" in ui.text  # the first finding in full, beside them
+    both_ends = ui.text + ui.press("G").text
+    for headline in (*HEADLINES, "5 tiers among 10 models"):
+        assert headline in both_ends
 
 
 def test_a_small_screen_shows_each_headline_with_its_caveat_one_key_away(workbench, olmes):
@@ -28,13 +34,13 @@ def test_a_small_screen_shows_each_headline_with_its_caveat_one_key_away(workben
         assert finding.caveat not in ui.prose
         assert finding.caveat in ui.press("space").prose
         ui.press("space", "j")
-    ui.press("g", "j", "enter")
+    go_to(ui, "groups").press("enter")
     assert (ui.pane.id, shown_rows(ui)) == ("items", 52)
 
 
 def test_the_evidence_leads_to_the_items_of_a_bar_or_a_row(workbench, olmes):
     ui = workbench(olmes)
-    ui.press("7", "j", "j", "space", "j", "j", "enter")
+    go_to(ui.press("7"), "cheapest-axis").press("space", "j", "j", "enter")
     assert (ui.session.state.filter.label, shown_rows(ui)) == ("cheapest by RL", 5273)
     ui.press("7", *"jjjjjj", "enter")
     assert ui.session.state.name(ui.session.state.row) == "mathqa 1372"
@@ -42,7 +48,7 @@ def test_the_evidence_leads_to_the_items_of_a_bar_or_a_row(workbench, olmes):
     assert "95% interval" in ui.lines[2]  # the header stays in view
     assert "14,762" in ui.text
     ui.press("escape")
-    assert "Wanted work" in ui.text
+    assert "→ Find the dearest" in ui.text
 
 
 def test_robustness(workbench, olmes):
@@ -75,7 +81,7 @@ def test_it_follows_the_policy(workbench, olmes):
     ui = workbench(olmes)
     ui.press("7")
     ui.call(ui.session.edit_policy, olmes.policy.replace(threshold=3.5))
-    assert "0.13% green: work" in ui.settle().prose
+    assert "0.13% green: work" in go_to(ui.settle(), "loading-mass").prose
 
 
 def test_one_finding_that_cannot_be_computed_leaves_the_others(workbench):

@@ -6,7 +6,7 @@ from benchtui.analysis.weights import effective_items
 from benchtui.audit.derived import AuditContext
 from benchtui.audit.weights.weights import weights
 from benchtui.present.document import Bar, Bars, Evidence
-from benchtui.present.findings.finding import Finding, Glance
+from benchtui.present.findings.finding import Finding, Glance, Stake
 
 
 def finding(audit: AuditContext, sentence: str) -> Finding:
@@ -24,4 +24,5 @@ def finding(audit: AuditContext, sentence: str) -> Finding:
     figures = {"effective_items": effective, "items": len(values)}
     step = "Try another rule, in Weights."
     glance = Glance(f"{len(half):,} of {len(values):,}", "items hold half of the weight", step, "weights")
-    return Finding(sentence, caveat, [Bars("Items", bars)], (), heaviest, figures, glance)
+    stake = Stake.fault(1 - effective / len(values))
+    return Finding(sentence, caveat, [Bars("Items", bars)], (), heaviest, figures, glance, stake)

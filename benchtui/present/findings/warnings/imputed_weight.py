@@ -4,7 +4,7 @@ from benchtui.audit.derived import AuditContext
 from benchtui.audit.warnings import LOW_MEASURED_SHARE
 from benchtui.audit.weights.weights import weights
 from benchtui.present.document import Bar, Bars, Evidence
-from benchtui.present.findings.finding import Finding, Glance
+from benchtui.present.findings.finding import Finding, Glance, Stake
 
 
 def finding(audit: AuditContext, sentence: str) -> Finding:
@@ -24,5 +24,6 @@ def finding(audit: AuditContext, sentence: str) -> Finding:
         behind=Evidence(f"imputed {least}", rows[~measured[least]]),
         figures={"measured_share": shares},
         glance=Glance(f"{shares[least]:.1%}", f"of the weight is on measured {least}", step),
+        stake=Stake.fault(1 - shares[least]),
         title="Mostly imputed" if sum(bar.value < LOW_MEASURED_SHARE for bar in bars) > 1 else "",
     )

@@ -14,8 +14,15 @@ from benchtui.benchmark.dataset import Rows
 from benchtui.errors import InputError
 from benchtui.export.items import item_columns
 from benchtui.present.document import NO_ITEMS, Evidence
-from benchtui.present.findings.finding import Finding, Glance
-from benchtui.present.findings.summary import OWN_GROUPS, ROBUSTNESS, Pending, missing_line, pending_findings
+from benchtui.present.findings.finding import ASKED_FOR, Finding, Glance
+from benchtui.present.findings.summary import (
+    OWN_GROUPS,
+    ROBUSTNESS,
+    Pending,
+    in_order,
+    missing_line,
+    pending_findings,
+)
 from benchtui.text import one_line
 from benchtui.ui import look
 from benchtui.ui.commands.filters import SqlCompleter
@@ -31,6 +38,7 @@ FIRST_PAINT = 0.6  # seconds of computing, after which the other findings follow
 SHELL_LINES = 4
 SIDE_BY_SIDE = 150  # from this width, the finding under the cursor is shown in full beside the cards
 MISSING = "missing"  # the key of the entry that stands for the findings that lack data
+WAITING = "waiting"  # and for those still to be computed
 Filters = tuple[str, str]
 
 
@@ -41,21 +49,23 @@ class View:
 
     @property
     def findings(self) -> list[Finding]:
-        """Those that the data supports, then one entry for all that it does not, and those still to come."""
-        shown = [finding for finding in self.ready if not finding.missing]
-        if line := missing_line(self.ready):
-            reasons = "\n\n".join(one_line(f"{f.title}: {f.sentence}") for f in self.ready if f.missing)
+        """Those that the data supports, then one entry for those that more data would give."""
+        shown = in_order(finding for finding in self.ready if not finding.missing)
+        if self.waiting:
+            line = "More findings are on their way…"
+            shown.append(
+                Finding(line, glance=Glance(gist=line), missing=True, key=WAITING, title="Not ready")
+            )
+        elif line := missing_line(self.ready) or ("" if shown else "This data gives no findings."):
+            reasons = "\n\n".join(one_line(f"{f.title}: {f.sentence}") for f in self.ready if f.needs)
             shown.append(
                 Finding(reasons, glance=Glance(gist=line), missing=True, key=MISSING, title="Not shown")
             )
-        return [
-            *shown,
-            *(Finding("Not computed yet…", key=each.key, title=each.title) for each in self.waiting),
-        ]
+        return shown
 
 
 def _refused(key: str, title: str, error: InputError) -> list[Finding]:
-    return [Finding(one_line(str(error)), warning=True, key=key, title=title)]
+    return [Finding(one_line(str(error)), stake=ASKED_FOR, warning=True, key=key, title=title)]
 
 
 def _split(state: State, filters: Filters) -> Split:
@@ -131,7 +141,8 @@ class FindingsPane(Pane[View]):
     def _place(self) -> int:
         assert self.view
         folded = any(each.missing and each.key == self._current for each in self.view.ready)
-        wanted = MISSING if folded else self._current
+        waits = any(each.key == self._current for each in self.view.waiting)
+        wanted = WAITING if waits else MISSING if folded else self._current
         return next((at for at, each in enumerate(self.view.findings) if each.key == wanted), 0)
 
     @property
@@ -216,7 +227,8 @@ class FindingsPane(Pane[View]):
     def idle_actions(self) -> Collection[str]:
         assert self.view
         lacking = {finding.key for finding in self.view.ready if finding.missing}
-        return ["findings.robustness"] if ROBUSTNESS.key in lacking else []
+        idle = ["findings.robustness"] if ROBUSTNESS.key in lacking else []
+        return [*idle, "findings.preset"] if OWN_GROUPS.key in lacking and not self._filters else idle
 
     def picked(self) -> Rows:
         """The item of a table's row, if it is one: a stray key must not flag a whole finding's."""
