@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test check wheel lowest bench coverage-table fault-figures subset-figures harness-loop pages screenshots judge-trial
+.PHONY: run test browser-test check wheel lowest bench coverage-table fault-figures subset-figures harness-loop pages screenshots judge-trial
 
 run: $(VENV)/.run  ## open the workbench; ARGS="SOURCE..." opens your data
 	$(BIN)/benchtui $(ARGS)
 
 test: $(VENV)/.dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+browser-test: $(VENV)/.dev $(VENV)/.browser  ## the report, in the Chromium on PATH
+	$(BIN)/pytest tests/export/test_report_in_a_browser.py $(ARGS)
 
 check: $(VENV)/.dev  ## style, types and layers
 	$(BIN)/ruff check .
@@ -58,6 +61,6 @@ $(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
 	@touch $@
 
-$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.dev $(VENV)/.bench $(VENV)/.browser: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$*]'
 	@touch $@ $(VENV)/.run

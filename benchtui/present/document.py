@@ -55,6 +55,7 @@ class TableColumn(NamedTuple):
     show: Callable[[Record], str]
     numeric: bool = True  # aligned right
     tone: Callable[[Record], Tone] = lambda _: "plain"
+    key: str = ""  # the field that it shows, if it is only one
 
     def toned(self, key: str, tones: Mapping[Any, Tone]) -> "TableColumn":
         """The same column, with each cell's tone looked up by one field of its record."""
@@ -73,7 +74,7 @@ def column(title: str, key: str, style: str | Callable[[Any], str] = "", words: 
             return ""
         return style(value) if callable(style) else format(value, style)
 
-    return TableColumn(title, show, numeric=bool(style) and not words)
+    return TableColumn(title, show, numeric=bool(style) and not words, key=key)
 
 
 def span(title: str, low: str, high: str, style: Callable[[Any], str]) -> TableColumn:
@@ -176,6 +177,7 @@ class Slopes(NamedTuple):
 
     title: str
     rows: Sequence[tuple[str, int, int]]
+    ends: tuple[str, str]  # the two orders
 
 
 class Scale(NamedTuple):
@@ -233,9 +235,83 @@ class Cards(NamedTuple):
     cards: Sequence[Card]
 
 
+class Conclusion(NamedTuple):
+    label: str
+    text: str
+    anchor: str = ""  # of the chapter or fold that holds its evidence
+    warning: bool = False
+
+
+class Conclusions(NamedTuple):
+    points: Sequence[Conclusion]
+
+
+class Fold(NamedTuple):
+    """Blocks that show only their title and gist until they are opened, where the format can."""
+
+    anchor: str
+    title: str
+    blocks: "Sequence[Block]"
+    gist: str = ""
+
+
+class Wording(NamedTuple):
+    """A text as the sources have it, and as corrected if it was."""
+
+    old: str = ""
+    new: str = ""
+
+
+class Vote(NamedTuple):
+    number: int = 0
+    models: str = ""  # their names
+
+
+class CaseOption(NamedTuple):
+    letter: str
+    wording: Wording
+    role: str  # "key", "old key", "new key" or none
+    vote: Vote
+
+
+class Case(NamedTuple):
+    """A decision, with all that it takes to check it."""
+
+    item: str
+    outcomes: Sequence[str]
+    task: str = ""
+    fault: str = ""
+    remarks: Sequence[str] = ()  # in our own words
+    reason: str = ""
+    note: str = ""
+    reviewers: str = ""
+    passage: str = ""
+    question: Wording = Wording()
+    options: Sequence[CaseOption] = ()
+    key: Wording = Wording()
+    key_in_words: bool = False
+    answers: Sequence[tuple[str, Vote]] = ()  # the commonest in free text
+    tallies: Sequence[tuple[str, Vote]] = ()  # other groups of models, such as those that solved it
+    voters: int = 0
+    code: Sequence[Verbatim] = ()  # a task's tests and solution
+
+    @property
+    def name(self) -> str:
+        kind = self.task or ("item" if self.item.isdecimal() else "")
+        return f"{kind} {self.item}".lstrip()
+
+    @property
+    def has_votes_by_option(self) -> bool:
+        return any(option.vote.number for option in self.options)
+
+
+class Cases(NamedTuple):
+    cases: Sequence[Case]
+
+
 #: Ranges and Slopes go with a table of the same numbers, so only HTML draws them.
 Chart = Bars | Distributions | Ranges | Slopes | Scatter
-Block = Heading | Paragraph | Bullets | Verbatim | Table | Cards | Chart
+Block = Heading | Paragraph | Bullets | Verbatim | Table | Cards | Chart | Conclusions | Fold | Cases
 
 
 class Chapter(NamedTuple):

@@ -33,4 +33,6 @@ def rules(audit: AuditContext, frame: pl.DataFrame) -> Table:
         columns += [column("swaps", "swaps", ","), column("largest change", "largest_change", signed)]
     columns.append(column("counts like", "effective_items", "{:,.0f} items".format))
     lead = f"What each rule that the data allows would give, in place of {weights(audit).rule}."
-    return Table("rules", "Other rules", columns, frame, "Choose one with --rule, or in Weights.", lead=lead)
+    return Table(
+        "rules", "Other rules", columns, frame, "Choose one with --rule, or in the policy.", lead=lead
+    )

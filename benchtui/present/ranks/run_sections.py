@@ -62,7 +62,7 @@ def ungraded(audit: AuditContext, frame: pl.DataFrame) -> Table:
         columns.append(column("commonest cause", "exception"))
     note = (
         "Left out, an item's score is the mean of its graded runs, which flatters a model if the runs that "
-        "broke were going badly. Choose with --ungraded, or in Weights."
+        "broke were going badly. Choose with --ungraded, or in the policy."
     )
     if found.passed_with_exception:
         passing = counted(found.passed_with_exception, "passing run")

@@ -9,6 +9,7 @@ from benchtui.audit.ranks.gates import standing
 from benchtui.audit.ranks.leaderboard import leaderboard
 from benchtui.audit.ranks.reversal import Explanation
 from benchtui.audit.ranks.uncertainty import spread_by_task, uncertainty
+from benchtui.audit.revised import corrections
 from benchtui.audit.weights.weights import weights
 from benchtui.errors import InputError
 from benchtui.policy.model import Policy
@@ -90,6 +91,8 @@ def exclusion_sentence(audit: AuditContext) -> str:
 
 def key_sentence(audit: AuditContext) -> str:
     """Says what the corrected keys do to the ranking. It is empty where none is in force."""
+    if any(each.text or each.options for each in corrections(audit).values()):
+        return _effect_sentence(audit, key_effect(audit), "Correcting", "item", "corrections")
     return _effect_sentence(audit, key_effect(audit), "Correcting", "key", "corrected keys")
 
 

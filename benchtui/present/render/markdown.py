@@ -1,4 +1,4 @@
-"""A document as Markdown. Bar charts become tables; the other charts only repeat a table."""
+"""A document as Markdown. Nothing is folded. Bar charts become tables; other charts only repeat one."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,11 @@ from benchtui.present.document import (
     Bars,
     Block,
     Bullets,
-    Cards,
+    Case,
+    Cases,
+    Conclusions,
     Document,
+    Fold,
     Heading,
     Paragraph,
     Table,
@@ -60,15 +63,47 @@ def _block(block: Block) -> Iterator[str]:
             if block.rest:
                 yield f"{block.rest:,} more rows are in `{block.rest_in}`."
             yield _line(block.note)
-        case Cards(cards):
-            rows = [
-                [
-                    f"⚠ {each.title}" if each.warning else each.title,
-                    f"{each.headline} {each.gist}".strip(),
-                    each.step,
-                ]
-                for each in cards
-            ]
-            yield _grid(["finding", "result", "next step"], [False] * 3, rows)
+        case Conclusions(points):
+            yield "\n".join(f"- {_line(each.text, '⚠ ' * each.warning + each.label)}" for each in points)
+        case Fold(title=title, blocks=blocks):
+            yield from (part for each in (Heading(title), *blocks) for part in _block(each))
+        case Cases(cases):
+            yield from (part for case in cases for part in _case(case))
         case Bars(title, bars):
             yield _grid(["", title], [False, True], [[bar.label, bar.text] for bar in bars])
+
+
+def _case(case: Case) -> Iterator[str]:
+    yield f"### {markdown_text(case.name)}: {', '.join(case.outcomes)}"
+    key = f"{case.key.old or 'none'} → {case.key.new}" if case.key.new else case.key.old
+    fields = {
+        "Fault": case.fault,
+        "Reason": case.reason,
+        "Note": case.note,
+        "Decided by": case.reviewers,
+        "Passage": case.passage,
+        "Old question" if case.question.new else "Question": case.question.old,
+        "New question": case.question.new,
+        "Key": key,
+    }
+    yield from (_line(text, label) for label, text in fields.items() if text)
+    options = case.options
+    columns = {
+        "option": [each.letter for each in options],
+        "text": [each.wording.old for each in options],
+        "new text": [each.wording.new for each in options],
+        "key": [each.role for each in options],
+        "votes": [f"{each.vote.number:,}" for each in options if case.has_votes_by_option],
+        "models": [each.vote.models for each in options],
+    }
+    if filled := {title: cells for title, cells in columns.items() if any(cells)}:
+        yield _grid(
+            list(filled), [title == "votes" for title in filled], list(zip(*filled.values(), strict=True))
+        )
+    votes = [*((f"Answered “{text}”", vote) for text, vote in case.answers), *case.tallies]
+    yield "\n".join(
+        f"- {_line(f'{label}: {vote.number:,} of {case.voters:,}. {vote.models}'.rstrip())}"
+        for label, vote in votes
+    )
+    yield from map(_line, case.remarks)
+    yield from (part for each in case.code for part in _block(each))

@@ -202,8 +202,8 @@ def _slopes(chart: Slopes) -> _Canvas:
     canvas = _Canvas(30 + ROW * len(chart.rows))
     left = min(_margin(name for name, _, _ in chart.rows) + 30, WIDTH / 2 - 60)
     right = min(left + 200, WIDTH - left)
-    canvas.text(left - 8, 10, "uniform", "end", soft=True)
-    canvas.text(right + 8, 10, "weighted", soft=True)
+    canvas.text(left - 8, 10, chart.ends[0], "end", soft=True)
+    canvas.text(right + 8, 10, chart.ends[1], soft=True)
     places = {row: place for place, row in enumerate(sorted(chart.rows, key=lambda row: row[1]))}
     for place, (name, before, after) in enumerate(chart.rows):
         start, end = (26 + ROW * (at + 0.5) for at in (places[name, before, after], place))
