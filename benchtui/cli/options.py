@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from benchtui.cli.account import account, tell, wrapped
-from benchtui.cli.groups import POLICY, READING, SAVED_WORK, shared_option
+from benchtui.cli.groups import POLICY, READING, SAVED_WORK, Command, shared_option
 from benchtui.cli.policy_options import as_typed, changed, pairs, policy_options, take_changes
 from benchtui.errors import InputError
 from benchtui.policy.record import ITEMS, SCORES
@@ -54,6 +54,12 @@ class Options:
         return [word for pair in words for word in pair]
 
 
+def path_option(*names: str, metavar: str, help: str, required: bool = False) -> Callable[[Command], Command]:
+    return click.option(
+        *names, type=click.Path(path_type=Path), metavar=metavar, help=help, required=required
+    )
+
+
 encoding_option = shared_option(
     READING,
     "--encoding",
@@ -61,6 +67,7 @@ encoding_option = shared_option(
     help="The encoding of your text files, such as cp1251 or shift_jis. UTF-8, UTF-16 and Windows-1252 "
     "are detected without it.",
 )
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and save nothing.")
 link_option = click.option(
     "--link",
     is_flag=True,

@@ -1,20 +1,24 @@
 """Tables for reading: without columns that say nothing, and on a terminal no wider than it is."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
 from rich.cells import cell_len
 
+from benchtui.export.tables import flattened
 from benchtui.present.document import Block, Table, TableColumn
+from benchtui.present.render.text import frame_text
 from benchtui.sources.kinds.keyed_table import ALL
 from benchtui.text import excerpt, model_names, one_line
 from benchtui.ui.widgets.layout import abridged
 
 _GROUPINGS = ("task", "family")
 _GAP = 2  # between columns
-_NARROWEST = 30  # that a name or a text is cut to
-_IDS = (*_GROUPINGS, "item")  # never cut, since they are typed into other commands
+#: What a name or a text is cut to: the first if the table then fits whole, and else the second.
+_NARROWEST, _NARROW = 24, 30
+_IDS = (*_GROUPINGS, "item")  # typed into other commands, so better folded than cut
 _NAMES = (*_IDS, "model")
 
 
@@ -48,8 +52,10 @@ def _fitted(table: Table, width: int) -> Iterator[Table]:
     columns = list(table.columns)
     sizes = [max(map(cell_len, [each.title, *texts])) for each, texts in zip(columns, cells, strict=True)]
     wordy = [at for at, column in enumerate(columns) if not column.numeric and column.title not in _IDS]
+    tightest = _span(min(size, _NARROWEST) if at in wordy else size for at, size in enumerate(sizes))
+    least = _NARROWEST if tightest <= width else _NARROW
     for at in sorted(wordy, key=sizes.__getitem__, reverse=True):
-        if (room := max(sizes[at] - (_span(sizes) - width), _NARROWEST)) < sizes[at]:
+        if (room := max(sizes[at] - (_span(sizes) - width), least)) < sizes[at]:
             cut = _cut(
                 cells[at],
                 room,
@@ -65,17 +71,45 @@ def _fitted(table: Table, width: int) -> Iterator[Table]:
         yield shown if number == len(parts) else replace(shown, note="", data=table.records, total=None)
 
 
+def narrowed(frame: pl.DataFrame, spare: Sequence[str], width: int) -> tuple[pl.DataFrame, list[str]]:
+    """Keeps those of the `spare` columns that fit, the first ones first, and lists the others.
+
+    For a table too long to fold. Long task names give way first.
+    """
+    frame = without_unnamed(frame)
+
+    def size(name: str) -> int:
+        return max(map(cell_len, frame_text(flattened(frame[[name]].unique())).splitlines()))
+
+    sizes = {name: size(name) for name in frame.columns}
+    if _span(sizes.values()) > width and sizes.get("task", 0) > _NARROWEST:
+        cut = _cut(frame["task"].unique().to_list(), _NARROWEST, is_name=True)
+        frame = frame.with_columns(pl.col("task").cast(pl.String).replace(cut))
+        sizes["task"] = size("task")
+    kept = [name for name in frame.columns if name not in spare]
+    for name in (name for name in spare if name in sizes):
+        kept += [name] * (_span(sizes[each] for each in (*kept, name)) <= width)
+    hidden = [name for name in frame.columns if name not in kept]
+    return frame.drop(hidden), hidden
+
+
 def _span(sizes: Iterable[int]) -> int:
     return sum(size + _GAP for size in sizes) - _GAP
 
 
 def _cut(cells: Sequence[str], room: int, is_name: bool) -> dict[str, str]:
-    """Names lose their middle, and stay whole if they would then look alike. Other text loses its end."""
+    """Names lose their middle, or else their end, but never look alike. Other text loses its end."""
     whole = list(dict.fromkeys(cells))
     if not is_name:
         return {cell: excerpt(cell, room - 1) for cell in whole}
     for size in range(room, max(map(len, whole))):
-        if len(set(short := [abridged(name, size) for name in model_names(whole, size)])) == len(whole):
+        names = model_names(whole, size)
+        alike = Counter(short := [abridged(name, size) for name in names])
+        short = [
+            cut if alike[cut] == 1 else excerpt(name, size - 1)
+            for name, cut in zip(names, short, strict=True)
+        ]
+        if len(set(short)) == len(whole):
             return dict(zip(whole, short, strict=True))
     return {name: name for name in whole}
 

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import OpenedAudit, Options, correction_options, open_audit, saved
+from benchtui.cli.options import (
+    OpenedAudit,
+    Options,
+    correction_options,
+    dry_run_option,
+    open_audit,
+    path_option,
+    saved,
+)
 from benchtui.cli.output import Output, explain, output_options, say, warn
 from benchtui.errors import InputError
 from benchtui.export.formats import TABLE_FORMATS
@@ -27,10 +35,9 @@ if TYPE_CHECKING:
 @click.option(
     "--option", "reworded", multiple=True, metavar="B=TEXT", help="An option's new text. Repeatable."
 )
-@click.option(
+@path_option(
     "--from",
     "listing",
-    type=click.Path(path_type=Path),
     metavar="FILE",
     help="A table of item, task and any of key, text, option_A, option_B…, cosmetic and reason.",
 )
@@ -41,7 +48,7 @@ if TYPE_CHECKING:
 )
 @click.option("--twins", is_flag=True, help="Fix the items that ask the same, too.")
 @click.option("--reason", metavar="TEXT", help="Why, in a few words.")
-@click.option("--dry-run", is_flag=True, help="Show what would change, and save nothing.")
+@dry_run_option
 @click.option("--stale", is_flag=True, help="Fix nothing, and list the results that new wording made stale.")
 @output_options("table", *TABLE_FORMATS)
 @correction_options

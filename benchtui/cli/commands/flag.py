@@ -7,7 +7,15 @@ import click
 
 from benchtui.benchmark.faults import FAULTS
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import OpenedAudit, Options, item_options, open_audit, saved
+from benchtui.cli.options import (
+    OpenedAudit,
+    Options,
+    dry_run_option,
+    item_options,
+    open_audit,
+    path_option,
+    saved,
+)
 from benchtui.cli.output import Output, explain, frame_table, say, warn
 from benchtui.errors import InputError
 from benchtui.text import counted, encodable, one_line
@@ -30,12 +38,8 @@ class MarkRequest(NamedTuple):
 
 @click.command("flag")
 @click.option("--where", metavar="SQL", help="Flag the items for which this holds.")
-@click.option(
-    "--from",
-    "listing",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Merge an exported list, or flag every item of a table of ids.",
+@path_option(
+    "--from", "listing", metavar="FILE", help="Merge an exported list, or flag every item of a table of ids."
 )
 @click.option(
     "--fault",
@@ -46,7 +50,7 @@ class MarkRequest(NamedTuple):
 @click.option("--note", metavar="TEXT", help="Replaces the items' notes; with --from, adds to them.")
 @click.option("--keep", is_flag=True, help="With --where, mark the items as kept instead.")
 @click.option("--clear", is_flag=True, help="Remove the items' status, correction and exclusion. Notes stay.")
-@click.option("--dry-run", is_flag=True, help="Show what would change, and save nothing.")
+@dry_run_option
 @item_options
 def command(
     options: Options,

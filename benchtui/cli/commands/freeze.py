@@ -5,16 +5,15 @@ from pathlib import Path
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, open_audit, score_options
+from benchtui.cli.options import Options, open_audit, path_option, score_options
 from benchtui.cli.output import Output, private_option, say, warn
 
 
 @click.command("freeze")
-@click.option(
+@path_option(
     "-o",
     "--output",
     "folder",
-    type=click.Path(path_type=Path),
     metavar="DIR",
     help="The folder to write. In a project, it is by default the next of editions/v1, v2 and so on.",
 )

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import encoding_option
+from benchtui.cli.options import encoding_option, path_option
+from benchtui.cli.output import explain
 from benchtui.text import counted, one_line
 
 if TYPE_CHECKING:
@@ -16,16 +17,14 @@ if TYPE_CHECKING:
 
 MOST_WARNINGS = 200
 MOST_METRICS = 12
-PATH = click.Path(path_type=Path)
 
 
 @click.command("import")
-@click.argument("logs", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, metavar="DIR", help="The folder to write.")
-@click.option(
+@click.argument("logs", nargs=-1, required=True, type=click.Path(path_type=Path))
+@path_option("-o", "--output", required=True, metavar="DIR", help="The folder to write.")
+@path_option(
     "--runs",
     "runs_table",
-    type=PATH,
     metavar="FILE",
     help="A table of run, model, seed, checkpoint, axis, effort, role, step and tokens.",
 )
@@ -69,7 +68,7 @@ def command(logs: tuple[Path, ...], output: Path, **options: Any) -> None:
     with show_progress():
         summary = import_logs(logs, output, **options)
     for line in _messages(summary):
-        click.echo(one_line(line), err=True)
+        explain(one_line(line))
     for line in _results(summary, output):
         click.echo(one_line(line))
 

@@ -6,7 +6,7 @@ import click
 
 from benchtui.cli.meter import show_progress
 from benchtui.cli.options import Options, item_options, open_audit
-from benchtui.cli.output import Output, explain, frame_table, output_options, say, warn
+from benchtui.cli.output import Output, explain, output_options, say, warn
 from benchtui.errors import InputError, suggest
 from benchtui.export.formats import SAMPLES, TABLE_FORMATS
 from benchtui.text import counted, dollars
@@ -26,10 +26,10 @@ STATUSES = {
     "unflagged": ["kept", ""],
 }
 
-#: The columns that give way on a narrow terminal, the first ones first.
+#: The columns that a terminal shows if it has room, the first ones first.
 SPARE = (
-    *("family", "welfare_auto", "welfare_aug", "cheapest_axis", "quadrant", "z", "note", "dominated_by"),
-    *("cost_p", "welfare", "cost", "sigma"),
+    *("sigma", "cost", "welfare", "cost_p", "dominated_by", "note", "z", "quadrant", "cheapest_axis"),
+    *("welfare_auto", "welfare_aug", "family"),
 )
 #: The table format shows those of these that have a value.
 MAIN_TASK_COLUMNS = ("task", "items", "trend", "last_score", "signal", "noise", "snr")
@@ -123,7 +123,7 @@ def command(
     written = labelled(table, notices)
     if (flagged or marked) and (not shown or "fingerprint" in shown):
         written = as_flag_list(opened.audit, written)
-    written = _narrowed(written, shown)
+    written = _with_only(written, shown)
     hidden: list[str] = []
     if output.format == "table":
         written = _in_units(written, opened.audit)
@@ -147,7 +147,7 @@ def _by_task(options: Options, output: Output, where: str | None, sort: str | No
     warn(notices)
     if output.format == "table" and not shown:
         shown = [name for name in MAIN_TASK_COLUMNS if every[name].count()]
-    output.write_table(_narrowed(labelled(table, notices), shown), notices)
+    output.write_table(_with_only(labelled(table, notices), shown), notices)
     count = f"{table.height:,} of {counted(every.height, 'task')}"
     count += "".join(f", judged by {run}" for run in every["run"].drop_nulls().head(1))
     say(f"Wrote {count} to {output.path}." if output.path else f"{count}.")
@@ -155,22 +155,11 @@ def _by_task(options: Options, output: Output, where: str | None, sort: str | No
 
 def _telling(table: "pl.DataFrame", used: set[str], width: int | None) -> tuple["pl.DataFrame", list[str]]:
     """Drops the columns that are empty, and those that the terminal has no room for, which it also lists."""
+    from benchtui.cli.tables import narrowed
+
     if table.height:
         table = table.drop(name for name in table.columns if not table[name].count() and name not in used)
-    spare, hidden = [name for name in SPARE if name in table and name not in used], list[str]()
-    if width is None:
-        return table, hidden
-    from benchtui.cli.tables import without_unnamed
-
-    table = without_unnamed(table)
-    sizes = {
-        name: max(map(len, frame_table(table[[name]].unique()).splitlines())) + 2 for name in table.columns
-    }
-    for name in (name for name in spare if name in sizes):
-        if sum(sizes.values()) - 2 > width:
-            hidden.append(name)
-            del sizes[name]
-    return table.drop(hidden), [name for name in table.columns if name in hidden]
+    return narrowed(table, [name for name in SPARE if name not in used], width) if width else (table, [])
 
 
 def _in_units(table: "pl.DataFrame", audit: "Audit") -> "pl.DataFrame":
@@ -186,7 +175,7 @@ def _in_units(table: "pl.DataFrame", audit: "Audit") -> "pl.DataFrame":
     return table.with_columns(pl.Series(name, map(written, table[name]), pl.String) for name in costs)
 
 
-def _narrowed(table: "pl.DataFrame", shown: list[str]) -> "pl.DataFrame":
+def _with_only(table: "pl.DataFrame", shown: list[str]) -> "pl.DataFrame":
     if not shown:
         return table
     for name in shown:

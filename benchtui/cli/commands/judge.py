@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from benchtui.cli.meter import show_progress
-from benchtui.cli.options import Options, item_options, open_audit
+from benchtui.cli.options import Options, item_options, open_audit, path_option
 from benchtui.cli.output import say
 from benchtui.errors import InputError
 from benchtui.judge import questions
@@ -40,10 +40,9 @@ INTERRUPTED = 130
 )
 @click.option("--endpoint", "url", metavar="URL", help="An OpenAI-compatible server. Usually ends in /v1.")
 @click.option("--model", metavar="NAME", required=True, help="The model, as the server names it.")
-@click.option(
+@path_option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
     metavar="FILE",
     required=True,
     help="JSON Lines file to add the answers to. What it already has is not asked again.",
@@ -201,7 +200,7 @@ def _print_estimate(plan: Plan) -> None:
     click.echo(_describe(plan))
     click.echo(
         f"Estimated tokens: {sent:,} in and {received:,} out, at {CHARACTERS_PER_TOKEN} characters a token "
-        f"and {plan.question.reply_tokens} tokens a reply. Retries and a model's reasoning come on top."
+        f"and {plan.question.reply_tokens} tokens a reply.\nRetries and a model's reasoning come on top."
     )
 
 

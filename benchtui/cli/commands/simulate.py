@@ -5,18 +5,12 @@ from pathlib import Path
 import click
 
 from benchtui.cli.meter import show_progress
+from benchtui.cli.options import path_option
 from benchtui.text import counted, printable
 
 
 @click.command("simulate", context_settings={"show_default": True})
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(path_type=Path),
-    required=True,
-    metavar="DIR",
-    help="The folder to write.",
-)
+@path_option("-o", "--output", required=True, metavar="DIR", help="The folder to write.")
 @click.option("--items", default=2000, metavar="N", help="Items.")
 @click.option("--models", default=10, metavar="N", help="Models on the leaderboard.")
 @click.option("--seed", default=0, metavar="N", help="The same seed and sizes give the same benchmark.")
