@@ -1,4 +1,4 @@
-"""Write the commands' own help into docs/reference/commands.md: python -m scripts.commands_page"""
+"""Write the commands and their options into docs/reference/commands.md: python -m scripts.commands_page"""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,15 +13,16 @@ PAGE = Path(__file__).resolve().parents[1] / "docs/reference/commands.md"
 MARKER = "<!-- Below is written by: python -m scripts.commands_page -->\n"
 
 
-def _listed(options: Iterable[click.Option]) -> str:
+def _spellings(options: Iterable[click.Option]) -> str:
+    """Only the names: what each option does is for `--help` to say."""
     context = click.Context(cli)
     records = filter(None, (option.get_help_record(context) for option in options))
-    return "".join(dict.fromkeys(f"- `{flags}`: {' '.join(text.split())}\n" for flags, text in records))
+    return ", ".join(dict.fromkeys(f"`{flags}`" for flags, _ in records))
 
 
 def _command(name: str, command: Explained) -> str:
     usage = " ".join([name, *command.collect_usage_pieces(click.Context(command))[1:]])
-    return f"`{usage}`: {COMMANDS[name].summary}\n\n{_listed(command.groups.get(OWN, ()))}".rstrip()
+    return f"**`{usage}`**: {COMMANDS[name].summary}\n{_spellings(command.groups.get(OWN, ()))}".rstrip()
 
 
 def with_commands(page: str) -> str:
@@ -32,12 +33,10 @@ def with_commands(page: str) -> str:
     parts = []
     for title, stage in STAGES.items():
         parts += [f"## {title}", *(_command(name, commands[name]) for name in stage)]
-    shared: dict[str | None, click.Option] = {}
+    parts.append("## Shared options")
     for group in (OUTPUT, READING, SAVED_WORK):
-        for command in commands.values():
-            for option in command.groups.get(group, ()):
-                shared.setdefault(option.name, option)
-    parts += ["## Shared options", _listed(shared.values()).rstrip()]
+        options = (option for command in commands.values() for option in command.groups.get(group, ()))
+        parts.append(f"**{group}**: {_spellings(options)}")
     return page.partition(MARKER)[0] + MARKER + "\n" + "\n\n".join(parts) + "\n"
 
 

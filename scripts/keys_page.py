@@ -50,16 +50,26 @@ def _meanings() -> str:
     return "".join([f"\n### In several panes\n\n{lead}\n\n| Key | Meaning |\n|---|---|\n", *rows])
 
 
-def _section(title: str, actions: Iterable[Action]) -> str:
-    def keys(action: Action) -> str:
-        return " ".join(f"`{key_label(key)}`" for key in action.keys) or "Palette"
+def _keys(action: Action) -> str:
+    return " ".join(f"`{key_label(key)}`" for key in action.keys) or "Palette"
 
-    return "".join([f"\n### {title}\n\n", *(f"- {keys(a)} (`{a.id}`): {a.help}\n" for a in actions)])
+
+def _explained(title: str, actions: Iterable[Action]) -> str:
+    return "".join([f"\n### {title}\n\n", *(f"- {_keys(a)} (`{a.id}`): {a.help}\n" for a in actions)])
+
+
+def _ids(title: str, actions: Iterable[Action]) -> str:
+    """The screen's help says what a pane's keys do, but not the ids that the settings need."""
+    return f"\n**{title}**: " + ", ".join(f"{_keys(a)} (`{a.id}`)" for a in actions) + "\n"
 
 
 def with_tables(page: str) -> str:
-    tables = [_section("Everywhere", GLOBAL), _section("Moving", MOVES), _meanings()]
-    tables += [_section(name.title(), pane_module(name).ACTIONS) for name in PANES]
+    tables = [_explained("Everywhere", GLOBAL), _meanings()]
+    tables += [
+        "\n### Ids by pane\n\nIn a pane, `?` says what each of its keys does.\n",
+        _ids("Moving", MOVES),
+    ]
+    tables += [_ids(name.title(), pane_module(name).ACTIONS) for name in PANES]
     return page.partition(MARKER)[0] + MARKER + "".join(tables)
 
 
