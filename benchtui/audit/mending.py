@@ -66,7 +66,7 @@ def corrected_by(audit: AuditContext, row: int, fix: Fix) -> Correction | None:
     if "wording" in fix.restore:
         before = Correction(before.key)
     if "key" in fix.restore:  # stated outright, in case a policy file has another
-        before = structs.replace(before, key=source_key(item))
+        before = structs.replace(before, key=revised.several_keys(audit).get(row, source_key(item)))
     try:
         options = {**before.options, **{_place(at, choices): _words(new) for at, new in fix.options.items()}}
         now = [options.get(at, text) for at, text in enumerate(choices)]
@@ -74,8 +74,9 @@ def corrected_by(audit: AuditContext, row: int, fix: Fix) -> Correction | None:
         text = before.text if fix.text is None else _words(fix.text)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    # The source's key is worth stating only against a policy file's.
-    if key == source_key(item) and item["item"] not in audit.policy.keys.get(item["task"], ()):
+    # The source's key is worth stating only against a policy file's, or against its other keys.
+    has_other = item["item"] in audit.policy.keys.get(item["task"], ()) or row in revised.several_keys(audit)
+    if key == source_key(item) and not has_other:
         key = None
     text = None if text == item["text"] else text
     options = {at: new for at, new in sorted(options.items()) if new != choices[at]}

@@ -1,8 +1,11 @@
 """The items and their scores under the corrections. Every number reads them from here."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import polars as pl
 from msgspec import structs
@@ -10,13 +13,14 @@ from msgspec import structs
 from benchtui.audit.arrays import rows_of, spread
 from benchtui.audit.derived import AuditContext, derived
 from benchtui.benchmark import ungraded
-from benchtui.benchmark.answers import Key, Scale, options_in
+from benchtui.benchmark.answers import OR, RIGHT_ANSWERS, RIGHT_OPTIONS, Key, Scale, options_in
 from benchtui.benchmark.dataset import Dataset, Floats, Panel, Rows, Scores
 from benchtui.benchmark.decisions import Correction
 from benchtui.benchmark.trial_panel import under_runs
 from benchtui.notice import Notice
 from benchtui.text import counted
 
+_Option = Annotated[int, msgspec.Meta(ge=0)]
 _TYPES: dict[str, pl.DataType] = {
     "text": pl.String(),
     "choices": pl.List(pl.String),
@@ -32,12 +36,32 @@ def place_of(board: Scores, row: int) -> int | None:
 
 
 @derived
+def several_keys(audit: AuditContext) -> Mapping[int, Key]:
+    """By row, the keys of an item table that accepts several, as an edition's data does."""
+    items, found = audit.dataset.items.with_row_index("row"), dict[int, Key]()
+    kinds: dict[tuple[str, str], Any] = {
+        (RIGHT_OPTIONS, "answer"): list[_Option],
+        (RIGHT_ANSWERS, "answer_text"): list[str],
+    }
+    for (name, first), kind in kinds.items():
+        if first not in items or items.schema.get(name) != pl.String:  # a list is read as JSON
+            continue
+        for row, text, key in items.filter(pl.col(name).str.contains(",")).select("row", name, first).rows():
+            with suppress(msgspec.MsgspecError):
+                # A key that was changed since, and is not among them, stands alone.
+                if len(each := msgspec.json.decode(text, type=kind)) > 1 and key in each:
+                    found[row] = tuple(sorted(each)) if name == RIGHT_OPTIONS else OR.join(each)
+    return found
+
+
+@derived
 def _asked(audit: AuditContext) -> dict[int, Correction]:
-    """The reviewers' corrections, over the keys of a policy file."""
+    """The reviewers' corrections, over the keys of a policy file, over the sources' `several_keys`."""
     stated = audit.policy.keys
     options = (option for items in stated.values() for option in items.values())
     rows = rows_of(audit.dataset, stated).tolist()
-    found = {row: Correction(key) for row, key in zip(rows, options, strict=True) if row >= 0}
+    found = {row: Correction(key) for row, key in several_keys(audit).items()}
+    found |= {row: Correction(key) for row, key in zip(rows, options, strict=True) if row >= 0}
     for row, correction in audit.decisions.corrections.items():
         keeps_key = correction.key is None and row in found
         found[row] = structs.replace(correction, key=found[row].key) if keeps_key else correction
@@ -182,6 +206,12 @@ def _regraded(audit: AuditContext) -> Scores | None:
     return audit.dataset.scores and regraded(audit.dataset, audit.dataset.scores, keys(audit))
 
 
+def regraded_rows(audit: AuditContext) -> Collection[int]:
+    """The rows whose runs were logged under another key than the one in force, be that the sources' own."""
+    board = _regraded(audit)
+    return board.runs.rescored_rows if board and board.runs else ()
+
+
 @derived
 def scores(audit: AuditContext) -> Scores | None:
     """The leaderboard's scores under the corrected keys, without those that new wording made stale."""
@@ -199,8 +229,7 @@ def seed_panel(audit: AuditContext) -> Panel | None:
         return None
     runs = (board := _regraded(audit)) and board.runs
     reworded = stale(audit).tolist()
-    outdated = {*_with_new_keys(audit.dataset, keys(audit)).tolist(), *reworded}
-    outdated.update(runs.rescored_rows if runs else ())
+    outdated = {*_with_new_keys(audit.dataset, keys(audit)).tolist(), *regraded_rows(audit), *reworded}
     return under_runs(panel, outdated, runs.rescored(reworded) if runs else None) if outdated else panel
 
 

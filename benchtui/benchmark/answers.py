@@ -18,6 +18,8 @@ from benchtui.errors import InputError
 Key = int | tuple[int, ...] | str
 #: Between the answers of a key in words, of which any is right.
 OR = " | "
+#: Columns of an item table with every option that is right, from 0, or every answer. Editions write them.
+RIGHT_OPTIONS, RIGHT_ANSWERS = "right_options", "right_answers"
 #: In place of an option: there is no response, or it names none of the item's options.
 NO_RESPONSE, NO_OPTION = -1, -2
 #: An item is solved by a score above this, on a scale from the worst, 0, to the best, 1.

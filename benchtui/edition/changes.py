@@ -40,6 +40,7 @@ def changes_made(
         old_key=pl.when(IS_REKEYED).then(key_names(old)),
         new_key=pl.when(IS_REKEYED).then(key_names(new.hstack(items.select(*CORRECTIONS)))),
     )
+    items = items.with_columns(pl.when(pl.col("old_key") != pl.col("new_key")).then("old_key"))
     edits = {
         part: old[part].ne_missing(new[part]) & items["kept"].is_not_null() for part in ("text", "choices")
     }

@@ -5,6 +5,7 @@ import polars as pl
 from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
 from benchtui.benchmark.answers import Key, options_named
+from benchtui.benchmark.decisions import Correction
 from benchtui.benchmark.identity import content_hashes, content_of, keys_digest
 
 #: With fewer keys than this in a digest, someone with a strong model could guess their way to all of them.
@@ -25,12 +26,18 @@ IS_REWORDED = pl.col("cosmetic").is_not_null()
 
 
 def corrections_table(audit: AuditContext) -> pl.DataFrame:
-    """Give `row` and CORRECTIONS for each item that differs from the sources."""
-    fixed, records = revised.corrections(audit), []
+    """Give `row` and CORRECTIONS for each item that differs from the sources, or from what was run.
+
+    A key that the sources have taken over stays a correction, or results under the old one would stand.
+    """
+    regraded, records = revised.regraded_rows(audit), []
+    fixed = dict.fromkeys(sorted(regraded), Correction()) | dict(revised.corrections(audit))
     stated = content_of(audit.dataset.items)[list(fixed)]
     columns = stated.select("answer", "answer_text", pl.col("choices").is_not_null()).iter_rows()
     for (row, correction), (answer, words, has_options) in zip(fixed.items(), columns, strict=True):
         key: Key | None = None if correction.key in (answer, (answer,), words) else correction.key
+        if key is None and row in regraded:
+            key = words if answer is None else answer
         options = list(options_named(key) if has_options or not isinstance(key, str) else ()) or None
         cosmetic = correction.cosmetic if correction.text or correction.options else None
         if key is not None or cosmetic is not None:

@@ -10,17 +10,13 @@ import polars.selectors as cs
 
 from benchtui.audit import revised
 from benchtui.audit.derived import AuditContext
-from benchtui.benchmark.answers import OR, option_letter, right_options
+from benchtui.benchmark.answers import OR, RIGHT_ANSWERS, RIGHT_OPTIONS, option_letter, right_options
 from benchtui.benchmark.columns import PREFIX
 from benchtui.benchmark.dataset import HARNESS_TASK, KEY, PRIMITIVE_COLUMNS, TEXT_COLUMNS, About
 from benchtui.benchmark.identity import content_of
 from benchtui.edition.contents import EditionContents
 from benchtui.edition.folder import parquet
 
-#: In the data, every option that is right, from 0, since the source's own column has room for one.
-RIGHT_OPTIONS = "right_options"
-#: Likewise for free text.
-RIGHT_ANSWERS = "right_answers"
 #: The item's task and position in the edition's own task files. Both are null if they cannot run it.
 SHIPPED_TASK, SHIPPED_POSITION = "shipped_task", "shipped_position"
 LONGEST_ANSWER = 200  # characters; a longer one is a worked solution or a patch, which no reply matches
@@ -66,6 +62,8 @@ def with_text(audit: AuditContext, items: pl.DataFrame) -> tuple[pl.DataFrame, d
         answer_text=pl.coalesce(answers.list.first(), "answer_text"),
     )
     source = source.with_columns(_copies_of_the_key(audit.dataset.items, items["row"], content))
+    if revised.several_keys(audit):  # an earlier edition's, which these replace
+        source = source.drop(RIGHT_OPTIONS, RIGHT_ANSWERS, strict=False)
     text = source.select(name for name in TEXT_COLUMNS if name in source)
     items = items.hstack(_shipped(items, content)).hstack(text).hstack(content[RIGHT_OPTIONS, RIGHT_ANSWERS])
     stems, tasks = stems_of(items), _as_in_source(audit.dataset.about, source, content).partition_by("task")

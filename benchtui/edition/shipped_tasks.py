@@ -7,11 +7,12 @@ from importlib.resources import files
 
 import polars as pl
 
+from benchtui.benchmark.answers import RIGHT_ANSWERS, RIGHT_OPTIONS
 from benchtui.benchmark.dataset import KEY
 from benchtui.benchmark.identity import content_of
 from benchtui.edition.contents import EditionContents
 from benchtui.edition.protocols import reference_shots
-from benchtui.edition.shipped_data import RIGHT_ANSWERS, RIGHT_OPTIONS, SHIPPED_POSITION, SHIPPED_TASK
+from benchtui.edition.shipped_data import SHIPPED_POSITION, SHIPPED_TASK
 
 LM_EVAL_FOLDER, INSPECT_FILE = "lm-eval", "inspect/edition.py"
 

@@ -143,6 +143,27 @@ def test_every_column_that_repeats_the_key_is_corrected(tmp_path):
     assert shipped.select(*keys, "level").rows()[:2] == [("C", 2, 3, "new", 0), ("B", 1, 2, "l", 0)]
 
 
+def test_an_audit_of_the_shipped_data_still_accepts_every_key(items, reference, tmp_path):
+    audit = benchtui.load(reference, items)
+    audit.fix([("sums", "0")], key="A,B", db=tmp_path / "audit.db")
+    audit.freeze(with_text=True).save(tmp_path / "v2")
+    again = benchtui.load(tmp_path / "v2/data", reference)
+    assert again.scores().filter(task="sums", item="0")["score"].to_list() == [1] * 4
+    again.fix([("sums", "0")], key="A", db=tmp_path / "next.db")
+    assert again.scores().equals(benchtui.load(reference, items).scores())
+    again.freeze(with_text=True).save(tmp_path / "v3")
+    assert "right_options" not in pl.read_parquet(tmp_path / "v3/data/sums.parquet")
+
+
+def test_a_key_that_was_fixed_in_the_items_regrades_later_results_too(items, reference):
+    """The new model was run on the old data, and names the new key on the first item alone."""
+    fixed = items.with_columns(items["answer"].clone().scatter(0, 1))
+    edition, new = benchtui.load(reference, fixed).freeze(), answers({"new": 0})
+    for sources in ([new], [new, items]):
+        assert edition.score(*sources)["score"].item() == pytest.approx(1 / 40)
+    assert edition.contents.changes.select("item", "why").rows() == [("0", "the key is B")]
+
+
 def test_several_free_answers_are_shipped_apart_and_the_old_solution_is_not(tmp_path):
     shipped = shipped_after(tmp_path, {"answer": [f"So\n#### {n}" for n in (3, 4, 5)]}, key=["1/2", "0.5"])
     assert shipped.select("answer", "right_answers", "source_answer").rows()[:2] == [

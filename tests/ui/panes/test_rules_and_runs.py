@@ -1,5 +1,7 @@
 """Other rules, ungraded runs and dollars, in Ranks, Weights and Models."""
 
+import polars as pl
+
 import benchtui
 from tests.audit.ranks.boards import TWO_TASKS, write_scores
 from tests.audit.ranks.test_agent_runs import write_runs
@@ -26,6 +28,15 @@ def test_who_is_hurt_by_ungraded_runs(workbench, tmp_path):
     )
     ui.call(ui.session.edit_policy, ui.session.policy.replace(ungraded="omit"))
     assert "Counted as failed, 2 ranks change" in ui.settle().press("escape", "escape").prose
+
+
+def test_a_model_with_no_graded_run_breaks_no_pane(workbench, tmp_path):
+    runs, broke = pl.read_parquet(write_runs(tmp_path / "runs.parquet", None)), pl.col("model") == "flaky"
+    runs = runs.with_columns(pl.when(~broke).then("score"), graded=~broke)
+    runs.write_parquet(tmp_path / "runs.parquet")
+    ui = workbench(benchtui.load(tmp_path / "runs.parquet"))
+    assert "flaky" in ui.press(*"1234576").prose and "not ranked" in ui.prose
+    assert "flaky" in ui.press("8", "j", "j", "enter").prose
 
 
 def test_score_against_dollars(workbench, tmp_path):
