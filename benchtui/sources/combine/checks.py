@@ -121,9 +121,8 @@ def _refuse_nothing_right(
         return
     own = next(own for own in results if own.name == compared[0].table.name)
     said = next(iter(places.first_values(own.reading.table, own.reading.roles["response"], 1)), None)
-    key = (
-        dataset.items.select(pl.coalesce(pl.col("^answer(_text)?$").cast(pl.String))).to_series().drop_nulls()
-    )
+    keys = [dataset.items[name] for name in ("answer", "answer_text") if name in dataset.items]
+    key = [cell for column in keys for cell in column.drop_nulls().head(1)]
     example = f" A response reads {quoted(said)}, and a key {quoted(key[0])}." if len(key) else ""
     refusal = asking_for(
         own.reading,

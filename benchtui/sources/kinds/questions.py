@@ -7,6 +7,7 @@ import polars as pl
 from benchtui.benchmark.identity import folded_options, folded_text
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import RawTable
+from benchtui.sources.formats.shelf import as_json
 from benchtui.sources.kinds.keyed_table import KeyedTable
 from benchtui.sources.layouts.choices import read_choices
 from benchtui.sources.layouts.layout import Layout
@@ -18,7 +19,8 @@ _TASK, _ITEM = "matched task", "matched item"
 
 def _plain(given: pl.Series) -> pl.Series:
     """Questions or lists of choices as comparable text."""
-    text = given.list.join(" | ") if given.dtype.is_nested() else given.cast(pl.String)
+    is_texts = given.dtype == pl.List(pl.String)
+    text = given.list.join(" | ") if is_texts else as_json(given).cast(pl.String)
     return text.to_frame("text").select(folded_text(pl.col("text")).alias(given.name)).to_series()
 
 

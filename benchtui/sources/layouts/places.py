@@ -170,13 +170,13 @@ def values(place: Place, role: str, table: RawTable) -> pl.Expr:
     elif role in _LISTS:
         value = _gathered(found, table)
     else:
-        texts = (pl.when(part.cast(pl.String) != "").then(part.cast(pl.String)) for part in found)
+        texts = (pl.when(text != "").then(text) for text in (_as_text(part, table) for part in found))
         value = pl.concat_str(texts, separator="\n\n" if role in _TEXTS else "/", ignore_nulls=True)
         value, is_list = pl.when(value != "").then(value), False
     if place.pattern:
-        if is_list and isinstance(table.frame.select(value).collect_schema().dtypes()[0], pl.List):
+        if is_list and _type_of(value, table) == pl.List(pl.String):
             return value.list.eval(_captured(pl.element(), place.pattern))
-        return _captured(value, place.pattern)
+        return _captured(_as_text(value, table), place.pattern)
     return value.cast(pl.Float64, strict=False) / place.divisor if place.divisor else value
 
 
@@ -202,14 +202,23 @@ def _cells(part: Part, table: RawTable) -> pl.Expr:
     return pl.lit(found.gather(at))
 
 
+def _type_of(value: pl.Expr, table: RawTable) -> pl.DataType:
+    return table.frame.select(value).collect_schema().dtypes()[0]
+
+
+def _as_text(value: pl.Expr, table: RawTable) -> pl.Expr:
+    return (
+        value.map_batches(as_json, pl.String) if _type_of(value, table).is_nested() else value.cast(pl.String)
+    )
+
+
 def _gathered(parts: Sequence[pl.Expr], table: RawTable) -> pl.Expr:
     """Options from several columns, any of which may hold a list of them."""
-    types = table.frame.select(part.alias(str(at)) for at, part in enumerate(parts)).collect_schema().dtypes()
     texts = pl.concat_list(
-        part.cast(pl.List(pl.String)).fill_null([])
-        if dtype.is_nested()
-        else part.cast(pl.String).str.strip_chars().fill_null("")
-        for part, dtype in zip(parts, types, strict=True)
+        part.fill_null([])
+        if _type_of(part, table) == pl.List(pl.String)
+        else _as_text(part, table).str.strip_chars().fill_null("")
+        for part in parts
     )
     # An empty option in the middle keeps its place, so that the key's letter still fits.
     filled = texts.list.eval(pl.element().filter((pl.element() != "").cum_sum(reverse=True) > 0))

@@ -206,7 +206,7 @@ def _with_a_column_for_each(
             roles[role] = place.plain_column
             continue
         name, called = text, "sample" if role == "seed" and layout.kind != "seed panel" else role
-        if text.startswith(("@", "$", "=")):
+        if text.startswith(("@", "$", "=", "^")) or text == "*":  # Polars reads the last two as patterns
             name = called if called not in table.schema else f"{called} from {text}"
         roles[role] = name
         made[name] = places.values(place, role, table)
@@ -217,6 +217,9 @@ def _with_a_column_for_each(
         spent.update(name for name in table.columns if name.startswith("@"))
         frame = table.frame.with_columns(**made).drop(spent.difference(roles.values()))
         table = replace(table, frame=frame) if table.lazy else table.with_frame(table.collect(frame))
+        table = replace(
+            table, stored={name: own for name, own in table.stored.items() if name in table.schema}
+        )
     return (table if model is None else replace(table, model_name=model)), roles
 
 
