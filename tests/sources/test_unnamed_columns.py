@@ -248,3 +248,9 @@ def test_a_verdict_is_still_found_beside_a_query_and_its_key(opened):
         for at in range(4)
     ]
     assert means(opened({"heron.jsonl": rows})) == {"heron": 0.75}
+
+
+def test_one_short_question_does_not_hide_the_others(opened):
+    asked = ["Why?", "When does the ferry sail?", "Where\xa0does\xa0it\xa0call?"]
+    rows = [{"id": at, "prompt": text, "answer": "fog"} for at, text in enumerate(asked)]
+    assert opened({"a.jsonl": rows}).items["text"].to_list() == asked

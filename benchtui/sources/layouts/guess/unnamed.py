@@ -88,7 +88,8 @@ def question(reading: Reading) -> Reading:
         for name in unused
         if table.schema[name] == pl.String and _QUESTION.search(columns.squash(name))
         if (first := first_cells(table, name, 20)).n_unique() > len(first) // 2
-        if (first.str.contains(r"\S+ \S+ \S+ ") | (first.str.len_bytes() > 60)).all()
+        if 2 * (first.str.contains(r"\S\s+\S+\s+\S+\s+\S") | (first.str.len_bytes() > 60)).sum()
+        > first.count()
     ]
     worded = [name for name in worded if "prompt" not in name.lower()] or worded  # A prompt has more in it.
     return reading.with_roles(text=json_paths.quoted(worded[0])) if len(worded) == 1 else reading
