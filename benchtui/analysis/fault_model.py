@@ -53,7 +53,7 @@ def gather(
     verdicts: Sequence[Floats] = (),
 ) -> Evidence:
     """A sign is from 0 to 1. A judge's verdicts are 1 for faulty, 0 for sound, and NaN where it gave none."""
-    kinds = [(np.ones(len(task)), BASE), (_doubt(suspicion), SUSPICION), *signs]
+    kinds = [(np.ones(len(task)), BASE), (_relative_log_odds(suspicion), SUSPICION), *signs]
     # Judges err alike, so together they start with the weight of one. Centring keeps a judge that calls
     # most items faulty from lifting all that it saw.
     shared = JUDGE._replace(mean=JUDGE.mean / max(len(verdicts), 1))
@@ -62,16 +62,16 @@ def gather(
     return Evidence(values, tuple(prior for _, prior in kinds), task)
 
 
-def _doubt(suspicion: Floats) -> Floats:
-    """Suspicion as log odds, from those of a typical item."""
+def _relative_log_odds(suspicion: Floats) -> Floats:
+    """Each item's suspicion as log odds, less those of a typical item."""
     known = np.clip(suspicion, 1e-6, 1 - 1e-6)
-    doubt = np.log(known / (1 - known)) - TYPICAL_SUSPICION
+    log_odds = np.log(known / (1 - known)) - TYPICAL_SUSPICION
     # An item that no model tried is taken to be like the others.
-    doubt[np.isnan(doubt)] = 0 if np.isnan(doubt).all() else np.nanmedian(doubt)
+    log_odds[np.isnan(log_odds)] = 0 if np.isnan(log_odds).all() else np.nanmedian(log_odds)
     # Where the models miss most items, the benchmark is hard, and not mostly faulty.
-    while (expected := _logistic(BASE.mean + SUSPICION.mean * doubt).mean()) > MOST_EXPECTED * 1.001:
-        doubt -= np.log(expected / MOST_EXPECTED) / SUSPICION.mean
-    return np.asarray(doubt)
+    while (expected := _logistic(BASE.mean + SUSPICION.mean * log_odds).mean()) > MOST_EXPECTED * 1.001:
+        log_odds -= np.log(expected / MOST_EXPECTED) / SUSPICION.mean
+    return np.asarray(log_odds)
 
 
 def fit(evidence: Evidence, read: Rows, faulty: Mask) -> Fit:

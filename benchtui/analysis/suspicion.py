@@ -82,13 +82,13 @@ def assess(scores: Floats, strength: Floats, task: Rows, answers: Answers | None
     # Where answers are unknown, the misses are taken to agree as much as they do elsewhere.
     unknown = np.isnan(agreed)
     agreed[unknown] = 1 if unknown.all() else np.average(agreed[~unknown], weights=missed[~unknown])
-    doubt = missed * (1 + agreed) / 2
+    miss = missed * (1 + agreed) / 2  # misses that agree on one answer count double
     # An item that few or only weak models tried is drawn toward the typical one.
     trust = cast / (cast + 1)
-    doubt += (doubt.mean() - doubt) * (1 - trust / trust.max())
+    miss += (miss.mean() - miss) * (1 - trust / trust.max())
 
-    one_sided = _one_sidedness(doubt, task)[task]
-    odds = one_sided / (1 - one_sided) * np.exp(STEEPNESS * (doubt - 1))
+    one_sided = _one_sidedness(miss, task)[task]
+    odds = one_sided / (1 - one_sided) * np.exp(STEEPNESS * (miss - 1))
     return Assessment(np.where(cast > 0, odds / (1 + odds), np.nan), missed, rival)
 
 
@@ -110,11 +110,11 @@ def _agreement(wrong: NDArray[np.bool_], answers: Answers, say: Floats) -> tuple
     return share, np.where(tally.any(axis=1), tally.argmax(axis=1), -1)
 
 
-def _one_sidedness(doubt: Floats, task: Rows) -> Floats:
-    """By task, the mean doubt behind each unit of doubt.
+def _one_sidedness(miss: Floats, task: Rows) -> Floats:
+    """By task, how far misses pile up on a few items: 0.3 if each `miss` is 0.3, but 1 if each is 1 or 0.
 
     A hard task spreads its misses over many items, and a carelessly keyed one piles them on a few.
     """
-    overall = (doubt @ doubt + 0.5) / (doubt.sum() + 1)
-    pooled = np.bincount(task, doubt**2) + PRIOR_ITEMS * overall
-    return np.asarray(pooled / (np.bincount(task, doubt) + PRIOR_ITEMS))
+    overall = (miss @ miss + 0.5) / (miss.sum() + 1)
+    pooled = np.bincount(task, miss**2) + PRIOR_ITEMS * overall
+    return np.asarray(pooled / (np.bincount(task, miss) + PRIOR_ITEMS))

@@ -267,8 +267,9 @@ def with_current_keys(frame: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
 def follow_items(saved: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
     """Find each (task, item, text_hash) among the items: by content where there is a hash, else by id.
 
-    This adds `row` (null for an absent item), `moved` (its id is another now), `doubt` (null where the
-    match is sure) and `text_changed` (null with nothing to compare). Each of several twins gets a line.
+    This adds `row` (null for an absent item), `moved` (its id is another now), `doubt` (why a person
+    should check the match, or null) and `text_changed` (null with nothing to compare). Each of several twins
+    gets a line.
     """
     saved = with_rows(saved, items)
     now = pl.lit(text_hashes(items, saved["row"]))

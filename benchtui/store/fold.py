@@ -1,4 +1,4 @@
-"""From the changes in effect to each item's mark, each author's decision, and the marks left in doubt.
+"""From the changes in effect to each item's mark, each author's decision, and the marks to review.
 
 The changes come in the order of the log. `slot` numbers their items.
 """
@@ -37,30 +37,34 @@ def fold_marks(changes: pl.DataFrame) -> pl.DataFrame:
 
 
 def split_by_doubt(changes: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Part the changes that apply from the doubtful ones on which nobody has yet ruled.
+    """Split the changes into those that apply and those that wait for review.
 
-    A later status on the item is the ruling. It takes over a doubtful decision that it repeats, whose first
-    author never saw this content and so cannot be counted as agreeing.
+    A mark waits if it has a `doubt`, as when its question was reworded since. The next flag, keep or unmark
+    of the item settles it. If A flagged the old wording and B flags the new, the flag keeps A's reason but
+    is signed by B alone: A never saw this wording, and so cannot be counted as agreeing.
     """
     doubtful = pl.col("doubt").is_not_null()
     if not changes["doubt"].count():
         return changes, changes.clear()
-    rules = ~doubtful & _FLAG.is_not_null() & pl.col("role").is_null().or_(_SETTLES)
+    settles = ~doubtful & _FLAG.is_not_null() & pl.col("role").is_null().or_(_SETTLES)
 
-    def of_ruling(name: str) -> pl.Expr:
-        following = pl.when(rules).then(name).backward_fill()
+    def of_next_status(name: str) -> pl.Expr:
+        following = pl.when(settles).then(name).backward_fill()
         # A mark that moved here from another id says nothing of the item that had this id before.
         by_id = pl.when(pl.col("doubt") == REPLACED).then(following.over("slot", *KEY))
         return by_id.otherwise(following.over("slot"))
 
-    changes = changes.with_columns(ruling=of_ruling("flag"), ruled_by=of_ruling("marked_by"))
-    waits, confirmed = doubtful & pl.col("ruling").is_null(), doubtful & (pl.col("ruling") == _FLAG)
+    changes = changes.with_columns(
+        next_status=of_next_status("flag"), next_author=of_next_status("marked_by")
+    )
+    waits, confirmed = doubtful & pl.col("next_status").is_null(), doubtful & (pl.col("next_status") == _FLAG)
     applied = changes.filter(~waits).with_columns(
         pl.when(~doubtful | confirmed).then(pl.col("flag", "fault", "reason", "via")).name.keep(),
-        pl.when(~doubtful | (pl.col("ruling") == FLAGGED)).then(pl.col(EFFECTS)).name.keep(),
-        marked_by=pl.when(confirmed).then("ruled_by").otherwise("marked_by"),
+        pl.when(~doubtful | (pl.col("next_status") == FLAGGED)).then(pl.col(EFFECTS)).name.keep(),
+        marked_by=pl.when(confirmed).then("next_author").otherwise("marked_by"),
     )
-    return applied.drop("ruling", "ruled_by"), changes.filter(waits).drop("ruling", "ruled_by")
+    added = ("next_status", "next_author")
+    return applied.drop(added), changes.filter(waits).drop(added)
 
 
 def _latest(changes: pl.DataFrame) -> pl.DataFrame:

@@ -18,7 +18,7 @@ from benchtui.store.fold import EFFECTS, fold_decisions, fold_marks, split_by_do
 
 
 def place_marks(changes: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
-    """Find each change's item, and doubt a mark that may have moved to the twin of the item it was made on.
+    """Find each change's item. A mark that may have moved to its item's twin gets a `doubt`, for review.
 
     Two ids with one hash are twins only within a `session`, since the ids may change between sessions.
     """
@@ -34,7 +34,7 @@ def place_marks(changes: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
 
 
 class MarkLog:
-    """Every change that was made to marks, placed among the open items, and the marks that result."""
+    """Every change that was made to marks, with its row among the open items, and the marks that result."""
 
     def __init__(self, items: pl.DataFrame) -> None:
         self.items = items
@@ -48,7 +48,7 @@ class MarkLog:
         """Give each item a number, `slot`, since matching numbers is much faster than matching text."""
         changes = _with_effects_kept(in_present_order(place_marks(changes, self.items), self.items))
         if changes["moved"].any():
-            changes = _following_rulings(changes)
+            changes = _following_reviews(changes)
         slots = changes["row"].cast(pl.Int64)
         if len(lost := slots.is_null().arg_true()):
             keys, first = changes[lost].select(KEY).iter_rows(), self.items.height
@@ -101,13 +101,13 @@ def _with_effects_kept(changes: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([status, effects]).sort("at", maintain_order=True).drop("at")
 
 
-def _following_rulings(changes: pl.DataFrame) -> pl.DataFrame:
-    """Keep the mark of an edited item with the later status that ruled on it, when that item moves."""
+def _following_reviews(changes: pl.DataFrame) -> pl.DataFrame:
+    """If an item was reworded, reviewed again and then renumbered, its older mark moves with the newer."""
     sure = pl.col("doubt").is_null() & pl.col("row").is_not_null()
-    ruled_at = pl.when(sure & pl.col("flag").is_not_null()).then("row").backward_fill().over(KEY)
-    follows = ((pl.col("doubt") == REPLACED) | pl.col("row").is_null()) & ruled_at.is_not_null()
+    reviewed_row = pl.when(sure & pl.col("flag").is_not_null()).then("row").backward_fill().over(KEY)
+    follows = ((pl.col("doubt") == REPLACED) | pl.col("row").is_null()) & reviewed_row.is_not_null()
     return changes.with_columns(
-        row=pl.when(follows).then(ruled_at).otherwise("row"),
+        row=pl.when(follows).then(reviewed_row).otherwise("row"),
         doubt=pl.when(follows).then(pl.lit(REPLACED)).otherwise("doubt"),
     )
 

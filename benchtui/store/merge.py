@@ -98,7 +98,7 @@ def plan_merge(found: pl.DataFrame, log: MarkLog, author: str, origin: str) -> M
 
     added = count(changes.filter(_FLAG.is_not_null(), pl.col("our_flag").is_null()))
     return Merge(
-        # The doubtful ones go last, or the list's other marks would be taken for rulings on them.
+        # Marks that wait for review go last, or the list's other marks would seem to have settled them.
         changes=pl.concat([changes.select(_CHANGE), to_review.select(_CHANGE)], how="vertical_relaxed"),
         added=added,
         annotated=count(changes) - added,

@@ -76,14 +76,14 @@ def _suspects(audit: AuditContext, board: Scores | None, without: int | None = N
         answers = None if answers is None else np.delete(answers, without, axis=1)
         strength = suspicion.strengths(values)
     found = suspicion.assess(values, strength, groups(audit).task[board.rows], answers)
-    doubt = spread(audit.dataset, board.rows, found.suspicion)
+    level = spread(audit.dataset, board.rows, found.suspicion)
     if lost := ungraded_runs(audit):
-        doubt = suspicion.with_ungraded(doubt, lost.ungraded, lost.expected)
+        level = suspicion.with_ungraded(level, lost.ungraded, lost.expected)
     rival = np.full(audit.dataset.items.height, -1)
     if board.responses:
         rival[board.rows] = np.where(board.responses.has_options, found.rival, -1)
-    doubted = board.rows[found.missed > 0.5]
-    return Suspects(doubt, rival, doubted[np.argsort(-doubt[doubted], kind="stable")], found.rival)
+    missed = board.rows[found.missed > 0.5]
+    return Suspects(level, rival, missed[np.argsort(-level[missed], kind="stable")], found.rival)
 
 
 def suspects_without(audit: AuditContext, model: str) -> Suspects | None:

@@ -43,11 +43,11 @@ class DesignProblem(Struct, frozen=True):
     """The designer's problem over `rows`, in the symbols of docs/method/primitives.md."""
 
     rows: Rows
-    w: Floats
-    m: LowRank
-    s: LowRank
-    r: float
-    best: Floats
+    w: Floats  # each item's welfare
+    m: LowRank  # improvability: how effort moves the items' scores
+    s: LowRank  # the covariance of their noise
+    r: float  # the lab's aversion to risk
+    best: Floats  # the optimal weights
 
 
 @derived

@@ -40,6 +40,11 @@ _MANY_KEYS = 100_000  # fewer are not worth a quicker method
 
 @dataclass(frozen=True, eq=False)
 class KeyedTable:
+    """One kind of thing that a table holds, and so a *part* of it: a table may have both items and scores.
+
+    Its *keys* are its task and item ids, as the file wrote them. They are not answer keys.
+    """
+
     table: RawTable
     kind: Kind
     roles: Roles

@@ -97,7 +97,11 @@ def as_asked(readings: Sequence[Reading], asked: dict[str, str]) -> list[Reading
 
 
 def of_results(readings: Sequence[Reading]) -> list[Reading]:
-    """The models, tasks and samples of tables that do not name their model."""
+    """The models, tasks and samples of tables that do not name their model.
+
+    In gpt2/law.csv, the outer part of the path is gpt2 and the inner is law. If that file has the same items
+    as opt/law.csv, and others than gpt2/math.csv, the folders are the models and the files the tasks.
+    """
     if shortened := _without_what_they_are(readings):
         return shortened
     outer, inner = _axes(readings)
@@ -118,16 +122,17 @@ def of_results(readings: Sequence[Reading]) -> list[Reading]:
         guess = f"By their paths, the models are {models} and the tasks {tasks}."
         return [first.doubting(guess, advise("If it is the other way round", roles=swapped)), *rest]
 
-    namesakes, neighbours = overlap(inner, outer), overlap(outer, inner)
+    # The items shared by files of one name, and by files in one folder. None if there are no such files.
+    same_name, same_folder = overlap(inner, outer), overlap(outer, inner)
     has_tasks = all(reading.has("task") for reading in readings)
     joined = f"{outer.place},{inner.place}"
-    if neighbours is not None and neighbours > 0.9 and _are_repeats(inner, outer, readings):
+    if same_folder is not None and same_folder > 0.9 and _are_repeats(inner, outer, readings):
         first, *rest = naming(**_around_repeats(outer, readings), seed=inner.place)
         guess = f"By their paths, {listed(dict.fromkeys(inner.labels), 3)} are samples of the same items."
         return [first.doubting(guess, advise("To rank each apart", roles={"model": joined})), *rest]
-    if min(namesakes or 0, neighbours or 0) > 0.9 and not has_tasks and _shows_questions(content(0)):
+    if min(same_name or 0, same_folder or 0) > 0.9 and not has_tasks and _shows_questions(content(0)):
         return naming(model=joined)  # every file asks the same questions, so none is a task
-    if namesakes is None:
+    if same_name is None:
         if inner.place != FILE:  # one file name throughout, so the folders name the models
             by_model = inner.likeness_to_models > outer.likeness_to_models or names.mostly(
                 _RUN.search, outer.labels
@@ -143,7 +148,7 @@ def of_results(readings: Sequence[Reading]) -> list[Reading]:
                 model, task = (left, right) if one > two else (right, left)
                 return crossed(model, task, {"model": task.place, "task": model.place})
         if (
-            neighbours is not None
+            same_folder is not None
             and not has_tasks
             and _ask_other_questions(*map(content, next(_pairs(outer, inner))))
         ):
@@ -158,16 +163,16 @@ def of_results(readings: Sequence[Reading]) -> list[Reading]:
             return [first.doubting(guess, advise("If each is a model", roles={"model": FILE})), *rest]
         return list(readings)
     if has_tasks:  # with no overlap, they are one model's results on different tasks
-        return naming(model=joined if neighbours else outer.place) if namesakes else list(readings)
+        return naming(model=joined if same_folder else outer.place) if same_name else list(readings)
     hint = inner.likeness_to_models - outer.likeness_to_models
-    if neighbours is None and hint <= 0:
+    if same_folder is None and hint <= 0:
         if all(reading.layout.unlisted == 1 for reading in readings):
             return naming(model=outer.place)
         shared = {label for label, count in Counter(inner.labels).items() if count > 1}
         named = zip(readings, inner.labels, strict=True)
         return [r.with_roles(model=joined if label in shared else inner.place) for r, label in named]
     # One task's files have the same items, whichever model they are of.
-    if neighbours is None or (neighbours - namesakes or hint) > 0:
+    if same_folder is None or (same_folder - same_name or hint) > 0:
         return crossed(inner, outer, {"model": FOLDER, "task": FILE})
     return crossed(outer, inner, {"model": FILE, "task": FOLDER})
 
