@@ -18,7 +18,7 @@ from benchtui.sources.layouts import places
 from benchtui.sources.layouts.advice import Refusal, advise
 from benchtui.sources.layouts.guess import candidates
 from benchtui.sources.layouts.layout import EMPTY, NONE
-from benchtui.sources.totals import agrees
+from benchtui.sources.totals import agrees, is_number
 from benchtui.text import counted
 
 #: Fewer items, models or responses than this show nothing by being odd.
@@ -210,6 +210,8 @@ def _check_total(own: Contribution, ranked: Sequence[KeyedTable]) -> None:
         reading.layout.total or "", part.table, reading.rows.outer
     )
     if not place or (stated := place.constant) is None or own.is_narrowed or len(part.labels["model"]) > 1:
+        return
+    if not is_number(stated):  # such as the NaN of a run that broke off
         return
     if "score" not in part.roles:
         part = next((graded for graded in ranked if graded.table is part.table), part)

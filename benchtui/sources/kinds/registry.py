@@ -43,12 +43,9 @@ class TableKind(Struct, frozen=True):
 
 def _has_several_metrics(it: Candidate) -> NoReturn:
     found = listed(numeric(it.table, spare(it.table, it.roles)))
-    raise Unrecognised(
-        it.table.name,
-        f"a table whose columns ({found}) look like metrics, not models",
-        "Choose one with --map score=COLUMN; or if they are models, add --map 'models=*'.",
-        unknown=("score",),
-    )
+    reason = f"a table whose columns ({found}) look like metrics, not models"
+    remedy = "Choose one with --map score=COLUMN; or if they are models, add --map 'models=*'."
+    raise Unrecognised(it.table.name, reason, remedy, unknown=("score",))
 
 
 def _is_a_log(it: Candidate) -> NoReturn:

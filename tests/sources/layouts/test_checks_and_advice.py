@@ -110,6 +110,16 @@ def test_a_stated_total_is_reproduced_or_refused(opened):
     assert means(opened(document(0.5), mapping={"total": "none"})) == {"m": 0.3333}
 
 
+def test_an_evals_log_with_other_events_and_no_total(opened):
+    events = [
+        {"event_id": n, "sample_id": n // 2, "type": kind, "data": data}
+        for n, (kind, data) in enumerate(
+            pair for own in (1, 0) for pair in (("sampling", {}), ("metrics", {"score": own}))
+        )
+    ]
+    assert means(opened({"m.jsonl": [{"final_report": {"accuracy": "n/a"}}, *events]})) == {"m": 0.5}
+
+
 def test_the_user_may_count_otherwise_than_the_file(opened):
     files = document(0.25, (1, None, 0, 0))
     assert means(opened(files)) == {"m": 0.25}

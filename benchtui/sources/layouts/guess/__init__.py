@@ -71,6 +71,9 @@ def _stated(rows: Rows) -> Layout:
     if rows.known and rows.known.complete:
         return replace(known, select=asked.select)
     table = shaped(rows, asked.over(known))
+    if rows.table.height and not table.height:  # it has none of the rows that its tool usually writes
+        known = replace(known, rows=None)
+        table = shaped(rows, asked.over(known))
 
     def fitting(layout: Layout) -> Layout:
         kept = {
