@@ -1,7 +1,7 @@
 """The screen's renderer: charts and tables as lines of text, or as a scrolling table's columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,7 @@ from benchtui.present.document import (
     TableColumn,
     Tone,
 )
+from benchtui.sources.kinds.keyed_table import ALL
 from benchtui.text import one_line
 from benchtui.ui import look
 from benchtui.ui.widgets.charts import Axis, Plot, short
@@ -156,6 +157,8 @@ def _gives_way(column: TableColumn) -> bool:
 
 def table_lines(table: Table, width: int) -> list[Text]:
     """The header, then a line a record. Columns of words give way; a number or an id is never cut short."""
+    if table.records and all(record.get("task") == ALL for record in table.records):
+        table = replace(table, columns=[each for each in table.columns if each.title != "task"])
     rows = [[column.title for column in table.columns], *table.cells()]
     widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
     words = [place for place, column in enumerate(table.columns) if _gives_way(column)]

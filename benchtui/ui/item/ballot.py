@@ -1,6 +1,6 @@
 """A question with all of its options, and how many of the strong models chose each."""
 
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from rich.text import Text
 
@@ -14,7 +14,8 @@ from benchtui.ui.widgets.table import Record
 
 _GAUGE = 5
 _ANSWER_WIDTH = 300  # so that a rambling answer leaves the key in view
-_LINES_PER_OPTION = (cards.MOST_LINES, 4, 3, 2, 1)
+#: For the options that decide the case and for the rest, as room runs short.
+_LINES_PER_OPTION = ((cards.MOST_LINES, cards.MOST_LINES), (4, 4), (3, 3), (2, 2), (2, 1), (1, 1))
 
 
 def ballot(record: Record, votes: Votes | None, width: int, most: int = cards.MOST_LINES) -> list[Text]:
@@ -31,12 +32,21 @@ def ballot(record: Record, votes: Votes | None, width: int, most: int = cards.MO
     if len(asked) + len(caption) + len(options) > most:
         unbroken = {name: " ".join(record[name].split()) for name in ("passage", "text") if bare.get(name)}
         asked = [line for line in cards.question(bare | unbroken, width) if line.plain.strip()]
-    for each in _LINES_PER_OPTION:
-        listed = [*caption, *(line for lead, words in options for line in hanging(lead, words, width, each))]
-        if len(listed) + min(len(asked), most // 3) <= most:
+    deciding = _deciding(options, votes)
+    for first, rest in _LINES_PER_OPTION:
+        lines = (hanging(*each, width, first if at in deciding else rest) for at, each in enumerate(options))
+        listed = [*caption, *chain.from_iterable(lines)]
+        if len(listed) + min(len(asked), most // (3 if first == rest else 4)) <= most:
             break
     gap = [Text()] if caption and len(asked) + len(listed) < most - 1 else []
     return _without_middle(asked, max(most - len(listed), 1), width) + gap + listed
+
+
+def _deciding(options: list[tuple[Text, Text]], votes: Votes | None) -> set[int]:
+    """The places of the keys, and of the answer with the most votes."""
+    counts = [vote.count for vote in votes.options] if votes else []
+    keys = {at for at, (lead, _) in enumerate(options) if "✓" in lead.plain}
+    return keys | ({counts.index(max(counts))} if counts else set())
 
 
 def _without_middle(lines: list[Text], most: int, width: int) -> list[Text]:

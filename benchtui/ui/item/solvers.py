@@ -66,8 +66,8 @@ def model_lines(
     names = model_names([name for name, _ in scores], _LONG_NAME)
     longest = max(map(len, names)) + lead + 1
     columns = max(min((width + 1) // min(longest, 34), len(scores)), 1)
-    if -(-len(scores) // columns) > room:
-        columns = max(columns, (width + 1) // 19)
+    if columns * room < len(scores) <= (width + 1) // 19 * room:  # Shorter names make room for all.
+        columns = (width + 1) // 19
     if (rows := -(-len(scores) // columns)) > room and models.binary:
         return lines + wrap(Text().join(each[:1] for each in leads[: room * width + 1]), width, most=room)
     size, rows = min((width + 1) // columns, longest + 1) - 1, min(rows, room)

@@ -54,7 +54,8 @@ def _rows(policy: Policy, components: Sequence[str]) -> Iterator[tuple[str, ...]
     yield CAPABILITIES, "", "+ add a capability", "", about
     # Stated ones first, and those the data lacks too: they have to be reachable to be removed.
     for name in dict.fromkeys([*sorted(composite.components), *components]):
-        yield COMPONENTS, name, name, _stated(composite, name), SETTINGS["composite.components"].help
+        stated = _stated(composite, name) or "as above"
+        yield COMPONENTS, name, f"{composite.by} {name}", stated, SETTINGS["composite.components"].help
 
 
 def _stated(composite: Composite, name: str) -> str:

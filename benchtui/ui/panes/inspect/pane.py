@@ -85,6 +85,9 @@ class InspectPane(Pane[InspectView]):
         useful = {
             "app.transcript": any(run.transcript for run in self.view.runs),
             "app.compare_runs": len({run.passed for run in self.view.runs if run.transcript}) > 1,
+            "inspect.correct": any(self.view.record.get(name) for name in ("choices", "answer_text"))
+            or self.view.responses,
+            "inspect.edit": self.view.record.get("text"),
             "inspect.response": self.view.responses,
             "inspect.axis": sum(len(curve.line) > 0 for curve in self.view.curves) > 1,
             "inspect.scale": self.view.curves,

@@ -78,7 +78,7 @@ def _below(shown: Preview, width: int, height: int) -> list[Text]:
     """Draw the question beside its bars, and then its mark, or else its weight or its solvers."""
     record = shown.record
     last = wrap(shown.why, width, look.DIM)
-    if not shown.standings and shown.models and shown.models.scores:
+    if not (shown.standings and shown.why) and shown.models and shown.models.scores:
         last = model_lines(shown.models, width, 1)
     last = shorten(cards.marks(record, width, 1) or last, 2, width)
     room, bars = height - 1 - len(last), min(36, width // 2)

@@ -181,7 +181,7 @@ def preview(audit: AuditContext, view: ItemsView, position: int, charted: bool) 
     row = int(view.listing.rows[position])
     record, why = (
         cards.item_record(audit, view.items, row),
-        why_weight(audit, row) if view.stage == COMPLETE else "",
+        why_weight(audit, row) if view.stage == COMPLETE and not is_constant(view.items["weight"]) else "",
     )
     if record.get("dominated_by_estimated"):
         why = f"Beaten by exactly {counted(len(all_dominators(audit, row)), 'item')}. {why}"

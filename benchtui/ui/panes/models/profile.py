@@ -52,7 +52,7 @@ def columns(profiles: pl.DataFrame, picked: str | None, width: int) -> list[Colu
         return Column(name, name, least, lambda ends: ends[0]["task"][skipped:], widest=widest, keep_end=True)
 
     def count(kind: str) -> Column:
-        size = len(f"{profiles[kind].max():,}")
+        size = len(f"{max(profiles[kind]):,}")
         return Column(kind, KINDS[kind][0], size, lambda n: f"{n:,}" if n else "", right=True)
 
     made = [
@@ -65,7 +65,7 @@ def columns(profiles: pl.DataFrame, picked: str | None, width: int) -> list[Colu
     if "ungraded" in profiles:
         made.append(Column("ungraded", "ungraded", 8, lambda part: percent(part) if part else "", right=True))
     if profiles["items"].n_unique() > 1:
-        made.append(Column("items", "items", len(f"{profiles['items'].max():,}"), "{:,}".format, right=True))
+        made.append(Column("items", "items", len(f"{max(profiles['items']):,}"), "{:,}".format, right=True))
     return made
 
 
@@ -84,7 +84,7 @@ def lines(
     if record["strongest"]:
         made.append(Text("Its lead over the mean of all models, by task:", look.DIM))
         for end in ENDS:
-            tasks = [Text(f"{one_line(each['task'])} {each['lead']:+.2f}") for each in record[end]]
+            tasks = [Text(f"{one_line(each['task'])} {each['lead']:+z.2f}") for each in record[end]]
             made.append(Text.assemble((f"{end:<10}", look.DIM), flow(tasks, width - 10)[0]))
     if counts := [f"{record[kind]:,} {words}" for kind, (_, words) in KINDS.items() if record.get(kind)]:
         made.append(Text.assemble((f"{'items':<10}", look.DIM), ", ".join(counts)))

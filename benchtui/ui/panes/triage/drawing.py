@@ -64,7 +64,7 @@ def _questions(case: Case, width: int, most: int) -> list[Text]:
         return beside(sides, [side] * 2, _DIVIDER)
     if not (models and models.scores):
         return [title, *ballot(case.record, case.votes, min(width, 110), room)]
-    if width < _MODELS_BESIDE:
+    if width < _MODELS_BESIDE or not (case.record.get("text") or case.votes):
         spare = 2 if case.record.get("text") else min(room - 1, 10)
         solvers = [] if case.votes else model_lines(models, width, spare)
         return [title, *ballot(case.record, case.votes, width, room - len(solvers)), *solvers]

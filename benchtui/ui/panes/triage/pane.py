@@ -220,7 +220,8 @@ class TriagePane(listing.ListPane[TriageView]):
     def idle_actions(self) -> tuple[str, ...]:
         """Dominance is decided on numbers and by family, and the other queues by reading the question."""
         assert self.view
-        unread = () if has_transcripts(self.view.audit) else ("app.transcript",)
+        unread: tuple[str, ...] = () if has_transcripts(self.view.audit) else ("app.transcript",)
+        unread += () if "text" in self.view.items else ("triage.edit",)
         if self.view.axes:
             return "triage.fault", "triage.correct", *unread
         return ("triage.family", "triage.reason", *unread) + (

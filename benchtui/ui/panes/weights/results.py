@@ -101,13 +101,18 @@ def _headline(results: Results, width: int) -> list[Text]:
     return lines + (wrap(solved_words(results.solved), width) if results.solved else [])
 
 
+def _moves(shares: list[tuple[str, tuple[float, float]]]) -> bool:
+    return any(f"{before:.1%}" != f"{after:.1%}" for _, (before, after) in shares)
+
+
 def _shifts(shares: list[tuple[str, tuple[float, float]]], width: int) -> list[Text]:
     """Draws a line for each name: the uniform share, the weighted one, and a bar for the second."""
     names = min(max(len(name) for name, _ in shares), width - 26, 24)
+    moves = _moves(shares)
     return [
         Text.assemble(
             fit(abridged(name, names), names),
-            (f" {before:6.1%} → ", look.DIM),
+            (f" {before:6.1%} → " if moves else " ", look.DIM),
             f"{after:6.1%} ",
             bar(abs(after), width - names - 17, look.BAD if after < 0 else look.ACCENT),
         )
@@ -128,9 +133,10 @@ def _investment(results: Results, width: int, brief: bool) -> list[Text]:
 def _groups(results: Results, width: int, most: int) -> list[Text]:
     if not (shown := list(islice(results.shares.items(), most))):
         return []
-    count = f", {len(shown)} of {len(results.shares):,}" if len(shown) < len(results.shares) else ""
+    aside = ["equal → weighted"] if _moves(shown) else []
+    aside += [f"{len(shown)} of {len(results.shares):,}"] if len(shown) < len(results.shares) else []
     return [
-        heading(f"Share by {results.grouping}", width, f"equal → weighted{count}"),
+        heading(f"Share by {results.grouping}", width, ", ".join(aside)),
         *_shifts(shown, width),
     ]
 

@@ -170,6 +170,12 @@ class TaskValues(Vertical):
                 f"The rule {view.ignored_by} ignores welfare. Change it in Weights ({key('pane.weights')})."
             )
             return wrap(text, width, look.WARN, most=height)
+        if origins <= {"default"} and view.table.height == 1:
+            text = (
+                "There is no welfare data yet, and only one task. To make some items count more, add a table "
+                "with item and welfare columns, or one that sorts the items into tasks."
+            )
+            return wrap(text, width, most=height)
         if origins <= {"default"}:
             text = (
                 f"There is no welfare data yet. Press {key('welfare.state')} to say what a task's items are "
