@@ -30,7 +30,7 @@ LOOP = (
     (["Dominated"], "Another queue: an item beside one that beats it", 4),
     (["f"], "f flags it, with the reason, and moves on", 2.5),
     (["X", "enter", "6"], "X excludes the flagged, and 6 shows what changes", 4),
-    (["8"], "8: each model's wrong answers, and any two compared", 3.5),
+    (["8"], "8: what sets each model apart, and any two compared", 3.5),
     (["Z"], "Z freezes an edition, to score new models on", 4),
 )
 

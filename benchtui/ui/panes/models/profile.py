@@ -48,7 +48,7 @@ def columns(profiles: pl.DataFrame, picked: str | None, width: int) -> list[Colu
     def end(name: str) -> Column:
         tasks = profiles[name].list.first().struct.field("task").drop_nulls()
         widest = max(map(len, tasks)) - skipped
-        least = min(widest, 12 if width < ROOMY else 30)
+        least = min(widest, 19 if width < ROOMY else 30)
         return Column(name, name, least, lambda ends: ends[0]["task"][skipped:], widest=widest, keep_end=True)
 
     def count(kind: str) -> Column:

@@ -173,7 +173,7 @@ class TaskValues(Vertical):
         if origins <= {"default"} and view.table.height == 1:
             text = (
                 "There is no welfare data yet, and only one task. To make some items count more, add a table "
-                "with item and welfare columns, or one that sorts the items into tasks."
+                "with the columns item and welfare."
             )
             return wrap(text, width, most=height)
         if origins <= {"default"}:
