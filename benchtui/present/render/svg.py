@@ -85,7 +85,12 @@ class _Axis:
     def draw(self, canvas: _Canvas, top: float, bottom: float, log: bool = False) -> None:
         for tick in self.ticks:
             canvas.line(self.at(tick), top, self.at(tick), bottom, RULE)
-            canvas.text(self.at(tick), bottom + 12, f"{10**tick if log else tick:,.11g}", "middle", soft=True)
+            canvas.text(self.at(tick), bottom + 12, _tick_name(tick, log), "middle", soft=True)
+
+
+def _tick_name(tick: float, log: bool) -> str:
+    """A large power of ten is written short, or it would run into the next."""
+    return f"1e{tick:.0f}" if log and tick >= 6 else f"{10**tick if log else tick:,.11g}"
 
 
 def _bars(chart: Bars) -> _Canvas:
