@@ -190,7 +190,7 @@ def test_the_items_behind_each_finding(olmes):
 
 
 def test_few_effective_items_lead_to_the_heaviest(olmes):
-    audit = olmes.with_policy(rule="optimal-shared")
+    audit = olmes.with_policy(rule="precision")
     rows = next(finding for finding in findings(audit) if finding.key == "few-effective").behind.rows
     weight = item_table(audit)["weight"]
     heaviest = weight.gather(rows)
