@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from benchtui.benchmark.task_parts import tests_column
 from benchtui.sources import columns, names
 from benchtui.sources.layouts import json_paths
 from benchtui.sources.layouts.advice import advise
@@ -133,6 +134,8 @@ def _key_alone(reading: Reading, cells: Cells, fitting: list[str]) -> Reading:
     }
     if sure := [name for name in sizes if _SURELY_A_KEY.fullmatch(columns.squash(name))]:
         return reading.with_roles(answer=json_paths.quoted(sure[0]))
+    if tests_column(reading.table.columns):  # a task that is graded by its tests has no key
+        return reading
     short = [name for name in sorted(sizes, key=sizes.__getitem__) if sizes[name] <= _LONGEST_KEY]
     for name in (*fitting, *filter(_may_be_key, short)):
         advice = advise(f"If it is {name!r}", roles={"answer": json_paths.quoted(name)})
