@@ -96,7 +96,9 @@ def test_the_guides_import_of_the_real_logs_gives_the_shipped_scores(run, tmp_pa
     assert "warning" not in outcome.err
     for name, conditions in {"scores": 2, "seed_panel": 2, "effort_panel": 3}.items():
         imported = table(name, folder)
-        both = imported.join(table(name), on=imported.drop("score", "option_probs", strict=False).columns)
+        both = imported.join(
+            table(name), on=imported.drop("score", "option_probs", "extracted", strict=False).columns
+        )
         assert both.height == imported.height == 30 * conditions
         assert both["score"].to_list() == pytest.approx(both["score_right"].to_list())
 
