@@ -11,7 +11,7 @@ from benchtui.benchmark.dataset import Mask, Rows
 
 LEAST_ITEMS = 10  # of a task; on fewer, a model's lead is mostly luck
 LEAST_MODELS = 3  # on an item; of two, one is always alone where they differ
-NAMED_TASKS = 3  # at each end
+NAMED_TASKS = 12  # at each end
 ONLY_SOLVES, ONLY_MISSES, UNANSWERED = "only_solves", "only_misses", "unanswered"
 
 

@@ -90,6 +90,8 @@ def test_strengths_are_leads_over_all_models_on_tasks_that_are_large_enough(open
     ui = opened(tasks).press("8")
     assert "A 0.7619 sums law 8" in ui.prose
     assert "strongest exam_sums +0.40 weakest exam_law +0.10" in ui.prose
+    bars = next(line for line in ui.resize(160, 48).lines if "exam_sums" in line).split()
+    assert bars[1::3] == ["+0.40", "+0.10"] and len(bars[5]) == round(len(bars[2]) / 4)
 
 
 def test_with_no_responses_or_text_at_any_size(opened):

@@ -130,8 +130,9 @@ class ModelsPane(Pane[View]):
         opened, roomy, (width, height) = self._subject is not None, self._roomy, self.app.size
         self.models.display = self.profile.display = not opened
         self.lists.display = opened
-        self.profile.styles.height = below = profile.height(self._profiles)
-        self.models.styles.height = max(min(self.models.count + 2, self.room[1] - 1 - below), 3)
+        below = profile.height(self._profiles)
+        self.models.styles.height = listed = max(min(self.models.count + 2, self.room[1] - 1 - below), 3)
+        self.profile.styles.height = max(self.room[1] - 1 - listed, 0)
         on_tasks = self._several_tasks and not self._on_items  # with one task, its items stand in its place
         self.by_task.display = on_tasks or (roomy and self._several_tasks)
         self.by_item.display = roomy or not on_tasks
@@ -173,12 +174,10 @@ class ModelsPane(Pane[View]):
         return [heading(counted(count, "model"), width, "and what sets each apart" if count > 1 else "")]
 
     def _draw_profile(self, width: int, height: int) -> list[Text]:
-        record = self.models.record
-        return (
-            profile.lines(record, self.models.count > 1, self._picked, self.session.key, width)
-            if record
-            else []
-        )
+        if (record := self.models.record) is None:
+            return []
+        spare = height - profile.height(self._profiles)
+        return profile.lines(record, self.models.count > 1, self._picked, self.session.key, width, spare)
 
     def _tasks_title(self, width: int, height: int) -> list[Text]:
         return [heading(self._subject.tasks.title, width - 1)] if self._subject else []

@@ -1,6 +1,6 @@
 """The Models pane's first page: a row for each model, and more on the one under the cursor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 import polars as pl
@@ -10,7 +10,8 @@ from benchtui.audit.models.profiles import ONLY_MISSES, ONLY_SOLVES, UNANSWERED
 from benchtui.text import model_names, one_line, percent, score
 from benchtui.ui import look
 from benchtui.ui.panes.models.drawing import SIDES
-from benchtui.ui.widgets.layout import abridged, clip, flow, heading, wrap
+from benchtui.ui.render import BAR
+from benchtui.ui.widgets.layout import abridged, beside, clip, fit, flow, heading, wrap
 from benchtui.ui.widgets.table import ROOMY, Cell, Column, Record
 
 #: The kinds of item that a model's profile counts: the column's title, and the words after a count.
@@ -75,17 +76,38 @@ def height(profiles: pl.DataFrame) -> int:
     return 2 + 3 * bool(profiles["strongest"].count()) + sum(parts)
 
 
+def _leads(record: Record, width: int) -> Iterator[Text]:
+    for end in ENDS:
+        tasks = [Text(f"{one_line(each['task'])} {each['lead']:+z.2f}") for each in record[end][:3]]
+        yield Text.assemble((f"{end:<10}", look.DIM), flow(tasks, width - 10)[0])
+
+
+def _lead_bars(record: Record, width: int, most: int) -> list[Text]:
+    """The two ends side by side, on one scale."""
+    shown = [each for end in ENDS for each in record[end][:most]]
+    side, full = (width - 3) // 2, max(abs(each["lead"]) for each in shown)
+    names = min(max(len(each["task"]) for each in shown), side // 2)
+
+    def line(task: str, lead: float) -> Text:
+        drawn = BAR * round(abs(lead) / full * (side - names - 9))
+        label = f"{fit(abridged(task, names), names)} {lead:+z6.2f} "
+        return Text.assemble(label, (drawn, look.BAD if lead < 0 else look.ACCENT))
+
+    sides = [[Text(end, look.BOLD), *(line(**each) for each in record[end][:most])] for end in ENDS]
+    return beside(sides, [side] * 2)
+
+
 def lines(
-    record: Record, others: bool, picked: str | None, key: Callable[[str], str], width: int
+    record: Record, others: bool, picked: str | None, key: Callable[[str], str], width: int, spare: int
 ) -> list[Text]:
-    """One model in words. `key` gives the key that runs an action."""
+    """One model in words. `key` gives the key that runs an action. `spare` is the lines beyond `height`."""
     name = abridged(one_line(record["model"]), width - 2)
     made = [heading(name, width, "" if record["ranked"] else "unranked, so scored on its own items")]
     if record["strongest"]:
         made.append(Text("Its lead over the mean of all models, by task:", look.DIM))
-        for end in ENDS:
-            tasks = [Text(f"{one_line(each['task'])} {each['lead']:+z.2f}") for each in record[end]]
-            made.append(Text.assemble((f"{end:<10}", look.DIM), flow(tasks, width - 10)[0]))
+        made += (
+            _lead_bars(record, width, spare + 1) if width >= ROOMY and spare > 1 else _leads(record, width)
+        )
     if counts := [f"{record[kind]:,} {words}" for kind, (_, words) in KINDS.items() if record.get(kind)]:
         made.append(Text.assemble((f"{'items':<10}", look.DIM), ", ".join(counts)))
     if record.get("ungraded"):
