@@ -35,6 +35,3 @@ def ignores_covariance(rule: str | None, version: int) -> bool:
 
 def defaults_of(version: int) -> Policy:
     return Policy(**upgraded({}, version))
-
-
-FORMAT_1 = defaults_of(1)

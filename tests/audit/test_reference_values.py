@@ -18,7 +18,7 @@ from benchtui.audit.warnings import warnings
 from benchtui.audit.weights.imputed import imputation_r2
 from benchtui.audit.weights.rules import problem
 from benchtui.audit.weights.weights import weight_summary
-from benchtui.policy.formats import FORMAT_1
+from tests.policy.first_format import FORMAT_1
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 
 from benchtui.audit.fingerprint import fingerprint
 from benchtui.export.report import report_text
-from benchtui.policy.formats import FORMAT_1
 from tests.audit.ranks.boards import TWO_TASKS, WITH_A_GAP, write_scores
 from tests.export.quizzes import reviewed_quiz
+from tests.policy.first_format import FORMAT_1
 
 HOSTILE = "<img src=x onerror=alert(1)> **b** [a](//x) | `c` \x1b[31m"
 PARTS = "conclusions changes evidence leaderboard reversals sensitivity components imputed limits credits"

@@ -11,9 +11,9 @@ from benchtui import InputError, Policy
 from benchtui.policy.changes import describe_change, differences
 from benchtui.policy.composite import Composite
 from benchtui.policy.file import from_dict, from_toml, to_dict, to_toml
-from benchtui.policy.formats import FORMAT_1
 from benchtui.store.policy_edits import PolicyLog, patch_between, patched
 from benchtui.store.policy_files import read_policy_file, write_policy
+from tests.policy.first_format import FORMAT_1
 
 FILE = Path(__file__).parent / "format-1.toml"
 POLICY = Policy(

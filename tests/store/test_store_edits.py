@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from benchtui import InputError, Policy
 from benchtui.policy.composite import Composite
-from benchtui.policy.formats import FORMAT_1
 from benchtui.sources.fetch import olmes_folder
 from benchtui.store.marks import with_marks
 from benchtui.store.rankings import with_rankings
 from benchtui.store.store import Store
+from tests.policy.first_format import FORMAT_1
 from tests.saved import flagged_ids
 
 

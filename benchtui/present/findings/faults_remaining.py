@@ -31,7 +31,9 @@ def finding(audit: AuditContext) -> Finding:
     if queued.any():
         sentences.append(f"Reviewers flagged {len(found):,} of {counted(int(queued.sum()), 'chosen item')}.")
         bars.append(Bar("found by choice", len(found), f"{len(found):,}", Evidence("flagged", found)))
-    if (chances := fault_chances(audit)) is not None and len(waiting := likeliest_unread(audit)):
+    # A list of faults alone, such as an imported one, says nothing of how often a suspect is sound.
+    chances = fault_chances(audit) if len(found) < queued.sum() else None
+    if chances is not None and len(waiting := likeliest_unread(audit)):
         figures["expected_next"] = expected = expected_next(chances, waiting)
         sentences.append(f"Among the suspects, {remaining_faults.outlook(expected, len(waiting))}.")
     if check is None:

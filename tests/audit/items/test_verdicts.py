@@ -11,8 +11,8 @@ from benchtui.audit.items.verdicts import checks, shown_dominators, verdict, ver
 from benchtui.audit.measures.primitives import filtered, primitives
 from benchtui.audit.measures.welfare import framing_scores
 from benchtui.benchmark.dataset import Dataset
-from benchtui.policy.formats import FORMAT_1
 from benchtui.progress import Cancelled, listening
+from tests.policy.first_format import FORMAT_1
 
 
 def made_up(items=260, second_judge=120):

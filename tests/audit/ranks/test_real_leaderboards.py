@@ -12,8 +12,8 @@ from benchtui.audit.ranks.reversal import explain_reversal
 from benchtui.audit.ranks.sweep import sweep
 from benchtui.audit.ranks.tables import table
 from benchtui.policy.composite import Composite
-from benchtui.policy.formats import FORMAT_1
 from benchtui.present.ranks.summary import ranks_summary
+from tests.policy.first_format import FORMAT_1
 
 OPUS = "anthropic/claude-3-opus-20240229"
 GPT, GEMINI = "openai/gpt-4-1106-preview", "google/gemini-1.5-pro-preview-0409"

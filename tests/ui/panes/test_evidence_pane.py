@@ -5,9 +5,9 @@ import pytest
 
 import benchtui
 from benchtui.policy.composite import Component, Composite, Gate
-from benchtui.policy.formats import FORMAT_1
 from benchtui.ui.panes.evidence.view import PAGES
 from tests.audit.ranks.boards import TWO_TASKS, write_scores
+from tests.policy.first_format import FORMAT_1
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ import pytest
 import benchtui
 from benchtui.audit.ranks.reversal import explain_reversal
 from benchtui.audit.weights.total_noise import total_score_noise
-from benchtui.policy.formats import FORMAT_1
 from benchtui.sources.simulate import Simulation, simulate
 from tests.audit.ranks.boards import TWO_TASKS, WITH_A_GAP, write_scores
+from tests.policy.first_format import FORMAT_1
 
 
 @pytest.fixture

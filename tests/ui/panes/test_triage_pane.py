@@ -1,6 +1,6 @@
 from benchtui.analysis import dominance
 from benchtui.audit.items.dominance import all_dominators
-from benchtui.policy.formats import FORMAT_1
+from tests.policy.first_format import FORMAT_1
 from tests.ui.datasets import SMALL, load_table
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 import benchtui
-from benchtui.policy.formats import FORMAT_1
 from benchtui.store.policy_files import read_policy_file
+from tests.policy.first_format import FORMAT_1
 from tests.ui.datasets import load_table
 
 
