@@ -45,7 +45,7 @@ STAGES = {
         ),
     },
     "Publish": {
-        "report": Listed("The audit as one HTML or Markdown file.", "-o --with-private"),
+        "report": Listed("The audit as one HTML or Markdown file.", "-o --no-text --with-private"),
         "freeze": Listed(
             "Write an edition, with weights and keys fixed.", "-o --size --exclude-flagged --with-text"
         ),

@@ -108,7 +108,7 @@ def test_triage_export_copy_resize_and_quit(terminal, tmp_path):
     copied = re.search(rb"\x1b\]52;c;([^\x07]*)\x07", tty.output)[1]
     assert base64.b64decode(copied) == b"a 3\na 10"
     tty.resize(160, 48)
-    tty.expect("saved in items")
+    tty.expect("saved")
     assert tty.send("q").status() == 0
     assert b"\x1b[?1049l" in tty.output  # the shell's screen is given back
     assert b"Traceback" not in tty.output

@@ -76,13 +76,13 @@ def command(logs: tuple[Path, ...], output: Path, **options: Any) -> None:
 def _messages(summary: "ImportSummary") -> Iterator[str]:
     from benchtui.sources.logs.importer import some_files
 
-    yield from (f"note: {note}" for note in summary.notes)
+    yield from (f"Note: {note}" for note in summary.notes)
     if summary.read.foreign:
-        yield f"note: passed over, as not logs: {some_files(summary.read.foreign)}"
-    yield from (f"warning: {warning}" for warning in summary.warnings[:MOST_WARNINGS])
+        yield f"Note: passed over, as not logs: {some_files(summary.read.foreign)}"
+    yield from (f"Warning: {warning}" for warning in summary.warnings[:MOST_WARNINGS])
     if len(summary.warnings) > MOST_WARNINGS:
-        yield f"warning: and {len(summary.warnings) - MOST_WARNINGS:,} more; import fewer logs to see them"
-    yield from (f"skipped: {message}" for message in summary.read.broken.values())
+        yield f"Warning: and {len(summary.warnings) - MOST_WARNINGS:,} more; import fewer logs to see them"
+    yield from (f"Skipped: {message}" for message in summary.read.broken.values())
 
 
 def _results(summary: "ImportSummary", output: Path) -> Iterator[str]:

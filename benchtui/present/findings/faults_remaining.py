@@ -38,7 +38,12 @@ def finding(audit: AuditContext) -> Finding:
         sentences.append(f"Among the suspects, {remaining_faults.outlook(expected, len(waiting))}.")
     if check is None:
         sentences.append("How many remain is not known, since no spot check has been made.")
-        glance = Glance(f"{len(found):,}", "faults found so far", "Make a spot check, in Triage.", "triage")
+        glance = Glance(
+            f"{len(found):,}",
+            f"fault{'s' * (len(found) != 1)} found so far",
+            "Make a spot check, in Triage.",
+            "triage",
+        )
         stake = Stake.fault(len(found) / audit.dataset.items.height) if len(found) else BACKGROUND
     else:
         estimate, low, high = check.faults
