@@ -1,6 +1,7 @@
 """Reading a flag list back: any of our exports, or a plain table of ids."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -47,7 +48,7 @@ def read_flag_list(
     path: Path, dataset: Dataset, warn: Callable[[str], None] = lambda _: None, encoding: str | None = None
 ) -> pl.DataFrame:
     """Read a row per item and author, for `Store.merge`. A list with no flag column flags every item."""
-    table = read_list(path.expanduser(), encoding)
+    table = read_list(Path(os.path.expanduser(path)), encoding)
     if table is None or not table.height:
         return _SCHEMA.to_frame()
     found = {

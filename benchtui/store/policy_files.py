@@ -1,5 +1,6 @@
 """Policies in TOML files."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,11 +38,11 @@ class PolicyFile(NamedTuple):
 
 
 def read_policy_file(path: Path | str) -> PolicyFile:
-    return PolicyFile(str(path), *from_toml_with_hashes(read_text(Path(path).expanduser()), str(path)))
+    return PolicyFile(str(path), *from_toml_with_hashes(read_text(Path(os.path.expanduser(path))), str(path)))
 
 
 def write_policy(path: Path | str, policy: Policy, items: pl.DataFrame) -> None:
-    files.write_text(Path(path).expanduser(), to_toml(policy, hashes_of(item_settings(policy), items)))
+    files.write_text(Path(os.path.expanduser(path)), to_toml(policy, hashes_of(item_settings(policy), items)))
 
 
 def policy_with_decisions(policy: Policy, decisions: Decisions, items: pl.DataFrame) -> Policy:

@@ -16,6 +16,12 @@ def export(ui, number, name):
     return ui.press("e", str(number)).type(name).press("enter")
 
 
+@pytest.mark.parametrize(("action", "keys"), [("app.import_flags", ()), ("weights.open", ("G", "enter"))])
+def test_a_path_in_nobodys_home_is_only_a_missing_file(ui, action, keys):
+    ui.call(ui.session.run, action).press(*keys).type("~nobody-here/x.toml").press("enter")
+    assert "✗" in ui.text and "~nobody-here" in ui.prose
+
+
 def test_flagged_list_has_the_reason_and_a_dominator(ui):
     assert "Wrote 1 item to" in ui.press("e", "enter", "enter").prose
     row = pl.read_csv("flagged.csv", infer_schema=False).row(0, named=True)
