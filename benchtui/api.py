@@ -11,6 +11,7 @@ from benchtui.audit.derived import AuditContext
 from benchtui.benchmark.dataset import KEY
 from benchtui.benchmark.identity import with_rows
 from benchtui.errors import InputError
+from benchtui.files import user_path
 from benchtui.opening import Opened
 from benchtui.policy.model import Policy
 from benchtui.store.database import Edit
@@ -226,9 +227,9 @@ def load(
     """
     if not isinstance(policy, Policy | Path | str | None):
         raise InputError(f"policy cannot be a {type(policy).__name__}. Give a Policy, or a TOML file's path.")
-    if isinstance(policy, str) and db is None and Path(policy).expanduser().is_file():
+    if isinstance(policy, str) and db is None and user_path(policy).is_file():
         policy = Path(policy)
-    if db is not None and not Path(db).expanduser().exists():
+    if db is not None and not user_path(db).exists():
         raise InputError(
             f"{db} does not exist. Check the path: the workbench's help shows an audit's file. "
             "To start a new one, give it to `flag` as db."

@@ -12,6 +12,11 @@ from typing import BinaryIO
 from benchtui.errors import InputError
 
 
+def user_path(path: str | Path) -> Path:
+    """Expand a leading ~. Unlike `Path.expanduser`, this leaves ~nobody as a name, as a shell does."""
+    return Path(os.path.expanduser(path))
+
+
 @contextmanager
 def atomic_write(target: Path) -> Iterator[Path]:
     """Yield a scratch path beside `target`, and move it into place if the block succeeds."""

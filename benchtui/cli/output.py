@@ -17,7 +17,7 @@ from benchtui.cli.account import tell, wrapped
 from benchtui.cli.groups import OUTPUT, shared_option
 from benchtui.errors import InputError
 from benchtui.export.formats import format_of
-from benchtui.files import atomic_write
+from benchtui.files import atomic_write, user_path
 from benchtui.notice import Notice
 from benchtui.text import one_line, printable
 
@@ -123,7 +123,7 @@ def output_options(*formats: str) -> Callable[[Callable[..., Any]], Callable[...
         @shared_option(OUTPUT, "--force", is_flag=True, help="Overwrite FILE without asking.")
         @wraps(command)
         def gathered(chosen: str | None, path: str | None, force: bool, **given: Any) -> Any:
-            target = None if path in (None, "-") else Path(str(path)).expanduser()
+            target = None if path in (None, "-") else user_path(str(path))
             if target is not None:
                 chosen = chosen or (format_of(target, formats) if target.suffix else None)
                 files = [value for value in given.values() if isinstance(value, Path)]

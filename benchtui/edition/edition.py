@@ -18,6 +18,7 @@ from benchtui.edition.scoring import score_models
 from benchtui.edition.shipped_data import dataset_header, id_lists
 from benchtui.edition.shipped_tasks import task_files
 from benchtui.errors import InputError
+from benchtui.files import user_path
 from benchtui.opening import read_dataset
 from benchtui.present.render import markdown
 from benchtui.text import counted
@@ -35,7 +36,7 @@ class Edition:
     @classmethod
     def load(cls, dir: str | Path) -> Self:
         """Read an edition's folder. A damaged or newer one is refused."""
-        restore(folder := Path(dir).expanduser())
+        restore(folder := user_path(dir))
         return cls(read_edition(folder))
 
     @property
@@ -52,7 +53,7 @@ class Edition:
 
     def save(self, dir: str | Path, overwrite: bool = False) -> None:
         """Write the folder, whole or not at all. `overwrite` replaces an edition, and never anything else."""
-        with reserved(Path(dir).expanduser(), overwrite) as destination:
+        with reserved(user_path(dir), overwrite) as destination:
             self.write_to(destination)
         if destination.remark:
             warnings.warn(destination.remark, stacklevel=2)

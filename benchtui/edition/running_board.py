@@ -14,6 +14,7 @@ from benchtui import files
 from benchtui.edition.contents import EditionContents
 from benchtui.edition.measures import rivals_of
 from benchtui.errors import InputError
+from benchtui.files import user_path
 from benchtui.sources.formats.encoding import read_text
 from benchtui.store.project import Project, read_project
 
@@ -47,7 +48,7 @@ def edition_and_project(path: Path) -> tuple[Path, Project | None]:
         if not numbered:
             raise InputError(f"{path} has no edition named v1 or the like. Freeze one, or name its folder.")
         return max(numbered, key=lambda each: int(each.name[1:])), project
-    folders = path.expanduser().resolve().parents
+    folders = user_path(path).resolve().parents
     return path, next(filter(None, map(read_project, list(folders)[:2])), None)
 
 

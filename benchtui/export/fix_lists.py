@@ -14,6 +14,7 @@ from benchtui.benchmark.dataset import KEY
 from benchtui.benchmark.decisions import Correction
 from benchtui.errors import InputError
 from benchtui.export import flag_lists
+from benchtui.files import user_path
 from benchtui.sources import columns
 from benchtui.sources.formats import cells
 from benchtui.sources.formats.raw_table import LINE, RawTable, listed
@@ -45,7 +46,7 @@ def read_fixes(
 
     `cosmetic` is for new wording of which the table does not say.
     """
-    table = flag_lists.read_list(path.expanduser(), encoding)
+    table = flag_lists.read_list(user_path(path), encoding)
     if table is None or not table.height:
         return {}, {}
     found = {

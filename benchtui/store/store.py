@@ -13,6 +13,7 @@ from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.benchmark.decisions import Correction, Decisions
 from benchtui.benchmark.identity import text_hashes
 from benchtui.errors import InputError, suggest
+from benchtui.files import user_path
 from benchtui.notice import Notice
 from benchtui.policy.changes import describe_change
 from benchtui.policy.fields import FIELDS
@@ -52,9 +53,7 @@ class Store:
     def __init__(self, dataset: Dataset, db: Path | str | None = None, author: str | None = None) -> None:
         self.dataset = dataset
         self.author = encodable(author or default_author())
-        self.path, self._offers = (
-            find_audit(dataset) if db is None else (Path(db).expanduser().absolute(), [])
-        )
+        self.path, self._offers = find_audit(dataset) if db is None else (user_path(db).absolute(), [])
         self._log = EditLog(dataset, self.path, self.author)
         self._step: list[Compose] | None = None  # what `together` is gathering
         self._start: Patch = {}

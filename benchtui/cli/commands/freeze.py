@@ -7,6 +7,7 @@ import click
 from benchtui.cli.meter import show_progress
 from benchtui.cli.options import Options, open_audit, path_option, score_options
 from benchtui.cli.output import Output, private_option, say, warn
+from benchtui.files import user_path
 
 
 @click.command("freeze")
@@ -56,7 +57,7 @@ def command(
         if not (project := next(filter(None, map(read_project, options.sources)), None)):
             raise click.UsageError("Name the edition's folder: -o DIR.")
         folder = project.next_edition()
-    folder = folder.expanduser()
+    folder = user_path(folder)
     with reserved(folder, force) as destination:
         audit = open_audit(options).audit
         audit = audit.without_flagged() if exclude_flagged else audit

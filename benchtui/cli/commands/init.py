@@ -10,6 +10,7 @@ from benchtui.cli.meter import show_progress
 from benchtui.cli.options import Options, link_option, open_audit, source_options
 from benchtui.cli.output import Output
 from benchtui.errors import InputError
+from benchtui.files import user_path
 from benchtui.text import counted
 
 
@@ -35,7 +36,7 @@ def command(options: Options, folder: Path, name: str | None, link: bool, fresh:
 
     if not options.sources:
         raise click.UsageError("Give the project's folder, and then its sources.")
-    folder = folder.expanduser()
+    folder = user_path(folder)
     check_new(folder)
     for source in filter(read_project, options.sources):
         raise InputError(f"{source} is a project. Copy its folder, or name the sources in it.")

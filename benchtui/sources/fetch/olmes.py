@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from benchtui import progress
 from benchtui.errors import InputError
-from benchtui.files import unwritable
+from benchtui.files import unwritable, user_path
 from benchtui.sources.fetch import catalog, olmes_folder
 from benchtui.sources.fetch.catalog import ANSWERS, AUDIT, Pinned
 from benchtui.sources.fetch.download import Absent, FolderOrigin, Mismatch, OnBytes, WebOrigin, is_intact
@@ -55,7 +55,7 @@ def _download(pinned: list[Pinned], mirror: str | None, downloads: Path) -> tupl
     """How many files were new, and the licence texts that could not be had."""
     if mirror == "":  # probably an unset variable, and not a wish to use the internet
         raise InputError("--from is empty. Give it a folder or an http(s) address, or leave it out.")
-    origin = FolderOrigin(Path(mirror).expanduser()) if mirror and "://" not in mirror else WebOrigin(mirror)
+    origin = FolderOrigin(user_path(mirror)) if mirror and "://" not in mirror else WebOrigin(mirror)
     progress.report("Checking the cache")
     wanted = [file for file in pinned if not is_intact(downloads / file.path, file)]
     done, total = 0, sum(file.size for file in wanted)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from pathlib import Path
 
 from rich.text import Text
 
 from benchtui.audit.weights.rules import PLAIN
 from benchtui.errors import InputError
+from benchtui.files import user_path
 from benchtui.policy.changes import describe_change, differences, shown
 from benchtui.policy.model import Policy
 from benchtui.store.policy_files import names_a_file, policy_with_decisions, read_policy_file, write_policy
@@ -32,7 +32,7 @@ def save(session: Session) -> None:
 
         def write() -> None:
             if to_file:
-                path = Path(name).expanduser()
+                path = user_path(name)
                 session.consult(
                     lambda _: write_policy(path, policy_with_decisions(policy, decisions, items), items),
                     lambda _: session.notify(f"Wrote {name}."),
@@ -57,7 +57,7 @@ def save(session: Session) -> None:
 
 def _is_file(name: str) -> bool:
     try:
-        return Path(name).expanduser().exists()
+        return user_path(name).exists()
     except (OSError, RuntimeError) as error:
         raise InputError(f"Cannot use the path {name}: {error}. Type another.") from None
 
