@@ -102,7 +102,9 @@ def test_the_guides_import_of_the_real_logs_gives_the_shipped_scores(run, tmp_pa
         assert both.height == imported.height == 30 * conditions
         assert both["score"].to_list() == pytest.approx(both["score_right"].to_list())
 
-    (folder / "benchtui.json").write_text(re.findall(r"```json\n(.*?)```", guide, re.DOTALL)[-1])
+    manifest = folder / "benchtui.json"
+    added = json.loads(re.findall(r"```json\n(.*?)```", guide, re.DOTALL)[-1])
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | added))
     assert benchtui.load(folder).dataset.about.prices == {"sft": 0.2}
 
 

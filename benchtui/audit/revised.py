@@ -257,7 +257,7 @@ def correction_notices(audit: AuditContext) -> list[Notice]:
     if count := int(is_stale.sum()):
         text = (
             f"The models answered the old wording of {counted(count, 'reworded item')}, so those results are "
-            "left out. `benchtui fix --stale` lists what to run again."
+            "left out. `benchtui fix --stale`, with the same sources, lists what to run again."
         )
         notices.append(Notice("stale", f"{counted(count, 'reworded item')} left out", text))
     return notices

@@ -40,7 +40,7 @@ class Matches(Struct, frozen=True, eq=False):
         return np.array(sorted(counts, key=lambda row: -counts[row] / self.searched[row]), np.intp)
 
     def queue_kind(self) -> QueueKind:
-        about = "One of its transcripts has the pattern. Read it to tell whether that matters."
+        about = "Read a run that matches, to tell whether that matters."
         found = Queue(self.rows, len(self.searched), about, self.reason)
         return QueueKind(
             f"Transcripts with {self.pattern}", lambda audit, marks: found, notices=lambda audit: self.notices
