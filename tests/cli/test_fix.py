@@ -196,3 +196,8 @@ def test_a_free_text_answer_is_corrected(tmp_path):
     assert means(audit) == {"a": 1, "b": 0} and audit.items()["answer_text"].to_list() == ["13", "Oslo"]
     audit.fix("item = '2'", key=["Oslo", "Rome"])
     assert means(audit) == {"a": 1, "b": 0.5}
+
+
+def test_stale_results_are_not_listed_for_the_example_unasked(run):
+    outcome = run("fix", "--stale")
+    assert outcome.status == 2 and "Name the sources" in outcome.err

@@ -75,6 +75,8 @@ def command(
     changes = key is not None or text is not None or bool(reworded)
     if (where is not None) + (listing is not None) + stale != 1:
         raise click.UsageError("Give one of --where SQL, --from FILE and --stale.")
+    if stale and not options.sources:  # The example would give an empty list, as if nothing needed a rerun.
+        raise click.UsageError("Name the sources or the project whose stale results to list.")
     if where is not None and not where.strip():
         raise click.UsageError("--where is empty. Name the item, as in --where \"item = '12'\".")
     if where is not None and not changes and cosmetic is None:
