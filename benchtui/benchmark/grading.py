@@ -8,6 +8,7 @@ or the other, and its own logged score fits. docs/method/regrading.md has the ru
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
@@ -236,9 +237,24 @@ class Responses:
             odd = odd.join(doubted, on=by, how="anti")
         return odd.filter("explained")["row"].unique().sort()
 
+    def _letters_fit(self) -> bool:
+        """Whether every response is a bare letter that gives its score. This needs only a page in memory."""
+        if "answer" not in self._items:
+            return False
+        letters, response = pl.Enum(list(ascii_uppercase)), pl.col("response")
+        key = pl.lit(self._items["answer"]).gather("row")
+        fits = (response.cast(letters, strict=False).to_physical() == key).cast(pl.Float64) == _SCORE
+        plain = response.is_null() | fits.fill_null(False)
+        for page in self._runs.response_pages():
+            shuffled = "option_order" in page and page["option_order"].count()
+            if shuffled or page.schema["response"] != pl.String or not page.select(plain.all()).item():
+                return False
+        return True
+
     def contradictions(self) -> Contradictions | None:
         """Check the scores against the responses and the items' keys. None if nothing contradicts."""
-        if not {"answer", "answer_text"} & set(self._items.columns) or self._rekeyed.is_empty():
+        has_keys = {"answer", "answer_text"} & set(self._items.columns)
+        if not has_keys or self._letters_fit() or self._rekeyed.is_empty():
             return None
         odd, moved = self._rekeyed, pl.col("row").is_in(self._moved.implode())
         regraded = self._under(self._namer.stated_keys().filter(moved), self._moved, self._moved)

@@ -136,6 +136,13 @@ class Runs:
             held = source.frame.collect_schema()
             if "response" not in held and "extracted" not in held:
                 continue
+            if not {"extracted", "option_order", "graded"} & set(held) and "response" in source.bulky:
+                # Empty columns of text take memory too, so they are added a page at a time.
+                for page in pages(source.bulky["response"], source.columns(["response"]).collect()):
+                    yield page.with_columns(
+                        option_order=pl.lit(None, pl.String), final=pl.lit(None, pl.Boolean)
+                    )
+                continue
             extracted = pl.col("extracted")
             final = extracted.is_not_null() if "extracted" in held else pl.lit(None, pl.Boolean)
             runs = (
@@ -156,7 +163,8 @@ class Runs:
 
 def pages(responses: Bulky, runs: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """`runs` with text in place of the positions in `response`, in the order of the file."""
-    runs = runs.drop_nulls("response").sort("response", maintain_order=True)
+    if runs["response"].has_nulls() or not runs["response"].is_sorted():
+        runs = runs.drop_nulls("response").sort("response", maintain_order=True)
     positions, start = runs["response"].to_numpy(), 0
     texts: list[pl.Series] = []
     done = size = 0
