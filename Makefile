@@ -29,7 +29,7 @@ lowest: $(VENV)/.dev  ## the tests, with the lowest version of each dependency t
 	$(VENV)-lowest/bin/python -m pip install --quiet -c $(VENV)-lowest/constraints.txt -e '.[dev]'
 	$(VENV)-lowest/bin/pytest -n 2 --dist worksteal $(ARGS)
 
-bench: $(VENV)/.bench  ## the table in docs/performance.md; ARGS picks rows
+bench: $(VENV)/.bench  ## speed and memory, of which docs/performance.md has the main rows; ARGS picks rows
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 coverage-table: $(VENV)/.dev  ## how often the intervals cover, for docs/method/primitives.md
