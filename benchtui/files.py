@@ -12,7 +12,7 @@ from typing import BinaryIO
 from benchtui.errors import InputError
 
 
-def user_path(path: str | Path) -> Path:
+def user_path(path: str | os.PathLike[str]) -> Path:
     """Expand a leading ~. Unlike `Path.expanduser`, this leaves ~nobody as a name, as a shell does."""
     return Path(os.path.expanduser(path))
 

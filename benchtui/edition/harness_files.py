@@ -60,9 +60,8 @@ class HarnessRun(NamedTuple):
 def id_files(edition: EditionContents) -> dict[str, str]:
     """Give the ids as each harness takes them, for running the original tasks."""
     files, stems = {}, stems_of(edition.items)
-    if _has_positions(edition):
-        with suppress(InputError):
-            files[SAMPLES_FILE] = samples_json(edition.items)
+    if samples := _samples(edition):
+        files[SAMPLES_FILE] = samples
     for task, ids in edition.items.group_by("task", maintain_order=True).agg("item").iter_rows():
         # Inspect takes the start of an id for a task's name if it is one.
         prefix = f"{split_task(task)[0]}:"
@@ -71,9 +70,13 @@ def id_files(edition: EditionContents) -> dict[str, str]:
     return files
 
 
-def _has_positions(edition: EditionContents) -> bool:
+def _samples(edition: EditionContents) -> str | None:
+    """Give the text of SAMPLES_FILE, if the ids are lm-evaluation-harness's positions."""
     harnesses = edition.manifest.protocols.get("source", [])
-    return harnesses == [LM_EVAL] or (not harnesses and edition.manifest.positional_ids)
+    if harnesses == [LM_EVAL] or (not harnesses and edition.manifest.positional_ids):
+        with suppress(InputError):
+            return samples_json(edition.items)
+    return None
 
 
 def harness_runs(edition: EditionContents, paths: Paths) -> list[HarnessRun]:
@@ -81,7 +84,7 @@ def harness_runs(edition: EditionContents, paths: Paths) -> list[HarnessRun]:
         return _shipped(edition, paths)
     if edition.manifest.protocols.get("source") == [INSPECT]:
         return [_inspect(edition, paths)]
-    return [_lm_eval(edition, paths)] if SAMPLES_FILE in id_files(edition) else []
+    return [_lm_eval(edition, paths)] if _samples(edition) else []
 
 
 def _lm_eval_command(paths: Paths, *words: str) -> str:

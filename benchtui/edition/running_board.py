@@ -44,10 +44,9 @@ _COLUMNS = {
 def edition_and_project(path: Path) -> tuple[Path, Project | None]:
     """Give an edition's folder and the project that holds it, if any. A project means its latest edition."""
     if project := read_project(path):
-        numbered = [each for each in project.editions.glob("v*") if each.name[1:].isdecimal()]
-        if not numbered:
+        if not (numbered := project.numbered_editions()):
             raise InputError(f"{path} has no edition named v1 or the like. Freeze one, or name its folder.")
-        return max(numbered, key=lambda each: int(each.name[1:])), project
+        return numbered[max(numbered)], project
     folders = user_path(path).resolve().parents
     return path, next(filter(None, map(read_project, list(folders)[:2])), None)
 

@@ -1,7 +1,6 @@
 """Reading a flag list back: any of our exports, or a plain table of ids."""
 
 import json
-import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +11,7 @@ import polars as pl
 from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.benchmark.faults import FAULTS
 from benchtui.errors import InputError
+from benchtui.files import user_path
 from benchtui.present.render.escapes import from_markdown
 from benchtui.sources import columns
 from benchtui.sources.formats import cells
@@ -48,7 +48,7 @@ def read_flag_list(
     path: Path, dataset: Dataset, warn: Callable[[str], None] = lambda _: None, encoding: str | None = None
 ) -> pl.DataFrame:
     """Read a row per item and author, for `Store.merge`. A list with no flag column flags every item."""
-    table = read_list(Path(os.path.expanduser(path)), encoding)
+    table = read_list(user_path(path), encoding)
     if table is None or not table.height:
         return _SCHEMA.to_frame()
     found = {

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from benchtui.benchmark.dataset import SourceNote
 from benchtui.benchmark.runs import TRIALS_FILE
 from benchtui.errors import InputError, suggest
+from benchtui.files import user_path
 from benchtui.sources.formats.columnar import is_frame
 from benchtui.sources.formats.detect import SUFFIXES, suffix_of
 from benchtui.sources.formats.encoding import STDIN, byte_blocks, unreadable
@@ -66,7 +67,7 @@ def _resolved(source: str | os.PathLike[str]) -> Path:
         return cached_olmes()
     if source == "":
         raise InputError("One of the sources is an empty string. Give a file or a folder.")
-    path = Path(os.path.expanduser(source))
+    path = user_path(source)
     try:
         path.stat()
     except (FileNotFoundError, NotADirectoryError):

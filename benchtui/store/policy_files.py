@@ -1,6 +1,5 @@
 """Policies in TOML files."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import polars as pl
 from benchtui import files
 from benchtui.benchmark.dataset import KEY, Dataset
 from benchtui.benchmark.decisions import Decisions
+from benchtui.files import user_path
 from benchtui.policy.file import from_toml_with_hashes, to_toml
 from benchtui.policy.model import Policy
 from benchtui.sources.formats.encoding import read_text
@@ -38,11 +38,11 @@ class PolicyFile(NamedTuple):
 
 
 def read_policy_file(path: Path | str) -> PolicyFile:
-    return PolicyFile(str(path), *from_toml_with_hashes(read_text(Path(os.path.expanduser(path))), str(path)))
+    return PolicyFile(str(path), *from_toml_with_hashes(read_text(user_path(path)), str(path)))
 
 
 def write_policy(path: Path | str, policy: Policy, items: pl.DataFrame) -> None:
-    files.write_text(Path(os.path.expanduser(path)), to_toml(policy, hashes_of(item_settings(policy), items)))
+    files.write_text(user_path(path), to_toml(policy, hashes_of(item_settings(policy), items)))
 
 
 def policy_with_decisions(policy: Policy, decisions: Decisions, items: pl.DataFrame) -> Policy:

@@ -10,6 +10,7 @@ import msgspec
 import tomli_w
 
 from benchtui.errors import InputError
+from benchtui.files import user_path
 from benchtui.sources.formats.encoding import read_text
 
 FORMAT = 1
@@ -74,9 +75,11 @@ class Project(msgspec.Struct, frozen=True):
     def editions(self) -> Path:
         return self.folder / "editions"
 
+    def numbered_editions(self) -> dict[int, Path]:
+        return {int(path.name[1:]): path for path in self.editions.glob("v*") if path.name[1:].isdecimal()}
+
     def next_edition(self) -> Path:
-        taken = (int(path.name[1:]) for path in self.editions.glob("v*") if path.name[1:].isdecimal())
-        return self.editions / f"v{max(taken, default=0) + 1}"
+        return self.editions / f"v{max(self.numbered_editions(), default=0) + 1}"
 
     def source(self, entry: Entry) -> Path | str:
         return FETCHED if entry.path == FETCHED else self.folder / os.path.expanduser(entry.path)
@@ -95,7 +98,7 @@ def read_project(source: object) -> Project | None:
     """Read the project that a source names, by its folder or its file. None means that it is no project."""
     if not isinstance(source, str | os.PathLike) or source in ("", "-", FETCHED):
         return None
-    path = Path(os.path.expanduser(source))
+    path = user_path(source)
     file = path if path.name == PROJECT_FILE else path / PROJECT_FILE
     if not os.path.isfile(file):
         return None

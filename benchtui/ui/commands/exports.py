@@ -21,6 +21,7 @@ from benchtui.export.items import export_items, export_weights, items_frame
 from benchtui.export.reviews import decisions_frame
 from benchtui.export.samples import IdList, audited_ids, id_list
 from benchtui.export.tables import save_table, table_text
+from benchtui.files import user_path
 from benchtui.notice import Notice
 from benchtui.store.merge import Merge
 from benchtui.text import counted, listed, one_line, printable
@@ -59,7 +60,7 @@ def complete_path(typed: str) -> tuple[int, Sequence[str]]:
 def typed_path(typed: str) -> Path:
     if not typed:
         raise InputError("Give a name.")
-    return Path(os.path.expanduser(typed))
+    return user_path(typed)
 
 
 def _item_sets(pane: Pane[Any]) -> list[ItemSet]:
