@@ -54,3 +54,12 @@ def test_it_asks_before_replacing_an_edition_and_refuses_other_folders(workbench
 
 def test_without_scores_it_says_what_is_needed(workbench, small):
     assert "no model scores" in workbench(small).press("Z").prose
+
+
+def test_the_full_edition_has_the_items_that_nobody_ran(workbench, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "items.csv").write_text("item,question\n" + "".join(f"{n},Why {n}?\n" for n in range(5)))
+    (tmp_path / "scores.csv").write_text("item,model,score\n" + "".join(f"{n},m,1\n" for n in range(3)))
+    ui = workbench(benchtui.load("items.csv", "scores.csv")).press("Z")
+    assert "[all 5]" in ui.prose and "Testing" not in ui.prose
+    assert "5 items of 1 task" in ui.press("enter", "enter").prose

@@ -16,6 +16,7 @@ from benchtui.edition.card import CARD, headline
 from benchtui.edition.contents import STILL_FLAGGED, EditionContents
 from benchtui.edition.destination import holds_edition, reserved
 from benchtui.edition.edition import Edition
+from benchtui.edition.kept_items import kept_items
 from benchtui.edition.shrink import size_trials, weighted_items
 from benchtui.present.ranks.sentences import gainers_without
 from benchtui.text import counted, listed, one_line
@@ -77,13 +78,16 @@ def _ask_size(session: Session, audit: Audit) -> None:
     def chosen(size: int | None, text: bool) -> None:
         _ask_folder(session, audit, size, text)
 
-    def ask(items: int) -> None:
+    def count() -> tuple[int, int]:
+        return weighted_items(audit), kept_items(audit).height
+
+    def ask(counts: tuple[int, int]) -> None:
         dialog = SizeDialog(
-            items, "text" in audit.dataset.items, measure, chosen, lambda: session.jobs.drop(_TRIALS_JOB)
+            *counts, "text" in audit.dataset.items, measure, chosen, lambda: session.jobs.drop(_TRIALS_JOB)
         )
         session.ask(dialog)
 
-    session.prepare(lambda: weighted_items(audit), ask, "Preparing the edition")
+    session.prepare(count, ask, "Preparing the edition")
 
 
 def _ask_folder(session: Session, audit: Audit, size: int | None, text: bool) -> None:

@@ -29,6 +29,7 @@ class SizeDialog(Dialog):
     def __init__(
         self,
         items: int,
+        kept: int,
         has_text: bool,
         measure: Callable[["SizeDialog", int], None],
         chosen: Callable[[int | None, bool], None],
@@ -41,6 +42,7 @@ class SizeDialog(Dialog):
             chosen,
             stop,
         )
+        self._kept = kept  # A small edition is drawn from the ranked `items`, and the full one has these.
         self._sizes = [size for size in _USUAL_SIZES if size <= items / 2][-_MOST_SIZES:]
         self._size, self._typed, self._with_text = items, "", False
         self._trials: dict[int, list[Trial]] = {}
@@ -83,7 +85,7 @@ class SizeDialog(Dialog):
         inner = max(min(width - 4, 96), 20)
         sizes = Text("Items  ")
         for size in self._choices():
-            label = f"all {size:,}" if size == self._items else f"{size:,}"
+            label = f"all {self._kept:,}" if size == self._items else f"{size:,}"
             sizes += Text(f"[{label}]", look.CURSOR) if size == self._size else Text(f" {label} ")
         about = [line for part in self._about() for line in wrap(part, inner)]
         text = "included" if self._with_text else "left out; only its hashes are stored"
